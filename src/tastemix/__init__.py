@@ -1,0 +1,32 @@
+"""Learn the kinds of taste in a population from rankings, choices and purchases."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tastemix.errors import InputError as InputError
+
+if TYPE_CHECKING:
+    from tastemix.data import Choices as Choices
+    from tastemix.data import Purchases as Purchases
+    from tastemix.data import Rankings as Rankings
+
+# Names load on first use, so that `tastemix --help` never waits for Polars or Numba.
+_HOMES = {
+    "Choices": "data",
+    "Purchases": "data",
+    "Rankings": "data",
+    "read_choices": "readers",
+    "read_purchases": "readers",
+    "read_rankings": "readers",
+}
+__all__ = ["InputError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tastemix' has no attribute {name!r}")
+    return getattr(import_module(f"tastemix.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,63 @@
+"""Picks from the whole catalogue, with replacement."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tastemix.arrays import Bools, Floats, Ints, keep_elements, owners, take_groups
+from tastemix.data.population import Population
+from tastemix.errors import counted
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Purchases(Population):
+    """Each person's lines, sorted by item, then time."""
+
+    kind = "purchases"
+
+    line_bounds: Ints  # (people + 1,) int64, into the lines
+    count: Floats  # (lines,) float32 > 0: the purchases that a line stands for
+    time: NDArray[Any] | None = None  # (lines,) datetime64[us], or float64 such as week numbers
+
+    @property
+    def person_bounds(self) -> Ints:
+        return self.line_bounds
+
+    def cells(self) -> tuple[Ints, Ints, Floats]:
+        """The people x items counts as compressed rows: bounds, items and counts."""
+        first = np.ones(len(self.item) + 1, bool)
+        np.not_equal(self.item[1:], self.item[:-1], out=first[1:-1])
+        first[self.line_bounds] = True
+        starts = np.flatnonzero(first[:-1])
+        counts = np.add.reduceat(self.count, starts) if len(starts) else self.count
+        return np.searchsorted(starts, self.line_bounds), self.item[starts], counts
+
+    def keep(self, entries: Bools) -> Self:
+        line_bounds = keep_elements(self.line_bounds, entries)
+        return replace(self, line_bounds=line_bounds, **self._lines_at(entries))
+
+    def take(self, people: Ints) -> Self:
+        bounds, lines = take_groups(self.line_bounds, people)
+        return replace(self, line_bounds=bounds, **self._people_at(people), **self._lines_at(lines))
+
+    def to_frame(self) -> pl.DataFrame:
+        columns = {
+            "person": self.people.take(owners(self.line_bounds)),
+            "item": self.items.take(self.item),
+            "count": self.count.astype(np.float64),
+        }
+        return pl.DataFrame(columns if self.time is None else columns | {"time": self.time})
+
+    def describe(self) -> str:
+        return (
+            f"{counted(float(self.count.sum(dtype=np.float64)), 'purchase')} "
+            f"of {counted(len(self.items), 'item')} "
+            f"by {counted(len(self.people), 'person', 'people')}"
+        )
+
+    def _lines_at(self, lines: Ints | Bools) -> dict[str, Any]:
+        time = None if self.time is None else self.time[lines]
+        return {"item": self.item[lines], "count": self.count[lines], "time": time}

@@ -1,0 +1,77 @@
+"""People who answered tasks: what rankings and choices have in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Bools, Ints, keep_elements, owners, take_groups
+from tastemix.data.population import Population
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tasks(Population):
+    """Each person has tasks, sorted by id, and each task has at least one entry."""
+
+    task_bounds: Ints  # (people + 1,) int64, into the tasks
+    entry_bounds: Ints  # (tasks + 1,) int64, into the entries
+    tasks: pl.Series  # (tasks,) ids, distinct within a person
+    attributes: pl.DataFrame | None = None  # a row per entry: Float64, or String for levels
+    constants: bool = False  # whether each item has a term of its own beside the attributes
+    none: int | None = None  # the position in `items` of "none of these"
+
+    @property
+    def person_bounds(self) -> Ints:
+        return self.entry_bounds[self.task_bounds]
+
+    def keep(self, entries: Bools) -> Self:
+        entry_bounds = keep_elements(self.entry_bounds, entries)
+        filled = np.diff(entry_bounds) > 0
+        return replace(
+            self,
+            task_bounds=keep_elements(self.task_bounds, filled),
+            entry_bounds=entry_bounds[np.append(True, filled)],
+            tasks=self.tasks.filter(filled),
+            **self._entries_at(np.flatnonzero(entries)),
+        )
+
+    def take(self, people: Ints) -> Self:
+        task_bounds, tasks = take_groups(self.task_bounds, people)
+        entry_bounds, entries = take_groups(self.entry_bounds, tasks)
+        return replace(
+            self,
+            task_bounds=task_bounds,
+            entry_bounds=entry_bounds,
+            tasks=self.tasks.gather(tasks),
+            **self._people_at(people),
+            **self._entries_at(entries),
+        )
+
+    def ids(self) -> pl.DataFrame:
+        """The person, task and item of each entry."""
+        return pl.DataFrame(
+            {
+                "person": self.people.take(owners(self.person_bounds)),
+                "task": self.tasks.gather(owners(self.entry_bounds)),
+                "item": self.items.take(self.item),
+            }
+        )
+
+    def to_frame(self) -> pl.DataFrame:
+        weight = pl.Series("weight", self.weight[owners(self.person_bounds)])
+        frame = self.ids().with_columns(*self._answers(), weight)
+        attributes = [] if self.attributes is None else self.attributes.get_columns()
+        return frame.with_columns(
+            column.alias(f"{column.name}_attribute") if column.name in frame else column
+            for column in attributes
+        )
+
+    @abstractmethod
+    def _answers(self) -> list[pl.Series]:
+        """The columns of `to_frame` that hold what people answered."""
+
+    def _entries_at(self, entries: Ints) -> dict[str, Any]:
+        attributes = None if self.attributes is None else self.attributes[entries]
+        return {"item": self.item[entries], "attributes": attributes}

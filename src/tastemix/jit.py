@@ -1,0 +1,59 @@
+"""How every kernel is compiled: serial, free of the GIL, and cached on disk where possible."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from tastemix.errors import logger
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime there is no reference counting in the loops, and no allocation either:
+# callers pass in the results and the scratch space.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It cannot allocate arrays."""
+    # Numba's cache watches only the function's own file, so the name carries the others' checksum.
+    function.__qualname__ += f"_{_checksum(function):08x}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable: compile in each process
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """Compile a step that only kernels call, into their bodies."""
+    return cast(
+        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    )
+
+
+def _checksum(function: Callable[..., Any]) -> int:
+    """A checksum of the vector type and of the files from which `function` can call steps."""
+    steps = (getattr(value, "py_func", None) for value in function.__globals__.values())
+    files = {step.__code__.co_filename for step in steps if step}
+    files.add(str(Path(__file__).with_name("simd.py")))
+    files.discard(function.__code__.co_filename)
+    return zlib.crc32(b"".join(Path(name).read_bytes() for name in sorted(files)))
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("tastemix"):
+            self.said = True
+            logger.warning("Compiling for this machine, which takes a few seconds, once.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())
