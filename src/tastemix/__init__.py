@@ -6,15 +6,30 @@ from typing import TYPE_CHECKING, Any
 from tastemix.errors import InputError as InputError
 
 if TYPE_CHECKING:
+    from tastemix.api import Fit as Fit
+    from tastemix.api import fit as fit
+    from tastemix.api import from_tastes as from_tastes
+    from tastemix.api import geometric as geometric
+    from tastemix.api import load as load
+    from tastemix.api import uniform_geometric as uniform_geometric
     from tastemix.data import Choices as Choices
     from tastemix.data import Purchases as Purchases
     from tastemix.data import Rankings as Rankings
+    from tastemix.readers import read_choices as read_choices
+    from tastemix.readers import read_purchases as read_purchases
+    from tastemix.readers import read_rankings as read_rankings
 
 # Names load on first use, so that `tastemix --help` never waits for Polars or Numba.
 _HOMES = {
     "Choices": "data",
+    "Fit": "api",
     "Purchases": "data",
     "Rankings": "data",
+    "fit": "api",
+    "from_tastes": "api",
+    "load": "api",
+    "geometric": "api",
+    "uniform_geometric": "api",
     "read_choices": "readers",
     "read_purchases": "readers",
     "read_rankings": "readers",

@@ -29,10 +29,15 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a step that only kernels call, into their bodies."""
+    """Compile a short step that only kernels call, into their bodies."""
     return cast(
         Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     )
+
+
+def step(function: Function) -> Function:
+    """Compile a long or rare step that only kernels call, and keep it out of their loops."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def _checksum(function: Callable[..., Any]) -> int:

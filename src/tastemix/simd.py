@@ -91,7 +91,7 @@ def _shuffle(builder: Any, value: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(value, value, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, whole: bool = True) -> Any:
     """A pointer to the vector at matrix[row, column], checked when bounds checks are on."""
     kind, vector = signature.args[0], _VectorType(signature.args[0].dtype)
     matrix = context.make_array(kind)(context, builder, values[0])
@@ -99,7 +99,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     width = builder.extract_value(matrix.shape, 1)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, row, builder.extract_value(matrix.shape, 0))
-        for lane in (0, vector.lanes - 1):
+        for lane in (0, vector.lanes - 1) if whole else (0,):
             cgutils.do_boundscheck(context, builder, builder.add(column, column.type(lane)), width)
     element = builder.gep(matrix.data, [builder.add(builder.mul(row, width), column)])
     return builder.bitcast(element, context.get_value_type(vector).as_pointer())
@@ -127,6 +127,53 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     if matrix.layout != "C" or vector != _VectorType(matrix.dtype):
         return None
     return types.void(matrix, row, column, vector), generate
+
+
+def _masked(context: Any, builder: Any, signature: Any, values: Any, verb: str) -> Any:
+    """LLVM's masked load or store, over the lanes before column `values[3]`."""
+    address = _address(context, builder, signature, values, whole=False)
+    column, stop = (context.cast(builder, values[i], signature.args[i], types.intp) for i in (2, 3))
+    count = builder.insert_element(
+        _BITS(ir.Undefined), builder.sub(stop, column), ir.IntType(32)(0)
+    )
+    mask = builder.icmp_signed(
+        "<", _BITS(list(range(LANES))), _shuffle(builder, count, [0] * LANES)
+    )
+    where = [address, ir.IntType(32)(8), mask]
+    arguments = [*where, values[4]] if verb == "load" else [values[4], *where]
+    kind = ir.FunctionType(
+        _DOUBLES if verb == "load" else ir.VoidType(), [a.type for a in arguments]
+    )
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.{verb}.v8f64.p0")
+    return builder.call(function, arguments)
+
+
+@_intrinsic
+def load_before(_: Any, matrix: Any, row: Any, column: Any, stop: Any, fill: Any) -> Any:
+    """`load` for doubles, with the lanes of `fill` from column `stop` onwards."""
+    return fill(matrix, row, column, stop, fill), lambda *parts: _masked(*parts, "load")
+
+
+@_intrinsic
+def store_before(_: Any, matrix: Any, row: Any, column: Any, stop: Any, vector: Any) -> Any:
+    """`store` for doubles, which leaves column `stop` and later ones alone."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        _masked(context, builder, signature, values, "store")
+
+    return types.void(matrix, row, column, stop, vector), generate
+
+
+@_intrinsic
+def at(_: Any, array: Any, index: Any) -> Any:
+    """array[index] as a plain integer, without Python's test for a negative index."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        get = context.get_function(operator.getitem, array.dtype(array, types.uintp))
+        value = get(builder, [values[0], context.cast(builder, values[1], index, types.uintp)])
+        return context.cast(builder, value, array.dtype, types.intp)
+
+    return types.intp(array, index), generate
 
 
 @_intrinsic

@@ -1,0 +1,3 @@
+from tastemix.cli import main
+
+main()

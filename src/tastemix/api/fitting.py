@@ -1,0 +1,142 @@
+"""The ways to come by a fit: learn it, load it, or state it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tastemix.api.paper import Paper
+from tastemix.api.progress import Listener, tracking
+from tastemix.api.recommending import Recommending
+from tastemix.api.reporting import Reporting
+from tastemix.api.simulating import Simulating
+from tastemix.api.studies import Studies
+from tastemix.data import Data
+from tastemix.errors import InputError, notify
+from tastemix.fitted import known, storage
+from tastemix.inference.driver import Driver
+from tastemix.inference.executors import Threads
+from tastemix.learning.learn import learn
+from tastemix.learning.options import MOST_SEGMENTS, Options, whole
+
+
+class Fit(Studies, Paper, Recommending, Reporting, Simulating):
+    """The kinds of taste in a population. `tm.fit`, `tm.load` and `tm.from_tastes` make one."""
+
+
+def fit(
+    data: Data,
+    segments: int | Iterable[int] | None = None,
+    *,
+    model: str | None = None,
+    method: str = "em",
+    prior: float | None = None,
+    alpha: float | Sequence[float] | None = None,
+    covariates: str | Sequence[str] | None = None,
+    starts: int | None = None,
+    seed: int = 0,
+    overlap: float | None = None,
+    affinity: float | None = None,
+    second_stage: str | None = None,
+    threads: int | None = None,
+    progress: bool | Listener | None = None,
+) -> Fit:
+    """Learn the kinds of taste in `data`.
+
+    Args:
+        data: From `read_rankings`, `read_choices` or `read_purchases`.
+        segments: How many, or the counts to choose among. By default the count is searched for.
+        model: "mixture" (the default for rankings and choices), "lda" (for purchases), "plsa",
+            "shared" or "hierarchical".
+        method: "em", or "common-neighbors" for the paper's algorithm on rankings.
+        prior: Imaginary picks per item that keep estimates finite. 0 is maximum likelihood.
+        alpha: LDA's Dirichlet prior on profiles: a number, or one per segment. Learned by default.
+        covariates: Columns about people, such as age, that predict their segment.
+        starts: The random starts to race. By default more for more segments, fewer for vast data.
+        seed: The same data and seed give the same result, whatever the threads or the row order.
+        overlap: For Common Neighbors, the least part of their items that neighbours share (0.5).
+        affinity: For Common Neighbors, the least Kendall's tau between neighbours (0.5).
+        second_stage: For Common Neighbors, "likelihood" (default) or "rank-centrality".
+        threads: By default, every core.
+        progress: Show a bar (by default, on a terminal), or call this with each line of status.
+    """
+    if not isinstance(data, Data):
+        raise InputError(
+            f"Cannot fit a {type(data).__name__}. Read it first with tm.read_rankings, "
+            "tm.read_choices or tm.read_purchases."
+        )
+    options = Options.checked(
+        data,
+        segments=segments,
+        model=model,
+        method=method,
+        prior=prior,
+        alpha=alpha,
+        covariates=covariates,
+        starts=starts,
+        seed=seed,
+        overlap=overlap,
+        affinity=affinity,
+        second_stage=second_stage,
+    )
+    count = None if threads is None else whole("threads", threads, 1, 1_024)
+    with Threads(count) as executor, tracking(progress) as tracker:
+        estimate = learn(data, options, Driver(executor, tracker.on_pass), tracker.announce)
+    for note in estimate.notes:
+        notify(note)
+    return Fit(estimate, data)
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Open a model that `Fit.save` or `tastemix fit` wrote."""
+    return Fit(storage.load(path))
+
+
+def from_tastes(
+    tastes: known.Tastes,
+    shares: ArrayLike | None = None,
+    *,
+    items: Sequence[Any] | None = None,
+    kind: str = "rankings",
+    model: str = "mixture",
+    alpha: ArrayLike | None = None,
+) -> Fit:
+    """A model from known weights, for probabilities and simulation.
+
+    Args:
+        tastes: A row of weights per segment, or a mapping from item to weight per segment.
+        shares: One per segment; equal by default. Segments are then numbered largest first.
+        items: The name of each column of weights; 1, 2, 3... by default.
+        kind: The data that the model scores and simulates: "rankings", "choices" or "purchases".
+        model: "mixture", "shared", "plsa" or "lda".
+        alpha: LDA's Dirichlet prior on profiles.
+    """
+    return Fit(known.from_weights(tastes, shares, items, kind, model, alpha))
+
+
+def geometric(order: Sequence[Any], ratio: float, *, kind: str = "rankings") -> Fit:
+    """Definition 1: a taste in which each item of `order` weighs `ratio` times the next."""
+    log_weights = known.geometric(np.arange(len(order))[None], ratio)
+    return Fit(known.from_log_weights(log_weights, items=order, kind=kind))
+
+
+def uniform_geometric(
+    items: int,
+    segments: int,
+    ratio: float,
+    *,
+    seed: int = 0,
+    kind: str = "rankings",
+    model: str = "mixture",
+    alpha: ArrayLike | None = None,
+) -> Fit:
+    """Definition 2: equal shares of geometric tastes, each over items 1, 2... in a random order."""
+    segments = whole("segments", segments, 1, MOST_SEGMENTS)
+    items = whole("items", items, 2, 100_000_000 // segments)
+    rng = np.random.default_rng([whole("seed", seed, 0, 2**63), items])
+    log_weights = known.geometric(
+        np.array([rng.permutation(items) for _ in range(segments)]), ratio
+    )
+    return Fit(known.from_log_weights(log_weights, kind=kind, model=model, alpha=alpha))

@@ -1,0 +1,7 @@
+"""Reports and charts."""
+
+from tastemix.api.core import Core
+
+
+class Reporting(Core):
+    pass

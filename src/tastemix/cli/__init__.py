@@ -1,0 +1,58 @@
+"""The command line. Its files only turn arguments into calls, and import nothing heavy to do so."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from threading import Thread
+from typing import NoReturn
+
+from tastemix.errors import InputError, logger
+from tastemix.files import discard_drafts
+from tastemix.text import harmless
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(harmless(f"Note: {record.getMessage()}"), file=sys.stderr)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and return its exit code: 2 for bad input."""
+    from cyclopts import CycloptsError
+
+    from tastemix.cli.app import app
+
+    logger.addHandler(notices := _Notices())
+    try:
+        app(arguments, print_error=False, exit_on_error=False, result_action="return_value")
+        sys.stdout.flush()
+    except (InputError, CycloptsError) as error:
+        print(harmless(f"Error: {error}"), file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # whoever reads our output, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        logger.removeHandler(notices)
+    return 0
+
+
+def main() -> NoReturn:
+    """The work runs beside the main thread, which stays free to obey Ctrl-C at once."""
+    codes: list[int] = []
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, _stop)
+    worker = Thread(target=lambda: codes.append(run(sys.argv[1:])), daemon=True)
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.1)
+    sys.exit(codes[0] if codes else 1)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    discard_drafts()
+    os.write(
+        2, b"\x1b[?25h\nStopped.\n" if os.isatty(2) else b"Stopped.\n"
+    )  # show the cursor again
+    os._exit(128 + number)

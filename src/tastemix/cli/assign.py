@@ -1,0 +1,53 @@
+"""tastemix assign and tastemix predict."""
+
+from pathlib import Path
+
+import tastemix as tm
+from tastemix.cli.models import read_for, side_files
+from tastemix.cli.output import PRINT, Output
+from tastemix.cli.reading import AnyFlags
+
+
+def assign(
+    model: Path,
+    file: Path,
+    /,
+    *,
+    lines: bool = False,
+    output: Output = PRINT,
+    reading: AnyFlags | None = None,
+) -> None:
+    """Say which segment each person is in, whether or not the model has seen them.
+
+    For example:
+
+      tastemix assign ballots.tmx ballots.soi -o people.csv
+      tastemix assign shop.tmx orders.csv --lines -o lines.parquet
+
+    Args:
+        model: A model saved by fit.
+        file: People's answers or purchases. It is read as the model's own file was.
+        lines: For purchases, give the segment behind each line.
+    """
+    output.guard(model, file, *side_files(reading))
+    fit = tm.load(model)
+    data = read_for(fit, file, reading)
+    output.emit(fit.assign_purchases(data) if lines else fit.assign(data))
+
+
+def predict(
+    model: Path, tasks: Path, /, *, history: Path | None = None, output: Output = PRINT
+) -> None:
+    """Give the chance that each alternative is picked from its task.
+
+    For example:
+
+      tastemix predict cbc.tmx new-tasks.csv --history cbc.csv -o chances.csv
+
+    Args:
+        model: A model saved by fit.
+        tasks: A row per person, task and item on offer. Answers are not needed.
+        history: The same people's earlier answers, which place them in segments.
+    """
+    output.guard(model, tasks, history)
+    output.emit(tm.load(model).predict(tasks, history))

@@ -1,0 +1,116 @@
+"""tastemix fit rankings | choices | purchases."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+import tastemix as tm
+from tastemix.cli.fitting import FitFlags
+from tastemix.cli.output import guard, print_json, say, wrote
+from tastemix.cli.reading import ChoicesFlags, PurchasesFlags, RankingsFlags, read
+
+fit = App("fit", "Learn segments from rankings, choices or purchases.")
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """Where a fit goes."""
+
+    output: Annotated[Path | None, Parameter(alias="-o")] = None
+    """Save the model, for assign, recommend and the other commands."""
+    report: Path | None = None
+    """Also write a report: an .html page or an .xlsx workbook."""
+    json: bool = False
+    """Print the summary as JSON."""
+
+
+@fit.command(sort_key=0)
+def rankings(
+    file: Path,
+    /,
+    *,
+    reading: RankingsFlags | None = None,
+    fitting: FitFlags | None = None,
+    results: Results | None = None,
+) -> None:
+    """Learn segments from ballots or survey rankings.
+
+    For example:
+
+      tastemix fit rankings ballots.soi --unranked worse -o ballots.tmx
+      tastemix fit rankings export.xlsx --segments 2-6 --report survey.html
+
+    Args:
+        file: PrefLib, CSV, Excel, Parquet or SPSS.
+    """
+    _fit("rankings", file, reading, fitting, results)
+
+
+@fit.command(sort_key=1)
+def choices(
+    file: Path,
+    /,
+    *,
+    reading: ChoicesFlags | None = None,
+    fitting: FitFlags | None = None,
+    results: Results | None = None,
+) -> None:
+    """Learn segments from conjoint, MaxDiff or pairwise choices.
+
+    For example:
+
+      tastemix fit choices cbc.csv --chosen pick --attributes price brand -o cbc.tmx
+      tastemix fit choices maxdiff.csv --model hierarchical -o maxdiff.tmx
+
+    Args:
+        file: CSV, Excel, Parquet or SPSS.
+    """
+    _fit("choices", file, reading, fitting, results)
+
+
+@fit.command(sort_key=2)
+def purchases(
+    file: Path,
+    /,
+    *,
+    reading: PurchasesFlags | None = None,
+    fitting: FitFlags | None = None,
+    results: Results | None = None,
+) -> None:
+    """Learn segments from a till log or a table of counts.
+
+    For example:
+
+      tastemix fit purchases orders.csv -o shop.tmx
+      tastemix fit purchases orders.parquet --segments 20 --items products.csv -o shop.tmx
+
+    Args:
+        file: CSV, Excel or Parquet.
+    """
+    _fit("purchases", file, reading, fitting, results)
+
+
+def _fit(
+    kind: str, file: Path, reading: Any, fitting: FitFlags | None, results: Results | None
+) -> None:
+    from tastemix.fitted.summary import as_values
+
+    results, options = results or Results(), (fitting or FitFlags()).options()
+    how = reading.options() if reading else {}
+    guard([results.output, results.report], (file, how.get("items"), how.get("design")))
+    data = read(kind, file, how)
+    fitted = tm.fit(data, **options)
+    if results.output:
+        fitted.save(results.output)
+    if results.json:
+        print_json(as_values(fitted.estimate))
+    else:
+        say(fitted.summary())
+    if results.output:
+        wrote(results.output, "the model")
+    if results.report:
+        fitted.report(results.report, data)
+        wrote(results.report, "the report")

@@ -1,0 +1,97 @@
+"""Results go to a file or to standard output: a table on a terminal, CSV in a pipe, or JSON."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from tastemix.errors import InputError, counted
+from tastemix.text import aligned, harmless
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_ROWS_ON_A_TERMINAL = 60
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where a table goes."""
+
+    output: Annotated[Path | None, Parameter(alias="-o")] = None
+    """Write a .csv, .tsv, .parquet, .json or .xlsx file."""
+    json: bool = False
+    """Print JSON."""
+
+    def guard(self, *inputs: object) -> None:
+        """Refuse, before any work, an output that is an input or has no folder."""
+        guard([self.output], inputs)
+
+    def emit(self, table: "pl.DataFrame") -> None:
+        """Write or print the table."""
+        from tastemix.fitted import export
+
+        if self.output:
+            export.write(table, self.output)
+            wrote(self.output, counted(len(table), "row"))
+        if self.json:
+            print(table.write_json())
+        elif self.output:
+            return
+        elif sys.stdout.isatty():
+            say(as_text(table.head(_ROWS_ON_A_TERMINAL)))
+            if (more := len(table) - _ROWS_ON_A_TERMINAL) > 0:
+                say(f"... and {counted(more, 'more row')}. Write them all with -o FILE.")
+        else:
+            sys.stdout.flush()
+            export.write_csv([table], sys.stdout.buffer)
+
+
+PRINT = Output()
+
+
+def guard(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
+    """An output never replaces an input or another output, under any name for the same file."""
+    taken = [Path(path) for path in inputs if isinstance(path, str | Path)]
+    for output in filter(None, outputs):
+        if output.is_dir():
+            raise InputError(f"Cannot write {output}: it is a folder. Name a file in it.")
+        if not output.resolve().parent.is_dir():
+            raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
+        for other in taken:
+            if other.resolve() == output.resolve() or (
+                output.exists() and other.exists() and output.samefile(other)
+            ):
+                raise InputError(f"Writing {output} would replace {other}. Choose another name.")
+        taken.append(output)
+
+
+def wrote(path: Path, what: str) -> None:
+    """Tell the user, on standard error."""
+    print(harmless(f"Wrote {what} to {path}."), file=sys.stderr)
+
+
+def say(text: str) -> None:
+    """Print text that may hold users' labels."""
+    print(harmless(text))
+
+
+def print_json(value: Any) -> None:
+    """Print for programs."""
+    print(json.dumps(value, default=str))
+
+
+def as_text(table: "pl.DataFrame") -> str:
+    """A table in aligned columns."""
+    rows = [[_cell(value) for value in row] for row in table.iter_rows()]
+    return aligned([table.columns, *rows], [not dtype.is_numeric() for dtype in table.dtypes])
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.1f}" if abs(value) >= 1000 else f"{value:.4f}"
+    return "" if value is None else str(value)

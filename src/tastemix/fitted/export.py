@@ -1,0 +1,74 @@
+"""Tables as files. Text that a spreadsheet would run as a formula is written as plain text."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from tastemix.errors import InputError, counted, notify
+from tastemix.files import replacing
+
+_ROWS_AT_ONCE = 100_000
+EXCEL_ROWS = 1_048_575
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+
+
+def write(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """The ending picks the format, and anything unknown is CSV."""
+    suffix = Path(path).suffix.lower()
+    with replacing(path) as stream:
+        if suffix == ".parquet":
+            table.write_parquet(stream)
+        elif suffix == ".json":
+            table.write_json(stream)
+        elif suffix == ".xlsx":
+            _write_excel(table, stream)
+        else:
+            write_csv([table], stream, "\t" if suffix == ".tsv" else ",")
+
+
+def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str = ",") -> None:
+    """Write one table that arrives in parts."""
+    quoted = 0
+    for number, part in enumerate(parts):
+        header = _defused(pl.Series(part.columns))
+        texts = part.select(pl.col(pl.String))
+        defused = [_defused(column) for column in texts]
+        quoted += sum(int((old != new).sum()) for old, new in zip(texts, defused, strict=True))
+        part = part.with_columns(defused).rename(dict(zip(part.columns, header, strict=True)))
+        for first in range(0, max(len(part), 1), _ROWS_AT_ONCE):
+            rows = part.slice(first, _ROWS_AT_ONCE)
+            text = rows.write_csv(include_header=not number + first, separator=separator)
+            stream.write(text.encode())  # Python's own write, whose errors say what went wrong
+    if quoted:
+        notify(
+            f"Put an apostrophe before {counted(quoted, 'cell')} that a spreadsheet would run as a "
+            "formula. Parquet, JSON and Excel files keep such labels as they are."
+        )
+
+
+def _defused(texts: pl.Series) -> pl.Series:
+    risky = texts.str.contains(_FORMULA)
+    if not risky.any():
+        return texts
+    risky &= texts.cast(pl.Float64, strict=False).is_null()
+    return ("'" + texts).zip_with(risky, texts).alias(texts.name)
+
+
+def _write_excel(table: pl.DataFrame, stream: IO[bytes]) -> None:
+    from xlsxwriter import Workbook
+
+    if len(table) > EXCEL_ROWS:
+        raise InputError(
+            f"A sheet cannot hold {len(table):,} rows. Write .csv or .parquet instead."
+        )
+    with Workbook(stream, {"nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
+        # Excel keeps 15 digits of a number, which would change a long id.
+        long_ids = [c.name for c in table if c.dtype.is_integer() and (c.abs() >= 10**15).any()]
+        for row, values in enumerate(table.cast(dict.fromkeys(long_ids, pl.String)).iter_rows(), 1):
+            sheet.write_row(row, 0, values)

@@ -1,0 +1,170 @@
+"""Simulated people, drawn from a model's own story."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints, bounds_of, owners
+from tastemix.data import Choices, Labels, Purchases, Rankings, Source
+from tastemix.data.choices import BEST, WORST
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.predicting import terms_of
+from tastemix.jit import inline, kernel
+
+Random = np.random.Generator
+
+
+def purchases(estimate: Estimate, people: int, length: int, rng: Random) -> Purchases:
+    """`length` purchases each."""
+    bounds = np.arange(people + 1) * length
+    segment, truth = _segments(estimate, bounds, rng)
+    item = np.empty(people * length, np.int32)
+    for k, weights in enumerate(estimate.weights):
+        lines = np.flatnonzero(segment == k)
+        item[lines] = _draw(weights, len(lines), rng)
+    item.reshape(people, length).sort(axis=1)
+    count = np.ones(len(item), np.float32)
+    return Purchases(**_everybody(estimate, truth), item=item, line_bounds=bounds, count=count)
+
+
+def top_rankings(estimate: Estimate, people: int, tasks: int, length: int, rng: Random) -> Rankings:
+    """The first `length` places of rankings of the whole catalogue, in O(length log items) each."""
+    segment, truth = _segments(estimate, np.arange(people + 1) * tasks, rng)
+    item = np.empty((people * tasks, length), np.int32)
+    for k, weights in enumerate(estimate.weights):
+        rows = np.flatnonzero(segment == k)
+        item[rows] = _without_replacement(weights, len(rows), length, rng)
+    rank = np.tile(np.arange(1, length + 1, dtype=np.int32), len(item))
+    layout = _everybody(estimate, truth) | _even_tasks(people, tasks, item)
+    return Rankings(**layout, rank=rank, unranked="worse" if length < len(estimate.items) else None)
+
+
+def random_tasks(estimate: Estimate, people: int, tasks: int, offered: int, rng: Random) -> Choices:
+    """Unanswered tasks, each of `offered` items drawn evenly."""
+    item = _without_replacement(np.ones(len(estimate.items)), people * tasks, offered, rng)
+    item.sort(axis=1)
+    layout = _everybody(estimate, pl.DataFrame({"segment": np.zeros(people)}))
+    return Choices(**layout | _even_tasks(people, tasks, item), pick=np.zeros(item.size, np.int8))
+
+
+def answers(
+    estimate: Estimate, tasks: Rankings | Choices, kind: str, worst: bool, rng: Random
+) -> Rankings | Choices:
+    """Conformed tasks with new answers. Adding Gumbel noise to utilities is equation 2."""
+    segment, truth = _segments(estimate, tasks.task_bounds, rng)
+    task, coefficients = owners(tasks.entry_bounds), estimate.parameters.coefficients
+    own = coefficients, segment[task]
+    if (covariance := estimate.parameters.covariance) is not None:
+        home = truth["segment"].to_numpy() - 1
+        personal = coefficients[home]
+        for k, spread in enumerate(covariance):
+            noise = rng.multivariate_normal(np.zeros(len(spread)), spread, np.sum(home == k))
+            personal[home == k] += noise
+        own = personal, owners(tasks.person_bounds)
+    if estimate.design.coding is None:
+        utility = own[0][own[1], tasks.item]
+    else:
+        utility = np.einsum("et,et->e", terms_of(estimate, tasks), own[0][own[1]])
+
+    order = np.lexsort((-utility - rng.gumbel(size=len(task)), task))
+    shared = {
+        k: v for k, v in vars(tasks).items() if k not in ("rank", "unranked", "pick", "worst_from")
+    }
+    shared |= {"columns": truth, "source": Source("simulated")}
+    firsts = tasks.entry_bounds[:-1]
+    if kind == Rankings.kind:
+        rank = (np.arange(len(task)) - firsts[task] + 1).astype(np.int32)
+        attributes = None if tasks.attributes is None else tasks.attributes[order]
+        complete = (np.diff(tasks.entry_bounds) == len(tasks.items)).all()
+        ranked = Rankings(**shared, rank=rank, unranked=None if complete else "unseen")
+        return replace(ranked, item=tasks.item[order], attributes=attributes)
+    pick = np.zeros(len(task), np.int8)
+    if worst:
+        dislike = rng.gumbel(size=len(task)) - utility
+        dislike[order[firsts]] = -np.inf
+        pick[np.lexsort((-dislike, task))[firsts]] = WORST
+    pick[order[firsts]] = BEST
+    return Choices(**shared, pick=pick)
+
+
+def _segments(estimate: Estimate, bounds: Ints, rng: Random) -> tuple[Ints, pl.DataFrame]:
+    """The segment behind each observation, and the truth about each person."""
+    shares, alpha = estimate.parameters.shares, estimate.parameters.alpha
+    people, sizes = len(bounds) - 1, np.diff(bounds)
+    if estimate.model not in ("shared", "plsa", "lda"):
+        segment = _draw(shares, people, rng)
+        return np.repeat(segment, sizes), pl.DataFrame({"segment": segment + 1})
+    profiles = np.tile(shares, (people, 1))
+    if (
+        estimate.model != "shared"
+    ):  # pLSA has no story for new people: they spread around the shares
+        profiles = rng.dirichlet(shares * len(shares) if alpha is None else alpha, people)
+    counts = rng.multinomial(sizes, profiles)
+    segment = np.repeat(np.tile(np.arange(len(shares), dtype=np.int16), people), counts.ravel())
+    if estimate.design.kind != Purchases.kind:
+        segment = segment[np.lexsort((rng.random(len(segment)), owners(bounds)))]
+    truth = {f"p{k}": column for k, column in enumerate(profiles.T, 1)}
+    return segment, pl.DataFrame({"segment": profiles.argmax(axis=1) + 1, **truth})
+
+
+def _everybody(estimate: Estimate, truth: pl.DataFrame) -> dict[str, Any]:
+    return {
+        "people": Labels.numbered(len(truth), first=1),
+        "items": estimate.items,
+        "weight": np.ones(len(truth)),
+        "columns": truth,
+        "catalogue": estimate.catalogue,
+        "source": Source("simulated"),
+    }
+
+
+def _even_tasks(people: int, tasks: int, item: Ints) -> dict[str, Any]:
+    return {
+        "task_bounds": np.arange(people + 1) * tasks,
+        "entry_bounds": bounds_of(np.full(len(item), item.shape[1])),
+        "tasks": pl.Series(np.tile(np.arange(1, tasks + 1), people)),
+        "item": item.ravel(),
+    }
+
+
+def _draw(weights: Floats, count: int, rng: Random) -> Ints:
+    return rng.choice(len(weights), count, p=weights / weights.sum())
+
+
+def _without_replacement(weights: Floats, rows: int, length: int, rng: Random) -> Ints:
+    leaves = 1 << (len(weights) - 1).bit_length()
+    tree = np.zeros(2 * leaves)
+    tree[leaves : leaves + len(weights)] = np.maximum(weights, 1e-300)
+    picks = np.empty((rows, length), np.int32)
+    _descend(tree, tree[leaves:].copy(), rng.random(picks.shape), picks)
+    return picks
+
+
+@kernel
+def _descend(tree: Floats, weights: Floats, uniforms: Floats, picks: Ints) -> None:
+    """Pick down a binary tree of summed weights, taking each pick out until the row is done."""
+    leaves = len(weights)
+    for node in range(leaves - 1, 0, -1):
+        tree[node] = tree[2 * node] + tree[2 * node + 1]
+    for row in range(len(picks)):
+        for place in range(picks.shape[1]):
+            node, left = 1, uniforms[row, place] * tree[1]
+            while node < leaves:
+                node *= 2
+                right = (left >= tree[node]) & (tree[node + 1] > 0)
+                left -= tree[node] * right
+                node += right
+            picks[row, place] = node - leaves
+            _set_leaf(tree, node, 0.0)
+        for item in picks[row]:
+            _set_leaf(tree, leaves + item, weights[item])
+
+
+@inline
+def _set_leaf(tree: Floats, node: int, weight: float) -> None:
+    """Sums are made afresh, since subtracting a heavy item would wipe out the light ones."""
+    while node > 0:
+        tree[node] = weight
+        weight, node = weight + tree[node ^ 1], node >> 1

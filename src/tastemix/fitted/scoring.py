@@ -1,0 +1,148 @@
+"""Placing people under a fitted model, whether or not it was fitted to them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints, owners, run_bounds
+from tastemix.data import Choices, Data, Purchases, Rankings
+from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
+from tastemix.fitted.estimate import Estimate
+from tastemix.inference.executors import Threads
+from tastemix.likelihoods import pack
+from tastemix.likelihoods.base import Packed, Shard
+from tastemix.likelihoods.counts import CountShard
+from tastemix.models.base import Posterior
+from tastemix.models.membership import Membership
+
+Some = TypeVar("Some", bound=Data)
+
+
+class Placed(NamedTuple):
+    """A row per person."""
+
+    membership: Floats
+    log_likelihood: Floats  # for purchases, without the multinomial coefficient
+    evidence: Floats  # their picks among the model's items
+    coefficients: Floats | None = None  # where people have tastes of their own
+
+
+def conform(estimate: Estimate, data: Some) -> Some:
+    """The data in the model's terms. Entries of items that it does not know are dropped."""
+    design = estimate.design
+    if isinstance(data, Purchases) != (design.kind == Purchases.kind):
+        raise InputError(f"This model was fitted to {design.kind}, so it cannot score {data.kind}.")
+    if design.coding is not None:
+        assert not isinstance(data, Purchases)
+        none = design.none
+        if none is not None:
+            none = int(data.items.find([estimate.items.values[none]])[0])
+        attributes = pl.DataFrame() if data.attributes is None else data.attributes
+        return replace(data, attributes=attributes, constants=design.constants, none=none)  # type: ignore[call-arg]
+    moved, unknown = data.over(estimate.items)
+    if unknown:
+        strangers = data.items.values.filter(estimate.items.find(data.items.values) < 0)
+        lost = unknown
+        if isinstance(data, Purchases) and isinstance(moved, Purchases):
+            lost = round(float(data.count.sum(dtype=float) - moved.count.sum(dtype=float)))
+        notify(
+            f"Left out {counted(lost, 'entry', 'entries')} for "
+            f"{counted(len(strangers), 'item')} that the model does not know: {listed(strangers)}."
+        )
+    if isinstance(moved, Rankings):
+        return _with_reading(replace(moved, attributes=None), design.unranked)  # type: ignore[return-value]
+    return moved  # type: ignore[return-value]
+
+
+def _with_reading(data: Rankings, remembered: str | None) -> Rankings:
+    """Rankings that were complete over their own items may be short over the model's."""
+    if data.unranked or (np.diff(data.entry_bounds) == len(data.items)).all():
+        return data
+    if remembered is None:
+        raise AmbiguousError(
+            "These rankings leave out some of the model's items. Read them with unranked='worse' "
+            "(--unranked worse) if those come last, or 'unseen' if they were not on offer.",
+            "unranked",
+            ("worse", "unseen"),
+        )
+    return replace(data, unranked=remembered)  # type: ignore[arg-type]
+
+
+def packed_for(estimate: Estimate, data: Data) -> Packed:
+    """Conformed data as shards."""
+    covariates = estimate.design.covariates
+    return pack(
+        data, estimate.design.coding, None if covariates is None else covariates.matrix(data)
+    )
+
+
+def place(estimate: Estimate, data: Data) -> Placed:
+    """Each person of conformed data."""
+    shards, rows = packed_for(estimate, data)
+    infer = partial(estimate.recipe.infer, estimate.prepared)
+    if len(shards) == 1:
+        posteriors = [infer(shards[0])]
+    else:
+        with Threads() as threads:
+            posteriors = list(threads.map(infer, shards))
+    placed = gathered(posteriors, shards, rows)
+    if estimate.parameters.slopes is None:
+        placed.membership[placed.evidence == 0] = estimate.parameters.shares
+    return placed
+
+
+def gathered(posteriors: Sequence[Posterior], shards: Sequence[Shard], rows: Ints) -> Placed:
+    """The shards' results, a row per person."""
+    membership, log_likelihood, coefficients = (
+        None if parts[0] is None else np.concatenate(parts)[rows]
+        for parts in zip(*posteriors, strict=True)
+    )
+    assert membership is not None and log_likelihood is not None  # noqa: PT018
+    evidence = np.concatenate([shard.evidence for shard in shards])[rows]
+    return Placed(membership, log_likelihood, evidence, coefficients)
+
+
+def assignments(estimate: Estimate, data: Data) -> pl.DataFrame:
+    """person, segment, p1 ... pK, evidence."""
+    placed = place(estimate, data)
+    return pl.DataFrame(
+        {
+            "person": data.people.values,
+            "segment": placed.membership.argmax(axis=1) + 1,
+            **{f"p{k}": column for k, column in enumerate(placed.membership.T, 1)},
+            "evidence": placed.evidence.round().astype(np.int64),
+        }
+    )
+
+
+def log_likelihood(estimate: Estimate, data: Data) -> float:
+    """Of conformed data, weighted, with no prior term."""
+    return float(data.weight @ place(estimate, data).log_likelihood) + log_orders(data)
+
+
+def log_orders(data: Data) -> float:
+    """The multinomial coefficients of purchases, which are the same under every model."""
+    if isinstance(data, Rankings | Choices):
+        return 0.0
+    return float(data.weight @ CountShard.of(data).log_orders())
+
+
+def causes(estimate: Estimate, data: Purchases) -> pl.DataFrame:
+    """Each line, with the segment most likely to be behind it and that segment's probability."""
+    recipe, shards = estimate.recipe, packed_for(estimate, data).shards
+    if isinstance(recipe, Membership):
+        by_cell = (recipe.causes(estimate.prepared, shard) for shard in shards)
+        tops = [(odds.argmax(axis=1), odds.max(axis=1)) for odds in by_cell]
+        segment, probability = map(np.concatenate, zip(*tops, strict=True))
+        source = owners(run_bounds(owners(data.line_bounds), data.item))
+    else:
+        membership = place(estimate, data).membership
+        segment, probability = membership.argmax(axis=1), membership.max(axis=1)
+        source = owners(data.line_bounds)
+    return data.to_frame().with_columns(
+        segment=segment[source] + 1, probability=np.minimum(probability[source], 1, dtype=float)
+    )

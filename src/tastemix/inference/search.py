@@ -1,0 +1,133 @@
+"""Finding the best of many optima: race random starts, then try to better the winner by moves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Floats
+from tastemix.inference.driver import Ascent, Driver
+from tastemix.likelihoods.base import Shard, log_shares
+from tastemix.models.base import Model, Parameters
+from tastemix.models.mixture import Mixture
+
+MOST_PASSES = 2_000
+_FINALISTS = 4
+_LONG_HISTORY = 40  # picks, past which a mixture is annealed
+
+
+class Found(NamedTuple):
+    """The best start, and how sure the search is of it."""
+
+    theta: Floats
+    converged: bool
+    passes: int
+    starts: int
+    finished: int  # the starts and moves that were run to the end...
+    agreed: int  # ...and those of them that reached the best value
+
+
+@dataclass(frozen=True)
+class Search:
+    """One model on one data set. `centre` holds the coefficients of a single segment."""
+
+    driver: Driver
+    model: Model
+    shards: Sequence[Shard]
+    centre: Floats
+    rng: np.random.Generator
+
+    def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
+        """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
+        model, sample = self.model, self._sample()
+        work = (sum(shard.size for shard in sample) + 10 * model.likelihood.size) * model.segments
+        affordable = int(model.pace.budget // work)
+        if starts is None:
+            starts = max(min(model.pace.starts(model.segments), affordable), 1)
+        theta = [model.start(self.centre, self.rng) for _ in range(starts)]
+        theta = [
+            *map(model.theta, given),
+            *(self._anneal(sample, np.array(theta), 8) if theta else ()),
+        ]
+        finished = best = self._race(sample, np.array(theta))
+
+        failures = 0
+        while starts > 1 and model.segments > 2 and failures < model.pace.patience(model.segments):
+            moves = self._moves(model.parameters(best.theta[0]), max(starts // 2, 2))
+            found = self._race(sample, self._anneal(sample, moves, _LONG_HISTORY))
+            better = found.objective[0] > best.objective[0] + self._margin(best)
+            failures = 0 if better else failures + 1
+            finished = Ascent.joined([finished, found])
+            best = finished.best()
+
+        agreed = np.count_nonzero(finished.objective >= best.objective[0] - self._margin(best))
+        tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
+        last = best.best()
+        if len(sample) < len(self.shards) or len(theta) > 1 or not last.converged[0]:
+            last = self.driver.climb(model, self.shards, last.theta, MOST_PASSES, tolerance)
+        passes = int(last.passes[0])
+        return Found(
+            last.theta[0], bool(last.converged[0]), passes, len(theta), len(finished.theta), agreed
+        )
+
+    def _sample(self) -> Sequence[Shard]:
+        """Enough shards to tell the optima apart, evenly spread."""
+        enough = max(200_000, 50 * self.model.likelihood.size * self.model.segments)
+        return self.shards[:: max(sum(shard.size for shard in self.shards) // enough, 1)]
+
+    def _race(self, shards: Sequence[Shard], theta: Floats) -> Ascent:
+        """Drop the lower half after each lap, and run the last few to the end. Best first."""
+        pace = self.model.pace
+        if len(theta) == 1 and len(shards) == len(self.shards):
+            return self.driver.climb(self.model, shards, theta, MOST_PASSES, pace.tolerance)
+        while len(theta) > _FINALISTS:
+            lap = self.driver.climb(self.model, shards, theta, pace.lap, pace.rough)
+            theta = lap.best(max(len(theta) // 2, _FINALISTS)).theta
+        return self.driver.climb(self.model, shards, theta, 10 * pace.lap, pace.rough).best(
+            len(theta)
+        )
+
+    def _anneal(self, shards: Sequence[Shard], theta: Floats, horizon: float) -> Floats:
+        """Let long histories count for more and more of their length."""
+        typical = np.median(shards[0].evidence)
+        if (
+            isinstance(self.model, Mixture)
+            and self.model.unit == "person"
+            and self.model.segments > 1
+            and typical > _LONG_HISTORY
+        ):
+            while horizon < typical:
+                model = replace(self.model, horizon=horizon)
+                theta, horizon = self.driver.climb(model, shards, theta, 6, 0).theta, horizon * 1.6
+        return theta
+
+    def _moves(self, best: Parameters, count: int) -> Floats:
+        """Starts that drop a segment, most likely a small or redundant one, and split another."""
+        likelihood, shares = self.model.likelihood, best.shares + 1e-12
+        tastes = likelihood.tastes(best.coefficients)
+        roots = np.exp(log_shares(tastes) / 2)
+        nearest = np.sort(1 - roots @ roots.T, axis=1)[:, 1]  # Hellinger's distance, squared
+        odds = np.outer(1 / (shares * (abs(nearest) + 1e-9)), shares**2) * (1 - np.eye(len(shares)))
+        order = np.argsort(self.rng.exponential(size=odds.size) / (odds.ravel() + 1e-300))
+        starts = []
+        for pair in np.resize(order[: odds.size - len(shares)], count):
+            dropped, split = divmod(pair, len(shares))
+            source = np.arange(len(shares))
+            source[dropped] = split
+            moved, halves = tastes[source], best.shares[source]
+            noise = self.rng.normal(0, likelihood.spread / 2, likelihood.size)
+            moved[dropped] += noise
+            moved[split] -= noise
+            halves[[dropped, split]] /= 2
+            start = replace(
+                best.take(source),
+                shares=halves / halves.sum(),
+                coefficients=likelihood.coefficients(moved),
+            )
+            starts.append(self.model.theta(start))
+        return np.array(starts)
+
+    def _margin(self, best: Ascent) -> float:
+        """Objectives this close count as the same optimum."""
+        return max(0.05, 30 * self.model.pace.rough * abs(float(best.objective[0])))

@@ -1,0 +1,86 @@
+"""A row of the selection table."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tastemix.arrays import owners
+from tastemix.data import Choices, Purchases
+from tastemix.learning.problem import Problem, Solution
+
+
+def row(problem: Problem, solution: Solution) -> dict[str, Any]:
+    """What one solution scores. BIC's sample size is people."""
+    shares, found = solution.parameters.shares, solution.found
+    deviance, count = -2 * solution.log_likelihood, _parameter_count(problem, solution)
+    log_people = math.log(max(problem.people, 1))
+    criteria = {"bic": deviance + count * log_people}
+    if is_sparse(problem):
+        criteria["sparse_bic"] = deviance + _sparse_penalty(problem, solution, log_people)
+    return {
+        "segments": len(shares),
+        "log_likelihood": solution.log_likelihood,
+        "parameters": count,
+        **criteria,
+        "aic": deviance + 2 * count,
+        "caic": deviance + count * (log_people + 1),
+        "entropy": _separation(problem, solution),
+        "smallest_share": float(shares.min()),
+        "held_out": None,
+        "converged": found is None or found.converged,
+        "starts": found.starts if found else 1,
+        "finished": found.finished if found else 1,
+        "agreed": int(found.agreed) if found else 1,
+    }
+
+
+def is_sparse(problem: Problem) -> bool:
+    """Whether a mixture's people each pick under a tenth of the catalogue."""
+    by_item = problem.design.coding is None and problem.options.model in ("mixture", "shared")
+    return by_item and problem.picks < problem.people * len(problem.data.items) / 10
+
+
+def _parameter_count(problem: Problem, solution: Solution) -> int:
+    parameters, model = solution.parameters, problem.options.model
+    segments, terms = parameters.coefficients.shape
+    terms -= problem.design.coding is None  # weights are free only up to a common factor
+    mixing = segments - 1
+    if parameters.slopes is not None:
+        mixing *= parameters.slopes.shape[1]
+    if parameters.covariance is not None:
+        mixing += terms * (terms + 1) // 2
+    if model == "plsa":
+        mixing *= round(problem.people)
+    return segments * terms + mixing + (model == "lda" and segments > 1)
+
+
+def _sparse_penalty(problem: Problem, solution: Solution, log_people: float) -> float:
+    """Charge each segment only for the items that it picks, and for naming them.
+
+    A weight that rests on c picks costs 2 + log c, and never more than BIC's log(people). Naming m
+    of n items costs 2 log C(n, m), as in the extended BIC of Chen and Chen (2008).
+    """
+    data, items = problem.data, len(problem.data.items)
+    person = owners(data.person_bounds)
+    picked = data.weight[person]
+    if isinstance(data, Purchases | Choices):
+        picked = picked * (data.count if isinstance(data, Purchases) else data.pick != 0)
+    penalty = -log_people
+    for membership in solution.membership.T:
+        picks = np.bincount(data.item, picked * membership[person], items)
+        some = np.minimum(picks, 1)  # an item that is half in a segment is half charged
+        penalty += some @ np.minimum(2 + np.log(np.maximum(picks, 1)), log_people) + log_people
+        m = float(some.sum())
+        penalty += 2 * (math.lgamma(items + 1) - math.lgamma(m + 1) - math.lgamma(items - m + 1))
+    return float(penalty)
+
+
+def _separation(problem: Problem, solution: Solution) -> float | None:
+    """Relative entropy: 1 when everybody is in one segment for sure, 0 when nobody can be placed."""
+    membership, weight = solution.membership, problem.data.weight
+    if membership.shape[1] == 1:
+        return None
+    entropy = -np.einsum("pk,pk->p", membership, np.log(membership + 1e-300))
+    # Sorted, so that the order of the people changes no bit.
+    return float(1 - np.sort(weight * entropy).sum() / weight.sum() / np.log(membership.shape[1]))

@@ -1,0 +1,66 @@
+"""Scoring a number of segments on people whom the fit never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tastemix.arrays import Floats, owners
+from tastemix.data import Data, Purchases
+from tastemix.fitted.predicting import later_log_likelihood
+from tastemix.learning.problem import Problem, Solution
+from tastemix.models.base import Parameters
+
+_MOST_HELD = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """A fifth of the people are set aside. Half of what they did places them, and half is scored."""
+
+    training: Problem
+    seen: Data
+    hidden: Data
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Holdout | None":
+        """None if there are too few people to set any aside."""
+        data, rng = problem.data, np.random.default_rng([problem.options.seed, 0])
+        shards, rows = problem.packed
+        # By row of the shards first, so that the order of a file without ids does not matter.
+        order = np.lexsort((data.weight, rows))
+        order = order[np.concatenate([shard.evidence for shard in shards])[rows[order]] > 0]
+        if len(order) < 3:
+            return None
+        held = np.zeros(len(rows), bool)
+        held[rng.choice(order, min(-(-len(order) // 5), _MOST_HELD), replace=False)] = True
+        training = problem.on(data.take(np.flatnonzero(~held)))
+        # Without a prior, one item that only the held-out people picked would decide everything.
+        if problem.options.prior == 0:
+            training = replace(training, options=replace(problem.options, prior=None))
+        return cls(training, *halves(data.take(np.flatnonzero(held)), rng))
+
+    def solve(
+        self, segments: int, given: Sequence[Parameters] = (), starts: int | None = None
+    ) -> tuple[Solution, Floats]:
+        """The fit to the others, and each held-out person's part of the mean log score per pick."""
+        solution = self.training.solve(segments, given, starts)
+        estimate = self.training.estimate(solution.parameters)
+        scores, picks = later_log_likelihood(estimate, self.seen, self.hidden)
+        weight = self.hidden.weight
+        return solution, weight * scores / max(weight @ picks, 1e-9)
+
+
+def halves(data: Data, rng: np.random.Generator) -> tuple[Data, Data]:
+    """Split each person's purchases or tasks at random. The odd one goes to the second half."""
+    if isinstance(data, Purchases):
+        first = rng.binomial(np.ceil(data.count).astype(np.int64), 0.5) / np.ceil(data.count)
+        counts = (data.count * part.astype(np.float32) for part in (first, 1 - first))
+        seen, hidden = (replace(data, count=count).keep(count > 0) for count in counts)
+        return seen, hidden
+    person = owners(data.task_bounds)
+    place = np.empty(len(person), np.int64)
+    place[np.lexsort((rng.random(len(person)), person))] = np.arange(len(person))
+    early = place - data.task_bounds[person] < np.diff(data.task_bounds)[person] // 2
+    entries = early[owners(data.entry_bounds)]
+    return data.keep(entries), data.keep(~entries)

@@ -1,0 +1,173 @@
+"""One data set, packed once and ready to be fitted with any number of segments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Floats
+from tastemix.data import Data, Purchases, Rankings
+from tastemix.errors import InputError
+from tastemix.fitted.estimate import Design, Estimate
+from tastemix.fitted.scoring import gathered, log_orders
+from tastemix.inference.driver import Driver
+from tastemix.inference.search import MOST_PASSES, Found, Search
+from tastemix.learning.options import Options
+from tastemix.likelihoods import likelihood_of, pack
+from tastemix.likelihoods.attributes import AttributeLikelihood
+from tastemix.likelihoods.base import Likelihood, Packed
+from tastemix.likelihoods.coding import Coding, described, whitening
+from tastemix.likelihoods.covariates import Covariates
+from tastemix.models import MODELS
+from tastemix.models.base import Model, Parameters
+from tastemix.models.covariates import CovariateMixture
+from tastemix.models.mixture import Mixture
+
+PRIOR = {"rankings": 0.25, "choices": 0.25, "purchases": 0.1}
+
+
+class Solution(NamedTuple):
+    """The best fit found for one number of segments, largest segment first."""
+
+    parameters: Parameters
+    log_likelihood: float
+    membership: Floats  # (people, segments)
+    found: Found | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`design` and `likelihood` come from the whole data, also when this is a part of it."""
+
+    data: Data
+    options: Options
+    driver: Driver
+    design: Design
+    likelihood: Likelihood
+    packed: Packed
+
+    @classmethod
+    def of(cls, data: Data, options: Options, driver: Driver) -> "Problem":
+        design = _design(data, options)
+        packed = _pack(data, design)
+        if not sum(float(shard.weight @ shard.evidence) for shard in packed.shards):
+            raise InputError(
+                f"There is nothing to learn from in {data.source.name}: nobody picked one item "
+                f"over another. It holds {data.describe()}."
+            )
+        likelihood = likelihood_of(data.kind, len(data.items), design.coding)
+        if design.coding is not None:
+            likelihood = AttributeLikelihood.whitened(packed.shards, design.coding.terms)  # type: ignore[arg-type]
+        return cls(data, options, driver, design, likelihood, packed)
+
+    def on(self, data: Data) -> "Problem":
+        """The same problem on other data over the same items, such as some of the people."""
+        return replace(self, data=data, packed=_pack(data, self.design))
+
+    @property
+    def prior(self) -> float:
+        return PRIOR[self.data.kind] if self.options.prior is None else self.options.prior
+
+    @cached_property
+    def picks(self) -> float:
+        """All the picks, weighted."""
+        return sum(float(shard.weight @ shard.evidence) for shard in self.packed.shards)
+
+    @cached_property
+    def people(self) -> float:
+        """The sample size: the people who picked anything, weighted."""
+        return sum(float(shard.weight @ (shard.evidence > 0)) for shard in self.packed.shards)
+
+    @cached_property
+    def pooled(self) -> Found:
+        """The one-segment fit, around which starts are drawn."""
+        model = Mixture(self.likelihood, 1, self.prior)
+        origin = np.zeros((1, self.likelihood.size + 1))
+        top = self.driver.climb(
+            model, self.packed.shards, origin, MOST_PASSES, model.pace.tolerance
+        )
+        return Found(top.theta[0], bool(top.converged[0]), int(top.passes[0]), 1, 1, 1)
+
+    def model(self, segments: int) -> Model:
+        """The recipe for this many segments."""
+        options, extra = self.options, dict[str, Any]()
+        if self.design.covariates is not None:
+            return CovariateMixture(
+                self.likelihood, segments, self.prior, basis=self._covariate_basis
+            )
+        if options.alpha is not None:
+            extra["alpha"] = np.array(options.alpha)
+        if isinstance(self.data, Purchases) and options.model in ("plsa", "lda"):
+            learn = options.prior is None and options.model == "lda"
+            extra |= {"purchases": self.picks, "learn_beta": learn}
+        return MODELS[self.data.kind][options.model](self.likelihood, segments, self.prior, **extra)
+
+    def solve(
+        self, segments: int, given: Sequence[Parameters] = (), starts: int | None = None
+    ) -> Solution:
+        """Search from random starts and `given` ones. `starts=0` only polishes the given."""
+        model, found = self.model(segments), self.pooled
+        if segments > 1 or type(model) is not Mixture:
+            centre = self.likelihood.coefficients(self.pooled.theta[None, :-1])
+            rng = np.random.default_rng([self.options.seed, segments])
+            search = Search(self.driver, model, self.packed.shards, centre, rng)
+            found = search.run(self.options.starts if starts is None else starts, given)
+        return self.judge(model.parameters(found.theta))._replace(found=found)
+
+    def judge(self, parameters: Parameters) -> Solution:
+        """Place everybody, and put the segments in order."""
+        estimate, (shards, rows) = self.estimate(parameters), self.packed
+        infer = partial(estimate.recipe.infer, estimate.prepared)
+        posteriors = list(self.driver.executor.map(infer, shards))
+        pairs = list(zip(shards, posteriors, strict=True))
+        log_likelihood = sum(float(shard.weight @ p.log_likelihood) for shard, p in pairs)
+        if self.options.model in ("plsa", "lda") or parameters.slopes is not None:
+            mass = np.sum([(s.weight * (s.evidence > 0)) @ p.membership for s, p in pairs], axis=0)
+            parameters = replace(parameters, shares=mass / mass.sum())
+        order = np.argsort(-parameters.shares, kind="stable")
+        membership = gathered(posteriors, shards, rows).membership[:, order]
+        return Solution(parameters.take(order), log_likelihood + self._log_orders, membership)
+
+    def estimate(self, parameters: Parameters) -> Estimate:
+        """An estimate that can score people, with nothing yet for the record."""
+        return Estimate(
+            model=self.options.model,
+            design=self.design,
+            items=self.data.items,
+            parameters=parameters,
+        )
+
+    @cached_property
+    def _log_orders(self) -> float:
+        return log_orders(self.data)
+
+    @cached_property
+    def _covariate_basis(self) -> Floats:
+        assert self.design.covariates is not None
+        moments = [(s.covariates.T * s.weight) @ s.covariates for s in self.packed.shards]  # type: ignore[union-attr]
+        terms = self.design.covariates.coding.terms
+        basis = np.eye(1 + len(terms))
+        basis[1:, 1:] = whitening(np.sum(moments, axis=0) / self.data.weight.sum(), terms)
+        return basis
+
+
+def _design(data: Data, options: Options) -> Design:
+    covariates = Covariates.of(data, options.covariates) if options.covariates else None
+    if isinstance(data, Purchases):
+        return Design(data.kind, covariates=covariates)
+    return Design(
+        data.kind,
+        unranked=data.unranked if isinstance(data, Rankings) else None,
+        constants=data.constants,
+        none=data.none,
+        offered=len(data.item) / max(len(data.tasks), 1),
+        coding=None if data.attributes is None else Coding.of(described(data)),
+        covariates=covariates,
+    )
+
+
+def _pack(data: Data, design: Design) -> Packed:
+    covariates = None if design.covariates is None else design.covariates.matrix(data)
+    return pack(data, design.coding, covariates)

@@ -1,0 +1,110 @@
+"""Choosing the number of segments: by BIC, or for pLSA and LDA by held-out people."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats
+from tastemix.learning import criteria
+from tastemix.learning.holdout import Holdout
+from tastemix.learning.problem import Problem, Solution
+from tastemix.models.base import Parameters
+
+MOST_BY_BIC = 12
+MOST_BY_HOLDOUT = 64
+_PATIENCE = 2  # counts past the best before the search stops
+_HOLDOUT_STARTS = 4
+
+Announce = Callable[[int], None]
+Seeds = Callable[[int], Sequence[Parameters]]  # extra starts for a number of segments
+
+
+class Selected(NamedTuple):
+    """The chosen solution, and a row for each count tried."""
+
+    solution: Solution
+    rows: list[dict[str, Any]]
+    criterion: str | None = None  # None where there was no choice to make
+    notes: tuple[str, ...] = ()
+
+    def table(self) -> pl.DataFrame:
+        chosen = len(self.solution.parameters.shares)
+        floats = dict.fromkeys(("entropy", "held_out"), pl.Float64)
+        table = pl.DataFrame(self.rows, schema_overrides=floats).sort("segments")
+        return table.with_columns(chosen=pl.col("segments") == chosen)
+
+
+def only(problem: Problem, solution: Solution) -> Selected:
+    """A selection of one."""
+    return Selected(solution, [criteria.row(problem, solution)])
+
+
+def select(problem: Problem, most: int, seeds: Seeds, announce: Announce) -> Selected:
+    """Try the counts asked for, or search up to `most`."""
+    counts = problem.options.segments or ([1] if most == 1 else None)
+    if counts and len(counts) == 1:
+        announce(counts[0])
+        return only(problem, problem.solve(counts[0], seeds(counts[0])))
+    holdout = Holdout.of(problem)
+    if holdout and problem.options.model in ("plsa", "lda"):
+        return _by_holdout(problem, holdout, counts, min(most, MOST_BY_HOLDOUT), announce)
+    criterion = "sparse_bic" if criteria.is_sparse(problem) else "bic"
+    rows: list[dict[str, Any]] = []
+    best, best_score = None, np.inf
+    for count in counts or range(1, most + 1):
+        announce(count)
+        solution = problem.solve(count, seeds(count))
+        rows.append(criteria.row(problem, solution))
+        if holdout:
+            rows[-1]["held_out"] = float(
+                np.sort(holdout.solve(count, starts=_HOLDOUT_STARTS)[1]).sum()
+            )
+        if rows[-1][criterion] < best_score:
+            best, best_score = solution, rows[-1][criterion]
+        assert best is not None
+        if not counts and count - len(best.parameters.shares) >= _PATIENCE:
+            break
+    assert best is not None
+    return Selected(best, rows, criterion)
+
+
+def _by_holdout(
+    problem: Problem, holdout: Holdout, counts: list[int] | None, most: int, announce: Announce
+) -> Selected:
+    """Double the count while that helps, then look between the chosen one and its neighbours."""
+    scores: dict[int, Floats] = {}
+    trained: dict[int, Parameters] = {}
+    rows: dict[int, dict[str, Any]] = {}
+    queue = list(counts or sorted({1, min(2, most), min(4, most)}))
+    while queue:
+        announce(count := queue.pop(0))
+        solution, scores[count] = holdout.solve(count)
+        trained[count] = solution.parameters
+        everybody = problem.judge(solution.parameters)._replace(found=solution.found)
+        rows[count] = criteria.row(problem, everybody) | {"held_out": float(scores[count].sum())}
+        if not queue and not counts:
+            queue = _next_counts(sorted(scores), _fewest_as_good(scores), most)
+    announce(chosen := _fewest_as_good(scores))
+    solution = problem.solve(chosen, [trained[chosen]], starts=0)
+    kept = {name: rows[chosen][name] for name in ("held_out", "starts", "finished", "agreed")}
+    rows[chosen] = criteria.row(problem, solution) | kept
+    return Selected(solution, list(rows.values()), "held_out")
+
+
+def _fewest_as_good(scores: dict[int, Floats]) -> int:
+    """The fewest segments that the best count does not beat by two standard errors."""
+    best = max(scores.values(), key=lambda score: float(score.sum()))
+    gaps = {count: best - score for count, score in scores.items()}
+    return min(
+        k for k, gap in gaps.items() if gap.sum() <= 2 * gap.std() * np.sqrt(len(gap)) + 1e-9
+    )
+
+
+def _next_counts(tried: list[int], chosen: int, most: int) -> list[int]:
+    if chosen == tried[-1]:
+        return [min(2 * chosen, most)] if chosen < most else []
+    place = tried.index(chosen)
+    gaps = [tried[first : first + 2] for first in (place - 1, place) if first >= 0]
+    return [(low + high) // 2 for low, high in gaps if high - low > max(low // 4, 1)]

@@ -1,0 +1,108 @@
+"""Rankings and choices where an alternative's weight is exp(attributes . coefficients)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tastemix import simd
+from tastemix.arrays import Floats, group_sums
+from tastemix.errors import InputError, listed
+from tastemix.jit import kernel
+from tastemix.likelihoods.base import Slope, Statistics, Tally, Unit
+from tastemix.likelihoods.coding import whitening
+from tastemix.likelihoods.items import LOG_LIMIT, evaluate_draws
+from tastemix.likelihoods.packing import DrawShard
+from tastemix.simd import LANES, add_to, exp, load, maximum, minimum, splat, store
+
+
+@dataclass(frozen=True, eq=False)
+class AttributeLikelihood:
+    """Coefficients are `basis` times a taste.
+
+    For fitting, the basis is the one in which a random pick carries one unit of information in
+    every direction. Steps, starts and the normal prior then ignore the attributes' units.
+    """
+
+    basis: Floats
+
+    @classmethod
+    def whitened(cls, shards: Sequence[DrawShard], terms: list[str]) -> "AttributeLikelihood":
+        picks = sum(float(shard.weight @ shard.evidence) for shard in shards)
+        information = np.sum([_information(shard) for shard in shards], axis=0) / picks
+        if constant := np.array(terms)[information.diagonal() <= 0].tolist():
+            raise InputError(
+                f"The alternatives of a task never differ in {listed(constant)}, so no effect can "
+                "be measured. Leave that out of the attributes, or make it a covariate."
+            )
+        return cls(whitening(information, terms))
+
+    @property
+    def size(self) -> int:
+        return len(self.basis)
+
+    @property
+    def spread(self) -> float:
+        return float(self.size**-0.5)
+
+    def table(self, tastes: Floats) -> Floats:
+        return simd.in_lanes(self.coefficients(tastes))
+
+    def evaluate(self, table: Floats, shard: DrawShard, unit: Unit) -> tuple[Floats, Tally]:
+        design = shard.design
+        assert design is not None
+        weights = simd.empty(len(design), table.shape[1])
+        _weigh(design, table, weights)
+        result, by_row = evaluate_draws(weights, shard, unit)
+
+        def tally(mass: Floats) -> Statistics:
+            sums = simd.zeros(self.size + 1, table.shape[1])
+            _project(design, weights, *by_row(mass), sums)
+            return sums[:-1], sums[-1]
+
+        return result, tally
+
+    def improve(self, tastes: Floats, statistics: Statistics, prior: float) -> Slope:
+        lanes = len(tastes)
+        gradient = statistics[0].T[:lanes] @ self.basis - prior * tastes
+        scale = np.repeat(1 / (statistics[1][:lanes, None] + prior + 1e-12), self.size, axis=1)
+        return Slope(-prior / 2 * (tastes**2).sum(axis=1), scale * gradient, scale)
+
+    def coefficients(self, tastes: Floats) -> Floats:
+        return tastes @ self.basis.T
+
+    def tastes(self, coefficients: Floats) -> Floats:
+        return np.linalg.solve(self.basis, coefficients.T).T
+
+
+def _information(shard: DrawShard) -> Floats:
+    """The covariance of the attributes within each draw, summed over the picks."""
+    assert shard.design is not None
+    draws, sizes = shard.draws, np.diff(shard.draws.bounds)
+    picks = draws.picks * np.repeat(shard.weight, np.diff(shard.units["person"]))
+    by_row = np.bincount(draws.row, np.repeat(picks / sizes, sizes), len(shard.design))
+    means = group_sums(draws.bounds, shard.design[draws.row]) / sizes[:, None]
+    information: Floats = (shard.design.T * by_row) @ shard.design - (means.T * picks) @ means
+    return information
+
+
+@kernel
+def _weigh(design: Floats, coefficients: Floats, weights: Floats) -> None:
+    for row in range(len(design)):
+        for lane in range(0, coefficients.shape[1], LANES):
+            utility = splat(0.0)
+            for term in range(design.shape[1]):
+                utility += design[row, term] * load(coefficients, term, lane)
+            store(weights, row, lane, exp(maximum(minimum(utility, LOG_LIMIT), -LOG_LIMIT)))
+
+
+@kernel
+def _project(design: Floats, weights: Floats, wins: Floats, exposure: Floats, sums: Floats) -> None:
+    """Add the gradient by each coefficient, and in the last row the number of picks."""
+    for row in range(len(design)):
+        for lane in range(0, weights.shape[1], LANES):
+            won = load(wins, row, lane)
+            slope = won - load(weights, row, lane) * load(exposure, row, lane)
+            for term in range(design.shape[1]):
+                add_to(sums, term, lane, design[row, term] * slope)
+            add_to(sums, design.shape[1], lane, won)

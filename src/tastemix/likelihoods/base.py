@@ -1,0 +1,101 @@
+"""What a way of mixing may ask of a kind of data.
+
+Tastes stand side by side in *lanes*: the segments of one start, or of several. Matrices with a
+column per lane are padded to whole vectors.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from tastemix.arrays import Floats, Ints
+
+Statistics: TypeAlias = tuple[Floats, ...]  # each sums over shards
+Tally: TypeAlias = Callable[[Floats], Statistics]
+Unit: TypeAlias = Literal["person", "observation"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shard:
+    """Whole people, laid out for the kernels. People with the same answers may share a row."""
+
+    weight: Floats  # (rows,)
+    evidence: Floats  # (rows,) how many picks each made
+    observation_bounds: Ints  # (rows + 1,) into their tasks, or the items that they bought
+    covariates: Floats | None = None  # (rows, terms)
+
+    @property
+    def size(self) -> int:
+        """The entries that a pass walks over."""
+        raise NotImplementedError
+
+
+class Packed(NamedTuple):
+    """Data as shards, and the row of each person when the shards are laid end to end."""
+
+    shards: Sequence[Shard]
+    rows: Ints
+
+
+class Slope(NamedTuple):
+    """Per lane: the log prior, the EM step, and that step divided by the gradient."""
+
+    log_prior: Floats
+    move: Floats
+    scale: Floats
+
+
+class Likelihood(Protocol):
+    """The probability of picks under one taste, which is a free vector of `size` numbers."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def spread(self) -> float:
+        """The noise on each number that makes a plausibly different taste."""
+
+    def table(self, tastes: Floats) -> Any:
+        """Turn (lanes, size) tastes into what `evaluate` reads, once for all shards."""
+
+    def evaluate(self, table: Any, shard: Any, unit: Unit) -> tuple[Floats, Tally]:
+        """Log probabilities (units, lanes), and a function from lane weights to statistics."""
+
+    def improve(self, tastes: Floats, statistics: Statistics, prior: float) -> Slope:
+        """The way uphill from these tastes."""
+
+    def coefficients(self, tastes: Floats) -> Floats:
+        """Tastes in the user's terms: log weights, or a coefficient per attribute."""
+
+    def tastes(self, coefficients: Floats) -> Floats:
+        """The inverse of `coefficients`."""
+
+
+def balance(observed: Floats, expected: Floats) -> tuple[Floats, Floats]:
+    """EM's step on a log weight, and its ratio to the gradient `observed - expected`."""
+    observed, expected = observed + 1e-12, expected + 1e-12
+    move = np.log(observed / expected)
+    return move, np.divide(move, observed - expected, out=1 / observed, where=abs(move) > 1e-6)
+
+
+def log_shares(logits: Floats, axis: int = -1) -> Floats:
+    """Shift an axis so that its exponentials sum to 1."""
+    shifted = logits - logits.max(axis=axis, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=axis, keepdims=True))
+    return shifted
+
+
+def shard_ranges(bounds: Ints, items: int) -> list[tuple[int, int]]:
+    """Cut people into shards by their entries' bounds. The cuts depend on the data alone.
+
+    A shard is small enough for the cache and for Ctrl-C, and large enough to outweigh its
+    statistics, which have a row per item. A power of two of them keeps every core busy.
+    """
+    total, people = int(bounds[-1]), len(bounds) - 1
+    size = max(min(total // 16, 250_000), 12_000, 8 * items)
+    count = 1 << max(total // size, 1).bit_length() - 1
+    cuts = np.searchsorted(bounds, np.arange(1, count) * (total / count))
+    return list(pairwise([0, *np.unique(cuts[(cuts > 0) & (cuts < people)]).tolist(), people]))

@@ -1,0 +1,57 @@
+"""What is known of people before they answer, as numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats
+from tastemix.data import Data
+from tastemix.errors import InputError, counted, listed, notify
+from tastemix.likelihoods.coding import Coding
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """Columns of `data.columns`, measured from their means. A missing value is the mean."""
+
+    coding: Coding
+    means: list[float]
+
+    @classmethod
+    def of(cls, data: Data, names: list[str]) -> "Covariates":
+        columns = pl.DataFrame() if data.columns is None else data.columns
+        if missing := [name for name in names if name not in columns]:
+            raise InputError(
+                f"No column {listed(missing)} holds one value per person. "
+                f"Covariates can be: {listed(columns.columns, 20) or 'none in this data'}."
+            )
+        if constant := [name for name in names if columns[name].drop_nulls().n_unique() < 2]:
+            raise InputError(
+                f"Everybody has the same {listed(constant)}. Leave that covariate out."
+            )
+        coding = Coding.of(columns.select(names))
+        matrix = _with_gaps(coding, columns)
+        known = ~np.isnan(matrix)
+        return cls(coding, (data.weight @ np.nan_to_num(matrix) / (data.weight @ known)).tolist())
+
+    def matrix(self, data: Data) -> Floats:
+        """(people, terms)."""
+        held = pl.DataFrame() if data.columns is None else data.columns
+        blank = pl.repeat(None, len(data.people), eager=True)
+        columns = pl.DataFrame(
+            {name: held.get_column(name, default=blank) for name in self.coding.levels}
+        )
+        matrix = _with_gaps(self.coding, columns) - self.means
+        if gaps := np.count_nonzero(np.isnan(matrix).any(axis=1)):
+            notify(
+                f"A covariate is missing for {counted(gaps, 'person', 'people')}; its mean stands in."
+            )
+        return np.nan_to_num(matrix)
+
+
+def _with_gaps(coding: Coding, columns: pl.DataFrame) -> Floats:
+    matrix = coding.matrix(coding.numbers(columns))
+    for name, terms in coding.spans.items():
+        matrix[columns[name].is_null().to_numpy(), terms] = np.nan
+    return matrix

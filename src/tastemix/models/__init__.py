@@ -1,0 +1,25 @@
+"""The ways of mixing, and the table that says which recipe serves which name and kind of data."""
+
+from collections.abc import Callable
+from functools import partial
+
+from tastemix.models.base import Model
+from tastemix.models.membership import PurchaseMembership, TaskMembership
+from tastemix.models.mixture import Mixture, Shared
+
+Recipe = Callable[..., Model]
+
+ON_TASKS: dict[str, Recipe] = {
+    "mixture": Mixture,
+    "shared": Shared,
+    "plsa": partial(TaskMembership, dirichlet=False),
+    "lda": TaskMembership,
+}
+ON_PURCHASES: dict[str, Recipe] = {
+    "lda": PurchaseMembership,
+    "plsa": partial(PurchaseMembership, dirichlet=False),
+    "mixture": Mixture,
+    "shared": Mixture,  # of one segment: see `learning.problem`
+}
+# The first model of each kind is its default.
+MODELS = {"rankings": ON_TASKS, "choices": ON_TASKS, "purchases": ON_PURCHASES}

@@ -1,0 +1,150 @@
+"""One taste per person (equation 3 of the paper), or per observation with the same odds for all."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tastemix import simd
+from tastemix.arrays import Floats, group_sums
+from tastemix.jit import kernel
+from tastemix.likelihoods.base import Shard, Statistics, Unit, balance, log_shares
+from tastemix.models.base import Model, Parameters, Posterior, Step
+from tastemix.simd import (
+    LANES,
+    add_to,
+    exp,
+    lane_max,
+    lane_sum,
+    load,
+    load_before,
+    log,
+    maximum,
+    splat,
+    store,
+    store_before,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Model):
+    """A start holds the tastes, then the log odds of the segments.
+
+    While annealing, a history longer than `horizon` picks counts as only that long when its
+    segment is chosen. Otherwise the first guess at a long history would be final.
+    """
+
+    horizon: float | None = None
+    unit: ClassVar[Unit] = "person"
+
+    def theta(self, parameters: Parameters) -> Floats:
+        tastes = self.likelihood.tastes(parameters.coefficients)
+        return np.append(tastes, np.log(np.maximum(parameters.shares, 1e-300)))
+
+    def parameters(self, theta: Floats) -> Parameters:
+        tastes, odds = self.split(theta[None])
+        return Parameters(np.exp(log_shares(odds[0])), self.likelihood.coefficients(tastes))
+
+    def split(self, theta: Floats) -> tuple[Floats, Floats]:
+        """The tastes of all starts (lanes, size), and the rest of each start."""
+        size = self.likelihood.size
+        return theta[:, : self.segments * size].reshape(-1, size), theta[:, self.segments * size :]
+
+    def prepare(self, theta: Floats) -> tuple[Any, Floats]:
+        tastes, odds = self.split(theta)
+        return self.likelihood.table(tastes), log_shares(odds)
+
+    def expect(self, prepared: tuple[Any, Floats], shard: Shard) -> Statistics:
+        table, log_share = prepared
+        lanes, tally = self.likelihood.evaluate(table, shard, self.unit)
+        self._temper(lanes, shard)
+        weight = self._unit_weight(shard)
+        log_likelihood, mass = apportion(lanes, log_share, weight)
+        return log_likelihood @ weight, mass, *tally(lanes)
+
+    def maximise(self, theta: Floats, statistics: Statistics) -> Step:
+        tastes, odds = self.split(theta)
+        slope = self.likelihood.improve(tastes, statistics[2:], self.prior)
+        log_share, observed = log_shares(odds), statistics[1] + self.prior
+        move, scale = balance(observed, np.exp(log_share) * observed.sum(axis=1, keepdims=True))
+        starts = len(theta)
+        log_prior = (slope.log_prior.reshape(starts, -1) + self.prior * log_share).sum(axis=1)
+        return Step(
+            statistics[0] + log_prior,
+            np.hstack([slope.move.reshape(starts, -1), move]),
+            None if self.horizon else np.hstack([slope.scale.reshape(starts, -1), scale]),
+        )
+
+    def infer(self, prepared: tuple[Any, Floats], shard: Shard) -> Posterior:
+        lanes, _ = self.likelihood.evaluate(prepared[0], shard, self.unit)
+        log_likelihood, _ = apportion(lanes, prepared[1], np.ones(len(lanes)))
+        return Posterior(lanes[:, : self.segments], log_likelihood[0])
+
+    def _temper(self, lanes: Floats, shard: Shard) -> None:
+        if self.horizon is not None:
+            lanes *= (self.horizon / np.maximum(shard.evidence, self.horizon))[:, None]
+
+    def _unit_weight(self, shard: Shard) -> Floats:
+        return shard.weight
+
+
+@dataclass(frozen=True, eq=False)
+class Shared(Mixture):
+    """Every observation draws its own segment, so a person's tasks are as good as strangers'."""
+
+    unit: ClassVar[Unit] = "observation"
+
+    def infer(self, prepared: tuple[Any, Floats], shard: Shard) -> Posterior:
+        """A person's membership is the part of their observations that each segment explains."""
+        by_task, bounds = super().infer(prepared, shard), shard.observation_bounds
+        tasks = np.diff(bounds)[:, None]
+        mean = group_sums(bounds, by_task.membership) / np.maximum(tasks, 1)
+        membership = np.where(tasks > 0, mean, np.exp(prepared[1]))
+        return Posterior(membership, group_sums(bounds, by_task.log_likelihood))
+
+    def _unit_weight(self, shard: Shard) -> Floats:
+        return np.repeat(shard.weight, np.diff(shard.observation_bounds))
+
+
+def apportion(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Bayes' rule, in place: log probabilities (units, lanes) become weight x posterior.
+
+    Returns the log-likelihoods (starts, units) and each segment's mass (starts, segments).
+    """
+    starts, segments = log_share.shape
+    log_likelihood = np.empty((starts, len(lanes)))
+    work = simd.zeros(starts + 1, simd.padded(segments))
+    _apportion(lanes, log_share, weight, log_likelihood, np.empty((1, len(lanes))), work)
+    lanes[:, starts * segments :] = 0
+    return log_likelihood, work[:starts, :segments]
+
+
+@kernel
+def _apportion(
+    lanes: Floats, log_share: Floats, weight: Floats, out: Floats, totals: Floats, work: Floats
+) -> None:
+    """`work` has a row of mass per start, and a last row for the unit at hand."""
+    starts, segments = log_share.shape
+    units, zero, never = len(lanes), splat(0.0), splat(-1e300)
+    for start in range(starts):
+        first, stop = start * segments, (start + 1) * segments
+        for unit in range(units):
+            top, total = never, zero
+            for k in range(0, segments, LANES):
+                joint = load_before(lanes, unit, first + k, stop, never)
+                joint += load_before(log_share, start, k, segments, zero)
+                store(work, starts, k, joint)
+                top = maximum(top, joint)
+            out[start, unit] = peak = lane_max(top)
+            for k in range(0, segments, LANES):
+                odds = exp(load(work, starts, k) - peak)
+                store(work, starts, k, odds)
+                total += odds
+            totals[0, unit] = whole = lane_sum(total)
+            for k in range(0, segments, LANES):
+                mass = load(work, starts, k) * (weight[unit] / whole)
+                store_before(lanes, unit, first + k, stop, mass)
+                add_to(work, start, k, mass)
+        for unit in range(0, units, LANES):
+            rest = log(load_before(totals, 0, unit, units, splat(1.0)))
+            store_before(out, start, unit, units, load_before(out, start, unit, units, zero) + rest)
