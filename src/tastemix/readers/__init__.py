@@ -1,0 +1,161 @@
+"""Files, frames and lists to `Rankings`, `Choices` and `Purchases`.
+
+Column arguments can be left out where the header is plain, and `""` says that there is no such
+column. Whatever is dropped or merged is counted in the data's `source.notes`, and said once.
+"""
+
+from collections.abc import Sequence
+from inspect import signature
+from typing import Any, Literal, cast
+
+from tastemix.data import Choices, Data, Purchases, Rankings
+from tastemix.errors import InputError
+from tastemix.readers.layouts import read
+from tastemix.readers.names import spell
+
+__all__ = ["read_again", "read_choices", "read_purchases", "read_rankings"]
+
+
+def read_rankings(
+    source: object,
+    *,
+    unranked: Literal["worse", "unseen"] | None = None,
+    person: str | None = None,
+    item: str | None = None,
+    rank: str | None = None,
+    task: str | None = None,
+    weight: str | None = None,
+    question: str | None = None,
+    columns: Sequence[str] | None = None,
+    cells: Literal["ranks", "items"] | None = None,
+    attributes: Sequence[str] | None = None,
+    categorical: Sequence[str] | None = None,
+    constants: bool | None = None,
+    items: object = None,
+    sheet: str | int | None = None,
+    decimal: Literal[".", ","] | None = None,
+) -> Rankings:
+    """Read rankings from a file, a frame, or a list of lists, best first with a set for a tie.
+
+    Args:
+        unranked: Whether the items that a ranking leaves out are worse, or were not on offer.
+        person, item, rank, task, weight: The columns that hold these.
+        question: Which of an export's rankings to read, by its code or part of its wording.
+        columns: The ranking's columns, where a row is a ranking and they cannot be told apart.
+        cells: Whether numbers under numbered headings are ranks or items.
+        attributes: Columns that describe the items, where a row is a ranked item.
+        categorical: Attributes whose numbers are levels.
+        constants: Whether each item has a term of its own beside the attributes.
+        items: A table of the items' names and categories.
+        sheet: A workbook's sheet, by name or by number from 1.
+        decimal: The decimal mark, where "1,234" could mean either.
+    """
+    options = dict(locals())
+    return cast(Rankings, read("rankings", options.pop("source"), options))
+
+
+def read_choices(
+    source: object,
+    *,
+    person: str | None = None,
+    task: str | None = None,
+    item: str | None = None,
+    chosen: str | None = None,
+    best: str | None = None,
+    worst: str | None = None,
+    winner: str | None = None,
+    loser: str | None = None,
+    available: str | None = None,
+    attributes: Sequence[str] | None = None,
+    categorical: Sequence[str] | None = None,
+    constants: bool | None = None,
+    alternatives: Sequence[str] | None = None,
+    none: str | int | None = None,
+    worst_from: Literal["rest", "all"] | None = None,
+    weight: str | None = None,
+    design: object = None,
+    design_version: str | None = None,
+    answers: Literal["positions", "items"] | None = None,
+    question: str | None = None,
+    items: object = None,
+    answered: bool = True,
+    sheet: str | int | None = None,
+    decimal: Literal[".", ","] | None = None,
+) -> Choices:
+    """Read picks from offered sets: conjoint, MaxDiff or pairs, from a file or a frame.
+
+    Args:
+        person, task, item, chosen, best, worst, winner, loser, available, weight: The columns
+            that hold these.
+        attributes: What describes the alternatives. `[]` means that the items themselves count.
+        categorical: Attributes whose numbers are levels.
+        constants: Whether each item has a term of its own beside the attributes.
+        alternatives: Where a row is a task, the alternatives that choices 1, 2, 3... stand for.
+        none: The item that means "none of these".
+        worst_from: Whether the worst is picked from the rest (the default) or from all.
+        design: A table of the items that each version of a MaxDiff shows in each task.
+        design_version: The column that says which version of the design a person saw.
+        answers: Whether answers to a design are positions on the screen or item numbers.
+        question: Which of an export's MaxDiff exercises to read.
+        items: A table of the items' names and categories.
+        answered: False for tasks to predict, which need no picks. A single line-up needs no
+            person or task either.
+        sheet: A workbook's sheet, by name or by number from 1.
+        decimal: The decimal mark, where "1,234" could mean either.
+    """
+    options = dict(locals())
+    return cast(Choices, read("choices", options.pop("source"), options))
+
+
+def read_purchases(
+    source: object,
+    *,
+    person: str | None = None,
+    item: str | None = None,
+    time: str | None = None,
+    quantity: str | None = None,
+    count: Literal["lines", "units"] | None = None,
+    weight: str | None = None,
+    columns: Sequence[str] | None = None,
+    items: object = None,
+    dates: Literal["day-first", "month-first"] | None = None,
+    sheet: str | int | None = None,
+    decimal: Literal[".", ","] | None = None,
+) -> Purchases:
+    """Read a log of lines, or counts of people x items, from a file, a frame or a sparse matrix.
+
+    Args:
+        person, item, time, quantity, weight: The columns that hold these.
+        count: Whether a line is one purchase (the default) or as many as its quantity.
+        columns: In a table of people x items, the columns that are items.
+        items: A table of the items' names and categories.
+        dates: How to read 01/02/2024, where no date in the column settles it.
+        sheet: A workbook's sheet, by name or by number from 1.
+        decimal: The decimal mark, where "1,234" could mean either.
+    """
+    options = dict(locals())
+    return cast(Purchases, read("purchases", options.pop("source"), options))
+
+
+def read_again(kind: str, source: object, remembered: dict[str, Any], **overrides: Any) -> Data:
+    """Read data to score with a model, which remembers the options that its own was read with.
+
+    Options that cannot apply to this source are let go. Data that is already read comes back as is.
+    """
+    if isinstance(source, Rankings | Choices | Purchases):
+        return source
+    known = arguments(kind)
+    for option in overrides.keys() - known:
+        if overrides[option] is not None:
+            raise InputError(f"{spell(option)} does not apply to {kind}.")
+    return read(kind, source, overrides, {k: v for k, v in remembered.items() if k in known})
+
+
+def arguments(kind: str) -> set[str]:
+    """The names of the options for one kind of data."""
+    readers: dict[str, Any] = {
+        "rankings": read_rankings,
+        "choices": read_choices,
+        "purchases": read_purchases,
+    }
+    return set(signature(readers[kind]).parameters) - {"source"}

@@ -1,0 +1,177 @@
+"""Rankings with a row each, and the one policy for spoiled ballots.
+
+An overvote ends the ranking. A skipped rank is closed up. An item's first mention counts. A
+write-in with no name is passed over.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Bools, Ints, bounds_of, owners, take_groups
+from tastemix.data import Labels, Rankings
+from tastemix.errors import counted, listed
+from tastemix.readers import limits
+from tastemix.readers.grids import (
+    OVERVOTE,
+    SKIPPED,
+    WRITE_IN,
+    repeats,
+    split_lists,
+    stack,
+    vote_marks,
+)
+from tastemix.readers.ids import encode_items, named_items
+from tastemix.readers.orders import places, repeated_item, settle, sort_ties
+from tastemix.readers.questions import find_question
+from tastemix.readers.survey import Question
+from tastemix.readers.ranks import rank_cells, zero_is_first
+from tastemix.readers.table import Cells, Table
+from tastemix.readers.tasks import group_wide
+from tastemix.readers.values import is_missing, words
+
+
+class Orders(NamedTuple):
+    """A ranking for each row of a table."""
+
+    items: Labels
+    bounds: Ints
+    item: Ints
+    rank: Ints
+
+
+def rankings_from_wide(table: Table) -> Rankings:
+    question = find_question(table)
+    read, shape = {
+        "ranks": (_from_ranks, "a column of ranks for each item"),
+        "items": (_from_places, "a column of items for each place"),
+        "list": (_from_lists, "the whole list in one cell"),
+    }[question.cells]
+    if person := table.usual("person"):
+        nothing = table.empty(person)
+        if nothing.any():
+            nothing &= np.logical_and.reduce([table.empty(c) for c in question.columns])
+            table.drop(nothing, "Dropped {} with no person and no answer.")
+    table.code(question.columns)
+    items, bounds, item, rank = read(table, question)
+    grouped = group_wide(table, question.columns)
+    if (grouped.task[1:] < grouped.task[:-1]).any():
+        bounds, entries = take_groups(bounds, grouped.task_rows())
+        item, rank = item.take(entries), rank.take(entries)
+    rankings = Rankings(
+        items=items,
+        item=item,
+        rank=rank,
+        **grouped.agenda.fields(np.diff(bounds), table.notes),
+        **grouped.people.fields(table, question.columns),
+        source=table.source(f"A row for each ranking and {shape} ({listed(question.columns, 6)})"),
+    )
+    return settle(rankings)
+
+
+def _count(table: Table, rows: Bools, note: str) -> None:
+    if rows.any():
+        table.notes.append(note.format(counted(int(rows.sum()), "ranking")))
+
+
+def _from_ranks(table: Table, question: Question) -> Orders:
+    """Equal ranks are a tie."""
+    items, position = named_items(table, question.labels)
+    columns = [rank_cells(table, question.columns[at]) for at in np.argsort(position)]
+    ranks = np.unique(np.concatenate([*(c.values.to_numpy() for c in columns), [np.inf]]))
+    unranked, width = len(ranks) - 1, len(columns).bit_length()
+    dtype = np.int32 if len(ranks) << width < 2**31 else np.int64
+    level = np.stack([ranks.searchsorted(c.values).astype(dtype).take(c.codes) for c in columns], 1)
+    if ranks[0] == 0 and (zero := level == 0).any():
+        if not zero_is_first(table, zero.sum(1), (level < unranked).sum(1)):
+            level[zero] = unranked
+    # With the item in the low bits, sorting each row orders it by rank, then item.
+    level <<= width
+    level |= np.arange(len(columns), dtype=dtype)
+    level.sort(axis=1)
+    bounds, keys = _compact(level, level < unranked << width)
+    level = keys >> width
+    keys &= (1 << width) - 1
+    rank = places(bounds, level)
+    last = bounds[1:][np.diff(bounds) > 0] - 1
+    skips = ranks[level[last]] > np.diff(bounds)[np.diff(bounds) > 0]
+    _count(table, skips, "Closed up the skipped ranks in {}.")
+    return Orders(items, bounds, keys.astype(np.int32, copy=False), rank)
+
+
+def _compact(grid: Ints, keep: Bools) -> tuple[Ints, Ints]:
+    """The kept cells of each row, as a ragged array."""
+    if keep.all():
+        return np.arange(len(grid) + 1) * grid.shape[1], grid.reshape(-1)
+    return bounds_of(np.count_nonzero(keep, axis=1)), grid[keep]
+
+
+def _from_places(table: Table, question: Question) -> Orders:
+    values, grid = stack([table.cells(column) for column in question.columns])
+    marks = vote_marks(values)
+    marks[_padding(table, values, grid, marks == 0)] = SKIPPED
+    names = values.set(pl.Series(marks != 0), None)
+    rows = np.repeat(np.arange(len(grid), dtype=np.int32), grid.shape[1])
+    items, item = encode_items(table, Cells(names, grid.reshape(-1)), rows)
+    item = item.reshape(grid.shape)
+    keep = item >= 0
+    if marks.any():
+        keep &= _follow_policy(table, marks.take(grid), marks)
+    if (again := repeats(item, keep)).any():
+        _count(table, again.any(1), "Kept only the first mention of a repeated item in {}.")
+        keep &= ~again
+    bounds, item = _compact(item, keep)
+    return Orders(items, bounds, item, places(bounds))
+
+
+def _follow_policy(table: Table, mark: Ints, kinds: Ints) -> Bools:
+    """Which cells still count, given each one's mark."""
+    live = np.ones(mark.shape, bool)
+    if OVERVOTE in kinds:
+        live = ~np.logical_or.accumulate(mark == OVERVOTE, axis=1)
+        _count(table, ~live[:, -1], "Ended {} at an overvote.")
+    if WRITE_IN in kinds:
+        _count(table, (live & (mark == WRITE_IN)).any(1), "Passed over a write-in in {}.")
+    gap = (mark[:, :-1] == SKIPPED) & (mark[:, 1:] != SKIPPED) & live[:, 1:]
+    if gap.any():
+        _count(table, gap.any(1), "Closed up the skipped ranks in {}.")
+    return live
+
+
+def _padding(table: Table, values: pl.Series, grid: Ints, named: Bools) -> Bools:
+    """Which of 0, NA and the like fill empty places, as opposed to naming an item.
+
+    Padding repeats within rows or, among numbered items, never comes before one.
+    """
+    suspect = (
+        is_missing(values) | words(values).str.contains(r"^(0|-\d+)([.,]0)?$")
+    ).to_numpy() & named
+    real = named & ~suspect
+    numbered = words(values.filter(real)).str.contains(r"^\d+([.,]0)?$").all()
+    padding = np.zeros(len(values), bool)
+    for code in np.flatnonzero(suspect):
+        here = grid == code
+        times = np.count_nonzero(here, axis=1)
+        repeated = 5 * np.count_nonzero(times > 1) > np.count_nonzero(times)
+        if repeated or (numbered and not (here[:, :-1] & real[grid[:, 1:]]).any()):
+            padding[code] = True
+            table.notes.append(
+                f"Read {values[int(code)]!r} as an empty place, in {counted(times.sum(), 'cell')}."
+            )
+    return padding
+
+
+def _from_lists(table: Table, question: Question) -> Orders:
+    column = question.columns[0]
+    cells = table.cells(column)
+    bounds, names, level = split_lists(cells.values, question.separator)
+    limits.check(table.name, np.diff(bounds).max(initial=0), limits.RANKING, "items in one ranking")
+    bounds, entries = take_groups(bounds, cells.codes)
+    pieces = Cells.of(names)
+    items, item = encode_items(table, Cells(pieces.values, pieces.codes[entries]), owners(bounds))
+    if repeat := repeated_item(bounds, item):
+        problem = f"{items.values[repeat[1]]!r} comes twice. Keep one of the two."
+        raise table.error(repeat[0], column, problem)
+    rank = places(bounds, level[entries])
+    return Orders(items, bounds, sort_ties(bounds, item, rank), rank)

@@ -1,0 +1,113 @@
+"""From any source to data: which parser it goes to, and which sheet and remembered options apply."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tastemix.data import Data
+from tastemix.errors import AmbiguousError, InputError, listed, notify
+from tastemix.readers.catalogue import with_catalogue
+from tastemix.readers.lists import rankings_from_lists
+from tastemix.readers.load import Sheets, as_path, open_source, tables_of
+from tastemix.readers.names import spell
+from tastemix.readers.offers import choices_from_table
+from tastemix.readers.options import applicable, checked
+from tastemix.readers.preflib import is_preflib, rankings_from_preflib
+from tastemix.readers.purchases import purchases_from_matrix, purchases_from_table
+from tastemix.readers.rankings import rankings_from_table
+from tastemix.readers.table import Table
+
+_PARSERS: dict[str, Callable[[Table], Data]] = {
+    "rankings": rankings_from_table,
+    "choices": choices_from_table,
+    "purchases": purchases_from_table,
+}
+
+
+def read(
+    kind: str, source: object, options: dict[str, Any], remembered: dict[str, Any] | None = None
+) -> Data:
+    """Read one kind of data and say its notes. With `remembered` options, it is for scoring."""
+    options = checked(options)
+    data = _parse(kind, source, options, remembered)
+    if remembered is None and not len(data.items):
+        notes = " ".join(data.source.notes)
+        raise InputError(f"There are no {kind} to read in {data.source.name}. {notes}".strip())
+    kept = data.source.options
+    if "items" in options and "design" not in kept:
+        data = with_catalogue(data, options["items"])
+    kept = {
+        name: kept[name]
+        for name in kept
+        if name != "answered" and (name != "items" or "design" in kept)
+    }
+    for note in data.source.notes:
+        notify(note)
+    return replace(data, source=replace(data.source, options=kept))
+
+
+def _parse(
+    kind: str, source: Any, options: dict[str, Any], remembered: dict[str, Any] | None
+) -> Data:
+    reading = {name: v for name, v in ((remembered or {}) | options).items() if name == "unranked"}
+    if kind == "rankings" and isinstance(source, list | tuple | np.ndarray):
+        _refuse_unused(options, "a list")
+        return rankings_from_lists(source, reading)
+    if kind == "purchases" and (isinstance(source, np.ndarray) or hasattr(source, "tocsr")):
+        _refuse_unused(options, "a matrix")
+        return purchases_from_matrix(source)
+    opened, path = open_source(source, options.get("sheet")), as_path(source)
+    name = path.name if path else ""
+    if isinstance(opened, bytes) and is_preflib(opened, name):
+        if kind != "rankings":
+            raise InputError(f"{name} is a PrefLib file, which holds rankings, not {kind}.")
+        _refuse_unused(options, "a PrefLib file")
+        return rankings_from_preflib(opened, name, reading)
+    sheets = tables_of(opened, name)
+    del opened  # the text of a large file is as big as its table
+    if "sheet" not in options and (sheet := (remembered or {}).get("sheet")) in sheets:
+        sheets = {sheet: sheets[sheet]}
+    for sheet, table in sheets.items():
+        table.kind, table.scoring = kind, remembered is not None
+        table.options = applicable(remembered or {}, table) | options
+        if sheet and (len(sheets) > 1 or "sheet" in options):
+            table.options["sheet"] = sheet
+            table.name = f"{name}, sheet {sheet!r}"
+    data = _the_sheet(sheets, _PARSERS[kind], name)
+    return replace(data, source=replace(data.source, name=name or data.source.name))
+
+
+def _refuse_unused(options: dict[str, Any], source: str) -> None:
+    for option in options.keys() - {"unranked", "items", "count"}:
+        raise InputError(f"{spell(option)} is for tables, and this is {source}. Leave it out.")
+
+
+def _the_sheet(sheets: Sheets, parse: Callable[[Table], Data], name: str) -> Data:
+    """The data of the one sheet that has any."""
+    results: dict[str, Data | InputError] = {}
+    for sheet, table in sheets.items():
+        try:
+            results[sheet] = parse(table)
+        except InputError as error:
+            results[sheet] = error
+    # A sheet that got as far as a question or a bad cell holds data too.
+    fitting = [
+        sheet
+        for sheet, result in results.items()
+        if not isinstance(result, InputError)
+        or isinstance(result, AmbiguousError)
+        or ", row " in str(result)
+    ]
+    if len(fitting) > 1:
+        raise AmbiguousError(
+            f"{name} has data on the sheets {listed(fitting, 15)}. "
+            f"Choose one, as in {spell('sheet', fitting[0])}.",
+            "sheet",
+            tuple(fitting),
+        )
+    result = results[fitting[0] if fitting else max(sheets, key=lambda sheet: len(sheets[sheet]))]
+    if isinstance(result, InputError):
+        raise result
+    return result

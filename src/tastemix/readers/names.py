@@ -1,0 +1,99 @@
+"""What columns are usually called. Earlier names win, and case and punctuation do not count."""
+
+import re
+import unicodedata
+
+
+def squash(name: object) -> str:
+    """Reduce "Customer ID", "customer_id" and "CustomerId" to one spelling."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", str(name)).casefold())
+
+
+def spell(option: str, value: object = ...) -> str:
+    """Write an option for both audiences: `unranked="worse" (--unranked worse)`."""
+    flag = "--" + option.replace("_", "-")
+    if value is ...:
+        return f"{option}= ({flag})"
+    word = str(value) if re.fullmatch(r"[\w.-]+", str(value)) else f'"{value}"'
+    return f'{option}="{value}" ({flag} {word})'
+
+
+def _ids(nouns: str) -> list[str]:
+    endings = ("id", "no", "nr", "num", "number", "nummer", "code", "key", "ref", "")
+    return [
+        name
+        for noun in nouns.split()
+        for name in (*(noun + ending for ending in endings), f"id{noun}", f"code{noun}")
+    ]
+
+
+def _names(words: str) -> list[str]:
+    return words.split()
+
+
+_PERSON = _ids(
+    "person respondent resp sysresp response customer cust client household user member shopper "
+    "buyer voter participant subject judge rater individual panelist ballot castvoterecord cvr "
+    "loyalty loyaltycard account kunde kunden cliente klant"
+)
+_ITEM = _ids("item sku stock product prod article artikel produkt produit producto articulo")
+_ITEM_NAME = _names("itemname productname articlename")
+_OPTION = _ids("alt alternative option concept candidate profile")
+_WEIGHT = _names("personweight respondentweight surveyweight sampleweight samplingweight")
+_TASK = _ids("task set choiceset choicetask scenario situation question trial round race contest")
+
+_TASKS = {
+    "person": [*_PERSON, *_names("id pid uid caseid record uuid")],
+    "task": [*_TASK, *_names("chid obs obsid ques")],
+    "item": [*_ITEM, *_OPTION, *_ITEM_NAME],
+    "weight": [*_WEIGHT, *_names("weight weights wt wgt")],
+}
+
+USUAL = {
+    "rankings": _TASKS | {"rank": _names("rank ranking place position preference order rang")},
+    "choices": _TASKS
+    | {
+        "chosen": _names("chosen choice pick picked selected ischosen chose response answer y"),
+        "best": _names("best most isbest mostimportant mostpreferred"),
+        "worst": _names("worst least isworst leastimportant leastpreferred"),
+        "winner": _ids("winner won preferred"),
+        "loser": _ids("loser lost rejected"),
+        "available": _names("available availability avail av offered shown"),
+        "design_version": _names("version designversion block"),
+    },
+    "purchases": {
+        "person": [*_PERSON, *_names("customeremail email customername cardnumber cardno")],
+        "item": [
+            *_ITEM,
+            *_names("lineitemsku variantsku upc ean gtin barcode plu asin"),
+            *_ITEM_NAME,
+            *_names("lineitemname itemdescription productdescription description"),
+        ],
+        "time": [
+            *_names("timestamp datetime"),
+            *(
+                event + ending
+                for event in _names("transaction invoice order purchase sale sales receipt")
+                for ending in ("timestamp", "datetime", "date")
+            ),
+            *_names("date createdat orderedat purchasedat datum fecha transactiontime ordertime"),
+            *_names("time day week weekno"),
+        ],
+        "quantity": _names(
+            "quantity qty units unitssold quantitysold qtysold quantityordered orderquantity "
+            "orderqty itemquantity lineitemquantity menge anzahl quantite cantidad aantal count"
+        ),
+        "weight": _WEIGHT,  # in a till's export, plain "weight" is the product's
+        "invoice": _ids("invoice receipt document"),
+        "document": _names("documenttype doctype transactiontype invoicetype linetype type"),
+        "amount": _names("amount total linetotal netamount salesvalue revenue price unitprice"),
+    },
+    "items": {
+        "item": [*_ITEM, *_OPTION, "id"],
+        "name": [
+            *_ITEM_NAME,
+            *_names("name label title description itemdescription productdescription producttype"),
+        ],
+        "category": _names("category productcategory itemcategory department group genre"),
+    },
+}

@@ -1,0 +1,54 @@
+"""The readers' keyword arguments: checking them, and applying remembered ones to a later file."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tastemix.errors import InputError, listed
+from tastemix.readers.names import USUAL, spell
+from tastemix.readers.table import Table
+
+_VALUES = {
+    "unranked": ("worse", "unseen"),
+    "cells": ("ranks", "items"),
+    "count": ("lines", "units"),
+    "dates": ("day-first", "month-first"),
+    "decimal": (".", ","),
+    "worst_from": ("rest", "all"),
+    "answers": ("positions", "items"),
+}
+_LISTS = ("attributes", "categorical", "columns", "alternatives")
+
+
+def checked(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, with every list as a list of text."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, values in _VALUES.items():
+        if name in given and given[name] not in values:
+            allowed = listed(values).replace(" and ", " or ")
+            raise InputError(f"{spell(name)} must be {allowed}, not {given[name]!r}.")
+    for name in given.keys() & _LISTS:
+        many = isinstance(given[name], Iterable) and not isinstance(given[name], str)
+        given[name] = [str(value) for value in given[name]] if many else [str(given[name])]
+    if hasattr(given.get("none"), "item"):  # a NumPy scalar
+        given["none"] = given["none"].item()
+    return given
+
+
+def applicable(remembered: dict[str, Any], table: Table) -> dict[str, Any]:
+    """The remembered options, without those that name what this table does not have."""
+    options = {
+        name: value
+        for name, value in remembered.items()
+        if name != "sheet"
+        and (name not in USUAL[table.kind] or value == "" or table.matches(value))
+    }
+    if "columns" in options:
+        options["columns"] = [name for name in options["columns"] if table.matches(name)]
+        if len(options["columns"]) < min(2, len(remembered["columns"])):
+            del options["columns"]
+    table.options = {}
+    if table.kind == "rankings" and table.usual("item") and table.usual("rank"):
+        options = {
+            name: v for name, v in options.items() if name not in ("question", "columns", "cells")
+        }
+    return options
