@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from tastemix.api import geometric as geometric
     from tastemix.api import load as load
     from tastemix.api import uniform_geometric as uniform_geometric
+    from tastemix.api.evaluating import evaluate as evaluate
+    from tastemix.api.paper import affinity as affinity
+    from tastemix.api.paper import common_neighbors as common_neighbors
+    from tastemix.api.paper import indistinguishable_pair as indistinguishable_pair
+    from tastemix.api.paper import overlap as overlap
+    from tastemix.api.paper import rank_centrality as rank_centrality
+    from tastemix.api.paper import sample_graph as sample_graph
+    from tastemix.api.reporting import dirichlet_triangle as dirichlet_triangle
     from tastemix.data import Choices as Choices
     from tastemix.data import Purchases as Purchases
     from tastemix.data import Rankings as Rankings
@@ -25,14 +33,22 @@ _HOMES = {
     "Fit": "api",
     "Purchases": "data",
     "Rankings": "data",
+    "affinity": "api.paper",
+    "common_neighbors": "api.paper",
+    "dirichlet_triangle": "api.reporting",
+    "evaluate": "api.evaluating",
     "fit": "api",
     "from_tastes": "api",
-    "load": "api",
     "geometric": "api",
-    "uniform_geometric": "api",
+    "indistinguishable_pair": "api.paper",
+    "load": "api",
+    "overlap": "api.paper",
+    "rank_centrality": "api.paper",
     "read_choices": "readers",
     "read_purchases": "readers",
     "read_rankings": "readers",
+    "sample_graph": "api.paper",
+    "uniform_geometric": "api",
 }
 __all__ = ["InputError", *_HOMES]
 
