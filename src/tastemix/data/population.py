@@ -64,10 +64,21 @@ class Population(ABC):
         """The data over another list of items, and how many entries fell outside that list."""
         if items is self.items:
             return self, 0
-        item = items.find(self.items.values)[self.item]
-        moved = replace(self, items=items, item=item, catalogue=None)
-        unknown = int(np.count_nonzero(item < 0))
-        return (moved.keep(item >= 0) if unknown else moved), unknown
+        position = items.match(self.items)
+        item = position[self.item]
+        moved = replace(self, items=items, item=item, catalogue=None, **self._moved(position))
+        if unknown := int(np.count_nonzero(item < 0)):
+            moved = moved.keep(item >= 0)
+        in_order = (np.diff(position[position >= 0]) > 0).all()
+        return (moved if in_order else moved._sorted()), unknown
+
+    def _moved(self, position: Ints) -> dict[str, Any]:
+        """The other fields that change when each item moves to its new position."""
+        return {}
+
+    @abstractmethod
+    def _sorted(self) -> Self:
+        """The same data with its entries in the order that the class states."""
 
     def _people_at(self, people: Ints) -> dict[str, Any]:
         return {

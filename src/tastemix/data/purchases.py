@@ -58,6 +58,9 @@ class Purchases(Population):
             f"by {counted(len(self.people), 'person', 'people')}"
         )
 
+    def _sorted(self) -> Self:
+        return replace(self, **self._lines_at(np.lexsort((self.item, owners(self.line_bounds)))))
+
     def _lines_at(self, lines: Ints | Bools) -> dict[str, Any]:
         time = None if self.time is None else self.time[lines]
         return {"item": self.item[lines], "count": self.count[lines], "time": time}

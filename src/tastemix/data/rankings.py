@@ -1,11 +1,12 @@
 """Orders of items: full, cut short, or over a subset, with or without ties."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
+import numpy as np
 import polars as pl
 
-from tastemix.arrays import Ints
+from tastemix.arrays import Bools, Ints
 from tastemix.data.tasks import Tasks
 from tastemix.errors import counted
 
@@ -30,8 +31,28 @@ class Rankings(Tasks):
             f"by {counted(len(self.people), 'person', 'people')}{reading}"
         )
 
+    def keep(self, entries: Bools) -> Self:
+        kept = super().keep(entries)
+        return replace(kept, rank=places(kept.entry_bounds, kept.rank))
+
     def _answers(self) -> list[pl.Series]:
         return [pl.Series("rank", self.rank, pl.Int64)]
 
+    def _sort_keys(self) -> list[Ints]:
+        return [self.item, self.rank]
+
     def _entries_at(self, entries: Ints) -> dict[str, Any]:
         return super()._entries_at(entries) | {"rank": self.rank[entries]}
+
+
+def places(bounds: Ints, level: Ints | None = None) -> Ints:
+    """Number each ranking's entries from 1. Neighbours of equal `level` share the first place."""
+    place = np.arange(1, bounds[-1] + 1, dtype=np.int32)
+    if level is not None and len(level):
+        tied = np.append(False, level[1:] == level[:-1])
+        tied[bounds[:-1][np.diff(bounds) > 0]] = False
+        if tied.any():
+            place[tied] = 0
+            np.maximum.accumulate(place, out=place)
+    place -= np.repeat(bounds[:-1].astype(np.int32), np.diff(bounds))
+    return place

@@ -72,6 +72,18 @@ class Tasks(Population):
     def _answers(self) -> list[pl.Series]:
         """The columns of `to_frame` that hold what people answered."""
 
+    def _moved(self, position: Ints) -> dict[str, Any]:
+        known = self.none is not None and position[self.none] >= 0
+        return {"none": int(position[self.none]) if known else None}
+
+    def _sorted(self) -> Self:
+        order = np.lexsort((*self._sort_keys(), owners(self.entry_bounds)))
+        return replace(self, **self._entries_at(order))
+
+    def _sort_keys(self) -> list[Ints]:
+        """What orders the entries of a task, the least important first."""
+        return [self.item]
+
     def _entries_at(self, entries: Ints) -> dict[str, Any]:
         attributes = None if self.attributes is None else self.attributes[entries]
         return {"item": self.item[entries], "attributes": attributes}

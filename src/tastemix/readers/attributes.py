@@ -1,5 +1,6 @@
 """What describes the items in a task: numbers such as price, and levels such as brand."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ def varying_columns(table: Table, grouped: Grouped) -> list[str]:
     ]
 
 
-def find_none(table: Table, items: Labels, item: Ints, columns: list[str]) -> int | None:
+def find_none(table: Table, items: Labels, item: Ints, columns: Sequence[str]) -> int | None:
     """The item that stands for "none of these": as given, or by its name or empty attributes."""
     given = table.options.get("none")
     names = [squash(value) for value in items.values]

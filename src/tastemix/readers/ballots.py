@@ -11,6 +11,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, owners, take_groups
 from tastemix.data import Labels, Rankings
+from tastemix.data.rankings import places
 from tastemix.errors import counted, listed
 from tastemix.readers import limits
 from tastemix.readers.grids import (
@@ -23,10 +24,10 @@ from tastemix.readers.grids import (
     vote_marks,
 )
 from tastemix.readers.ids import encode_items, named_items
-from tastemix.readers.orders import places, repeated_item, settle, sort_ties
+from tastemix.readers.orders import repeated_item, settle, sort_ties
 from tastemix.readers.questions import find_question
-from tastemix.readers.survey import Question
 from tastemix.readers.ranks import rank_cells, zero_is_first
+from tastemix.readers.survey import Question
 from tastemix.readers.table import Cells, Table
 from tastemix.readers.tasks import group_wide
 from tastemix.readers.values import is_missing, words

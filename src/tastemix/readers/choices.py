@@ -1,4 +1,4 @@
-"""Choices with a row for each alternative on offer. Other layouts are first reshaped to this."""
+"""Choices in a table: which layout it has, and the one with a row for each alternative."""
 
 import re
 
@@ -8,18 +8,22 @@ import polars as pl
 from tastemix.arrays import Bools, Ints, bounds_of
 from tastemix.data import Choices, Labels
 from tastemix.data.choices import BEST, WORST
+from tastemix.data.rankings import places
 from tastemix.errors import counted, listed
-from tastemix.readers.attributes import (
-    attribute_fields,
-    find_none,
-    named_attributes,
-    varying_columns,
-)
+from tastemix.readers.alternatives import choices_from_alternatives, find_headings
+from tastemix.readers.attributes import named_attributes, varying_columns
 from tastemix.readers.ids import encode, encode_items
+from tastemix.readers.maxdiff import (
+    choices_from_design,
+    choices_from_display_orders,
+    design_answers,
+    display_orders,
+)
 from tastemix.readers.names import spell
-from tastemix.readers.orders import places
+from tastemix.readers.offers import Offers
 from tastemix.readers.people import is_constant
-from tastemix.readers.sorting import order_by
+from tastemix.readers.sets import choices_from_pairs, choices_from_sets, shown_columns
+from tastemix.readers.sorting import first_repeat, order_by
 from tastemix.readers.table import Table
 from tastemix.readers.tasks import Grouped, group_long, refuse_repeats
 from tastemix.readers.values import flags, is_missing, parse_marks
@@ -27,9 +31,38 @@ from tastemix.readers.values import flags, is_missing, parse_marks
 _NUMBERING = re.compile(r"(?i)(alt|alternative|option|concept|profile)?[ _]?(\d+|[a-z])|none.*")
 
 
-def choices_from_long(table: Table, shape: str = "A row for each alternative in a task") -> Choices:
+def choices_from_table(table: Table) -> Choices:
+    asked, long = table.options.keys(), table.usual("item") is not None
+    if not long and ("design" in asked or design_answers(table)):
+        return choices_from_design(table)
+    if not long and display_orders(table):
+        return choices_from_display_orders(table)
+    if "loser" in asked or (table.usual("winner") and table.usual("loser")):
+        return choices_from_pairs(table)
     answers = _answer_columns(table)
+    if not long and not _marks_rows(table, answers):
+        if columns := shown_columns(table):
+            return choices_from_sets(table, columns, list(answers.values()))
+        if headings := find_headings(table, answers.get(BEST)):
+            return choices_from_alternatives(table, headings, answers.get(BEST))
+    return _from_long(table, answers)
+
+
+def _marks_rows(table: Table, answers: dict[int, str]) -> bool:
+    """Whether rows are alternatives although no column names them, as in a list of products."""
+    if any(table.matches(name) for name in table.options.get("attributes", ())):
+        return True
+    if not answers or not (task := table.usual("task")):
+        return False
+    keys = [table.cells(column).codes for column in (table.usual("person"), task) if column]
+    return first_repeat(*keys) is not None
+
+
+def _from_long(table: Table, answers: dict[int, str]) -> Choices:
     item_column, available = table.find("item"), table.find("available")
+    if item_column:
+        nothing = np.logical_and.reduce([table.empty(c) for c in (item_column, *answers.values())])
+        table.drop(nothing & bool(answers), "Dropped {} with no item and no answer.")
     grouped = group_long(table)
     if item_column:
         items, item = encode_items(table, table.cells(item_column), grouped.task)
@@ -48,23 +81,9 @@ def choices_from_long(table: Table, shape: str = "A row for each alternative in 
     columns = _attribute_columns(table, grouped, items)
     if not columns:
         refuse_repeats(table, grouped, item, table.need("item"))
-    none = find_none(table, items, item, columns)
-    order = order_by(grouped.task, item)
-    order = order[offered[order]]
-    sizes = np.bincount(grouped.task[order], minlength=len(grouped.agenda.ids))
-    if answers and (lone := int(np.count_nonzero(sizes == 1))):
-        table.notes.append(f"Only one alternative is on offer in {counted(lone, 'task')}.")
-    return Choices(
-        items=items,
-        item=item[order],
-        pick=pick[order],
-        none=none,
-        worst_from=table.options.get("worst_from", "rest"),
-        **attribute_fields(table, columns, order, ~offered | (item == none)),
-        **grouped.agenda.fields(sizes, table.notes),
-        **grouped.people.fields(table, columns),
-        source=table.source(f"{shape}, described by {listed(columns, 20)}" if columns else shape),
-    )
+    offers = Offers(grouped.agenda, items, grouped.task, item, pick, offered)
+    people = grouped.people.fields(table, columns)
+    return offers.choices(table, people, "A row for each alternative in a task", columns)
 
 
 def _answer_columns(table: Table) -> dict[int, str]:
@@ -74,7 +93,7 @@ def _answer_columns(table: Table) -> dict[int, str]:
             table.find(role)  # so that they are not taken for attributes
         return {}
     if "chosen" in table.options or not (table.usual("best") or table.usual("worst")):
-        best = table.need("chosen")
+        best = table.find("chosen") or table.find("winner") or table.need("chosen")
         worst = table.find("worst") if "worst" in table.options else None
     else:
         best, worst = table.need("best"), table.find("worst")
@@ -116,8 +135,6 @@ def _picks(
         answers[BEST],
         'this task has no pick. Mark one of its rows, add a row for "none", or delete the task.',
     )
-    if worst.any() and (half := int(np.count_nonzero(answered & (worsts == 0)))):
-        table.notes.append(f"There is a best but no worst in {counted(half, 'task')}.")
     return pick, answered[task]
 
 

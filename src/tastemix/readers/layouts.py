@@ -9,15 +9,15 @@ import numpy as np
 from tastemix.data import Data
 from tastemix.errors import AmbiguousError, InputError, listed, notify
 from tastemix.readers.catalogue import with_catalogue
+from tastemix.readers.choices import choices_from_table
 from tastemix.readers.lists import rankings_from_lists
 from tastemix.readers.load import Sheets, as_path, open_source, tables_of
 from tastemix.readers.names import spell
-from tastemix.readers.offers import choices_from_table
 from tastemix.readers.options import applicable, checked
 from tastemix.readers.preflib import is_preflib, rankings_from_preflib
 from tastemix.readers.purchases import purchases_from_matrix, purchases_from_table
 from tastemix.readers.rankings import rankings_from_table
-from tastemix.readers.table import Table
+from tastemix.readers.table import CellError, Table
 
 _PARSERS: dict[str, Callable[[Table], Data]] = {
     "rankings": rankings_from_table,
@@ -96,9 +96,7 @@ def _the_sheet(sheets: Sheets, parse: Callable[[Table], Data], name: str) -> Dat
     fitting = [
         sheet
         for sheet, result in results.items()
-        if not isinstance(result, InputError)
-        or isinstance(result, AmbiguousError)
-        or ", row " in str(result)
+        if isinstance(result, AmbiguousError | CellError) or not isinstance(result, InputError)
     ]
     if len(fitting) > 1:
         raise AmbiguousError(

@@ -10,8 +10,9 @@ import polars as pl
 
 from tastemix.arrays import Ints, bounds_of
 from tastemix.data import Labels, Rankings, Source
+from tastemix.data.rankings import places
 from tastemix.errors import InputError
-from tastemix.readers.orders import places, repeated_item, settle, sort_ties
+from tastemix.readers.orders import repeated_item, settle, sort_ties
 from tastemix.readers.tasks import Agenda
 
 _TIES = (set, frozenset)

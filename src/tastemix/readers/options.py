@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tastemix.errors import InputError, listed
-from tastemix.readers.names import USUAL, spell
+from tastemix.readers.names import USUAL, spell, squash
 from tastemix.readers.table import Table
 
 _VALUES = {
@@ -29,19 +29,27 @@ def checked(options: dict[str, Any]) -> dict[str, Any]:
     for name in given.keys() & _LISTS:
         many = isinstance(given[name], Iterable) and not isinstance(given[name], str)
         given[name] = [str(value) for value in given[name]] if many else [str(given[name])]
+    if len(given.get("alternatives", ())) == 1:
+        given["alternatives"] = given["alternatives"][0].split(",")
     if hasattr(given.get("none"), "item"):  # a NumPy scalar
         given["none"] = given["none"].item()
     return given
 
 
+def _has(table: Table, role: str, name: str) -> bool:
+    if role == "available" and any(squash(name) in squash(c) for c in table.frame.columns):
+        return True  # it may be part of each alternative's heading
+    return bool(table.matches(name))
+
+
 def applicable(remembered: dict[str, Any], table: Table) -> dict[str, Any]:
     """The remembered options, without those that name what this table does not have."""
-    options = {
-        name: value
-        for name, value in remembered.items()
-        if name != "sheet"
-        and (name not in USUAL[table.kind] or value == "" or table.matches(value))
+    absent = {
+        role
+        for role in USUAL[table.kind].keys() & remembered.keys()
+        if remembered[role] not in ("", "1") and not _has(table, role, remembered[role])
     }
+    options = {name: remembered[name] for name in remembered.keys() - absent - {"sheet"}}
     if "columns" in options:
         options["columns"] = [name for name in options["columns"] if table.matches(name)]
         if len(options["columns"]) < min(2, len(remembered["columns"])):

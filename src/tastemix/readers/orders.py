@@ -13,19 +13,6 @@ from tastemix.readers.names import spell
 from tastemix.readers.sorting import first_repeat, sort_keys
 
 
-def places(bounds: Ints, level: Ints | None = None) -> Ints:
-    """Number each ranking's entries from 1. Neighbours of equal `level` share the first place."""
-    place = np.arange(1, bounds[-1] + 1, dtype=np.int32)
-    if level is not None and len(level):
-        tied = np.append(False, level[1:] == level[:-1])
-        tied[bounds[:-1][np.diff(bounds) > 0]] = False
-        if tied.any():
-            place[tied] = 0
-            np.maximum.accumulate(place, out=place)
-    place -= np.repeat(bounds[:-1].astype(np.int32), np.diff(bounds))
-    return place
-
-
 def sort_ties(bounds: Ints, item: Ints, rank: Ints) -> Ints:
     """The items of rankings that are already in order, with each tie sorted."""
     return sort_keys(owners(bounds), rank, item)[2]

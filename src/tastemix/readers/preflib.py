@@ -8,9 +8,10 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, owners, take_groups
 from tastemix.data import Labels, Rankings, Source
+from tastemix.data.rankings import places
 from tastemix.errors import InputError
 from tastemix.readers import limits
-from tastemix.readers.orders import places, repeated_item, settle, sort_ties
+from tastemix.readers.orders import repeated_item, settle, sort_ties
 from tastemix.readers.tasks import Agenda
 
 _PLACE = r"(?:\d{1,9}|\{\d{1,9}(?:,\d{1,9})*\}|\{\})"

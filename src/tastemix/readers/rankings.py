@@ -5,12 +5,13 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels, Rankings
+from tastemix.data.rankings import places
 from tastemix.errors import InputError
 from tastemix.readers.attributes import attribute_fields, named_attributes
 from tastemix.readers.ballots import rankings_from_wide
 from tastemix.readers.ids import encode_items
 from tastemix.readers.names import spell
-from tastemix.readers.orders import in_words, places, settle, unranked_question
+from tastemix.readers.orders import in_words, settle, unranked_question
 from tastemix.readers.ranks import rank_cells, zero_is_first
 from tastemix.readers.sorting import order_by, sort_keys
 from tastemix.readers.table import Table

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +15,10 @@ from tastemix.data import Source
 from tastemix.data.labels import factorize
 from tastemix.errors import AmbiguousError, InputError, counted, listed
 from tastemix.readers.names import USUAL, spell, squash
+
+
+class CellError(InputError):
+    """The table has the expected shape, but one of its cells cannot be used."""
 
 
 class Cells(NamedTuple):
@@ -107,6 +111,11 @@ class Table:
         self._rows = kept if self._rows is None else self._rows[kept]
         self._cells = {name: Cells(c.values, c.codes[kept]) for name, c in self._cells.items()}
 
+    def repeated(self, times: int, frame: pl.DataFrame) -> "Table":
+        """A table with `times` rows for each of these, and the same options and notes."""
+        rows = np.arange(len(self)) if self._rows is None else self._rows
+        return replace(self, frame=frame, _rows=rows.repeat(times), _cells={})
+
     def matches(self, name: object) -> list[str]:
         """The columns that go by this name: exactly, or else in any case and punctuation."""
         if str(name) in self.frame:
@@ -173,11 +182,11 @@ class Table:
         """The number of a row as the user sees it."""
         return self.first_row + int(position if self._rows is None else self._rows[position])
 
-    def error(self, row: int | np.integer[Any], column: str | None, problem: str) -> InputError:
+    def error(self, row: int | np.integer[Any], column: str | None, problem: str) -> CellError:
         place = f"{self.name}, row {self.row(row)}"
         if self.first_row == 0:
             place += " (counting from 0)"
-        return InputError(
+        return CellError(
             f"{place}, column {column!r}: {problem}" if column else f"{place}: {problem}"
         )
 

@@ -3,7 +3,6 @@
 import unicodedata
 from typing import Any
 
-import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 

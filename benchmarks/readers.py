@@ -1,0 +1,113 @@
+"""How long the readers take on large simulated files, beside a bare `polars.read_csv`.
+
+python benchmarks/readers.py            # every job, best of 3
+python benchmarks/readers.py log wide   # the jobs whose names contain one of these words
+"""
+
+import logging
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tastemix.readers import read_purchases, read_rankings
+
+MILLION = 1_000_000
+
+
+def log(lines: int = 10 * MILLION) -> pl.DataFrame:
+    """100,000 customers, 20,000 products and a year of days. One line in 200 is a return."""
+    random = np.random.default_rng(0)
+    products = pl.Series([f"SKU-{number:05}" for number in range(20_000)])
+    return pl.DataFrame(
+        {
+            "customer_id": random.integers(10_000, 110_000, lines),
+            "sku": products.gather(random.integers(0, len(products), lines)),
+            "quantity": random.choice([1, 2, 3, -1], lines, p=[0.7, 0.2, 0.095, 0.005]),
+            "date": np.datetime64("2024-01-01") + random.integers(0, 365, lines),
+        }
+    )
+
+
+def orders(people: int, items: int) -> np.ndarray:
+    """Ten distinct items for each person."""
+    random = np.random.default_rng(0)
+    steps = random.permuted(np.tile(np.arange(10) * (items // 10), (people, 1)), axis=1)
+    return (steps + random.integers(0, items, (people, 1))) % items
+
+
+def wide_items() -> pl.DataFrame:
+    names = pl.Series([f"Candidate {letter}" for letter in "ABCDEFGHIJ"])
+    places = {f"choice_{n}": names.gather(c) for n, c in enumerate(orders(MILLION, 10).T, 1)}
+    return pl.DataFrame(places).with_row_index("voter", 1)
+
+
+def wide_ranks() -> pl.DataFrame:
+    names = [f"Candidate {letter}" for letter in "ABCDEFGHIJ"]
+    return pl.DataFrame(orders(MILLION, 10) + 1, names).with_row_index("voter", 1)
+
+
+def long_rankings() -> pl.DataFrame:
+    person, rank = np.divmod(np.arange(10 * MILLION), 10)
+    return pl.DataFrame({"person": person, "item": orders(MILLION, 1000).ravel(), "rank": rank + 1})
+
+
+def read_ballots(source: object) -> object:
+    return read_rankings(source, unranked="worse")
+
+
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def from_csv(frame: pl.DataFrame, read: Callable[[Path], object], folder: Path) -> list[float]:
+    path = folder / "data.csv"
+    frame.write_csv(path)
+    runs = [(seconds(lambda: read(path)), seconds(lambda: pl.read_csv(path))) for _ in range(3)]
+    return np.min(runs, axis=0).tolist()
+
+
+def from_preflib(folder: Path) -> list[float]:
+    path = folder / "data.soi"
+    lines = pl.DataFrame(orders(MILLION, 1000) + 1).select(
+        pl.lit("1: ") + pl.concat_str(pl.all(), separator=",")
+    )
+    path.write_text("# NUMBER ALTERNATIVES: 1000\n" + "\n".join(lines.to_series()))
+    return [min(seconds(lambda: read_ballots(path)) for _ in range(3))]
+
+
+def from_lists(people: int) -> list[float]:
+    lists = orders(people, 1000).tolist()
+    return [min(seconds(lambda: read_ballots(lists)) for _ in range(3))]
+
+
+JOBS: dict[str, Callable[[Path], list[float]]] = {
+    "log, 10 million lines": lambda folder: from_csv(log(), read_purchases, folder),
+    "wide, 1 million ballots of names": lambda folder: from_csv(wide_items(), read_ballots, folder),
+    "wide, 1 million ballots of ranks": lambda folder: from_csv(wide_ranks(), read_ballots, folder),
+    "long, 1 million top-10s": lambda folder: from_csv(long_rankings(), read_ballots, folder),
+    "PrefLib, 1 million top-10s": from_preflib,
+    "lists, 1 million top-10s": lambda _: from_lists(MILLION),
+    "lists, 100,000 top-10s": lambda _: from_lists(100_000),
+}
+
+
+def main(words: tuple[str, ...] = ()) -> None:
+    logging.getLogger("tastemix").setLevel(logging.ERROR)
+    print(f"{'job':<34}{'tastemix':>10}{'read_csv':>10}{'ratio':>7}")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, job in JOBS.items():
+            if not words or any(word in name for word in words):
+                ours, *bare = job(Path(folder))
+                beside = f"{bare[0]:>8.3f} s{ours / bare[0]:>7.1f}" if bare else ""
+                print(f"{name:<34}{ours:>8.3f} s{beside}", flush=True)
+
+
+if __name__ == "__main__":
+    main(tuple(sys.argv[1:]))
