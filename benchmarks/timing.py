@@ -41,6 +41,8 @@ def peak_megabytes():
 def table(header, rows):
     """Print a Markdown table."""
     for row in (header, ["---"] * len(header), *rows):
-        cells = (f"{cell:,.3g}" if isinstance(cell, float) and abs(cell) < 1000 else cell for cell in row)
+        cells = (
+            f"{cell:,.3g}" if isinstance(cell, float) and abs(cell) < 1000 else cell for cell in row
+        )
         print("|", " | ".join(f"{c:,.0f}" if isinstance(c, float) else str(c) for c in cells), "|")
     print(flush=True)
