@@ -1,17 +1,24 @@
 """What people will pick next, given where they were placed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints, group_sums, owners
+from tastemix.arrays import Floats, Ints, group_sums, owners, take_groups
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings, Tasks
 from tastemix.errors import InputError, listed
+from tastemix.fitted.beliefs import Beliefs, beliefs, chances, lanes, population, width
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import conform, packed_for, place
+from tastemix.fitted.scoring import conform
+from tastemix.inference.executors import Threads
 from tastemix.likelihoods.coding import described
+from tastemix.likelihoods.packing import pack_tasks
+from tastemix.likelihoods.personal import log_likelihoods
+
+Result = TypeVar("Result")
 
 _BLOCK = 2_000_000  # entries x segments held at once
 
@@ -54,19 +61,61 @@ def predictions(
 ) -> pl.DataFrame:
     """person, task, item, and the probability that the item is picked first."""
     tasks = offered(estimate, tasks)
-    membership = np.tile(estimate.parameters.shares, (len(tasks.people), 1))
-    if estimate.parameters.slopes is not None:
-        membership = place(estimate, tasks.keep(np.zeros(len(tasks.item), bool))).membership
+    ids = tasks.ids().with_columns(probability=first_picks(estimate, tasks, history))
+    return ids.sort("person", "task", "item", maintain_order=True)
+
+
+def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | None) -> Floats:
+    """Each entry's chance of being picked first, given its person's conformed history, if any."""
+    row = np.full(len(tasks.people), -1)
     if history is not None:
         row = history.people.find(tasks.people.values)
-        membership[row >= 0] = place(estimate, history).membership[row[row >= 0]]
-    probability = []
-    for people in blocks(tasks, estimate.segments):
+        row[np.append(np.diff(history.person_bounds), 0)[row] == 0] = -1
+    everybody = population(estimate)
+
+    def predict(people: Ints) -> Floats:
         block = tasks.take(people)
-        chance = within_tasks(utilities(estimate, block), block.entry_bounds)
-        probability.append((chance * membership[people][owners(block.person_bounds)]).sum(axis=1))
-    ids = tasks.ids().with_columns(probability=np.concatenate(probability))
-    return ids.sort("person", "task", "item", maintain_order=True)
+        whose = owners(block.task_bounds)
+        if history is not None and row[people[0]] >= 0:
+            known, position = np.unique(row[people], return_inverse=True)
+            about, whose = beliefs(estimate, history.take(known)), position[whose]
+        elif estimate.parameters.slopes is not None:
+            about = beliefs(estimate, block.keep(np.zeros(len(block.item), bool)))
+        else:
+            about, whose = everybody, 0 * whose
+        offer = block.item if estimate.design.coding is None else terms_of(estimate, block)
+        return chances(about, offer, block.entry_bounds, whose)
+
+    runs = [run[side] for run in _runs(estimate, tasks) for side in (row[run] >= 0, row[run] < 0)]
+    runs = [run for run in runs if len(run)]
+    probability = np.empty(len(tasks.item))
+    for people, values in zip(runs, _mapped(predict, runs), strict=True):
+        probability[take_groups(tasks.person_bounds, people)[1]] = values
+    return probability
+
+
+def offer_probabilities(
+    estimate: Estimate, offer: Ints | Floats | None = None, history: Data | None = None
+) -> Floats:
+    """(people, alternatives): each person's chance of picking each alternative of one offer.
+
+    The offer is positions among the items, by default all of them, or with attributes a matrix
+    (alternatives, terms). With no `history` (conformed) there is one row, for the population.
+    """
+    entries = np.arange(len(estimate.items)) if offer is None else offer
+    if entries.ndim == 1 and estimate.item_terms is not None:
+        entries = estimate.item_terms[entries]
+
+    def predict(about: Beliefs) -> Floats:
+        people, size = np.arange(len(about.weights)), len(entries)
+        again = entries[np.tile(np.arange(size), len(people))]
+        return chances(about, again, np.arange(len(people) + 1) * size, people).reshape(-1, size)
+
+    if history is None:
+        return predict(population(estimate))
+    step = max(_BLOCK // (width(estimate) + entries.size), 1)
+    runs = np.split(np.arange(len(history.people)), range(step, len(history.people), step))
+    return np.concatenate(_mapped(lambda run: predict(beliefs(estimate, history.take(run))), runs))
 
 
 def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[Floats, Floats]:
@@ -74,35 +123,57 @@ def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[
 
     Both are conformed, and hold the same people. Each hidden observation is predicted alone.
     """
-    membership = place(estimate, seen).membership
-    scores, picks = [], []
-    for people in blocks(hidden, estimate.segments):
-        block = hidden.take(people)
+
+    def score(people: Ints) -> tuple[Floats, Floats]:
+        block, about = hidden.take(people), beliefs(estimate, seen.take(people))
         if isinstance(block, Purchases):
             bounds, logs = block.line_bounds, estimate.log_weights.T[block.item]
             times = evidence = block.count.astype(np.float64)
         else:
             bounds, times = block.task_bounds, np.ones(len(block.tasks))
-            logs, evidence = _by_task(estimate, block)
+            logs, evidence = _by_task(estimate, block, about)
         top = logs.max(axis=1, keepdims=True)
-        mixed = (np.exp(logs - top) * membership[people][owners(bounds)]).sum(axis=1)
-        scores.append(group_sums(bounds, times * (top[:, 0] + np.log(mixed + 1e-300))))
-        picks.append(group_sums(bounds, evidence))
+        mixed = (np.exp(logs - top) * about.weights[owners(bounds)]).sum(axis=1)
+        scores = group_sums(bounds, times * (top[:, 0] + np.log(mixed + 1e-300)))
+        return scores, group_sums(bounds, evidence)
+
+    scores, picks = zip(*_mapped(score, _runs(estimate, hidden)), strict=True)
     return np.concatenate(scores), np.concatenate(picks)
 
 
-def _by_task(estimate: Estimate, data: Rankings | Choices) -> tuple[Floats, Floats]:
-    """Each task's log probability under each segment, and its picks."""
+def _by_task(estimate: Estimate, data: Rankings | Choices, about: Beliefs) -> tuple[Floats, Floats]:
+    """Each task's log probability under each of its person's tastes, and its picks."""
     count = len(data.tasks)
     strangers = replace(
         data, people=Labels.numbered(count), weight=np.ones(count), task_bounds=np.arange(count + 1)
     )
-    plain = replace(estimate, design=replace(estimate.design, covariates=None))
-    shards, rows = packed_for(plain, strangers)
-    likelihood = estimate.recipe.likelihood
-    table = likelihood.table(likelihood.tastes(estimate.parameters.coefficients))
-    logs = np.concatenate([likelihood.evaluate(table, shard, "person")[0] for shard in shards])
-    return logs[rows, : estimate.segments], np.concatenate([s.evidence for s in shards])[rows]
+    shards, rows = pack_tasks(strangers, estimate.design.coding, None)
+    picks = np.concatenate([shard.evidence for shard in shards])[rows]
+    if estimate.parameters.covariance is None:
+        likelihood = estimate.recipe.likelihood
+        table = likelihood.table(likelihood.tastes(estimate.parameters.coefficients))
+        logs = np.concatenate([likelihood.evaluate(table, shard, "person")[0] for shard in shards])
+        return logs[rows, : estimate.segments], picks
+    logs, whose = np.empty((count, lanes(estimate))), owners(data.task_bounds)
+    for shard in shards:
+        here = (rows >= 0) & (rows < len(shard.weight))
+        logs[here] = log_likelihoods(shard, rows[here], about.coefficients, whose[here])
+        rows = rows - len(shard.weight)
+    return logs, picks
+
+
+def _runs(estimate: Estimate, data: Data) -> list[Ints]:
+    """`blocks`, cut again so that the beliefs about their people fit in memory too."""
+    step = max(_BLOCK // width(estimate), 1)
+    runs = blocks(data, lanes(estimate))
+    return [part for run in runs for part in np.split(run, range(step, len(run), step))]
+
+
+def _mapped(function: Callable[[Ints], Result], runs: list[Ints]) -> list[Result]:
+    if len(runs) < 3:
+        return [function(run) for run in runs]
+    with Threads() as threads:
+        return list(threads.map(function, runs))
 
 
 def blocks(data: Data, width: int) -> Iterator[Ints]:

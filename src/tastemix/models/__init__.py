@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tastemix.models.base import Model
+from tastemix.models.hierarchical import Hierarchical
 from tastemix.models.membership import PurchaseMembership, TaskMembership
 from tastemix.models.mixture import Mixture, Shared
 
@@ -14,6 +15,7 @@ ON_TASKS: dict[str, Recipe] = {
     "shared": Shared,
     "plsa": partial(TaskMembership, dirichlet=False),
     "lda": TaskMembership,
+    "hierarchical": Hierarchical,
 }
 ON_PURCHASES: dict[str, Recipe] = {
     "lda": PurchaseMembership,

@@ -1,0 +1,121 @@
+"""The kernels of `draws`, for one person at a time, with tastes of their own in the lanes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix import simd
+from tastemix.arrays import Floats, Ints
+from tastemix.jit import kernel, step
+from tastemix.likelihoods.base import Shard
+from tastemix.likelihoods.draws import Draws, Pool, Scratch, log_probabilities, tally
+from tastemix.likelihoods.items import LOG_LIMIT
+from tastemix.likelihoods.packing import DrawShard
+from tastemix.simd import LANES, Vector, add_to, at, exp, load, maximum, minimum, splat, store
+
+
+class Walk(NamedTuple):
+    """A shard, and a table of weights one vector wide that is filled anew for each person.
+
+    The table has a row per item, or with attributes a row per entry of the person at hand.
+    """
+
+    draws: Draws  # whose rows are those of the table
+    tied: Ints | None
+    pool: Pool | None
+    people: Ints  # the bounds of each person's draws
+    design: Floats  # empty without attributes
+    design_row: Ints
+    scratch: Scratch
+    weights: Floats
+    wins: Floats
+    exposure: Floats
+    totals: Floats  # the pool's
+    once: Floats
+    result: Floats
+
+    @classmethod
+    def of(cls, shard: Shard, terms: int) -> "Walk":
+        assert isinstance(shard, DrawShard)
+        draws, people, design = shard.draws, shard.units["person"], shard.design
+        rows = terms * (1 + shard.mirrored)
+        if design is not None:
+            entries = draws.bounds[people]
+            own = np.arange(shard.size) - np.repeat(entries[:-1], np.diff(entries))
+            draws, rows = draws._replace(row=own.astype(np.uint32)), int(own.max(initial=0)) + 1
+        totals, once = simd.zeros(2, LANES), np.ones((1, LANES))
+        pool = Pool(totals, np.arange(terms), np.ones(terms, bool)) if draws.open else None
+        design = np.empty((0, terms)) if design is None else np.ascontiguousarray(design)
+        weights, wins, exposure = (simd.zeros(rows, LANES) for _ in range(3))
+        layout = draws, shard.tied, pool, people, design, shard.draws.row, Scratch.of(draws, pool)
+        return cls(*layout, weights, wins, exposure, totals, once, np.empty((1, LANES)))
+
+
+@step
+def _weigh(walk: Walk, person: int, tastes: Floats, lane: int) -> tuple[int, int]:
+    """Fill the table from `tastes` (terms, lanes). Returns the first entry, and the rows used."""
+    terms, bounds, weights, design = len(tastes), walk.draws.bounds, walk.weights, walk.design
+    first, stop = at(bounds, at(walk.people, person)), at(bounds, at(walk.people, person + 1))
+    if len(design):
+        for entry in range(stop - first):
+            row, utility = design[at(walk.design_row, first + entry)], splat(0.0)
+            for term in range(terms):
+                utility += row[term] * load(tastes, term, lane)
+            store(weights, entry, 0, exp(maximum(minimum(utility, LOG_LIMIT), -LOG_LIMIT)))
+        return first, stop - first
+    total = splat(0.0)
+    for item in range(terms):
+        weight = exp(maximum(minimum(load(tastes, item, lane), LOG_LIMIT), -LOG_LIMIT))
+        store(weights, item, 0, weight)
+        total += weight
+        if len(weights) > terms:
+            store(weights, terms + item, 0, 1.0 / weight)
+    store(walk.totals, 0, 0, total)
+    return first, len(weights)
+
+
+@step
+def log_likelihood(walk: Walk, person: int, tastes: Floats, lane: int) -> Vector:
+    """Of the person's picks, under the vector of tastes that starts at `lane`."""
+    _weigh(walk, person, tastes, lane)
+    unit = walk.people[person : person + 2]
+    log_probabilities(
+        walk.weights, walk.draws, walk.tied, walk.pool, unit, walk.scratch, walk.result
+    )
+    return load(walk.result, 0, 0)
+
+
+@step
+def gradient(walk: Walk, person: int, tastes: Floats, lane: int, out: Floats) -> None:
+    """The derivatives of `log_likelihood`, into the same lanes of `out`."""
+    (first, rows), unit = _weigh(walk, person, tastes, lane), walk.people[person : person + 2]
+    terms, weights, wins, exposure = len(tastes), walk.weights, walk.wins, walk.exposure
+    tally(weights, walk.draws, walk.tied, walk.pool, unit, walk.scratch, walk.once, wins, exposure)
+    for term in range(terms):
+        store(out, term, lane, splat(0.0))
+    for row in range(rows):
+        slope = load(wins, row, 0) - load(weights, row, 0) * load(exposure, row, 0)
+        store(wins, row, 0, splat(0.0))
+        store(exposure, row, 0, splat(0.0))
+        if len(walk.design):
+            attributes = walk.design[at(walk.design_row, first + row)]
+            for term in range(terms):
+                add_to(out, term, lane, attributes[term] * slope)
+        elif row < terms:
+            add_to(out, row, lane, slope)
+        else:  # a worst pick pulls the other way
+            add_to(out, row - terms, lane, 0.0 - slope)
+
+
+def log_likelihoods(shard: Shard, people: Ints, tastes: Floats, whose: Ints) -> Floats:
+    """Row i scores `people[i]` of the shard under `tastes[whose[i]]`, which is (terms, lanes)."""
+    out = np.empty((len(people), tastes.shape[2]))
+    _score(Walk.of(shard, tastes.shape[1]), people, tastes, whose, out)
+    return out
+
+
+@kernel
+def _score(walk: Walk, people: Ints, tastes: Floats, whose: Ints, out: Floats) -> None:
+    for row in range(len(people)):
+        for lane in range(0, out.shape[1], LANES):
+            store(out, row, lane, log_likelihood(walk, people[row], tastes[whose[row]], lane))

@@ -1,0 +1,220 @@
+"""A person's posterior taste as weighted draws: Laplace's approximation, corrected by importance.
+
+Each person is worked out from their own picks alone, so nothing is kept between passes.
+"""
+
+import math
+from functools import cache
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix import simd
+from tastemix.arrays import Floats
+from tastemix.jit import kernel, step
+from tastemix.likelihoods.personal import Walk, gradient, log_likelihood
+from tastemix.simd import LANES, add_to, lane_sum, load, splat, store
+
+_MOST_STEPS = 40
+_NEAR = 0.02  # twice the log density left to gain, under which one more Newton step will do
+_STRIDES = (2.0, 1.4, 1.0, 0.7, 0.45, 0.25, 0.1, 0.02)  # tried side by side along Newton's step
+
+
+class Normals(NamedTuple):
+    """How tastes are spread: a normal per segment, all with one covariance."""
+
+    log_shares: Floats
+    means: Floats  # (segments, terms)
+    whitener: Floats  # W, lower triangular, where W'W is...
+    precision: Floats  # ...the inverse of the covariance
+    noise: Floats  # (terms, draws) standard normal
+    log_noise: Floats  # (1, draws) log |W|, less the log density of each draw and of their number
+
+
+class Work(NamedTuple):
+    """Working space for one call."""
+
+    centre: Floats  # of the proposal
+    factor: Floats  # U, upper triangular, where U'U is the proposal's precision
+    pull: Floats  # the prior's gradient at the centre
+    move: Floats
+    probes: Floats
+    slopes: Floats
+
+    @classmethod
+    def of(cls, terms: int) -> "Work":
+        factor, probes, slopes = (simd.zeros(terms, simd.padded(terms + 1)) for _ in range(3))
+        return cls(np.zeros(terms), factor, np.zeros(terms), np.zeros(terms), probes, slopes)
+
+
+@cache
+def standard_draws(terms: int, least: int) -> Floats:
+    """(terms, draws) from a Latin hypercube, in opposite pairs, with exactly unit covariance."""
+    pairs, rng = simd.padded(max(least // 2, 2 * terms)), np.random.default_rng(terms)
+    sizes = [NormalDist().inv_cdf(0.5 + (pair + 0.5) / pairs / 2) for pair in range(pairs)]
+    half = rng.permuted(np.tile(sizes, (terms, 1)), axis=1) * rng.choice([-1, 1], (terms, pairs))
+    left, _, right = np.linalg.svd(half, full_matrices=False)
+    half = math.sqrt(pairs) * left @ right
+    return np.stack([half, -half], axis=2).reshape(terms, -1)
+
+
+@kernel
+def sample(
+    walk: Walk, first: int, normals: Normals, work: Work, tastes: Floats, log_weights: Floats
+) -> None:
+    """Fill `tastes` (people, terms, lanes) and `log_weights` (people, lanes), from person `first`.
+
+    The lanes hold one segment's draws after another's. A person's weights sum to their likelihood.
+    """
+    segments, terms = normals.means.shape
+    for row in range(len(tastes)):
+        for term in range(terms):
+            work.centre[term] = normals.means[0, term]
+        for segment in range(segments):
+            mean = normals.means[segment]
+            _find_mode(walk, first + row, normals.precision, mean, work)
+            _shift_to_mean(walk, first + row, normals, mean, work)
+            _draw(
+                walk, first + row, normals, segment, work, tastes[row], log_weights[row : row + 1]
+            )
+
+
+@step
+def _find_mode(walk: Walk, person: int, precision: Floats, mean: Floats, work: Work) -> None:
+    """Newton's method with a line search. The curvature comes from gradients in adjacent lanes."""
+    centre, probes, slopes, move = work.centre, work.probes, work.slopes, work.move
+    terms = len(centre)
+    for _ in range(_MOST_STEPS):
+        for term in range(terms):
+            for lane in range(0, terms + 1, LANES):
+                store(probes, term, lane, splat(centre[term]))
+            probes[term, term] += 1e-6 / math.sqrt(precision[term, term])
+        for lane in range(0, terms + 1, LANES):
+            gradient(walk, person, probes, lane, slopes)
+        for j in range(terms):
+            inverse = 1e6 * math.sqrt(precision[j, j])
+            for i in range(j + 1):
+                work.factor[i, j] = precision[i, j] + (slopes[i, terms] - slopes[i, j]) * inverse
+            move[j] = slopes[j, terms]
+        _cholesky(work.factor)
+        near = _newton(precision, mean, work) < _NEAR
+        stride = 1.0 if near else _best_stride(walk, person, precision, work)
+        for term in range(terms):
+            centre[term] += stride * move[term]
+        if near:
+            return
+
+
+@step
+def _newton(precision: Floats, mean: Floats, work: Work) -> float:
+    """Turn the likelihood's gradient in `work.move` into Newton's step. Returns their product."""
+    factor, move, terms, gain = work.factor, work.move, len(mean), 0.0
+    for i in range(terms):
+        pull = 0.0
+        for j in range(terms):
+            pull += precision[i, j] * (mean[j] - work.centre[j])
+        work.pull[i] = pull
+        move[i] += pull
+    for i in range(terms):
+        move[i] = solved = move[i] / factor[i, i]
+        gain += solved * solved
+        for j in range(i + 1, terms):
+            move[j] -= factor[i, j] * solved
+    for i in range(terms - 1, -1, -1):
+        rest = move[i]
+        for j in range(i + 1, terms):
+            rest -= factor[i, j] * move[j]
+        move[i] = rest / factor[i, i]
+    return gain
+
+
+@step
+def _best_stride(walk: Walk, person: int, precision: Floats, work: Work) -> float:
+    move, rise, bend = work.move, 0.0, 0.0
+    for i in range(len(move)):
+        rise += work.pull[i] * move[i]
+        row = 0.0
+        for j in range(len(move)):
+            row += precision[i, j] * move[j]
+        bend += move[i] * row
+        for lane in range(LANES):
+            work.probes[i, lane] = work.centre[i] + _STRIDES[lane] * move[i]
+    store(work.slopes, 0, 0, log_likelihood(walk, person, work.probes, 0))
+    best, top = 0.0, -math.inf
+    for lane in range(LANES):
+        stride = _STRIDES[lane]
+        height = work.slopes[0, lane] + stride * (rise - stride * bend / 2)
+        if height > top:
+            best, top = stride, height
+    return best
+
+
+@step
+def _shift_to_mean(walk: Walk, person: int, normals: Normals, mean: Floats, work: Work) -> None:
+    """Posteriors are skewed. At their mean, unlike their mode, the *average* gradient is zero."""
+    terms = len(mean)
+    for term in range(terms):
+        work.move[term] = 0.0
+    for lane in range(0, 2 * LANES, LANES):
+        _propose(normals.noise, lane, work, work.probes, 0)
+        gradient(walk, person, work.probes, 0, work.slopes)
+        for term in range(terms):
+            work.move[term] += lane_sum(load(work.slopes, term, 0)) / (2 * LANES)
+    stride = 1 / (1 + _newton(normals.precision, mean, work) / terms)  # a long step is unsure
+    for term in range(terms):
+        work.centre[term] += stride * work.move[term]
+
+
+@step
+def _draw(
+    walk: Walk, person: int, normals: Normals, segment: int, work: Work, tastes: Floats, out: Floats
+) -> None:
+    """A draw's weight is share x normal density x likelihood / the proposal's density."""
+    terms, draws = normals.noise.shape
+    mean, constant = normals.means[segment], normals.log_shares[segment]
+    for term in range(terms):
+        constant -= math.log(work.factor[term, term])
+    for draw in range(0, draws, LANES):
+        lane, square = segment * draws + draw, splat(0.0)
+        _propose(normals.noise, draw, work, tastes, lane)
+        for i in range(terms):
+            store(work.probes, i, 0, load(tastes, i, lane) - mean[i])
+            white = splat(0.0)
+            for j in range(i + 1):
+                white += normals.whitener[i, j] * load(work.probes, j, 0)
+            square += white * white
+        log_ratio = load(normals.log_noise, 0, draw) - 0.5 * square + constant
+        store(out, 0, lane, log_ratio + log_likelihood(walk, person, tastes, lane))
+
+
+@step
+def _propose(noise: Floats, draw: int, work: Work, out: Floats, lane: int) -> None:
+    """A vector of draws: the centre, plus the solution of U x = noise."""
+    factor, terms = work.factor, len(noise)
+    for i in range(terms - 1, -1, -1):
+        rest = load(noise, i, draw)
+        for j in range(terms - 1, i, -1):
+            rest -= factor[i, j] * load(out, j, lane)
+        store(out, i, lane, rest * (1 / factor[i, i]))
+    for i in range(terms):
+        add_to(out, i, lane, splat(work.centre[i]))
+
+
+@step
+def _cholesky(matrix: Floats) -> None:
+    """Replace the upper triangle of A by U, where U'U = A. The rest is left as rubbish."""
+    terms = len(matrix)
+    for i in range(terms):
+        first, floor = i - i % LANES, 1e-12 * abs(matrix[i, i])
+        for lane in range(first, terms, LANES):
+            rest = load(matrix, i, lane)
+            for j in range(i):
+                rest -= matrix[j, i] * load(matrix, j, lane)
+            store(matrix, i, lane, rest)
+        root = math.sqrt(max(matrix[i, i], floor))
+        for lane in range(first, terms, LANES):
+            store(matrix, i, lane, load(matrix, i, lane) * (1 / root))
+        for j in range(first, i):
+            matrix[i, j] = 0.0
+        matrix[i, i] = root
