@@ -1,7 +1,171 @@
-"""What the paper's method adds to a fit."""
+"""The paper's definitions, algorithm and first theorem, and what its method adds to a fit."""
 
-from tastemix.api.core import Core
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from tastemix.api.core import Core, Readable
+from tastemix.arrays import Ints, owners
+from tastemix.data import Choices, Data, Rankings
+from tastemix.data.choices import WORST
+from tastemix.errors import InputError, notify
+from tastemix.inference.driver import Driver
+from tastemix.inference.executors import Threads
+from tastemix.learning import comparability, neighbors
+from tastemix.learning.options import Options, whole
+from tastemix.learning.problem import Problem
+from tastemix.paper import graph, matrices
+from tastemix.paper.lower_bound import parity_orders
+from tastemix.paper.samples import Nodes, one_each
+from tastemix.readers import read_rankings
+
+_METHOD = "common-neighbors"
+Orders = list[list[int]]
 
 
 class Paper(Core):
-    pass
+    def partition(self, data: Readable | None = None) -> pl.DataFrame:
+        """person, task, cluster, segment: Algorithm 1's raw clusters, strays and all.
+
+        `segment` is the one that the cluster became, or null. A model file holds no person's id,
+        so a loaded model needs `data`, which is clustered afresh and has no `segment`.
+        """
+        if self.estimate.settings.get("method") != _METHOD:
+            raise InputError(
+                f"Only a fit with method={_METHOD!r} has a partition. Use fit.assign(data) for "
+                "people's segments, or tm.common_neighbors(data) for the paper's clusters."
+            )
+        if data is None or data is self.training:
+            return self._partition.clone()
+        return _clusters(_rankings(self._read(data)), self._paper_options())[0]
+
+    @cached_property
+    def _partition(self) -> pl.DataFrame:
+        if self.training is None:
+            raise InputError("A model file holds no person's id. Call fit.partition(data).")
+        table, _ = _clusters(_rankings(self.training), self._paper_options())
+        count, cluster = self.estimate.segments, pl.col("cluster")
+        segment = pl.when(cluster <= count).then(cluster) if count > 1 else pl.lit(1, pl.Int64)
+        return table.with_columns(segment=segment)
+
+    def _paper_options(self) -> Options:
+        return Options(**self.estimate.settings)
+
+
+def overlap(first: Sequence[Any], second: Sequence[Any]) -> float:
+    """The items that two rankings share, as a fraction of the longer one."""
+    return _compare(first, second)[0]
+
+
+def affinity(first: Sequence[Any], second: Sequence[Any]) -> float:
+    """Kendall's tau on the items that two rankings share, from -1 to 1.
+
+    A pair that either ranking ties counts as 0. With fewer than two shared items the result is 0.
+    """
+    return _compare(first, second)[1]
+
+
+def sample_graph(rankings: Readable, *, overlap: float = 0.5, affinity: float = 0.5) -> Any:
+    """The paper's W: a SciPy sparse array of booleans, with a row per ranking and no loops.
+
+    Args:
+        rankings: From `read_rankings`, or a list of lists, best first with a set for a tie.
+        overlap: The least part of their items that neighbours share.
+        affinity: The least Kendall's tau between neighbours.
+    """
+    thresholds = graph.Thresholds.checked(overlap, affinity)
+    with Threads() as threads:
+        return matrices.sample_graph(one_each(_rankings(rankings)), thresholds, threads)
+
+
+def common_neighbors(
+    rankings: Readable, *, overlap: float = 0.5, affinity: float = 0.5, seed: int = 0
+) -> pl.DataFrame:
+    """person, task, cluster: Algorithm 1. Clusters are numbered from 1, largest first.
+
+    Args:
+        rankings: From `read_rankings`, a list of lists, or a graph as `sample_graph` gives.
+        overlap: The least part of their items that neighbours share.
+        affinity: The least Kendall's tau between neighbours.
+        seed: Picks the sample to cluster, where the rankings are too many for one graph.
+    """
+    if matrices.is_graph(rankings):
+        cluster = matrices.clusters(rankings)
+        return _table(pl.int_range(len(cluster), eager=True), np.ones_like(cluster), cluster)
+    data = _rankings(rankings)
+    given = {"overlap": overlap, "affinity": affinity, "seed": seed}
+    table, notes = _clusters(data, Options.checked(data, method=_METHOD, **given))
+    for note in notes:
+        notify(note)
+    return table
+
+
+def rank_centrality(
+    data: Readable,
+    *,
+    unranked: Literal["worse", "unseen"] | None = None,
+    prior: float | None = None,
+) -> pl.DataFrame:
+    """item, weight: one taste, as the time that a walk from losers to winners spends at each item.
+
+    Args:
+        data: Rankings or choices, such as pairs, or a list of lists, best first.
+        unranked: For a list, whether the items that a ranking leaves out are worse or unseen.
+        prior: Imaginary wins and losses of each item against an average one.
+    """
+    if not isinstance(data, Data):
+        data = read_rankings(data, unranked=unranked)
+    elif unranked is not None:
+        raise InputError("unranked was settled when this data was read. Leave it out.")
+    plain = isinstance(data, Rankings) or (isinstance(data, Choices) and WORST not in data.pick)
+    if not plain or data.attributes is not None:
+        raise InputError(
+            "Rank Centrality takes rankings or choices of items, with no attributes and no worst "
+            "picks. Use tm.fit(data, segments=1)."
+        )
+    options = Options.checked(data, method=_METHOD, second_stage="rank-centrality", prior=prior)
+    problem = Problem.of(data, options, Driver(Threads(1)))
+    notes = comparability.check(problem.packed.shards, data.items, problem.prior)  # type: ignore[arg-type]
+    log_weights, settled = neighbors.taste(problem)
+    for note in notes if settled else [*notes, neighbors.UNSETTLED]:
+        notify(note)
+    return pl.DataFrame({"item": data.items.values, "weight": np.exp(log_weights)})
+
+
+def indistinguishable_pair(i: int) -> tuple[Orders, Orders]:
+    """Theorem 1: two mixtures that rank every subset of 2i + 1 items alike, but not of 2i + 2.
+
+    Each is a list of 2^i equally likely orders of the items 1 to 2^(i+1), best first. An order is
+    a "limiting" taste, whose weights fall so steeply that it is always followed. i is at most 11.
+    """
+    even, odd = parity_orders(whole("i", i, 0, 11))
+    return even.tolist(), odd.tolist()
+
+
+def _rankings(data: Readable) -> Rankings:
+    """The graph never looks at unranked items, so a list needs no word on them."""
+    if isinstance(data, Data) and not isinstance(data, Rankings):
+        raise InputError(f"The sample graph joins rankings, and this data holds {data.kind}.")
+    return data if isinstance(data, Rankings) else read_rankings(data, unranked="worse")
+
+
+def _compare(first: Sequence[Any], second: Sequence[Any]) -> tuple[float, float]:
+    pair = read_rankings([first, second], unranked="unseen")
+    if len(pair.tasks) < 2:
+        return 0.0, 0.0
+    return graph.compare(Nodes(pair.entry_bounds, pair.item, pair.rank, np.ones(2, np.int64)))
+
+
+def _clusters(data: Rankings, options: Options) -> tuple[pl.DataFrame, list[str]]:
+    with Threads() as threads:
+        found = neighbors.partition(data, options, Driver(threads))
+    return _table(
+        data.people.take(owners(data.task_bounds)), data.tasks, found.cluster
+    ), found.notes()
+
+
+def _table(person: pl.Series, task: pl.Series | Ints, cluster: Ints) -> pl.DataFrame:
+    return pl.DataFrame({"person": person, "task": task, "cluster": cluster + 1})

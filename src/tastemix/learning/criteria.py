@@ -77,7 +77,7 @@ def _sparse_penalty(problem: Problem, solution: Solution, log_people: float) -> 
 
 
 def _separation(problem: Problem, solution: Solution) -> float | None:
-    """Relative entropy: 1 when everybody is in one segment for sure, 0 when nobody can be placed."""
+    """Relative entropy: 1 when everybody's segment is certain, 0 when nobody can be placed."""
     membership, weight = solution.membership, problem.data.weight
     if membership.shape[1] == 1:
         return None

@@ -1,0 +1,1 @@
+"""The method and theorems of "What's Your Choice?" (Ammar, Oh, Shah and Voloch 2014)."""
