@@ -1,0 +1,1 @@
+"""Standard errors, and the tables that an analyst hands to a client."""

@@ -1,0 +1,186 @@
+"""The sampling covariance of a fit's coefficients, shares and slopes.
+
+It is held as a *root*: a matrix with a row per independent way in which the estimate may be off,
+laid out as `flat` does, so that the covariance is root' root.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Bools, Floats
+from tastemix.data import Data
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.predicting import blocks
+from tastemix.inference.driver import Driver
+from tastemix.inference.executors import Threads, add_into, tree_sum
+from tastemix.learning.options import Options
+from tastemix.learning.problem import Problem
+from tastemix.likelihoods import likelihood_of, pack
+from tastemix.likelihoods.attributes import AttributeLikelihood
+from tastemix.likelihoods.base import Packed, Shard
+from tastemix.models.base import Parameters
+from tastemix.models.covariates import CovariateMixture
+from tastemix.models.mixture import Mixture
+from tastemix.studies import information
+from tastemix.studies.information import Sums
+
+FEWEST_CLUSTERS = 20
+
+
+class NoErrors(Exception):
+    """Standard errors would mean nothing here. The message says why."""
+
+
+class Roots(NamedTuple):
+    """`clustered` is None where there are too few people to measure the spread of their scores."""
+
+    classical: Floats
+    clustered: Floats | None = None
+
+
+def flat(parameters: Parameters) -> Floats:
+    """The numbers that have errors."""
+    spread = None if parameters.covariance is None else parameters.covariance[0]
+    parts = parameters.coefficients, parameters.shares, parameters.slopes, spread
+    return np.concatenate([part.ravel() for part in parts if part is not None])
+
+
+def squared_weights(weight: Floats) -> Floats:
+    """How much each person adds to a variance.
+
+    Whole weights count copies of a person. Any others are sampling weights, which add their square.
+    """
+    return weight if (weight == weight.round()).all() else weight**2
+
+
+def roots(estimate: Estimate, data: Data) -> Roots:
+    """From the conformed data that `estimate` was fitted to."""
+    with Threads() as threads:
+        shards, squares = _shards(estimate, data, threads)
+        model = _model(estimate, data, shards, threads)
+        theta = model.theta(estimate.parameters)
+        jobs = list(zip(shards, squares, strict=True))
+        parts = threads.map(lambda job: information.of_shard(model, theta, *job), jobs)
+        sums = Sums._make(tree_sum(parts, add_into))
+        if model.prior:
+            one = _shards(estimate, data.take(np.arange(1)), threads)[0][0]
+            gradient, prior = information.of_prior(model, theta, one)
+            # The prior is evidence too. Left out of the scatter, it would pass for certainty.
+            add_into(sums[:3], (gradient, prior, prior))
+        people = sum(float(shard.weight @ (shard.evidence > 0)) for shard in shards)
+        if squared_weights(data.weight) is not data.weight:
+            people = float(data.weight.sum() ** 2 / (data.weight**2).sum())
+        return _solved(estimate, model, sums, people)
+
+
+def _shards(estimate: Estimate, data: Data, threads: Threads) -> tuple[list[Shard], list[Floats]]:
+    """Shards small enough for a score per person and number, and their rows' squared weights."""
+    design, squared = estimate.design, squared_weights(data.weight)
+    known = None if design.covariates is None else design.covariates.matrix(data)
+    runs = [run for run in blocks(data, max(64, len(flat(estimate.parameters)) // 8)) if len(run)]
+    packs = threads.map(
+        lambda run: pack(data.take(run), design.coding, None if known is None else known[run]), runs
+    )
+    shards, squares = list[Shard](), list[Any]()
+    for run, packed in zip(runs, packs, strict=True):
+        shards += packed.shards
+        ends = np.cumsum([len(shard.weight) for shard in packed.shards])
+        squares += np.split(np.bincount(packed.rows, squared[run]), ends[:-1])
+    return shards, squares
+
+
+def _model(estimate: Estimate, data: Data, shards: list[Shard], threads: Threads) -> Mixture:
+    """The recipe as it was fitted: with its prior, and in the units where a step means the same."""
+    design = estimate.design
+    likelihood = likelihood_of(design.kind, len(estimate.items), design.coding)
+    if design.coding is not None:
+        likelihood = AttributeLikelihood.whitened(shards, design.coding.terms)  # type: ignore[arg-type]
+    options, packed = Options(**estimate.settings), Packed(shards, np.arange(0))
+    problem = Problem(data, options, Driver(threads), design, likelihood, packed)
+    model = problem.model(estimate.segments)
+    assert isinstance(model, Mixture)
+    return model
+
+
+def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Roots:
+    """Classical: H^-1. Clustered: H^-1 S H^-1, for information H and scatter S."""
+    free, hidden = _free(estimate, model, len(sums.gradient))
+    curvature, scatter = (matrix[np.ix_(free, free)] for matrix in sums[1:3])
+    classical = inverse_root(curvature)
+    gradient = sums.gradient[free]
+    # Twice what a Newton step would gain, apart from moving the prior's own imaginary items.
+    idle = (gradient**2 / curvature.diagonal())[hidden[free]].sum()
+    if ((classical @ gradient) ** 2).sum() - 1.2 * idle > 1:
+        raise NoErrors(
+            "the model is not at a maximum of this data's likelihood. Give the data that it was "
+            "fitted to, or fit again"
+        )
+    to_flat, of_sample = _to_flat(estimate, model, sums, people)
+    found = Roots(np.vstack([classical @ to_flat[free], of_sample]))
+    if people < max(len(classical) + 1 - hidden[free].sum(), FEWEST_CLUSTERS):
+        return found
+    # Where a number runs off to infinity every score is zero, which is no sign of precision.
+    scatter += np.diag(curvature.diagonal() * (curvature.diagonal() < 1e-3))
+    clustered = _root(classical @ scatter @ classical.T) @ classical
+    return found._replace(clustered=np.vstack([clustered @ to_flat[free], of_sample]))
+
+
+def _free(estimate: Estimate, model: Mixture, count: int) -> tuple[Bools, Bools]:
+    """Which numbers of a start are free, and which belong to the prior's imaginary item.
+
+    Among the odds and among a taste's log weights only differences count, so one of each is held.
+    """
+    coefficients, size = estimate.parameters.coefficients, model.likelihood.size
+    segments, terms = coefficients.shape
+    free, hidden = np.ones(count, bool), np.zeros(count, bool)
+    hidden[: segments * size] = np.tile(np.arange(size) >= terms, segments)
+    if estimate.design.coding is None:
+        free[np.arange(segments) * size + coefficients.argmax(axis=1)] = False
+    free[segments * size :][: count // segments - size] = False
+    return free & ~(hidden & (model.prior == 0)), hidden
+
+
+def _to_flat(
+    estimate: Estimate, model: Mixture, sums: Sums, people: float
+) -> tuple[Floats, Floats]:
+    """The derivative of `flat` by each number of a start, and a root for what it leaves out.
+
+    With covariates a share is a mean over people, and so varies with who was sampled.
+    """
+    parameters, likelihood = estimate.parameters, model.likelihood
+    segments, terms = parameters.coefficients.shape
+    tastes, shares = segments * likelihood.size, slice(segments * terms, segments * (terms + 1))
+    own = np.eye(terms, likelihood.size)
+    basis = likelihood.basis if isinstance(likelihood, AttributeLikelihood) else own
+    derivative = np.zeros((len(sums.gradient), len(flat(parameters))))
+    derivative[:tastes, : shares.start] = np.kron(np.eye(segments), basis.T)
+    intercepts = slice(None, None, len(sums.odds) // segments)
+    derivative[tastes:, shares] = by_odds = sums.odds[:, intercepts] / sums.units
+    if not isinstance(model, CovariateMixture):
+        return derivative, derivative[:0]
+    derivative[tastes:, shares.stop :] = np.kron(np.eye(segments), model.basis.T)
+    total = np.diag(parameters.shares) - np.outer(parameters.shares, parameters.shares)
+    of_sample = np.zeros((segments, derivative.shape[1]))
+    of_sample[:, shares] = _root((total - by_odds[intercepts]) / people)
+    return derivative, of_sample
+
+
+def inverse_root(curvature: Floats) -> Floats:
+    """R with R' R = the inverse of an information matrix, if it has one."""
+    if np.isfinite(curvature).all() and (curvature.diagonal() > 0).all():
+        scale = np.sqrt(curvature.diagonal())
+        values, vectors = np.linalg.eigh((curvature + curvature.T) / np.outer(2 * scale, scale))
+        if values.min(initial=1) > 1e-7:
+            root: Floats = vectors.T / np.sqrt(values)[:, None] / scale
+            return root
+    raise NoErrors(
+        "the data does not pin every parameter down (the information matrix is singular). "
+        "Fit fewer segments, or keep the default prior"
+    )
+
+
+def _root(covariance: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(covariance)
+    root: Floats = vectors.T * np.sqrt(np.maximum(values, 0))[:, None]
+    return root

@@ -1,0 +1,120 @@
+"""The observed information of a mixture, and the spread of its people's scores.
+
+Derivatives are central differences of the likelihood itself, with the nearby tastes side by side
+in lanes. Louis's identity (1982) joins the segments: the information is what there would be if
+everybody's segment were known, less the variance of each person's score over their segments.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix import simd
+from tastemix.arrays import Floats, group_sums, owners
+from tastemix.likelihoods.base import Shard, log_shares
+from tastemix.models.covariates import CovariateMixture
+from tastemix.models.mixture import Mixture
+
+STEP = 1e-4
+AT_ONCE = 32  # numbers that are nudged in one pass, each up and down
+
+
+class Sums(NamedTuple):
+    """By the numbers of one start. Each adds up over shards."""
+
+    gradient: Floats
+    information: Floats
+    scatter: Floats  # the sum over people of score x score'
+    odds: Floats  # the information on the odds, if segments were known
+    units: Floats  # (1,) the weight of the people, or tasks, that draw a segment
+
+
+def of_shard(model: Mixture, theta: Floats, shard: Shard, squares: Floats) -> Sums:
+    """`squares` weighs each row's score in the scatter."""
+    tastes, odds = model.split(theta[None])
+    segments, size = tastes.shape
+    by_task = model.unit == "observation"
+    weight = shard.weight[owners(shard.observation_bounds)] if by_task else shard.weight
+    infer = Mixture.infer if by_task else type(model).infer
+    after = infer(model, model.prepare(theta[None]), shard).membership
+    mass = after * weight[:, None]
+    scores, curvature = _by_taste(model, tastes, shard, mass)
+
+    known = np.ones((len(weight), 1))
+    if isinstance(model, CovariateMixture):
+        known = np.column_stack([known, shard.covariates]) @ model.basis  # type: ignore[list-item]
+    before = np.exp(log_shares(known @ odds.reshape(segments, -1).T))
+    information, on_odds = np.zeros((len(theta), len(theta))), np.zeros((odds.size, odds.size))
+    for k, is_k in enumerate(np.eye(segments)):
+        own, by_odds = np.arange(k * size, (k + 1) * size), _outer(is_k - before, known)
+        information[np.ix_(own, own)] = curvature[k]
+        on_odds += _scatter(by_odds, weight * before[:, k])
+        if segments > 1:
+            both = np.append(own, np.arange(tastes.size, len(theta)))
+            information[np.ix_(both, both)] -= _scatter(
+                np.hstack([scores[:, k], by_odds]), mass[:, k]
+            )
+    information[tastes.size :, tastes.size :] += on_odds
+
+    scores *= after[:, :, None]
+    score = np.hstack([scores.reshape(len(weight), -1), _outer(after - before, known)])
+    by_person = group_sums(shard.observation_bounds, score) if by_task else score
+    scatter = _scatter(by_person, squares)
+    if segments > 1:
+        same = not by_task and np.array_equal(squares, weight)
+        information += scatter if same else _scatter(score, weight)
+    return Sums(weight @ score, information, scatter, on_odds, weight.sum(keepdims=True))
+
+
+def of_prior(model: Mixture, theta: Floats, shard: Shard) -> tuple[Floats, Floats]:
+    """The prior's gradient and information: what is left when `shard` weighs nothing."""
+    nobody = replace(shard, weight=np.zeros_like(shard.weight))
+
+    def gradients(points: Floats) -> Floats:
+        step = model.maximise(points, model.expect(model.prepare(points), nobody))
+        assert step.scale is not None
+        return step.move / step.scale
+
+    rows = [_difference(gradients(points)) for points in _nearby(theta[None])]
+    return gradients(theta[None])[0], -np.concatenate(rows)
+
+
+def _by_taste(model: Mixture, tastes: Floats, shard: Shard, mass: Floats) -> tuple[Floats, Floats]:
+    """Each unit's score under each taste, and each taste's information given `mass`."""
+    likelihood, (segments, size) = model.likelihood, tastes.shape
+    scores, curvature = np.empty((len(mass), tastes.size)), np.empty((tastes.size, size))
+    first = 0
+    for points in _nearby(tastes):
+        numbers = np.arange(first, first := first + len(points) // 2)
+        logs, tally = likelihood.evaluate(likelihood.table(points), shard, model.unit)
+        scores[:, numbers[0] : first] = _difference(logs[:, : len(points)].T).T
+        lanes = simd.zeros(*logs.shape)
+        lanes[:, : len(points)] = mass[:, np.tile(numbers // size, 2)]
+        slope = likelihood.improve(points, tally(lanes), 0.0)
+        curvature[numbers] = -_difference(slope.move / slope.scale)
+    return scores.reshape(-1, segments, size), curvature.reshape(segments, size, size)
+
+
+def _nearby(rows: Floats) -> Iterator[Floats]:
+    """Batches of copies of the rows with one number nudged: first all up, then all down."""
+    for first in range(0, rows.size, AT_ONCE):
+        row, column = np.divmod(np.arange(first, min(first + AT_ONCE, rows.size)), rows.shape[1])
+        nudge = STEP * (column[:, None] == np.arange(rows.shape[1]))
+        yield np.concatenate([rows[row] + nudge, rows[row] - nudge])
+
+
+def _difference(values: Floats) -> Floats:
+    half = len(values) // 2
+    return (values[:half] - values[half:]) / (2 * STEP)
+
+
+def _outer(left: Floats, right: Floats) -> Floats:
+    """Row by row, flattened."""
+    return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+
+
+def _scatter(rows: Floats, weight: Floats) -> Floats:
+    scaled = rows * np.sqrt(weight)[:, None]
+    return scaled.T @ scaled

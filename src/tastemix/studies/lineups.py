@@ -1,0 +1,148 @@
+"""Line-ups of items or products, and the share that each would win."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints
+from tastemix.data import Choices, Data
+from tastemix.errors import InputError, listed, notify
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.predicting import offer_probabilities, within_tasks
+from tastemix.fitted.tables import with_catalogue
+from tastemix.readers.load import side_table
+from tastemix.readers.values import numbers
+from tastemix.studies.coefficients import item_utilities, note_means, positions
+from tastemix.studies.crowd import Crowd, averaged, tabled
+from tastemix.studies.uncertainty import Uncertainty
+from tastemix.studies.worth import attributes
+
+_NAMES = ("item", "product", "name")
+
+
+class LineUp(NamedTuple):
+    """Items by position, or products by their terms. "None of these" comes last, if at all."""
+
+    keys: pl.DataFrame  # `item`, and whatever else describes each
+    item: Ints | None
+    terms: Floats | None
+    none: bool
+
+    def utilities(self, estimate: Estimate, tastes: Floats) -> Floats:
+        """(tastes, alternatives)."""
+        if self.terms is not None:
+            return tastes @ self.terms.T
+        return item_utilities(estimate, tastes)[:, self.item]
+
+
+def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
+    """From a list of items, or a frame or list of dicts of products. By default, every item."""
+    if none and estimate.design.none is None:
+        raise InputError(
+            'The study had no "none of these", so the model cannot say who would buy nothing.'
+        )
+    if offer is None:
+        if (
+            estimate.design.coding is not None
+            and estimate.design.kind == Choices.kind
+            and not estimate.design.constants
+        ):
+            raise InputError(
+                "This model describes products by their attributes, so give a table of products "
+                f"(--products) with the columns {listed(attributes(estimate)[1], 20)}."
+            )
+        every = np.arange(len(estimate.items))
+        return _items(estimate, every[every != estimate.design.none], none)
+    if isinstance(offer, str | os.PathLike) or hasattr(offer, "columns"):
+        rows = _frame(estimate, offer).to_dicts()
+    elif isinstance(offer, Iterable) and not isinstance(offer, Mapping):
+        rows = list(offer)
+    else:
+        raise InputError("Give a list of items, or a table or list of dicts with a product each.")
+    if not rows:
+        raise InputError("The line-up is empty. Give at least one item or product.")
+    if all(isinstance(row, Mapping) for row in rows):
+        frame = pl.DataFrame(rows, strict=False, infer_schema_length=None)
+        named = (estimate.source.options.get("item"), *_NAMES)
+        name = next((column for column in named if column in frame.columns), None)
+        if estimate.design.coding is not None:
+            return _products(estimate, frame, name, none)
+        if name is None:
+            raise InputError("This model has no attributes, so list its items in a column 'item'.")
+        rows = frame[name].to_list()
+    return _items(estimate, positions(estimate, rows), none)
+
+
+def _frame(estimate: Estimate, source: object) -> pl.DataFrame:
+    """A file's or frame's cells, with numeric attributes read as in any other table."""
+    table, coding = side_table(source, "items"), estimate.design.coding
+    numeric = [name for name in (coding.ranges if coding else ()) if name in table.frame]
+    return table.frame.with_columns(pl.Series(name, numbers(table, name)) for name in numeric)
+
+
+def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
+    _distinct(estimate.items.take(item))
+    note_means(estimate)
+    nothing = estimate.design.none
+    with_none = nothing is not None and (none is not False or nothing in item)
+    if with_none:
+        item = np.append(item[item != nothing], [nothing]).astype(np.int64)
+    keys = with_catalogue(estimate, estimate.items.take(item).to_frame("item"), item)
+    return LineUp(keys, item, None, with_none)
+
+
+def _products(
+    estimate: Estimate, frame: pl.DataFrame, name: str | None, none: bool | None
+) -> LineUp:
+    coding, names = attributes(estimate)
+    if estimate.design.constants and name is not None:
+        frame = frame.with_columns(item=pl.col(name).cast(pl.String))
+    for column in (frame[column] for column in names if column in frame):
+        if column.has_nulls():
+            row = column.is_null().arg_true()[0] + 1
+            raise InputError(f"Product {row} has no {column.name!r}. Give every attribute a value.")
+    labels = pl.int_range(1, len(frame) + 1, eager=True) if name is None else frame[name]
+    with_none = estimate.design.none is not None and none is not False
+    if estimate.design.none is not None:
+        frame = frame.with_columns(none=0.0)
+    terms = coding.matrix(coding.numbers(frame))
+    if not np.isfinite(terms).all():
+        raise InputError("A product's attributes must be finite numbers.")
+    for number in filter(coding.ranges.__contains__, names):
+        (low, high), values = coding.ranges[number], terms[:, coding.spans[number].start]
+        if values.min() < low or values.max() > high:
+            notify(f"The study showed {number} from {low:g} to {high:g}; beyond that is a guess.")
+    if with_none:
+        terms = np.vstack([terms, np.array(coding.terms) == "none"])
+        labels = pl.concat([labels.cast(pl.String), pl.Series(["none"])])
+    if not estimate.design.constants:
+        _distinct(labels)
+    return LineUp(labels.to_frame("item"), None, terms, with_none)
+
+
+def _distinct(labels: pl.Series) -> None:
+    if len(twice := labels.filter(labels.is_duplicated()).unique(maintain_order=True)):
+        raise InputError(f"The line-up has {listed(twice)} more than once. List each once.")
+
+
+def shares(
+    estimate: Estimate, offer: LineUp, data: Data | None, spread: Uncertainty | None
+) -> pl.DataFrame:
+    """segment, item, share: each taste's chance of picking the item, averaged over the crowd."""
+
+    def chances(tastes: Floats) -> Floats:
+        utility = offer.utilities(estimate, tastes).T
+        return within_tasks(utility, np.array([0, len(utility)])).T
+
+    if spread is not None:
+        if data is not None:
+            notify("With intervals, shares are for the model's population, not for these people.")
+        return tabled(offer.keys, spread.within("share", averaged(estimate, chances)))
+    crowd = Crowd.of(estimate, data)
+    if data is None or estimate.parameters.covariance is None:
+        return tabled(offer.keys, {"share": crowd.mean(chances(crowd.tastes))})
+    entries = offer.item if offer.terms is None else offer.terms
+    return tabled(offer.keys, {"share": crowd.mean(offer_probabilities(estimate, entries, data))})

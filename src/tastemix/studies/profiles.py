@@ -1,0 +1,81 @@
+"""Who is in each segment, by what else is known of people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats
+from tastemix.data import Data, Labels
+from tastemix.errors import InputError, listed, notify
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import place
+from tastemix.studies.covariance import squared_weights
+from tastemix.studies.crowd import tabled
+
+MOST_LEVELS = 100
+
+
+def profiles(
+    estimate: Estimate, data: Data, names: Sequence[str] | None, categorical: Sequence[str]
+) -> pl.DataFrame:
+    """segment, column, level, value, index, p_value."""
+    held = pl.DataFrame() if data.columns is None else data.columns
+    missing = [name for name in (*(names or ()), *categorical) if name not in held]
+    if missing or not held.width:
+        raise InputError(
+            f"No column {listed(missing) + ' ' if missing else ''}holds one value per person. "
+            f"Segments can be profiled by: {listed(held.columns, 20) or 'nothing in this data'}."
+        )
+    membership, tables, skipped = place(estimate, data).membership, [], []
+    for column in map(held.get_column, dict.fromkeys(names or held.columns)):
+        numeric = column.dtype.is_numeric() and column.name not in categorical
+        column = column.cast(pl.Float64).fill_nan(None) if numeric else column
+        known = column.is_not_null().to_numpy() & (data.weight > 0)
+        if known.any() and (numeric or column.n_unique() <= MOST_LEVELS):
+            tables.append(
+                _profile(column.filter(known), numeric, membership[known], data.weight[known])
+            )
+        else:
+            skipped.append(column.name)
+    why = f"{listed(skipped)}: a column needs some values, and at most {MOST_LEVELS} levels."
+    if skipped and (names or not tables):
+        raise InputError(f"Cannot profile by {why}")
+    if skipped:
+        notify(f"Left out {why}")
+    return pl.concat(tables)
+
+
+def _profile(column: pl.Series, numeric: bool, membership: Floats, weight: Floats) -> pl.DataFrame:
+    """A mean, or the percentage at each level. `explained` is Pillai's trace."""
+    part = weight / weight.sum()
+    mass = np.column_stack([part, membership * part[:, None]])
+    sizes = mass.sum(axis=0)[:, None] + 1e-300
+    if numeric:
+        levels, numbers = pl.Series(["mean"]), column.to_numpy()
+        means = (numbers @ mass)[:, None] / sizes
+        variances = np.array([part @ (numbers - means[0]) ** 2])
+        variances[numbers.min() == numbers.max()] = np.inf
+    else:
+        labels, codes = Labels.encode(column)
+        levels = labels.values.cast(pl.String)
+        means = np.array([np.bincount(codes, share) for share in mass.T]) / sizes
+        variances = means[0]
+    # Under independence, people x the summed squared canonical correlations is chi-squared.
+    centred = membership - sizes[1:, 0]
+    spread = (centred.T * part) @ centred
+    values, vectors = np.linalg.eigh(spread)
+    kept = values > 1e-12
+    covariances = vectors[:, kept].T @ (sizes[1:] * (means[1:] - means[0]))
+    explained = (covariances**2 / values[kept, None] / variances).sum()
+    people = weight.sum() ** 2 / squared_weights(weight).sum()
+    freedom = kept.sum() * (len(levels) - (not numeric))
+
+    from scipy.special import chdtrc
+
+    columns = {
+        "value": means * (1 if numeric else 100),
+        "index": 100 * means / np.where(means[0] > 0, means[0], np.nan),
+        "p_value": np.full(means.shape, chdtrc(freedom, people * explained) if freedom else np.nan),
+    }
+    return tabled(pl.DataFrame({"column": column.name, "level": levels}), columns)

@@ -1,0 +1,116 @@
+"""Scores from 0 to 100, for segments and for people, and how well each person's answers fit."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, group_sums, owners
+from tastemix.data import Choices, Data, Rankings
+from tastemix.data.choices import BEST, WORST
+from tastemix.errors import notify
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import place
+from tastemix.fitted.tables import with_catalogue
+from tastemix.likelihoods.base import log_shares
+from tastemix.models.base import Parameters
+from tastemix.studies.coefficients import item_utilities, note_means
+from tastemix.studies.crowd import averaged, tabled
+from tastemix.studies.uncertainty import Uncertainty
+
+MOST_COLUMNS = 500
+
+
+def rivals(estimate: Estimate) -> float:
+    """How many others an item met in a task."""
+    design = estimate.design
+    whole = design.offered is None or (design.unranked == "worse" and design.coding is None)
+    return max((len(estimate.items) if whole else design.offered or 0) - 1, 1)
+
+
+def scored(estimate: Estimate, tastes: Floats) -> Floats:
+    """Each item's chance against average rivals, e^u / (e^u + rivals), scaled to sum to 100."""
+    utility = item_utilities(estimate, tastes)
+    centred = utility - utility.mean(axis=1, keepdims=True)
+    return 100 * np.exp(log_shares(-np.logaddexp(0, np.log(rivals(estimate)) - centred)))
+
+
+def scores(estimate: Estimate, data: Data | None, spread: Uncertainty | None) -> pl.DataFrame:
+    """segment, item, score, highest first. Conformed tasks add their counts."""
+
+    note_means(estimate)
+    means = averaged(estimate, partial(scored, estimate))
+    columns = (
+        spread.within("score", means, 100) if spread else {"score": means(estimate.parameters)}
+    )
+    if isinstance(data, Rankings | Choices):
+        columns |= _counts(estimate, data)
+    items = np.arange(len(estimate.items))
+    keys = with_catalogue(estimate, estimate.items.values.to_frame("item"), items)
+    table = tabled(keys, columns)
+    return table.sort("segment", "score", descending=[False, True], maintain_order=True)
+
+
+def _counts(estimate: Estimate, data: Rankings | Choices) -> dict[str, Floats]:
+    """How often each item was best, worst and shown. People count by weight and membership."""
+    mass = place(estimate, data).membership * data.weight[:, None]
+    mass, items = np.column_stack([data.weight, mass]), len(estimate.items)
+    data = data.over(estimate.items)[0]
+    person, sizes = owners(data.person_bounds), np.diff(data.entry_bounds)
+    is_open = isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
+    if isinstance(data, Choices):
+        marks = {"best": data.pick == BEST} | (
+            {"worst": data.pick == WORST} if data.best_worst else {}
+        )
+    else:
+        task, first = owners(data.entry_bounds), data.rank == 1
+        last = items if is_open else sizes[task]
+        alone = group_sums(data.entry_bounds, first)[task] == 1
+        marks = {"best": first & alone, "worst": (data.rank == last) & ~first}
+    counts = {}
+    for name, marked in (marks | {"shown": np.ones(len(person), bool)}).items():
+        item, by = data.item[marked], person[marked]
+        counts[name] = np.array([np.bincount(item, column[by], items) for column in mass.T], float)
+    if is_open:
+        counts["shown"][:] = (np.diff(data.task_bounds) @ mass)[:, None]
+    return counts
+
+
+def people(estimate: Estimate, data: Data) -> pl.DataFrame:
+    """person, segment, p1 ... pK, evidence, fit, chance, random, then scores or coefficients."""
+    placed = place(estimate, data)
+    guessing = place(_indifferent(estimate), data).log_likelihood
+    picks = np.where(placed.evidence > 0, placed.evidence, np.nan)
+    table = pl.DataFrame(
+        {
+            "person": data.people.values,
+            "segment": placed.membership.argmax(axis=1) + 1,
+            **{f"p{k}": column for k, column in enumerate(placed.membership.T, 1)},
+            "evidence": placed.evidence.round().astype(np.int64),
+            "fit": pl.Series(np.exp(placed.log_likelihood / picks), nan_to_null=True),
+            "chance": pl.Series(np.exp(guessing / picks), nan_to_null=True),
+        }
+    ).with_columns(random=pl.col("fit") <= pl.col("chance"))
+
+    coding, own = estimate.design.coding, placed.coefficients
+    values = estimate.parameters.coefficients if own is None else own
+    if values.shape[1] > MOST_COLUMNS:
+        notify(f"Scores are left out beyond {MOST_COLUMNS} items. Use recommend to list the best.")
+        return table
+    if coding is None:
+        names, values = (
+            [f"score_{item}" for item in estimate.items.values],
+            scored(estimate, values),
+        )
+    else:
+        names = [f"coefficient_{term}" for term in coding.terms]
+    personal = placed.membership @ values if own is None else values
+    return table.hstack(pl.DataFrame(personal, names, orient="row"))
+
+
+def _indifferent(estimate: Estimate) -> Estimate:
+    """One segment, to which every alternative is the same."""
+    nothing = Parameters(np.ones(1), np.zeros_like(estimate.parameters.coefficients[:1]))
+    design = replace(estimate.design, covariates=None)
+    return replace(estimate, model="mixture", design=design, parameters=nothing)
