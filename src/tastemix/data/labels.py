@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from tastemix.arrays import Ints
+from tastemix.arrays import Bools, Ints
+
+_BLOCK = 2**16  # elements that stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +24,12 @@ class Labels:
     def encode(cls, column: pl.Series) -> tuple["Labels", Ints]:
         """The labels in a column without nulls, and the position of each row among them."""
         values, codes = factorize(column)
-        if values.is_sorted():
-            return cls(values), codes
-        order = values.arg_sort().to_numpy()
-        positions = np.empty(len(order), np.int32)
-        positions[order] = np.arange(len(order))
-        return cls(values.gather(order)), positions.take(codes)
+        used = np.flatnonzero(occurring(codes, len(values)))
+        used = used[values.gather(used).arg_sort().to_numpy()]
+        positions = np.arange(len(values), dtype=np.int32)
+        positions[used] = np.arange(len(used))
+        item = recode(codes, positions)
+        return cls(values.gather(used)), item if item.flags.writeable else item.copy()
 
     @classmethod
     def numbered(cls, count: int, first: int = 0) -> "Labels":
@@ -60,27 +64,57 @@ class Labels:
 
 
 def factorize(column: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct values of a column in any order, null included, and each row's among them."""
+    """Distinct values in any order, null and spare ones included, and each row's among them."""
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         categories = pl.Categories.random()
         coded = column.cast(pl.String).cast(pl.Categorical(categories))
         values = categories.to_series().alias(column.name)  # they last only as long as `coded`
-        coded = coded.to_physical()
-        if coded.has_nulls():
-            coded, values = coded.fill_null(len(values)), values.extend_constant(None, 1)
-        return values, coded.to_numpy().view(np.int32)
-    if column.dtype in (pl.Int32, pl.Int64) and len(column) and not column.has_nulls():
-        numbers = column.to_numpy()
-        low, high = int(numbers.min()), int(numbers.max())
-        if high - low < 4 * len(numbers):  # dense enough for a lookup table to beat hashing
-            offsets = numbers - low
-            seen = np.zeros(high - low + 1, bool)
-            seen[offsets] = True
-            values = pl.Series(column.name, np.flatnonzero(seen) + low, column.dtype)
-            return values, (np.cumsum(seen, dtype=np.int32) - 1).take(offsets)
-    values = column.unique().sort()
-    codes = column.replace_strict(values, pl.int_range(len(values), dtype=pl.Int32, eager=True))
-    return values, codes.to_numpy().astype(np.int32)
+        codes = coded.to_physical()
+    elif dense := _dense_range(column):
+        values = (
+            pl.int_range(dense.start, dense.stop, eager=True).cast(column.dtype).alias(column.name)
+        )
+        codes = (column - dense.start).cast(pl.Int32)
+    else:
+        values = column.drop_nulls().unique()
+        numbers = pl.int_range(len(values), dtype=pl.Int32, eager=True)
+        codes = column.replace_strict(values, numbers, default=None, return_dtype=pl.Int32)
+    if codes.has_nulls():
+        codes, values = codes.fill_null(len(values)), values.extend_constant(None, 1)
+    return values, codes.to_numpy().view(np.int32)
+
+
+def _dense_range(column: pl.Series) -> range | None:
+    """The range of whole numbers that are close enough together to be their own codes."""
+    if column.dtype not in (pl.Int32, pl.Int64) or not column.count():
+        return None
+    low, high = cast(int, column.min()), cast(int, column.max())
+    return range(low, high + 1) if high - low < 2 * len(column) and high < 2**62 else None
+
+
+def occurring(codes: Ints, size: int) -> Bools:
+    """Which of the codes below `size` occur."""
+    seen, flat = np.zeros(size, bool), codes.ravel("K")
+    for start in range(0, len(flat), _BLOCK):
+        seen[flat[start : start + _BLOCK].astype(np.intp)] = True
+        if size < _BLOCK and seen.all():
+            break
+    return seen
+
+
+def spread(values: NDArray[Any], codes: Ints) -> NDArray[Any]:
+    """`values[codes]`, without the 64-bit copy of all the codes that NumPy would make."""
+    result = np.empty_like(codes, values.dtype)
+    flat, out = codes.ravel("K"), result.ravel("K")
+    for start in range(0, len(flat), _BLOCK):
+        values.take(flat[start : start + _BLOCK], out=out[start : start + _BLOCK], mode="wrap")
+    return result
+
+
+def recode(codes: Ints, positions: Ints) -> Ints:
+    """`positions[codes]`, which costs nothing when every code stays as it is."""
+    same = codes.dtype == positions.dtype and (positions == np.arange(len(positions))).all()
+    return codes if same else spread(positions, codes)
 
 
 def fold(names: pl.Series) -> pl.Series:

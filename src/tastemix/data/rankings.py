@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints
+from tastemix.arrays import Bools, Ints, run_bounds
 from tastemix.data.tasks import Tasks
 from tastemix.errors import counted
 
@@ -47,12 +47,14 @@ class Rankings(Tasks):
 
 def places(bounds: Ints, level: Ints | None = None) -> Ints:
     """Number each ranking's entries from 1. Neighbours of equal `level` share the first place."""
-    place = np.arange(1, bounds[-1] + 1, dtype=np.int32)
-    if level is not None and len(level):
-        tied = np.append(False, level[1:] == level[:-1])
-        tied[bounds[:-1][np.diff(bounds) > 0]] = False
-        if tied.any():
-            place[tied] = 0
-            np.maximum.accumulate(place, out=place)
-    place -= np.repeat(bounds[:-1].astype(np.int32), np.diff(bounds))
+    sizes = np.diff(bounds)
+    if len(sizes) and (sizes == sizes[0]).all():
+        place = np.tile(np.arange(1, sizes[0] + 1, dtype=np.int32), len(sizes))
+    else:
+        place = np.arange(1, bounds[-1] + 1, dtype=np.int32)
+        place -= np.repeat(bounds[:-1].astype(np.int32), sizes)
+    if level is not None:
+        tied = np.flatnonzero((level[1:] == level[:-1]) & (place[1:] > 1)) + 1
+        runs = run_bounds(tied - np.arange(len(tied)))
+        place[tied] = np.repeat(place[tied[runs[:-1]] - 1], np.diff(runs))
     return place

@@ -28,7 +28,9 @@ def find_headings(table: Table, chosen: str | None) -> Headings:
     wanted = {squash(name) for name in _wanted(table)}
     known = {*map(squash, table.options.get("alternatives", ()))}
     if chosen:
-        known |= {*map(squash, _answers(table, chosen).drop_nulls().head(1_000))}
+        known |= {
+            *map(squash, _answers(table, chosen).filter(table.cells(chosen).used()).head(1_000))
+        }
 
     def fit(headings: Headings) -> tuple[int, ...]:
         names = {squash(name) for columns in headings.values() for name in columns}
@@ -126,7 +128,7 @@ def _stacked(table: Table, attribute: str, columns: dict[str, str], names: list[
     """An attribute's columns as one. An alternative that has no such column gets 0."""
     values, grid = stack([table.cells(column) for column in columns.values()])
     values = values.extend_constant("0" if values.dtype == pl.String else 0, 1)
-    grid = np.pad(grid, ((0, 0), (0, 1)), constant_values=len(values) - 1)
+    grid = np.pad(grid.astype(np.int32), ((0, 0), (0, 1)), constant_values=len(values) - 1)
     places = [list(columns).index(name) if name in columns else -1 for name in names]
     return values.gather(grid[:, places].ravel()).alias(attribute)
 

@@ -14,7 +14,7 @@ from tastemix.readers.names import spell, squash
 from tastemix.readers.people import is_constant
 from tastemix.readers.table import Table
 from tastemix.readers.tasks import Grouped
-from tastemix.readers.values import is_missing, number_cells, parse_numbers
+from tastemix.readers.values import is_missing, parse_numbers
 
 _ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0"}
 _NONE = {"none", "noneofthese", "noneoftheabove", "nochoice", "neither", "optout", "nopurchase"}
@@ -87,30 +87,32 @@ def attribute_fields(
 
 def _attribute(table: Table, column: str, levels: bool, order: Ints, exempt: Bools) -> pl.Series:
     cells = table.cells(column)
-    if levels or not _is_numeric(table, column):
-        values, empty = tidy_ids(table, cells.values).cast(pl.String), table.empty(column)
-    else:
-        values, empty = (
-            number_cells(table, column, allow_empty=True).values,
-            _missing(table, column),
-        )
-    table.refuse(
-        empty & ~exempt,
-        column,
+    lacking = (
         '{} gives this attribute no value. Fill it in or, if the row is a "none" option, '
-        f"name its item with {spell('none')}.",
+        f"name its item with {spell('none')}."
     )
-    values = values if values.dtype == pl.String else values.fill_null(0)
-    return values.gather(cells.codes[order]).alias(column)
+    if levels or not _is_numeric(table, column):
+        table.refuse(table.empty(column) & ~exempt, column, lacking)
+        values = tidy_ids(table, cells.values).cast(pl.String).gather(cells.codes[order])
+        return values.set(pl.Series(exempt[order]), None).alias(column)
+    numbers = parse_numbers(table, cells.values)
+    table.refuse(_missing(table, column) & ~exempt, column, lacking)
+    table.refuse(
+        cells.where(numbers.is_null()) & ~exempt,
+        column,
+        "{} is not a number, as most of this column is. Correct it or, if the values are levels, "
+        f"give {spell('categorical', column)}.",
+    )
+    return numbers.fill_null(0).gather(cells.codes[order]).alias(column)
 
 
 def _is_numeric(table: Table, column: str) -> bool:
     """Whether a column is meant as numbers, so that a stray word in it is a mistake."""
-    cells = table.cells(column)
     if table.frame[column].dtype in (pl.Categorical, pl.Enum):
         return False
+    cells = table.cells(column)
     number = cells.where(parse_numbers(table, cells.values, ask=False).is_not_null())
-    return bool(number.sum() >= 0.9 * (~_missing(table, column)).sum() and number.any())
+    return bool(2 * number.sum() > (~_missing(table, column)).sum())
 
 
 def _missing(table: Table, column: str) -> Bools:

@@ -11,6 +11,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, owners, take_groups
 from tastemix.data import Labels, Rankings
+from tastemix.data.labels import occurring, spread
 from tastemix.data.rankings import places
 from tastemix.errors import counted, listed
 from tastemix.readers import limits
@@ -19,6 +20,7 @@ from tastemix.readers.grids import (
     SKIPPED,
     WRITE_IN,
     repeats,
+    sorted_rows,
     split_lists,
     stack,
     vote_marks,
@@ -71,7 +73,7 @@ def rankings_from_wide(table: Table) -> Rankings:
     return settle(rankings)
 
 
-def _count(table: Table, rows: Bools, note: str) -> None:
+def _count(table: Table, rows: Bools | np.bool_, note: str) -> None:
     if rows.any():
         table.notes.append(note.format(counted(int(rows.sum()), "ranking")))
 
@@ -82,30 +84,28 @@ def _from_ranks(table: Table, question: Question) -> Orders:
     columns = [rank_cells(table, question.columns[at]) for at in np.argsort(position)]
     ranks = np.unique(np.concatenate([*(c.values.to_numpy() for c in columns), [np.inf]]))
     unranked, width = len(ranks) - 1, len(columns).bit_length()
-    dtype = np.int32 if len(ranks) << width < 2**31 else np.int64
-    level = np.stack([ranks.searchsorted(c.values).astype(dtype).take(c.codes) for c in columns], 1)
-    if ranks[0] == 0 and (zero := level == 0).any():
-        if not zero_is_first(table, zero.sum(1), (level < unranked).sum(1)):
-            level[zero] = unranked
+    dtype = np.min_scalar_type(len(ranks) << width)
+    level = np.stack(
+        [spread(ranks.searchsorted(c.values).astype(dtype), c.codes) for c in columns]
+    ).T
+    zero = level == 0 if ranks[0] == 0 else np.zeros(0, bool)
+    if zero.any() and not zero_is_first(table, zero.sum(1), (level < unranked).sum(1)):
+        level[zero] = unranked
     # With the item in the low bits, sorting each row orders it by rank, then item.
-    level <<= width
-    level |= np.arange(len(columns), dtype=dtype)
-    level.sort(axis=1)
-    bounds, keys = _compact(level, level < unranked << width)
-    level = keys >> width
-    keys &= (1 << width) - 1
-    rank = places(bounds, level)
-    last = bounds[1:][np.diff(bounds) > 0] - 1
-    skips = ranks[level[last]] > np.diff(bounds)[np.diff(bounds) > 0]
+    keys = sorted_rows(level << width | np.arange(len(columns), dtype=dtype))
+    bounds, keys = _compact(keys, keys < unranked << width)
+    level, sizes = keys >> width, np.diff(bounds)
+    skips = ranks[level[bounds[1:][sizes > 0] - 1]] > sizes[sizes > 0]
     _count(table, skips, "Closed up the skipped ranks in {}.")
-    return Orders(items, bounds, keys.astype(np.int32, copy=False), rank)
+    item = (keys & (1 << width) - 1).astype(np.int32)
+    return Orders(items, bounds, item, places(bounds, level))
 
 
 def _compact(grid: Ints, keep: Bools) -> tuple[Ints, Ints]:
     """The kept cells of each row, as a ragged array."""
     if keep.all():
-        return np.arange(len(grid) + 1) * grid.shape[1], grid.reshape(-1)
-    return bounds_of(np.count_nonzero(keep, axis=1)), grid[keep]
+        return np.arange(len(grid) + 1) * grid.shape[1], grid.ravel()
+    return bounds_of(keep.sum(axis=1, dtype=np.int32)), grid.ravel()[keep.ravel()]
 
 
 def _from_places(table: Table, question: Question) -> Orders:
@@ -113,30 +113,29 @@ def _from_places(table: Table, question: Question) -> Orders:
     marks = vote_marks(values)
     marks[_padding(table, values, grid, marks == 0)] = SKIPPED
     names = values.set(pl.Series(marks != 0), None)
-    rows = np.repeat(np.arange(len(grid), dtype=np.int32), grid.shape[1])
-    items, item = encode_items(table, Cells(names, grid.reshape(-1)), rows)
-    item = item.reshape(grid.shape)
+    items, item = encode_items(table, Cells(names, grid), np.arange(len(grid))[:, None])
+    item = item.astype(np.min_scalar_type(-len(items) - 1))
     keep = item >= 0
     if marks.any():
-        keep &= _follow_policy(table, marks.take(grid), marks)
+        keep &= _follow_policy(table, spread(marks, grid), marks)
     if (again := repeats(item, keep)).any():
         _count(table, again.any(1), "Kept only the first mention of a repeated item in {}.")
         keep &= ~again
     bounds, item = _compact(item, keep)
-    return Orders(items, bounds, item, places(bounds))
+    return Orders(items, bounds, item.astype(np.int32), places(bounds))
 
 
 def _follow_policy(table: Table, mark: Ints, kinds: Ints) -> Bools:
     """Which cells still count, given each one's mark."""
-    live = np.ones(mark.shape, bool)
+    live = np.ones_like(mark, bool)
     if OVERVOTE in kinds:
-        live = ~np.logical_or.accumulate(mark == OVERVOTE, axis=1)
+        for place in range(mark.shape[1]):
+            live[:, place] = live[:, max(place - 1, 0)] & (mark[:, place] != OVERVOTE)
         _count(table, ~live[:, -1], "Ended {} at an overvote.")
     if WRITE_IN in kinds:
         _count(table, (live & (mark == WRITE_IN)).any(1), "Passed over a write-in in {}.")
     gap = (mark[:, :-1] == SKIPPED) & (mark[:, 1:] != SKIPPED) & live[:, 1:]
-    if gap.any():
-        _count(table, gap.any(1), "Closed up the skipped ranks in {}.")
+    _count(table, gap.any(1), "Closed up the skipped ranks in {}.")
     return live
 
 
@@ -151,7 +150,7 @@ def _padding(table: Table, values: pl.Series, grid: Ints, named: Bools) -> Bools
     real = named & ~suspect
     numbered = words(values.filter(real)).str.contains(r"^\d+([.,]0)?$").all()
     padding = np.zeros(len(values), bool)
-    for code in np.flatnonzero(suspect):
+    for code in np.flatnonzero(suspect & occurring(grid, len(values))) if suspect.any() else ():
         here = grid == code
         times = np.count_nonzero(here, axis=1)
         repeated = 5 * np.count_nonzero(times > 1) > np.count_nonzero(times)

@@ -143,12 +143,12 @@ def _marks(table: Table, column: str, grouped: Grouped, items: Labels, item: Int
     cells = table.cells(column)
     marks = parse_marks(cells.values)
     plain = np.isin(marks, (0, 1, -1))
-    names_item = len(table) > len(grouped.agenda.ids) and cells.where(marks != 0).any()
-    if names_item and is_constant(table, column, grouped.task, grouped.task_rows()):
+    could_name = cells.where(~plain).any() or items.find([0])[0] >= 0
+    if could_name and is_constant(table, column, grouped.task, grouped.task_rows()):
         named, code = encode(table, cells)
         position = np.append(items.match(named), -1)[code]
         if (position >= 0).any():
-            return (position == item).astype(np.int8)
+            return np.asarray(position == item, np.int8)
     table.refuse(cells.where(~plain), column, "{} is neither 1 (picked) nor 0 (not picked).")
     return np.where(plain, marks, 0).astype(np.int8).take(cells.codes)
 

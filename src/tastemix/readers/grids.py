@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, keep_elements
-from tastemix.data.labels import factorize
+from tastemix.data.labels import factorize, spread
 from tastemix.readers.table import Cells, trimmed
 from tastemix.readers.values import words
 
@@ -18,7 +18,10 @@ _MARKS = {
 
 
 def stack(columns: list[Cells]) -> tuple[pl.Series, Ints]:
-    """The distinct values of several columns, and a (rows, columns) grid of codes into them."""
+    """The distinct values of several columns, and a (rows, columns) grid of codes into them.
+
+    The grid is stored column by column, which makes sums and tests along its rows fast.
+    """
     parts = [column.values for column in columns]
     filled = [part.dtype for part in parts if part.count()]
     if len(set(filled)) == 1:
@@ -27,8 +30,21 @@ def stack(columns: list[Cells]) -> tuple[pl.Series, Ints]:
         dtype = pl.Float64() if filled and all(d.is_numeric() for d in filled) else pl.String()
     values, codes = factorize(pl.concat([part.cast(dtype, strict=False) for part in parts]))
     starts = bounds_of(np.array([len(part) for part in parts]))
-    grid = [codes[start:].take(c.codes) for start, c in zip(starts, columns, strict=False)]
-    return values.alias(""), np.stack(grid, axis=1)
+    codes = codes.astype(np.min_scalar_type(len(values)))
+    grid = [spread(codes[start:], c.codes) for start, c in zip(starts, columns, strict=False)]
+    return values.alias(""), np.stack(grid).T
+
+
+def sorted_rows(grid: Ints) -> Ints:
+    """A copy with each row sorted. Many short rows sort fastest by exchanging whole columns."""
+    if grid.shape[1] > 20 or len(grid) < 1_000:
+        return np.sort(grid, axis=1)
+    columns = list(grid.T)
+    for last in range(1, len(columns)):
+        for at in range(last, 0, -1):
+            pair = columns[at - 1 : at + 1]
+            columns[at - 1 : at + 1] = np.minimum(*pair), np.maximum(*pair)
+    return np.stack(columns).T
 
 
 def vote_marks(values: pl.Series) -> Ints:
@@ -41,9 +57,12 @@ def vote_marks(values: pl.Series) -> Ints:
 
 def repeats(grid: Ints, filled: Bools) -> Bools:
     """Which filled cells have the same value as an earlier one in their row."""
-    again = np.zeros(grid.shape, bool)
-    ordered = np.sort(np.where(filled, grid, -1), axis=1)
-    rows = np.unique(np.nonzero((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0))[0])
+    again = np.zeros_like(filled)
+    small = (grid + 1).astype(np.min_scalar_type(int(grid.max(initial=0)) + 1))
+    ordered = sorted_rows(small * filled)
+    rows = np.flatnonzero(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] > 0)).any(axis=1))
+    if not len(rows):
+        return again
     order = np.argsort(grid[rows], axis=1, kind="stable")
     ordered = np.take_along_axis(grid[rows], order, axis=1)
     again[rows[:, None], order[:, 1:]] = ordered[:, 1:] == ordered[:, :-1]

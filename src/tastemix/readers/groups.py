@@ -69,6 +69,13 @@ def _is_question(stem: str, sign: str) -> bool:
     return worded or bool(RANK_WORDS.search(stem) or re.fullmatch(r"[Qq]\d+[a-z]?", stem))
 
 
+def is_grid(table: Table, group: Group) -> bool:
+    """Whether columns are one question's, as opposed to items that happen to start alike."""
+    first = group.columns[0]
+    coded = first in table.titles or "[" in first or re.match(r"[Qq]\d", first)
+    return bool(coded or len(group.name.split()) > 2 or RANK_WORDS.search(group.name))
+
+
 def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
     """Columns that differ only in a number that counts up, in its order. Labels are headings."""
     families: dict[tuple[str, str], dict[int, str]] = {}

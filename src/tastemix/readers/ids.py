@@ -5,7 +5,7 @@ import polars as pl
 
 from tastemix.arrays import Ints
 from tastemix.data import Labels
-from tastemix.data.labels import fold
+from tastemix.data.labels import fold, recode, spread
 from tastemix.errors import InputError, counted
 from tastemix.readers.table import Cells, Table
 from tastemix.readers.values import is_missing
@@ -14,6 +14,8 @@ from tastemix.readers.values import is_missing
 def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
     """Undo what a spreadsheet does to whole numbers, and type text that is nothing but those."""
     if values.dtype.is_float() and ((values == values.round()) & (values.abs() < 2**53)).all():
+        return values.cast(pl.Int64)
+    if values.dtype.is_integer() and not table.typed:
         return values.cast(pl.Int64)
     if values.dtype == pl.Null:
         return values.cast(pl.String)
@@ -49,7 +51,7 @@ def encode(table: Table, cells: Cells) -> tuple[Labels, Ints]:
     labels, positions = Labels.encode(tidy_ids(table, cells.values.filter(used)))
     lookup = np.full(len(used), -1, np.int32)
     lookup[used] = positions
-    return labels, lookup.take(cells.codes)
+    return labels, recode(cells.codes, lookup)
 
 
 def person_cells(table: Table, column: str) -> Cells:
@@ -79,11 +81,13 @@ def encode_items(table: Table, cells: Cells, task: Ints | None = None) -> tuple[
     if folded.n_unique() == len(labels):
         return labels, item
     family = Labels.encode(folded)[1]
-    rows = np.flatnonzero(np.append(np.bincount(family)[family] > 1, False)[item])
+    rows = np.append(np.bincount(family)[family] > 1, False)[item]
     uses = pl.DataFrame({"item": item[rows], "family": family[item[rows]]})
     if task is not None:
         meet = pl.col("item").n_unique().over("family", "task") > 1
-        uses = uses.with_columns(task=task[rows]).filter(~meet.any().over("family"))
+        uses = uses.with_columns(task=np.broadcast_to(task, item.shape)[rows]).filter(
+            ~meet.any().over("family")
+        )
     spellings = uses.group_by("family", "item").len().sort("len", "item", descending=[True, False])
     merged = spellings.select("item", into=pl.col("item").first().over("family")).filter(
         pl.col("item") != pl.col("into")
@@ -98,7 +102,7 @@ def encode_items(table: Table, cells: Cells, task: Ints | None = None) -> tuple[
     into = np.arange(len(labels))
     into[merged["item"].to_numpy()] = merged["into"].to_numpy()
     labels, position = Labels.encode(labels.values.gather(into))
-    return labels, np.append(position, np.int32(-1)).take(item)
+    return labels, spread(np.append(position, np.int32(-1)), item)
 
 
 def named_items(table: Table, names: list[str]) -> tuple[Labels, Ints]:

@@ -1,19 +1,19 @@
 """Which kind of data a file seems to hold."""
 
-from tastemix.readers.load import as_path, open_source, tables_of
+from tastemix.readers.load import open_source, tables_of
 from tastemix.readers.maxdiff import design_answers, display_orders
 from tastemix.readers.names import USUAL
 from tastemix.readers.preflib import is_preflib
 from tastemix.readers.table import Table
+from tastemix.readers.text import Text
 
 
 def likely_kinds(source: object, sheet: str | None = None) -> list[str]:
     """The kinds that a file's headings allow, the likeliest first."""
-    opened, path = open_source(source, sheet), as_path(source)
-    name = path.name if path else ""
-    if isinstance(opened, bytes) and is_preflib(opened, name):
+    opened = open_source(source, sheet)
+    if isinstance(opened, Text) and is_preflib(opened):
         return ["rankings"]
-    table = max(tables_of(opened, name).values(), key=len)
+    table = max(tables_of(opened).values(), key=len)
     if _has(table, "rankings", "item", "rank"):
         return ["rankings"]
     if _has(table, "choices", "best") or _has(table, "choices", "winner"):

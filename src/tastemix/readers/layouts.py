@@ -1,4 +1,4 @@
-"""From any source to data: which parser it goes to, and which sheet and remembered options apply."""
+"""From any source to data: its parser, its sheet, and the remembered options that apply."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,6 +18,7 @@ from tastemix.readers.preflib import is_preflib, rankings_from_preflib
 from tastemix.readers.purchases import purchases_from_matrix, purchases_from_table
 from tastemix.readers.rankings import rankings_from_table
 from tastemix.readers.table import CellError, Table
+from tastemix.readers.text import Text
 
 _PARSERS: dict[str, Callable[[Table], Data]] = {
     "rankings": rankings_from_table,
@@ -60,12 +61,12 @@ def _parse(
         return purchases_from_matrix(source)
     opened, path = open_source(source, options.get("sheet")), as_path(source)
     name = path.name if path else ""
-    if isinstance(opened, bytes) and is_preflib(opened, name):
+    if isinstance(opened, Text) and is_preflib(opened):
         if kind != "rankings":
             raise InputError(f"{name} is a PrefLib file, which holds rankings, not {kind}.")
         _refuse_unused(options, "a PrefLib file")
-        return rankings_from_preflib(opened, name, reading)
-    sheets = tables_of(opened, name)
+        return rankings_from_preflib(opened, reading)
+    sheets = tables_of(opened)
     del opened  # the text of a large file is as big as its table
     if "sheet" not in options and (sheet := (remembered or {}).get("sheet")) in sheets:
         sheets = {sheet: sheets[sheet]}

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tastemix.arrays import Bools
 from tastemix.errors import InputError, listed, require
 from tastemix.readers import limits
 from tastemix.readers.header import SAMPLE, distinct_names, find_header
 from tastemix.readers.names import spell, squash
 from tastemix.readers.table import Table, trimmed
-from tastemix.readers.text import delimited_table, read_text
+from tastemix.readers.text import Text, delimited_table, read_text
 
 Sheets = dict[str, Table]  # a source without sheets has one table, under ""
 
@@ -42,7 +43,7 @@ def as_path(source: object) -> Path | None:
     return path
 
 
-def open_source(source: object, sheet: str | int | None = None) -> Sheets | bytes:
+def open_source(source: object, sheet: str | int | None = None) -> Sheets | Text:
     """The tables in a binary file or a frame, or else the text of a file."""
     path = as_path(source)
     if path is None:
@@ -62,14 +63,13 @@ def open_source(source: object, sheet: str | int | None = None) -> Sheets | byte
         return {"": _tidy(_parquet(path) if form == "Parquet" else _spss(path))}
 
 
-def tables_of(opened: Sheets | bytes, name: str) -> Sheets:
-    return {"": _tidy(delimited_table(opened, name))} if isinstance(opened, bytes) else opened
+def tables_of(opened: Sheets | Text) -> Sheets:
+    return {"": _tidy(delimited_table(opened))} if isinstance(opened, Text) else opened
 
 
 def side_table(source: object, kind: str) -> Table:
     """A table that goes with the data, such as a list of items. Of a workbook, the first sheet."""
-    path = as_path(source)
-    table = next(iter(tables_of(open_source(source), path.name if path else "").values()))
+    table = next(iter(tables_of(open_source(source)).values()))
     table.kind = kind
     return table
 
@@ -221,6 +221,10 @@ def _tidy(table: Table) -> Table:
     return table
 
 
+def _is_heading(cells: pl.Series, column: pl.Series) -> Bools:
+    return cells.cast(pl.String).eq_missing(column.name).to_numpy()
+
+
 def _drop_filler(table: Table, rows: pl.Series) -> None:
     columns = [trimmed(column) for column in table.frame[rows]]
     blank = np.logical_and.reduce([column.is_null().to_numpy() for column in columns])
@@ -228,8 +232,8 @@ def _drop_filler(table: Table, rows: pl.Series) -> None:
     # Under a header of numbers or of items, an equal row is somebody's answer.
     second = table.frame.to_series(min(1, len(columns) - 1))
     if not table.typed and not any(column.name.isdigit() for column in columns):
-        repeat = np.logical_and.reduce([c.eq_missing(c.name).to_numpy() for c in columns])
-        repeat &= not (second == columns[0].name).any()
+        repeat = np.logical_and.reduce([_is_heading(column, column) for column in columns])
+        repeat &= not _is_heading(second, columns[0]).any()
     filler = np.zeros(len(table), bool)
     filler[rows.to_numpy()] = blank | repeat
     table.drop(filler)

@@ -58,8 +58,8 @@ def choices_from_design(table: Table) -> Choices:
         )
     if "design" not in table.options:
         raise InputError(
-            f"{table.name} holds best-worst answers, but not what each task showed. "
-            f"Name the design file, which has a row for each version and set, with {spell('design')}."
+            f"{table.name} holds best-worst answers, but not what each task showed. Name the "
+            f"design file, which has a row for each version and set, with {spell('design')}."
         )
     name, answers = _one_exercise(table, exercises)
     items, shown = _shown_by_design(table, name, answers)
@@ -83,7 +83,7 @@ def _shown_by_design(
     set_column, version_column = design.usual("task"), design.usual("design_version")
     if not (columns := shown_columns(design)) or not set_column:
         raise InputError(
-            f"{design.name} needs the columns Version, Set, Item1, Item2 and so on. {design.contents()}"
+            f"{design.name} needs columns such as Version, Set, Item1, Item2. {design.contents()}"
         )
     limits.check(
         table.name, len(table) * len(answers) * len(columns), limits.ENTRIES, "shown items"
@@ -155,13 +155,13 @@ def display_orders(table: Table) -> dict[str, list[tuple[Group, str]]]:
 def _marks(table: Table, group: Group) -> Ints:
     """2 for the best, 1 for the worst, 0 for neither, and -1 for any other answer."""
     values, grid = stack([table.cells(column) for column in group.columns])
-    text = words(values).str.replace(r"\.0$", "")
+    text = words(values).str.replace(r"\.0$", "").fill_null("")
     best, worst = ("1", "2") if table.options.get("best") == "1" else ("2", "1")
     marks = np.full(len(values), -1)
     marks[(is_missing(values) | text.is_in(["0", "-99"])).to_numpy()] = 0
     marks[text.str.contains(f"^{worst}$|worst|least").fill_null(False).to_numpy()] = 1
     marks[text.str.contains(f"^{best}$|best|most").fill_null(False).to_numpy()] = 2
-    if (text == "2").any():
+    if (text == "2").to_numpy()[grid].any():
         other = f" If it is the other way round, give {spell('best', '1')}." if best == "2" else ""
         table.notes.append(f"Read {best} as the best and {worst} as the worst.{other}")
     return marks[grid]

@@ -53,7 +53,7 @@ USUAL = {
     "rankings": _TASKS | {"rank": _names("rank ranking place position preference order rang")},
     "choices": _TASKS
     | {
-        "chosen": _names("chosen choice pick picked selected ischosen chose response answer y"),
+        "chosen": _names("chosen choice pick picked selected ischosen chose response answer"),
         "best": _names("best most isbest mostimportant mostpreferred"),
         "worst": _names("worst least isworst leastimportant leastpreferred"),
         "winner": _ids("winner won preferred"),

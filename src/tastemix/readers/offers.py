@@ -38,7 +38,7 @@ class Offers(NamedTuple):
             answered = pick.any(axis=1)
             if skipped := int(np.count_nonzero(offered.any(axis=1) & ~answered)):
                 table.notes.append(f"Dropped {counted(skipped, 'task')} with no known answer.")
-            offered &= answered[:, None]
+            offered &= np.reshape(answered, (-1, 1))
         item = np.maximum(shown, 0).reshape(-1)
         return cls(agenda, items, task.repeat(shown.shape[1]), item, pick.ravel(), offered.ravel())
 
@@ -58,7 +58,7 @@ class Offers(NamedTuple):
         if lone := int(np.count_nonzero(sizes == 1)):
             table.notes.append(f"Only one alternative is on offer in {counted(lone, 'task')}.")
         worsts = np.count_nonzero(pick == WORST)
-        if worsts and (halves := 2 * np.count_nonzero(sizes) - np.count_nonzero(pick)):
+        if worsts and (halves := int(2 * np.count_nonzero(sizes) - np.count_nonzero(pick))):
             table.notes.append(
                 f"Only a best or only a worst is given in {counted(halves, 'task')}."
             )

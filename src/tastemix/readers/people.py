@@ -86,6 +86,8 @@ def _typed(table: Table, values: pl.Series) -> pl.Series:
         return values.cast(pl.String)
     if table.typed:
         return values
+    if values.dtype.is_integer():
+        return values.cast(pl.Int64)
     values = trimmed(values)
     for part in (values.head(100), values):
         parsed = parse_numbers(table, part, ask=False)

@@ -13,6 +13,7 @@ from tastemix.errors import InputError
 from tastemix.readers import limits
 from tastemix.readers.orders import repeated_item, settle, sort_ties
 from tastemix.readers.tasks import Agenda
+from tastemix.readers.text import Text
 
 _PLACE = r"(?:\d{1,9}|\{\d{1,9}(?:,\d{1,9})*\}|\{\})"
 _ORDER = rf"^\d{{1,15}}:(?:{_PLACE}(?:,{_PLACE})*,?)?$".replace(r"\d", "[0-9]")
@@ -24,23 +25,24 @@ class _Header(NamedTuple):
     declared: dict[str, tuple[int, int]]  # "voters" and so on: the number, and its line
 
 
-def is_preflib(data: bytes, name: str) -> bool:
-    head = data[:5_000].lstrip()
+def is_preflib(text: Text) -> bool:
     return bool(
-        re.search(r"\.(soc|soi|toc|toi)(\.gz)?$", name, re.IGNORECASE)
-        or re.search(rb"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", head)
+        re.search(r"\.(soc|soi|toc|toi)(\.gz)?$", text.name, re.IGNORECASE)
+        or re.search(r"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", text.head[:5_000])
     )
 
 
-def rankings_from_preflib(data: bytes, name: str, options: dict[str, Any]) -> Rankings:
-    text = pl.Series("text", data.decode(errors="replace").split("\n")).str.strip_chars()
+def rankings_from_preflib(file: Text, options: dict[str, Any]) -> Rankings:
+    name, text = file.name, pl.Series("text", file.whole().split("\n")).str.strip_chars()
     lines = text.to_frame().with_row_index("line", 1).filter(pl.col("text") != "")
     old = bool(len(lines) and lines["text"][0].isdecimal())
     header, lines = (_old_header if old else _header)(lines, name)
     counts, bounds, number, rank = _orders(lines, name)
     voters = counts.sum(dtype=np.float64)
     limits.check(name, voters, limits.PEOPLE, "voters")
-    limits.check(name, np.diff(bounds) @ counts.astype(np.float64), limits.ENTRIES, "ranked items")
+    limits.check(
+        name, float(np.diff(bounds) @ counts.astype(float)), limits.ENTRIES, "ranked items"
+    )
     notes: list[str] = []
     items, item = _items(header, number, name, notes)
 
@@ -56,7 +58,7 @@ def rankings_from_preflib(data: bytes, name: str, options: dict[str, Any]) -> Ra
             repeat[0], f"{items.values[repeat[1]]!r} is ranked twice. Keep one of the two."
         )
     _check_counts(header, name, voters=int(voters), orders=len(lines), alternatives=len(items))
-    if b"{" in data:
+    if file.data.find(b"{", 0) >= 0:
         item = sort_ties(bounds, item, rank)
     if (counts != 1).any():
         bounds, entries = take_groups(bounds, np.repeat(np.arange(len(counts)), counts))

@@ -105,10 +105,13 @@ def _count_columns(table: Table) -> list[str]:
     person = table.usual("person") or unnamed_ids(table)
     if person is None and (squash(first) == "id" or not _holds_counts(table, first)):
         person = first
-    rest = [c for c in table.others([person or "", table.usual("weight") or ""])]
+    rest = table.others([person or "", table.usual("weight") or ""])
     counts = [column for column in rest if _holds_counts(table, column)]
     # A log with unusual headings has numbers too, but its people come again and again.
-    repeats = person is not None and len(table.cells(person).values) < len(table)
+    repeats = (
+        person is not None
+        and len(table.cells(person).distinct()) < len(table) - table.empty(person).sum()
+    )
     if repeats or len(counts) < max(2, len(rest) / 2):
         return []
     if person and not table.usual("person"):

@@ -12,36 +12,47 @@ from tastemix.readers.table import Cells, Table
 
 def find_question(table: Table) -> Question:
     """The ranking that was asked for, or the only one there is."""
-    survey = Survey(table)
-    found = [
-        q
-        for q in survey.questions()
-        if table.options.get("cells") in (None, q.cells) or q.cells == "list"
-    ]
-    if "question" in table.options:
-        found = _named(table, found)
-    elif "columns" not in table.options:
-        likely = [question for question in found if question.belief > POSSIBLE]
-        if not likely and not ("cells" in table.options and found):
-            raise _no_ranking(table, found)
-        found = likely or found
+    _refuse_headless(table)
+    everything = list(Survey(table).questions())
+    found = _candidates(table, everything)
     if not found:
-        raise _no_ranking(table, found)
-    best = _foremost(found)
-    if len(best) > 1:
-        raise _which_question(table, best)
-    question = best[0]
+        raise _no_ranking(table, everything)
+    question, *others = _foremost(found)
+    if others:
+        raise _which_question(table, [question, *others])
     twins = [
         q for q in found if q.belief == question.belief and {*q.columns} == {*question.columns}
     ]
     if len({twin.cells for twin in twins}) > 1:
         raise _which_cells(table, next(twin for twin in twins if twin.cells == "items"))
-    _refuse_headless(table, question)
     if question.cells != "list":
         table.options["cells"] = question.cells
     if question.name:
         table.options.setdefault("question", question.code or question.name)
     return question
+
+
+def _candidates(table: Table, everything: list[Question]) -> list[Question]:
+    """The questions that agree with the options. What a model remembers may not fit this file."""
+    options, cells = table.options, table.options.get("cells")
+    found = [
+        question
+        for question in everything
+        if cells in (None, question.cells) or question.cells == "list"
+    ]
+    if "question" in options and (named := _named(found, squash(options["question"]))):
+        return named
+    if "question" in options and not table.scoring:
+        names = dict.fromkeys(q.name for q in found if q.name and q.belief > POSSIBLE)
+        raise InputError(
+            f"{table.name} has no ranking {options['question']!r} for {spell('question')}. "
+            + (f"It has {listed(names, 10)}." if names else table.contents())
+        )
+    options.pop("question", None)
+    likely = [question for question in found if question.belief > POSSIBLE]
+    if table.scoring:
+        likely = likely or [question for question in everything if question.belief > POSSIBLE]
+    return found if "columns" in options or (cells and not likely) else likely
 
 
 def _foremost(found: list[Question]) -> list[Question]:
@@ -55,19 +66,9 @@ def _foremost(found: list[Question]) -> list[Question]:
     return sorted(kept, key=found.index)
 
 
-def _named(table: Table, found: list[Question]) -> list[Question]:
-    wanted = squash(table.options["question"])
-    named = [q for q in found if q.name and wanted in (squash(q.name), squash(q.code))]
-    named = named or [q for q in found if wanted and wanted in squash(q.name)]
-    if named or table.scoring:
-        if not named:
-            del table.options["question"]
-        return named or [question for question in found if question.belief > POSSIBLE]
-    names = dict.fromkeys(q.name for q in found if q.name and q.belief > POSSIBLE)
-    raise InputError(
-        f"{table.name} has no ranking {table.options['question']!r} for {spell('question')}. "
-        + (f"It has {listed(names, 10)}." if names else table.contents())
-    )
+def _named(found: list[Question], wanted: str) -> list[Question]:
+    exact = [q for q in found if q.name and wanted in (squash(q.name), squash(q.code))]
+    return exact or [question for question in found if wanted and wanted in squash(question.name)]
 
 
 def _no_ranking(table: Table, found: list[Question]) -> InputError:
@@ -80,7 +81,7 @@ def _no_ranking(table: Table, found: list[Question]) -> InputError:
     )
     return InputError(
         f"No ranking was found in {table.name}. {hint}\n"
-        f"With a row for each ranked item, give {spell('person')}, {spell('item')} and {spell('rank')}. "
+        f"With a row for each ranked item, give {spell('item')} and {spell('rank')}. "
         f"With a row for each ranking, list its columns with {spell('columns')}."
     )
 
@@ -117,15 +118,17 @@ def _which_cells(table: Table, question: Question) -> AmbiguousError:
     return AmbiguousError(str(table.error(row, None, problem)), "cells", ("ranks", "items"))
 
 
-def _refuse_headless(table: Table, question: Question) -> None:
+def _refuse_headless(table: Table) -> None:
     """A first ballot that was taken for the header would be lost, or misname the items."""
-    labels = question.columns
-    if table.typed or len(labels) < 2 or table.options.keys() & {"cells", "columns"}:
+    headings = table.frame.columns
+    if table.typed or table.options.keys() & {"cells", "columns"} or len(headings) > 200:
         return
-    if all(label.isdecimal() and len(label) < 9 for label in labels):
-        numbers = [int(label) for label in labels]
-        if numbers != sorted(numbers) and max(numbers) <= len(numbers):
-            raise InputError(
-                f"{table.name} seems to have no header: its first row is {', '.join(labels[:12])}. "
-                f"Add a row that names the items or the places. If it is the header, give {spell('cells', 'ranks')}."
-            )
+    numbers = [int(heading[:18]) for heading in headings if heading.isdecimal()]
+    cells = {str(cell).strip() for row in table.frame.head(20).rows() for cell in row}
+    echoes = sum(heading in cells for heading in headings)
+    if echoes > 0.7 * len(headings) and (not numbers or numbers != sorted(numbers)):
+        raise InputError(
+            f"{table.name} seems to have no header: its first row is {listed(headings)}. "
+            "Add a row that names the items, or the places, as in rank1, rank2. "
+            f"If that row does name the items, give {spell('cells', 'ranks')}."
+        )

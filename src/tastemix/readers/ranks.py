@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats
+from tastemix.arrays import Floats, Ints
 from tastemix.readers.table import Cells, Table
 from tastemix.readers.values import is_missing, words
 
@@ -36,7 +36,7 @@ def rank_cells(table: Table, column: str) -> Cells:
     return Cells(pl.Series(ranks), cells.codes)
 
 
-def zero_is_first(table: Table, zeros: Floats, answered: Floats) -> bool:
+def zero_is_first(table: Table, zeros: Ints, answered: Ints) -> bool:
     """Whether rank 0 is the best or means unranked, from how many each ranking has."""
     first = bool((zeros[answered > 0] == 1).all() and (answered > 1).any())
     table.notes.append(

@@ -31,9 +31,7 @@ def shown_columns(table: Table) -> list[str]:
 def item_grid(table: Table, columns: list[str]) -> tuple[Labels, Ints]:
     """The items in these columns as (rows, columns), with -1 for an empty cell."""
     values, grid = stack([table.cells(column) for column in columns])
-    rows = np.arange(len(grid)).repeat(len(columns))
-    items, item = encode_items(table, Cells(values, grid.ravel()), rows)
-    shown = item.reshape(grid.shape)
+    items, shown = encode_items(table, Cells(values, grid), np.arange(len(grid))[:, None])
     for column, again in zip(columns, repeats(shown, shown >= 0).T, strict=True):
         table.refuse(again, column, "{} comes twice in one task. Correct it or delete the row.")
     return items, shown
@@ -45,7 +43,9 @@ def choices_from_pairs(table: Table) -> Choices:
     for column in columns:
         table.refuse(table.empty(column), column, "{} names no item. Fill it in or delete the row.")
     items, shown = item_grid(table, columns)
-    picks = [np.zeros(len(table), np.int32)] if table.options.get("answered", True) else []
+    picks: list[Ints] = (
+        [np.zeros(len(table), np.int32)] if table.options.get("answered", True) else []
+    )
     return _a_task_per_row(table, items, shown, picks, columns, "A row for each pair")
 
 
@@ -136,8 +136,8 @@ def _refuse_if_different(
             offer = items.take(np.maximum(shown[row], 0))
             problem = (
                 f"the answer to a task of {', '.join(map(str, offer))} has two readings:\n"
-                f"  {spell('answers', 'positions')}: item {offer[int(as_position[row])]} was picked\n"
-                f"  {spell('answers', 'items')}: item {offer[int(as_item[row])]} was picked"
+                f"  {spell('answers', 'positions')}: {offer[int(as_position[row])]} was picked\n"
+                f"  {spell('answers', 'items')}: {offer[int(as_item[row])]} was picked"
             )
             message = str(table.error(row, column, problem))
             raise AmbiguousError(message, "answers", ("positions", "items"))

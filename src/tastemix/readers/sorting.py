@@ -7,7 +7,7 @@ from tastemix.arrays import Ints
 
 
 def sort_keys(*keys: Ints) -> list[Ints]:
-    """Sort columns of non-negative int32 by the first, then the second, and so on."""
+    """Sort columns of non-negative integers by the first, then the second, and so on."""
     widths = [int(key.max(initial=0)).bit_length() for key in keys]
     if sum(widths) > 63:
         frame = pl.DataFrame({str(position): key for position, key in enumerate(keys)})
@@ -19,12 +19,12 @@ def sort_keys(*keys: Ints) -> list[Ints]:
         packed |= key
     packed.sort()
     columns = []
-    for width in reversed(widths):
-        column = packed.astype(np.int32)
-        column &= (1 << width) - 1
-        columns.append(column)
+    for key, width in zip(keys[:0:-1], widths[:0:-1], strict=True):
+        columns.append(
+            np.bitwise_and(packed, (1 << width) - 1, out=np.empty_like(key), casting="unsafe")
+        )
         packed >>= width
-    return [*reversed(columns)]
+    return [packed.astype(keys[0].dtype, copy=False), *reversed(columns)]
 
 
 def order_by(*keys: Ints) -> Ints:

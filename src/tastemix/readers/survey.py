@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, owners
+from tastemix.arrays import Floats, bounds_of, owners
 from tastemix.readers.grids import repeats, split_lists, stack, vote_marks
-from tastemix.readers.groups import RANK_WORDS, Group, by_number, by_stem, names_places
+from tastemix.readers.groups import Group, by_number, by_stem, is_grid, names_places
 from tastemix.readers.ranks import parse_ranks
 from tastemix.readers.table import Cells, Table
 from tastemix.readers.values import is_missing, words
@@ -36,193 +36,160 @@ class Question(NamedTuple):
 
 
 class Survey:
+    """A sample of the rows, in the columns that were listed or that may hold answers."""
+
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.given = [table.column(name, "columns") for name in table.options.get("columns", ())]
-        roles = [
-            table.usual(r) or ""
-            for r in ("person", "task", "weight")
-            if r == "person" or r in table.options
-        ]
-        self.columns = self.given or [c for c in table.others(roles) if not _NOT_ANSWERS.search(c)]
-        rows = (
-            table.frame.select(pl.Series(table.frame[c]) for c in self.columns)
-            if self.columns
-            else table.frame
-        )
-        if len(rows) > SAMPLE:
-            rows = rows[np.random.default_rng(0).choice(len(rows), SAMPLE, replace=False)]
+        self.listed = [table.column(name, "columns") for name in table.options.get("columns", ())]
+        roles = ["person", *table.options.keys() & {"task", "weight"}]
+        others = table.others(table.usual(role) or "" for role in roles)
+        self.columns = self.listed or [name for name in others if not _NOT_ANSWERS.search(name)]
+        rows = table.frame.sample(SAMPLE, seed=0) if len(table) > SAMPLE else table.frame
         self.cells = {column: Cells.of(rows[column]) for column in self.columns}
-        self.ranks = {name: parse_ranks(c.values).take(c.codes) for name, c in self.cells.items()}
+        values = [cells.values.cast(pl.String, strict=False) for cells in self.cells.values()]
+        ranks = parse_ranks(pl.concat([pl.Series(dtype=pl.String), *values]))
+        starts = bounds_of(np.array([len(part) for part in values], np.int64))
+        self.ranks = {
+            column: ranks[start:].take(cells.codes)
+            for (column, cells), start in zip(self.cells.items(), starts, strict=False)
+        }
 
     def questions(self) -> Iterator[Question]:
-        numbered = list(by_number(self.table, self.columns))
-        stems = list(by_stem(self.table, self.columns))
-        if self.given:
-            numbered, stems = (
-                [g for g in groups if len(g.columns) == len(self.given)]
-                for groups in (numbered, stems)
-            )
+        numbered, stems = (
+            self._whole(by_number(self.table, self.columns)),
+            self._whole(by_stem(self.table, self.columns)),
+        )
         places: set[str] = set()
         for group in numbered:
             worded = names_places(self.table, group)
-            belief = self._as_places(group.columns, worded)
             places.update(group.columns if worded else ())
-            yield Question(*group, "items", belief)
+            yield Question(*group, "items", self._as_places(group.columns, worded))
         for group in stems + numbered:
             if self._holds_ranks(group.columns):
-                belief = (
-                    POSSIBLE if places.issuperset(group.columns) else self._as_ranks(group.columns)
+                settled = places.issuperset(group.columns)
+                yield Question(
+                    *group, "ranks", POSSIBLE if settled else self._as_ranks(group.columns)
                 )
-                yield Question(*group, "ranks", belief)
-        grouped = places | {c for g in stems if self._is_grid(g) for c in g.columns}
-        yield from self._plain([c for c in self.columns if c not in grouped])
-        for column in self.columns if len(self.given) < 2 else ():
-            yield from self._as_list(column)
+        grids = {
+            column for group in stems if is_grid(self.table, group) for column in group.columns
+        }
+        yield from self._bare([column for column in self.columns if column not in places | grids])
+        if len(self.listed) < 2:
+            yield from filter(None, map(self._as_list, self.columns))
 
-    def _is_grid(self, group: Group) -> bool:
-        """Whether columns are one question's, as opposed to items that happen to start alike."""
-        first = group.columns[0]
-        coded = first in self.table.titles or re.match(r"[Qq]\d", first)
-        return bool(
-            coded or "[" in first or len(group.name.split()) > 2 or RANK_WORDS.search(group.name)
-        )
+    def _whole(self, groups: Iterator[Group]) -> list[Group]:
+        """Columns that the user listed are one question, never a part of it."""
+        return [group for group in groups if len(group.columns) >= len(self.listed)]
 
     def _grid(self, columns: list[str]) -> Floats:
         return np.stack([self.ranks[column] for column in columns], axis=1)
 
     def _holds_ranks(self, columns: list[str]) -> bool:
         grid = self._grid(columns)
-        return bool(np.isnan(grid).sum() < np.isfinite(grid).sum() or np.isinf(grid).all())
+        return bool(np.isnan(grid).sum() <= np.isfinite(grid).sum())
 
     def _as_ranks(self, columns: list[str]) -> int:
         strict, tied = _orderliness(self._grid(columns))
         return SURE if strict >= _MOST else LIKELY if tied >= 0.9 else POSSIBLE
 
     def _as_places(self, columns: list[str], worded: bool) -> int:
+        """`worded` headings say that they are places. Others must show it by their cells."""
         values, grid = stack([self.cells[column] for column in columns])
         blank = (is_missing(values) | (words(values) == "0")).to_numpy() | (vote_marks(values) > 0)
         filled = ~blank[grid]
         several = filled.sum(axis=1) > 1
         if not several.any():
             return LIKELY if worded else POSSIBLE
-        clean = ~repeats(grid, filled).any(axis=1)
+        repeated = repeats(grid, filled).any(axis=1)
         if worded:
-            return SURE if clean[several].mean() > 0.5 else LIKELY
-        clean &= ~(filled[:, 1:] & ~filled[:, :-1]).any(axis=1)
+            return SURE if np.mean(repeated, where=several) < 0.5 else LIKELY
+        gaps = (filled[:, 1:] & ~filled[:, :-1]).any(axis=1)
+        clean = np.mean(~repeated & ~gaps, where=several)
+        if (as_ranks := self._as_ranks(columns)) > POSSIBLE:
+            return SURE if as_ranks == SURE and clean >= _MOST else POSSIBLE
         # Places share their items, where separate questions and tick boxes each have their own.
         shared = np.isin(grid[:, 1:][filled[:, 1:]], grid[:, 0]).mean() > 0.2
-        numbers = np.isfinite(self._grid(columns)).any()
-        if numbers and self._as_ranks(columns) == SURE:
-            return SURE if clean[several].mean() >= _MOST else POSSIBLE
-        if numbers and self._as_ranks(columns) == LIKELY:
+        if clean < 0.9 or not shared:
             return POSSIBLE
-        return (
-            POSSIBLE if not shared or clean[several].mean() < 0.9 else LIKELY if numbers else SURE
-        )
+        return LIKELY if np.isfinite(self._grid(columns)).any() else SURE
 
-    def _plain(self, columns: list[str]) -> Iterator[Question]:
-        """Items as bare headings: neighbouring columns of small numbers, less any demographics."""
-        if self.given:
-            runs = [self.given]
-            if not self._holds_ranks(self.given) or self.table.options.get("cells") == "items":
-                yield Question("", "", self.given, self.given, "items", SURE)
-                return
+    def _bare(self, columns: list[str]) -> Iterator[Question]:
+        """Headings with no question around them: neighbouring columns of small numbers."""
+        if self.listed:
+            runs = [self.listed] if self._holds_ranks(self.listed) else []
         else:
             small = [column for column in columns if self._is_small(column, len(columns))]
-            runs = [list(run) for inside, run in groupby(columns, small.__contains__) if inside]
-            runs = [self._trim(run) for run in [*runs, *([small] if len(runs) > 1 else [])]]
-            if self.table.options.get("cells") == "items" and columns:
-                yield Question("", "", columns, columns, "items", self._as_places(columns, False))
+            runs = [list(run) for inside, run in groupby(columns, {*small}.__contains__) if inside]
+            runs = [self._trim(run) for run in runs + [small] * (len(runs) > 1)]
+        places = self.listed or columns
+        if len(places) > 1 and (
+            self.table.options.get("cells") == "items" or (self.listed and not runs)
+        ):
+            yield Question("", "", places, places, "items", self._as_places(places, False))
         for run in runs:
             if len(run) > 1:
-                labels = [self.table.title(column) for column in run]
-                yield Question("", "", run, labels, "ranks", self._as_ranks(run))
+                yield Question(
+                    "", "", run, [*map(self.table.title, run)], "ranks", self._as_ranks(run)
+                )
 
     def _is_small(self, column: str, most: int) -> bool:
         ranks = self.ranks[column]
         numbers = ranks[np.isfinite(ranks)]
-        if np.isnan(ranks).sum() > len(numbers):
-            return False
-        return not len(numbers) or bool(np.median(numbers) <= most + 1)
+        return self._holds_ranks([column]) and not (len(numbers) and np.median(numbers) > most + 1)
 
     def _trim(self, run: list[str]) -> list[str]:
-        """Leave out the columns at either end without which the rest are in much better order."""
-        weight = self.table.usual("weight")
-        spans = (
-            product(range(min(len(run), 8)), repeat=2)
-            if len(run) < 60
-            else [(0, 0), (1, 0), (0, 1), (1, 1)]
-        )
-        parts = [
-            run[left : len(run) - right] for left, right in spans if len(run) - left - right > 1
-        ]
-        parts += [
-            [column for column in part if column != weight] for part in parts if weight in part
-        ]
-        if not parts or _orderliness(self._grid(run))[0] > 0.98:
+        """Leave out weights, and demographics at either end that spoil the order of the rest."""
+        if _orderliness(self._grid(run))[0] > 0.98:
             return run
-        scores = [_orderliness(self._grid(part)) for part in parts]
-        enough_rows = len(self.table) >= 8 or scores[0][1] < 1 or weight in run
-        strict, tied = max(s for s, _ in scores), max(t for _, t in scores)
-        if enough_rows and strict >= max(_MOST, scores[0][0] + 0.5):
-            good = [
-                part for part, score in zip(parts, scores, strict=True) if score[0] >= strict - 0.02
-            ]
-        elif tied >= max(0.9, scores[0][1] + 0.3):
-            good = [
-                part for part, score in zip(parts, scores, strict=True) if score[1] >= tied - 0.02
-            ]
-        else:
-            good = [[column for column in run if column != weight]]
-        return max(good, key=len)
+        run = [column for column in run if column != self.table.usual("weight")]
+        ends = product(range(8 if len(run) < 60 else 2), repeat=2)
+        parts = [
+            run[left : len(run) - right] for left, right in ends if left + right < len(run) - 1
+        ]
+        scores = np.array([_orderliness(self._grid(part)) for part in parts]).reshape(-1, 2)
+        if not parts or (len(self.table) < 8 and scores[0, 1] == 1):  # too few ties to be suspect
+            return run
+        for score, needed in zip(
+            scores.T, (max(_MOST, scores[0, 0] + 0.5), max(0.9, scores[0, 1] + 0.3)), strict=True
+        ):
+            if score.max() >= needed:
+                return max(
+                    (parts[at] for at in np.flatnonzero(score >= score.max() - 0.02)), key=len
+                )
+        return run
 
-    def _as_list(self, column: str) -> Iterator[Question]:
+    def _as_list(self, column: str) -> Question | None:
         values = self.cells[column].values.drop_nulls()
         if values.dtype != pl.String or not values.str.contains("[>;|,]").any():
-            return
-        separator = next(
-            (s for s in ">;|," if values.str.contains(s, literal=True).mean() >= 0.3),
-            None,  # type: ignore[operator]
-        )
+            return None
+        uses = {sign: values.str.contains(sign, literal=True).sum() for sign in ">;|,"}
+        separator = next((sign for sign in uses if uses[sign] >= 0.3 * len(values)), None)
         if separator is None:
-            return
+            return None
         bounds, names, _ = split_lists(values, separator)
-        item, sizes = Cells.of(names).codes, np.diff(bounds)
-        steps = pairwise(zip(owners(bounds).tolist(), item.tolist(), strict=True))
+        item = Cells.of(names).codes.tolist()
+        steps = pairwise(zip(owners(bounds).tolist(), item, strict=True))
         pairs = {(a, b) for (row, a), (same, b) in steps if row == same}
         reordered = any((b, a) in pairs for a, b in pairs)
-        complete = (sizes == item.max(initial=0) + 1).mean() >= _MOST
+        complete = len(values) > 1 and (np.diff(bounds) == len({*item})).mean() >= _MOST
         title = self.table.title(column)
-        worded = separator == ">" or bool(re.search(r"(?i)rank|order|prefer|ballot", title))
-        reused = separator != "," or len(item) >= 2 * item.max(initial=0)
-        belief = POSSIBLE
-        if (complete and len(values) > 1) or (worded and reordered):
-            belief = SURE
-        elif reused and (worded or reordered or len(self.columns) == 1):
-            belief = LIKELY
-        yield Question(title, column, [column], [], "list", belief, separator)
+        worded = separator == ">" or re.search(r"(?i)rank|order|prefer|ballot", title)
+        prose = separator == "," and len(item) < 2 * len({*item})
+        likely = not prose and (worded or reordered or len(self.columns) == 1)
+        belief = SURE if complete or (worded and reordered) else LIKELY if likely else POSSIBLE
+        return Question(title, column, [column], [], "list", belief, separator)
 
 
 def _orderliness(grid: Floats) -> tuple[float, float]:
     """The shares of the answered rows that rank 1, 2, 3..., and that do so allowing for ties."""
     grid = np.where(np.isnan(grid), np.inf, grid)
     if not (np.isfinite(grid) & (grid > 1)).any():  # ticks, or first choices only
-        ticks = (grid == 1).sum(axis=1)
-        return 0, float(ticks.max(initial=0) == 1)
-    answered = np.isfinite(grid).any(axis=1)
-    from_zero = ((grid[answered] == 0).sum(axis=1) == 1).all()
+        return 0, float((grid == 1).sum(axis=1).max() == 1)
+    from_zero = ((grid == 0).sum(axis=1) == np.isfinite(grid).any(axis=1)).all()
     grid = np.sort(grid + 1 if from_zero else np.where(grid == 0, np.inf, grid), axis=1)
     grid = grid[np.isfinite(grid[:, 0])]
-    place, empty = np.arange(1, grid.shape[1] + 1), np.isinf(grid)
-    strict = ((grid == place) | empty).all(axis=1)
+    in_place = (grid == np.arange(1, grid.shape[1] + 1)) | np.isinf(grid)
     before = np.pad(grid, ((0, 0), (1, 0)))[:, :-1]
-    # After a tie, some go on with the next number (1, 1, 2), some skip (1, 1, 3), some average.
-    tied = (
-        (grid == before)
-        | (grid == before + 1)
-        | (grid == place)
-        | (np.modf(grid)[0] == 0.5)
-        | empty
-    ).all(axis=1)
-    return float(strict.mean()), float(tied.mean())
+    # After a tie, some skip a number (1, 1, 3), some do not (1, 1, 2), and some average.
+    tied = in_place | (grid == before) | (grid == before + 1) | (np.modf(grid)[0] == 0.5)
+    return float(in_place.all(axis=1).mean()), float(tied.all(axis=1).mean())

@@ -93,7 +93,7 @@ def unnamed_ids(table: Table) -> str | None:
     first = table.frame.columns[0]
     if table.options.get("person") == "" or first.lower() not in ("column 1", "name"):
         return None
-    if table.empty(first).any() or table.cells(first).values.drop_nulls().n_unique() < len(table):
+    if table.empty(first).any() or len(table.cells(first).distinct()) < len(table):
         return None
     return first
 

@@ -23,14 +23,26 @@ _CLOCK = (
 )
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _WORD = r"(\d{1,4}|\p{L}{3,10})"
-_DATE = rf"{_WEEKDAY}{_WORD}(?:st|nd|rd|th)?(?: de |[-/., ]+){_WORD}(?:st|nd|rd|th)?(?: de |[-/., ]+)(\d{{1,4}})\.?"
-_ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S", 8: "%Y%m%d", 7: "%Y-%m"}
+_GAP = r"(?:st|nd|rd|th)?(?: de |[-/., ]+)"
+_DATE = _WEEKDAY + _WORD + _GAP + _WORD + _GAP + r"(\d{1,4})\.?"
+_ISO = {
+    10: "%Y-%m-%d",
+    19: "%Y-%m-%d %H:%M:%S",
+    20: "%Y-%m-%d %H:%M:%SZ",
+    26: "%Y-%m-%d %H:%M:%S%.f",
+    8: "%Y%m%d",
+    7: "%Y-%m",
+}
 
 
 def read_times(table: Table, column: str) -> NDArray[Any]:
     """Each row's time, as datetime64[us] or as float64."""
     cells = table.cells(column)
-    values = cells.values.set(pl.Series(~cells.used()) | is_missing(cells.values), None)
+    values = cells.values
+    if not (used := cells.used()).all():
+        values = values.set(pl.Series(~used), None)
+    if values.dtype == pl.String and (values.str.len_bytes() < 5).any():
+        values = values.set(is_missing(values), None)
     times = _parse(table, Cells(values, cells.codes))
     table.refuse(
         cells.where(times.is_null() & values.is_not_null()),
@@ -47,8 +59,9 @@ def _parse(table: Table, cells: Cells) -> pl.Series:
     if values.dtype in (pl.Date, pl.Datetime):
         return values.cast(pl.Datetime("us"))
     text = values.cast(pl.String, strict=False)
-    first = text.drop_nulls().head(1).to_list()
-    if first and (layout := _ISO.get(len(first[0]))) and first[0][:2] in ("19", "20"):
+    first = next(iter(text.drop_nulls().head(1)), "")
+    if (layout := _ISO.get(len(first))) and first[:2] in ("19", "20"):
+        layout = layout.replace(" ", "T") if "T" in first else layout
         times = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
         if times.count() == text.count():
             return times

@@ -1,0 +1,163 @@
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from readers.reading import baskets, said, sound
+from scipy import sparse
+
+from tastemix.errors import AmbiguousError, InputError
+from tastemix.readers import read_purchases
+
+TILL = """Invoice No,StockCode,Description,Quantity,InvoiceDate,Customer ID,Country
+1001,007,"Mug, blue",2,13/01/2024 09:30,17850.0,UK
+1002,7,Pan 12" wide,1,13/01/2024 10:00,17850.0,UK
+1003,007,"Mug, blue",1,14/01/2024 10:00,,UK
+C1004,007,"Mug, blue",-1,15/01/2024 10:00,17850.0,UK
+C1005,NA,Tea,-1,15/01/2024 10:00,12000.0,FR
+1006,NA,Tea,0,16/01/2024 10:00,13000.0,FR
+1007,NA,Tea,3,16/01/2024 10:00,13000.0,FR
+C1008,7,Pan,1,17/01/2024 10:00,17850.0,UK
+"""
+
+
+def test_a_till_export_needs_no_flags(saved):
+    data = read_purchases(saved(TILL))
+    assert baskets(data) == {12000: {}, 13000: {"NA": 1}, 17850: {"007": 1}}
+    assert data.columns["Country"].to_list() == ["FR", "FR", "UK"]
+    assert data.source.notes == (
+        "Dropped 1 line with no customer.",
+        "Dropped 1 line with a quantity of 0.",
+        "Set 2 returns against earlier purchases, which cancelled 1 line in full.",
+        "Dropped 1 return with no earlier purchase to cancel.",
+    )
+    units = read_purchases(saved(TILL), **data.source.options | {"count": "units"})
+    assert baskets(units) == {12000: {}, 13000: {"NA": 3}, 17850: {"007": 1}}
+
+
+def test_returns_take_back_the_latest_earlier_units():
+    def left(quantities, **columns):
+        frame = pl.DataFrame({"qty": quantities, **columns}).with_columns(person=1, item=1)
+        return read_purchases(frame, count="units").to_frame().drop("person", "item").rows()
+
+    assert left([-1, 2]) == [(1,)]
+    assert left([-1, 2, 3, -4, 5], week=[1, 2, 3, 4, 5]) == [(1, 2), (5, 5)]
+    assert left([0.1, 0.2, -0.3, 1], week=[1, 2, 3, 4]) == [(1, 4)]
+
+
+@pytest.mark.parametrize("value", ["NaN", "inf", "two", "", "1e300"])
+def test_a_bad_quantity_is_an_error_with_file_row_and_column(saved, value):
+    with pytest.raises(InputError, match=r"data\.csv, row 3, column 'qty'"):
+        read_purchases(saved(f"customer,sku,qty\n1,a,1\n1,b,{value}\n"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        (["1,5", "1.000,5"], 1002),
+        (["1.5", "1,000"], 1001.5),
+        (["1 000", "3"], 1003),
+        (["5", "(2)", "1-"], 2),
+    ],
+)
+def test_numbers_in_local_spellings(saved, cells, total):
+    path = saved("customer;sku;qty\n" + "".join(f"1;a;{cell}\n" for cell in cells))
+    assert baskets(read_purchases(path, count="units")) == {1: {"a": total}}
+
+
+def test_a_mark_that_could_be_either_is_a_question(saved):
+    path = saved("customer;sku;qty\n1;a;1.234\n")
+    with pytest.raises(AmbiguousError, match="--decimal"):
+        read_purchases(path, count="units")
+    assert baskets(read_purchases(path, count="units", decimal=",")) == {1: {"a": 1234}}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-03-15 14:05:00",
+        "2024-03-15T15:05:00+01:00",
+        "2024-03-15T14:05:00.000Z",
+        "2024/03/15 02:05:00 PM GMT",
+        "15.03.2024 14:05",
+        "3/15/24 2:05 pm",
+        "15-Mar-24 14:05",
+        "Friday, March 15th, 2024 at 2:05 p.m.",
+        "15. März 2024 14:05",
+        "15 de marzo de 2024 14:05",
+        "1710511500",
+    ],
+)
+def test_dates_in_local_spellings(saved, cell):
+    data = read_purchases(saved(f'customer,sku,date\n1,a,"{cell}"\n'))
+    assert sound(data).time.tolist() == [datetime(2024, 3, 15, 14, 5)]
+
+
+def test_day_or_month_first_is_a_question_and_a_mix_is_an_error(saved):
+    text = "customer,sku,date\n1,a,01/01/2024\n1,b,01/02/2024\n"
+    with pytest.raises(AmbiguousError, match=r"(?s)row 3.*--dates day-first.*--dates month-first"):
+        read_purchases(saved(text))
+    assert read_purchases(saved(text), dates="month-first").time[1] == np.datetime64("2024-01-02")
+    assert read_purchases(saved(text), time="").time is None
+    with pytest.raises(InputError, match=r"row 5, column 'date': '01/13/2024' is not a date"):
+        read_purchases(saved(text + "1,c,13/01/2024\n1,d,01/13/2024\n"))
+
+
+@pytest.mark.parametrize("first", ["customer", "", "who"])
+def test_a_table_of_counts(saved, first):
+    data = read_purchases(saved(f"{first},x,y,Total\nb,2,,2\na,0,0,0\nc,1,5,6\nTotal,3,5,8\n"))
+    assert baskets(data) == {"a": {}, "b": {"x": 2}, "c": {"x": 1, "y": 5}}
+
+
+def test_a_log_with_unusual_headings_is_not_taken_for_counts(saved):
+    path = saved("customer,thing,paid\n1,101,5\n1,102,3\n2,101,5\n")
+    with pytest.raises(InputError, match="--item"):
+        read_purchases(path)
+    with pytest.raises(InputError, match="Did you mean 'thing'"):
+        read_purchases(path, item="things")
+    assert baskets(read_purchases(path, item="THING")) == {1: {101: 1, 102: 1}, 2: {101: 1}}
+
+
+def test_matrices():
+    counts = np.array([[0, 2, 0], [0, 0, 0], [1, 3, 0]])
+    for matrix in (counts, sparse.coo_matrix(counts), sparse.csc_array(counts)):
+        data = read_purchases(matrix)
+        assert (baskets(data), len(data.items)) == ({0: {1: 2}, 1: {}, 2: {0: 1, 1: 3}}, 3)
+    with pytest.raises(InputError, match="row 0, column 1"):
+        read_purchases(sparse.csr_array(-counts))
+
+
+def test_ids_keep_their_type_and_a_product_weight_is_no_person_weight(tmp_path):
+    frame = pd.DataFrame({"customer": [1.0, np.nan, 2.0], "sku": ["7", "7", "8"], "weight": 0.5})
+    data = read_purchases(frame)
+    assert baskets(data) == {1: {"7": 1}, 2: {"8": 1}}
+    assert data.weight.tolist() == [1, 1]
+    data.to_frame().write_parquet(tmp_path / "log [1].parquet")
+    assert baskets(read_purchases(tmp_path / "log [1].parquet")) == baskets(data)
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused(saved):
+    with pytest.raises(InputError, match=r"row 2, column 'sku'.*rounded"):
+        read_purchases(saved("customer,sku\n1,5.01234E+12\n"))
+
+
+def test_an_item_table_gives_names_and_categories(saved):
+    items = saved("SKU,Product Name,Category\n2,Milk,Dairy\n1,Tea,Dry\n9,Salt,Dry\n", "items.csv")
+    data = read_purchases(saved("customer,sku\n1,2\n1,1\n1,3\n"), items=items)
+    assert data.catalogue.rows() == [("Tea", "Dry"), ("Milk", "Dairy"), ("3", None)]
+    assert "no name for 1 item" in said(data)
+
+
+def test_a_long_log_of_distinct_times_matches_a_plain_sort(tmp_path):
+    random, lines = np.random.default_rng(0), 250_000
+    frame = pl.DataFrame(
+        {
+            "person": pl.Series(random.integers(0, 10**9, lines)).cast(pl.String) + "p",
+            "item": pl.Series(random.integers(0, 3_000, lines)).cast(pl.String) + "i",
+            "time": np.datetime64("2024", "us") + random.integers(0, 10**7, lines) * 10**6,
+        }
+    )
+    frame.write_csv(tmp_path / "log.csv", datetime_format="%F %T")
+    read = read_purchases(tmp_path / "log.csv").to_frame()
+    assert read.drop("count").equals(frame.sort(frame.columns))

@@ -1,0 +1,227 @@
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from readers.reading import LAYOUTS, orders, said, sound
+
+from tastemix.errors import AmbiguousError, InputError
+from tastemix.readers import read_rankings
+
+EXPECTED = json.loads((LAYOUTS / "expected.json").read_text("utf-8"))["rankings"]
+LONG = "person,item,rank\n"
+
+
+@pytest.mark.parametrize("path", sorted((LAYOUTS / "rankings").iterdir()), ids=lambda p: p.name)
+def test_every_export_reads_with_no_options_and_again_with_its_own(path):
+    data = read_rankings(path)
+    assert orders(data) == EXPECTED
+    assert (data.unranked, data.source.notes, data.source.name) == (None, (), path.name)
+    assert read_rankings(path, **data.source.options).to_frame().equals(data.to_frame())
+
+
+def test_spoiled_ballots_follow_the_policy_and_each_kind_is_counted(caplog):
+    ballots = json.loads((LAYOUTS / "spoiled/expected.json").read_text("utf-8"))["ballots"]
+    data = read_rankings(LAYOUTS / "spoiled/ballots.csv", unranked="worse")
+    assert orders(data) == [ballot["ranking"] for ballot in ballots if ballot["ranking"]]
+    assert caplog.messages == list(data.source.notes)
+    assert data.source.notes == (
+        "Ended 1 ranking at an overvote.",
+        "Passed over a write-in in 1 ranking.",
+        "Closed up the skipped ranks in 2 rankings.",
+        "Kept only the first mention of a repeated item in 1 ranking.",
+        "Left out 1 person with no answer.",
+    )
+
+
+def test_lists_keep_ties_labels_and_people_with_nothing():
+    data = read_rankings([["a", {"A", " a"}, "NA"], [], [{"a"}]], unranked="unseen")
+    assert orders(data) == [["a", {"A", " a"}, "NA"], ["a"]]
+    assert data.people.values.to_list() == [0, 1, 2]
+    assert data.rank.tolist() == [1, 2, 2, 4, 1]
+    assert orders(read_rankings(np.array([[205, 101], [101, 205]]))) == [[205, 101], [101, 205]]
+
+
+@pytest.mark.parametrize(
+    ("lists", "message"),
+    [
+        ([["a", "b"], ["b", {"a", "b"}]], "Ranking 1 .* 'b' twice"),
+        (["a", "b"], "must be a list"),
+        ([["a", None]], "NoneType"),
+        ([[7, "7"]], "int and str"),
+        ([["a", ["b", "c"]]], "a set for a tie"),
+        ([], "no rankings"),
+    ],
+)
+def test_bad_lists_are_refused(lists, message):
+    with pytest.raises(InputError, match=message):
+        read_rankings(lists)
+
+
+def test_short_rankings_stop_with_both_readings():
+    with pytest.raises(AmbiguousError, match="A > B, without 'C'") as raised:
+        read_rankings([["A", "B", "C"], ["A", "B"]])
+    assert (raised.value.option, raised.value.answers) == ("unranked", ("worse", "unseen"))
+    assert 'unranked="unseen" (--unranked unseen)' in str(raised.value)
+
+
+def test_numbers_under_numbered_headings_stop_with_a_row_under_both_readings(saved):
+    path = saved("id,Q1_1,Q1_2,Q1_3\n1,1,2,3\n2,2,3,1\n3,3,1,2\n")
+    with pytest.raises(AmbiguousError, match=r"(?s)row 3.*3 > 1 > 2.*--cells items.*2 > 3 > 1"):
+        read_rankings(path)
+    assert orders(read_rankings(path, cells="ranks"))[1] == [3, 1, 2]
+    assert orders(read_rankings(path, cells="items"))[1] == [2, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Rank_1,Rank_2,Rank_3\n2,3,1\n3,0,0\n1,2,0", [[2, 3, 1], [3], [1, 2]]),
+        ("Rank_2,Rank_1,Rank_3\n0,2,1\n1,0,2", [[2, 0, 1], [0, 1, 2]]),
+        ("1st,2nd,3rd\nNA,b,None\nNone,NA,b", [["NA", "b", "None"], ["None", "NA", "b"]]),
+        ("first,second,third\na,NA,NA\nb,a,NA", [["a"], ["b", "a"]]),
+        ("Q1_1,Q1_2\n007,7\n7,007", [["007", "7"], ["7", "007"]]),
+        ("V1,V2\n10,20\n20,30\n30,10", [[10, 20], [20, 30], [30, 10]]),
+        ("a,b,c\n1,1,3\n2,1,\n-99,NA,1", [[{"a", "b"}, "c"], ["b", "a"], ["c"]]),
+        ("a,b,c\n0,1,2\n2,0,1", [["a", "b", "c"], ["b", "c", "a"]]),
+        ("a,b,c\n0,0,1\n2,3,1", [["c"], ["c", "a", "b"]]),
+        ("a;b;c\n1,5;1,5;3\n3;2;1", [[{"a", "b"}, "c"], ["c", "b", "a"]]),
+        ("id,rank_tea,rank_milk\n1,2,1", [["milk", "tea"]]),
+        ("id,ice_tea,ice_cream,cola\n1,2,1,3", [["ice_cream", "ice_tea", "cola"]]),
+        (
+            "id,Price,Weight,Size\n1,2,1,3\n2,1,3,2",
+            [["Weight", "Price", "Size"], ["Price", "Size", "Weight"]],
+        ),
+        ("id,order\n1,a > b = c\n2,c", [["a", {"b", "c"}], ["c"]]),
+        ("id,ranking\n1,\"['a', 'b']\"\n2,\"['b', 'a']\"", [["a", "b"], ["b", "a"]]),
+        ("id,choice 1\n1,a", [["a"]]),
+        ("id,a,b,c\n1,,1,", [["b"]]),
+        ("id,ranking\n1,a;\n2,b", [["a"], ["b"]]),
+        (LONG + "1,a,1", [["a"]]),
+        (LONG + "1,a,10\n1,b,2\n1,c,\n1,d,2", [[{"b", "d"}, "a"]]),
+    ],
+)
+def test_shapes(saved, text, expected):
+    assert orders(read_rankings(saved(text), unranked="worse")) == expected
+
+
+def survey(people=40):
+    """An invented export whose ratings, tick boxes and display order share the ranking's items."""
+    random, items = np.random.default_rng(0), ["Tea", "Milk", "Cola", "Water"]
+    ranks = random.permuted(np.tile([1, 2, 3, 4], (people, 1)), axis=1)
+    columns = {"Respondent ID": np.arange(people), "Gender": random.integers(1, 3, people)}
+    for at, item in enumerate(items):
+        columns[f"Rate these - {item}"] = random.integers(1, 5, people)
+        columns[f"Which have you tried? - {item}"] = random.choice([item, ""], people)
+        columns[f"Which do you own? - {item}"] = random.choice(["1", ""], people)
+        columns[f"Put these in order - {item}"] = ranks[:, at]
+    columns["Bought"] = [";".join(i for i in items if random.random() < 0.7) for _ in ranks]
+    columns["Q2_DO"] = ["|".join(random.permutation(items)) for _ in ranks]
+    columns["Age"] = random.integers(18, 80, people)
+    return pl.DataFrame(columns), [[items[at] for at in np.argsort(row)] for row in ranks]
+
+
+def test_the_ranking_is_found_among_other_questions_which_stay_available(saved):
+    frame, expected = survey()
+    data = read_rankings(saved(frame.write_csv()))
+    assert orders(data) == expected
+    assert data.columns["Age"].equals(frame["Age"])
+
+
+def test_several_rankings_are_listed_and_one_can_be_named():
+    frame, expected = survey()
+    second = {
+        c.replace("Put these in order", "Rank for work"): 5 - frame[c]
+        for c in frame.columns
+        if "Put" in c
+    }
+    frame = frame.with_columns(**second)
+    with pytest.raises(AmbiguousError) as raised:
+        read_rankings(frame)
+    assert raised.value.answers == ("Put these in order", "Rank for work")
+    assert orders(read_rankings(frame, question="work")) == [order[::-1] for order in expected]
+
+
+def test_ratings_alone_are_not_taken_for_a_ranking():
+    frame = survey()[0].select(pl.exclude("^Put.*$"))
+    with pytest.raises(InputError, match=r"No ranking.*'Rate these'"):
+        read_rankings(frame)
+
+
+def test_demographics_beside_bare_items_are_not_items():
+    frame, expected = survey()
+    frame = frame.select("Gender", "^Put.*$", "Age", weight=pl.col("Gender") + 1)
+    data = read_rankings(frame.rename(lambda name: name.split(" - ")[-1]))
+    assert orders(data) == expected
+    assert data.columns.columns == ["Gender", "Age"]
+    assert data.weight.tolist() == frame["weight"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LONG + "1,a,1\n\n1,b,2\n1,a,3", "data.csv, row 5, column 'item': 'a' comes twice"),
+        ("Title\n" + LONG + "1,a,1\n1,b,two", "row 4, column 'rank': 'two' is not a rank"),
+        (LONG + "1,a,1\n,b,2", "row 3, column 'person'"),
+        (LONG + "1,,1", "row 2, column 'item'"),
+        ("id,a,b,c\n1,1,2,3\n2,2,1,3\n3,3,2,1\n4,1,oops,2", "row 5, column 'b'"),
+        ("id,a,b,weight\n1,1,2,7.5\n2,2,1,-1", "row 3, column 'weight'.*negative"),
+        ("person,item,rank,weight\n1,a,1,2\n1,b,2,3", "column 'weight'.*differs"),
+        ("id,a,a,b\n1,1,2,3", "two columns for the item 'a'"),
+        ("2,1,3\n1,2,3\n3,1,2", "no header"),
+        ("a,b,c\nb,a,c\nc,a,b", "no header"),
+    ],
+)
+def test_errors_point_at_the_cell(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_rankings(saved(text), unranked="worse")
+
+
+def test_spellings_merge_unless_they_meet_in_a_task_and_people_never_do(saved):
+    text = LONG + "p,Tea,1\np,a,2\np,A,3\nP,tea ,1\nP,a,2\nq,Tea,1\nq,Ice  Tea,2\nr,Ice Tea,1"
+    data = read_rankings(saved(text), unranked="unseen")
+    assert data.people.values.to_list() == ["P", "p", "q", "r"]
+    assert data.items.values.to_list() == ["A", "Ice  Tea", "Tea", "a"]
+    assert "Merged 2 spellings" in said(data)
+
+
+def test_frames_keep_their_ids_and_round_trip():
+    frame = pd.DataFrame(
+        {
+            "person": ["7", "7", "7", "7"],
+            "task": [2, 2, 1, 1],
+            "item": pd.Categorical(["b", "a", "a", "b"]),
+            "rank": [1.0, 2.0, 1.0, 2.0],
+            "weight": 3,
+        }
+    )
+    table = sound(read_rankings(frame)).to_frame()
+    assert table.rows()[::3] == [("7", 1, "a", 1, 3.0), ("7", 2, "a", 2, 3.0)]
+    assert read_rankings(table.lazy()).to_frame().equals(table)
+
+
+def test_a_person_may_have_several_rows(saved):
+    data = read_rankings(saved("judge,a,b\nx,1,2\nw,1,2\nx,2,1"))
+    assert orders(data) == [["a", "b"], ["a", "b"], ["b", "a"]]
+    assert data.tasks.to_list() == [1, 1, 2]
+
+
+def test_with_attributes_the_unranked_are_a_last_tie_or_absent(saved):
+    path = saved("person,item,rank,price\n1,a,,3\n1,b,1,2.5\n1,c,,1\n2,a,1,3\n2,d,2,4")
+    with pytest.raises(AmbiguousError, match="unranked"):
+        read_rankings(path, attributes=["price"])
+    worse = read_rankings(path, attributes=["price"], unranked="worse")
+    assert orders(worse) == [["b", {"a", "c"}], ["a", "d"]]
+    assert worse.attributes["price"].to_list() == [2.5, 3, 1, 3, 4]
+    assert orders(read_rankings(path, attributes="price", unranked="unseen"))[0] == ["b"]
+
+
+def test_public_tables(public):
+    cars = read_rankings(public / "rankings/car-configurator.csv", unranked="worse")
+    assert (len(cars.people), len(cars.items), orders(cars)[4]) == (435, 6, [6, 2, 5, 3])
+    drivers = public / "rankings/nascar-drivers.csv"
+    races = read_rankings(public / "rankings/nascar-2002.csv", unranked="unseen", items=drivers)
+    assert (len(races.items), orders(races)[0][:3]) == (87, [83, 18, 20])
+    assert races.catalogue["name"][1] == "Bill Elliott"
+    assert "items" not in races.source.options
