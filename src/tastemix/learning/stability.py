@@ -1,0 +1,75 @@
+"""Whether each segment comes back when the model is fitted to other draws of the people."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import place
+from tastemix.learning import trust
+from tastemix.learning.problem import Problem
+
+STABLE, FAIR = 0.75, 0.6  # Hennig's (2007) bounds for the Jaccard overlap of a cluster
+_WORK = 100_000_000  # resamples x entries x segments, by default
+
+
+def resamples_for(estimate: Estimate, problem: Problem) -> int:
+    """Twenty, or as few as five where each refit is costly."""
+    if estimate.model == "hierarchical":
+        return 5
+    return min(max(_WORK // (len(problem.data.item) * estimate.segments), 5), 20)
+
+
+def stability(estimate: Estimate, problem: Problem, resamples: int) -> pl.DataFrame:
+    """segment, share, stability, verdict, share_low, share_high."""
+    shares = estimate.parameters.shares
+    overlaps, drawn = np.ones((2, resamples, len(shares)))
+    if len(shares) > 1:
+        rng = np.random.default_rng([problem.options.seed, resamples])
+        weight = problem.data.weight
+        own = leaning(place(estimate, problem.data).membership, weight)
+        for row in range(resamples):
+            again = _resampled(problem, rng)
+            refit = again.solve(
+                len(shares), [estimate.parameters], trust.starts_for(problem, len(shares))
+            )
+            overlaps[row], match = overlap(own, leaning(refit.membership, weight), weight)
+            drawn[row] = refit.parameters.shares[match]
+    mean, margin = overlaps.mean(axis=0), 1.96 * drawn.std(axis=0, ddof=1)
+    return pl.DataFrame(
+        {
+            "segment": np.arange(1, len(shares) + 1),
+            "share": shares,
+            "stability": mean.round(6),
+            "verdict": np.select([mean >= STABLE, mean >= FAIR], ["stable", "fair"], "unstable"),
+            "share_low": np.maximum(shares - margin, 0),
+            "share_high": np.minimum(shares + margin, 1),
+        }
+    )
+
+
+def leaning(membership: Floats, weight: Floats) -> Floats:
+    """How far each person is above the average in each segment.
+
+    Raw memberships would make identical segments look stable, as everybody is a bit of each.
+    """
+    return np.maximum(membership - np.average(membership, axis=0, weights=weight), 0)
+
+
+def overlap(own: Floats, other: Floats, weight: Floats) -> tuple[Floats, Ints]:
+    """Each own column's Jaccard overlap, sum(min) / sum(max), with the other most like it."""
+    cosines = (own.T * weight) @ other / np.sqrt(weight @ other**2 + 1e-300)
+    match = cosines.argmax(axis=1)
+    both, either = (weight @ bound(own, other[:, match]) for bound in (np.minimum, np.maximum))
+    return both / (either + 1e-9), match
+
+
+def _resampled(problem: Problem, rng: np.random.Generator) -> Problem:
+    """Rubin's (1981) bootstrap: a person of weight w, like w people, draws from Gamma(w)."""
+    data = problem.data
+    order, unit = trust.by_answers(data, problem.packed), min(data.weight.mean(), 1)
+    weight = np.empty(len(order))
+    weight[order] = rng.gamma(data.weight[order] / unit, unit)
+    return problem.on(replace(data, weight=weight))

@@ -1,0 +1,56 @@
+"""Profiles against the other columns, with nothing in them that could point to a person."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from tastemix.arrays import Floats
+from tastemix.data import Data
+from tastemix.fitted.estimate import Estimate
+from tastemix.studies.profiles import profiles
+
+FEWEST_PEOPLE = 10  # in a level or a segment that is shown
+_MOST_LEVELS = 8
+_MOST_COLUMNS = 60
+_PERSONAL = re.compile(
+    r"(?i:(^|[^a-z])(id|uuid|guid|ip|name|surname|token|lat|lon|lng)($|[^a-z])"
+    r"|e.?mail|phone|address|latitude|longitude)|[a-z](ID|Id|Name)$"
+)
+
+
+def safe_profiles(estimate: Estimate, data: Data, membership: Floats) -> pl.DataFrame | None:
+    """`Fit.profiles`, for the columns that describe groups and the segments that are groups."""
+    if data.columns is None or estimate.segments == 1:
+        return None
+    usable = data.columns.filter(data.weight > 0)
+    kept = [made for column in usable if (made := _grouping(column)) is not None][:_MOST_COLUMNS]
+    if not kept:
+        return None
+    table = profiles(estimate, replace(data, columns=data.columns.select(kept)), None, ())
+    large = [k for k, size in enumerate(membership.sum(axis=0), 1) if size >= FEWEST_PEOPLE]
+    return table.filter(pl.col("segment").is_null() | pl.col("segment").is_in(large))
+
+
+def _grouping(column: pl.Series) -> pl.Expr | None:
+    """The column with its rare levels merged, or None if it is an id, an address or free text."""
+    values = column.drop_nulls()
+    same = pl.selectors.by_name(column.name).as_expr()
+    if _PERSONAL.search(column.name) or len(values) < FEWEST_PEOPLE or values.n_unique() < 2:
+        return None
+    if column.dtype.is_numeric():
+        serial = column.dtype.is_integer() and values.is_unique().all()
+        return None if serial or not values.cast(pl.Float64).is_finite().all() else same
+    if column.dtype not in (pl.String, pl.Boolean):
+        return None
+    counts = values.cast(pl.String).alias("level").value_counts()
+    common = counts.filter(
+        pl.col("count") >= FEWEST_PEOPLE, ~pl.col("level").str.contains(r"\w@\w")
+    )
+    common = common.sort("count", "level", descending=[True, False]).head(_MOST_LEVELS)
+    rest = len(values) - int(common["count"].sum())
+    if rest > len(values) / 2 or len(common) + (rest >= FEWEST_PEOPLE) < 2:
+        return None
+    text, other = same.cast(pl.String), pl.lit("(other)" if rest >= FEWEST_PEOPLE else None)
+    shown = text.is_null() | text.is_in(common["level"].to_list())
+    return pl.when(shown).then(text).otherwise(other).alias(column.name)

@@ -1,0 +1,82 @@
+"""One page that holds its own styles, scripts and charts, and asks the network for nothing."""
+
+import os
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import polars as pl
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tastemix.display import colour, ink
+from tastemix.files import replacing
+from tastemix.report import charts, numbers, wording
+from tastemix.report.findings import Findings
+from tastemix.report.portraits import MOST_SHOWN
+from tastemix.report.simulator import simulator
+
+# The other charts are mostly labels, which HTML wraps and prints better than a plot does.
+_PLOTTED = (charts.people, charts.selection, charts.first_choices, charts.pairwise_wins)
+_MOST_PROFILES = 10
+
+
+def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -> None:
+    """Write the page atomically."""
+    estimate = findings.estimate
+    plots = {draw.__name__: plot for draw in _PLOTTED if (plot := draw(findings))}
+    stability = findings.stability
+    page = (
+        _environment()
+        .get_template("page.html")
+        .render(
+            title=title or wording.headline(findings),
+            findings=findings,
+            estimate=estimate,
+            wording=wording,
+            cards=findings.likings.portraits[:MOST_SHOWN],
+            stability=None if stability is None else stability.to_dicts(),
+            offers=findings.offers.rows_by_key("segment", named=True),
+            profiles=_profiles(findings.profiles),
+            plots=plots,
+            simulator=simulator(estimate),
+            plotly=_plotly() if plots else "",
+        )
+    )
+    with replacing(path) as stream:
+        stream.write(page.encode(errors="replace"))
+
+
+def _profiles(table: pl.DataFrame | None) -> list[dict[str, Any]]:
+    """The columns that say most about the segments, each level with its values by segment."""
+    if table is None:
+        return []
+    columns: dict[str, dict[str, Any]] = {}
+    for row in table.sort("p_value", maintain_order=True, nulls_last=True).iter_rows(named=True):
+        differs = row["p_value"] is not None and row["p_value"] < 0.01
+        column = columns.setdefault(row["column"], {"name": row["column"], "differs": differs})
+        column.setdefault("levels", {}).setdefault(row["level"], {})[row["segment"]] = row
+    return list(columns.values())[:_MOST_PROFILES]
+
+
+@cache
+def _plotly() -> str:
+    return files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("tastemix.report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters.update(
+        percent=numbers.percent, figure=numbers.figure, colour=colour, ink=ink
+    )
+    environment.globals["asset"] = lambda name: (
+        files("tastemix.report").joinpath("assets", name).read_text("utf-8")
+    )
+    return environment
