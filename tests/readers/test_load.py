@@ -30,6 +30,7 @@ ROWS = [["customer", "sku"], [17850, "a"], ["x9", 7]]
         LOG.replace("\n", ",\n"),
         "Sales report\nExported,today\n\n" + LOG,
         "sep=,\n" + LOG,
+        LOG + "Total,,4\n",
         LOG.replace("7,NA", "customer,sku,qty\n7,NA"),
     ],
 )
@@ -50,6 +51,7 @@ def test_a_late_padded_or_wordy_id_is_not_lost_to_a_column_of_numbers(saved):
         ("customer,sku\n", "no rows"),
         (LOG + "8,a, b,1\n", "row 5: there are 4 cells"),
         (LOG + '8,"a,1\n9,b,1\n', "row 5: a double quote"),
+        (LOG + '8,a,"', "row 5: a double quote"),
         (gzip.compress(LOG.encode())[:-9], "damaged gzip"),
         (b"PAR1 and no more", "as Parquet"),
         (b"PK\x03\x04 and no more", "as Excel"),

@@ -118,5 +118,6 @@ def recode(codes: Ints, positions: Ints) -> Ints:
 
 
 def fold(names: pl.Series) -> pl.Series:
-    """Text without its differences in case and spacing."""
-    return names.str.normalize("NFC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    """Text without its differences in case, in spacing, and in how a word processor sets it."""
+    plain = names.str.normalize("NFKC").str.replace_many(["\u2019", "\u2013", "\u2014"], [*"'--"])
+    return plain.str.to_lowercase().str.replace_all(r"\s+", " ")

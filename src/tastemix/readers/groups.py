@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from os.path import commonprefix
 from typing import NamedTuple
 
 from tastemix.readers.ranks import ORDINALS
@@ -31,13 +32,14 @@ def by_stem(table: Table, columns: list[str]) -> Iterator[Group]:
     for column in columns:
         for heading in dict.fromkeys([column, table.title(column)]):
             for found in list(_BREAK.finditer(heading, 1))[:20]:
-                stems.setdefault(heading[: found.end()], []).append(column)
+                stems.setdefault(heading[: found.end()].lower(), []).append(column)
     seen = set()
     for stem, members in stems.items():
         members = list(dict.fromkeys(members))
         if len(members) > 1 and tuple(members) not in seen:
             seen.add(tuple(members))
-            code = stem.rstrip("_.-:[ ") if members[0].startswith(stem) else ""
+            start = members[0][: len(stem)]
+            code = start.rstrip("_.-:[ ") if start.lower() == stem else ""
             name, labels = _parts([table.title(column) for column in members])
             if len(set(labels)) == len(labels):
                 yield Group(name or code, code, members, labels)
@@ -45,10 +47,7 @@ def by_stem(table: Table, columns: list[str]) -> Iterator[Group]:
 
 def _parts(titles: list[str]) -> tuple[str, list[str]]:
     """What all headings start with, and what is left of each."""
-    first, last = min(titles), max(titles)
-    shared = next(
-        (at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first)
-    )
+    first, shared = titles[0], len(commonprefix([title.lower() for title in titles]))
     breaks = [
         found
         for found in _BREAK.finditer(first[:shared], 1)

@@ -1,6 +1,7 @@
 """Finding the header among a sheet's first rows: below any title, and one to three rows deep."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median_high
@@ -24,7 +25,7 @@ class Header(NamedTuple):
 def find_header(sample: Sequence[Sequence[str | None]]) -> Header | None:
     """The header of a sheet that starts with these rows, or None if they are empty."""
     width = max(map(len, sample), default=0)
-    padded = ([(cell or "").strip() for cell in row] + [""] * (width - len(row)) for row in sample)
+    padded = ([_plain(cell or "") for cell in row] + [""] * (width - len(row)) for row in sample)
     filled = {number: row for number, row in enumerate(padded) if any(row)}
     if not filled:
         return None
@@ -58,6 +59,10 @@ def distinct_names(names: Row) -> list[str]:
         taken.add(numbered)
         distinct.append(numbered)
     return distinct
+
+
+def _plain(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def _filled(row: Row) -> int:

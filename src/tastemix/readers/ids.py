@@ -34,7 +34,7 @@ def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
 
 
 def _refuse_rounded(table: Table, values: pl.Series) -> None:
-    rounded = r"^\d[.,]\d{1,5}[eE]\+\d\d$"
+    rounded = r"^\d[.,]\d{1,5}[eE]\+[1-9]\d$"
     if values.name in table.frame and values.str.contains(rounded).any():
         cells = table.cells(values.name)
         table.refuse(

@@ -33,7 +33,7 @@ def read(
     """Read one kind of data and say its notes. With `remembered` options, it is for scoring."""
     options = checked(options)
     data = _parse(kind, source, options, remembered)
-    if remembered is None and not len(data.items):
+    if remembered is None and not len(data.item if kind == "choices" else data.items):
         notes = " ".join(data.source.notes)
         raise InputError(f"There are no {kind} to read in {data.source.name}. {notes}".strip())
     kept = data.source.options

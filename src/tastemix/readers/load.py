@@ -16,7 +16,7 @@ from tastemix.arrays import Bools
 from tastemix.errors import InputError, listed, require
 from tastemix.readers import limits
 from tastemix.readers.header import SAMPLE, distinct_names, find_header
-from tastemix.readers.names import spell, squash
+from tastemix.readers.names import TOTALS, spell, squash
 from tastemix.readers.table import Table, trimmed
 from tastemix.readers.text import Text, delimited_table, read_text
 
@@ -204,7 +204,7 @@ def _check_workbook(path: Path) -> None:
 
 
 def _tidy(table: Table) -> Table:
-    """Drop empty rows, and the repeats of the header that joining files leaves behind."""
+    """Drop empty rows, totals, and the repeats of the header that joining files leaves behind."""
     frame = table.frame
     limits.check(table.name, frame.width, limits.COLUMNS, "columns")
     if frame.width and frame.height:
@@ -216,9 +216,21 @@ def _tidy(table: Table) -> Table:
         rows = suspect.arg_true()
         if len(rows):
             _drop_filler(table, rows)
+        _drop_total(table)
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header. {table.contents()}")
     return table
+
+
+def _drop_total(table: Table) -> None:
+    first = table.frame.to_series(0)
+    if (
+        not table.typed
+        and len(table)
+        and squash(first[-1]) in TOTALS
+        and (first == first[-1]).sum() == 1
+    ):
+        table.drop(np.arange(len(table)) == len(table) - 1, "Dropped {} of totals at the end.")
 
 
 def _is_heading(cells: pl.Series, column: pl.Series) -> Bools:

@@ -31,7 +31,7 @@ from tastemix.readers.values import is_missing, numbers, words
 Exercise = TypeVar("Exercise")
 
 _ANSWER = re.compile(r"(?i)(.*?)[_ .]?(\d{1,6})[_ .]?(b|w|best|worst|most|least)")
-_DISPLAY_ORDER = re.compile(r"DO-Q-(.+)|(.+)_DO")
+_DISPLAY_ORDER = re.compile(r"(?i)DO-Q-(.+)|(.+)_DO")
 
 
 class _Task(NamedTuple):
@@ -143,12 +143,18 @@ def _by_name(table: Table, items: Labels) -> tuple[Labels, Ints]:
 
 def display_orders(table: Table) -> dict[str, list[tuple[Group, str]]]:
     """By wording, the questions that have a best and a worst, each with its display order."""
-    orders = {m[1] or m[2]: c for c in table.frame.columns if (m := _DISPLAY_ORDER.fullmatch(c))}
+    orders = {
+        squash(m[1] or m[2]): c for c in table.frame.columns if (m := _DISPLAY_ORDER.fullmatch(c))
+    }
     found: dict[str, list[tuple[Group, str]]] = {}
     for group in by_stem(table, table.others(orders.values())) if orders else ():
-        if group.code in orders and (_marks(table, group) != 0).sum(axis=1).max() in (0, 1, 2):
+        if squash(group.code) in orders and (_marks(table, group) != 0).sum(axis=1).max() in (
+            0,
+            1,
+            2,
+        ):
             wording = re.sub(r"\W*\d+( of \d+)?\W*", " ", group.name).strip() or group.name
-            found.setdefault(wording, []).append((group, orders[group.code]))
+            found.setdefault(wording, []).append((group, orders[squash(group.code)]))
     return found
 
 

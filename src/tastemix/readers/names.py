@@ -46,8 +46,13 @@ _TASKS = {
     "person": [*_PERSON, *_names("id pid uid caseid record uuid")],
     "task": [*_TASK, *_names("chid obs obsid ques")],
     "item": [*_ITEM, *_OPTION, *_ITEM_NAME],
-    "weight": [*_WEIGHT, *_names("weight weights wt wgt")],
+    "weight": [*_WEIGHT, *_names("weight weights wt wgt count frequency freq voters")],
 }
+
+TOTALS = _names("total totals grandtotal sum summe gesamt")
+DEMOGRAPHICS = _names(
+    "age gender sex income zip zipcode postcode postalcode birthyear householdsize"
+)
 
 USUAL = {
     "rankings": _TASKS | {"rank": _names("rank ranking place position preference order rang")},

@@ -33,7 +33,8 @@ def is_preflib(text: Text) -> bool:
 
 
 def rankings_from_preflib(file: Text, options: dict[str, Any]) -> Rankings:
-    name, text = file.name, pl.Series("text", file.whole().split("\n")).str.strip_chars()
+    name, text = file.name, pl.Series("text", file.whole().replace("\xa0", " ").split("\n"))
+    text = text.str.strip_chars()
     lines = text.to_frame().with_row_index("line", 1).filter(pl.col("text") != "")
     old = bool(len(lines) and lines["text"][0].isdecimal())
     header, lines = (_old_header if old else _header)(lines, name)

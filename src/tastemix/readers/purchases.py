@@ -11,7 +11,7 @@ from tastemix.errors import InputError, listed
 from tastemix.readers import limits
 from tastemix.readers.ids import encode_items, named_items, person_cells
 from tastemix.readers.lines import Coded, Lines
-from tastemix.readers.names import spell, squash
+from tastemix.readers.names import DEMOGRAPHICS, TOTALS, spell, squash
 from tastemix.readers.people import find_people
 from tastemix.readers.table import Table
 from tastemix.readers.tasks import unnamed_ids
@@ -19,7 +19,6 @@ from tastemix.readers.times import read_times
 from tastemix.readers.values import is_missing, number_cells, numbers, parse_numbers, words
 
 MOST_UNITS = 1e15  # on one line; sums of such counts stay far inside float32
-_TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 def purchases_from_table(table: Table) -> Purchases:
@@ -130,12 +129,16 @@ def _from_counts(table: Table, columns: list[str]) -> Purchases:
     if person:
         cells = person_cells(table, person)
         table.drop(cells.where(cells.values.is_null()), "Dropped {} with no customer.")
-        table.drop(
-            table.cells(person).where(words(cells.values).is_in(_TOTALS)), "Dropped {} of totals."
+    names = columns
+    if "columns" not in table.options:
+        names = [
+            column for column in columns if squash(column) not in TOTALS + DEMOGRAPHICS
+        ] or names
+    if len(names) < len(columns):
+        left = listed(column for column in columns if column not in names)
+        table.notes.append(
+            f"Did not count {left} among the items. List the items with {spell('columns')} to do so."
         )
-    if totals := [column for column in columns if squash(column) in _TOTALS]:
-        table.notes.append(f"Left out {listed(totals)}, as a total is not an item.")
-    names = [column for column in columns if column not in totals]
     items, position = named_items(table, [table.title(column) for column in names])
     people = find_people(table, person)
     rows, counts = [], []
@@ -149,7 +152,7 @@ def _from_counts(table: Table, columns: list[str]) -> Purchases:
     quantity = Coded(np.concatenate(counts), np.arange(len(item)))
     lines = Lines(len(people.labels), people.person[np.concatenate(rows)], items, item, quantity)
     return Purchases(
-        **people.fields(table, columns),
+        **people.fields(table, names),
         **lines.fields(True, table.notes),
         source=table.source(f"A row for each person and a column of counts for {listed(names)}"),
     )

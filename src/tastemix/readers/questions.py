@@ -29,6 +29,8 @@ def find_question(table: Table) -> Question:
         table.options["cells"] = question.cells
     if question.name:
         table.options.setdefault("question", question.code or question.name)
+    elif table.others([*question.columns, table.usual("person") or ""]):
+        table.options["columns"] = question.columns  # a short later file may not tell them apart
     return question
 
 

@@ -11,7 +11,7 @@ ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".sp
 
 _RANK = (
     r"^(?:(?:rank|ranked|choice|place|preference|priority|position|rang|platz|no\.?|#) ?)?"
-    r"(-?\d{1,6}(?:[.,]\d+)?)(?:st|nd|rd|th|e|er|re|º|ª|\.)?(?:[ (=:][^\d]*)?$"
+    r"(-?\d{1,6}(?:[.,]\d+)?(?:e\+\d\d)?)(?:st|nd|rd|th|e|er|re|º|ª|\.)?(?:[ (=:][^\d]*)?$"
 )
 _UNRANKED = r"^(not ranked|unranked|no answer|skipped|undervote|not applicable|not shown)$"
 

@@ -102,7 +102,8 @@ class Survey:
             return LIKELY if worded else POSSIBLE
         repeated = repeats(grid, filled).any(axis=1)
         if worded:
-            return SURE if np.mean(repeated, where=several) < 0.5 else LIKELY
+            spoiled = np.mean(repeated, where=several) >= 0.5
+            return SURE if not spoiled else LIKELY if several.sum() < 10 else POSSIBLE
         gaps = (filled[:, 1:] & ~filled[:, :-1]).any(axis=1)
         clean = np.mean(~repeated & ~gaps, where=several)
         if (as_ranks := self._as_ranks(columns)) > POSSIBLE:
@@ -174,7 +175,8 @@ class Survey:
         complete = len(values) > 1 and (np.diff(bounds) == len({*item})).mean() >= _MOST
         title = self.table.title(column)
         worded = separator == ">" or re.search(r"(?i)rank|order|prefer|ballot", title)
-        prose = separator == "," and len(item) < 2 * len({*item})
+        decimals = values.str.contains(r"^-?\d+(,\d+)?$").all() and not worded
+        prose = separator == "," and (decimals or len(item) < 2 * len({*item}))
         likely = not prose and (worded or reordered or len(self.columns) == 1)
         belief = SURE if complete or (worded and reordered) else LIKELY if likely else POSSIBLE
         return Question(title, column, [column], [], "list", belief, separator)

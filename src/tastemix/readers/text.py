@@ -104,7 +104,8 @@ def delimited_table(text: Text) -> Table:
     if width > 50:  # short rows are padded, so a small file could ask for any amount of memory
         limits.check(name, width * text.data[:].count(b"\n"), limits.CELLS, "cells")
     plain: Schema = dict.fromkeys(header.names, pl.String)
-    if f'{separator} "' not in head:
+    cut_in_quotes = text.data[-1_000:].rstrip().endswith((f'{separator}"'.encode(), b'\n"'))
+    if f'{separator} "' not in head and not cut_in_quotes:
         whole = _whole_numbers(text, separator, header.names, sample[header.end :])
         for schema in [plain | whole, plain] if whole else [plain]:
             if (frame := _parse_fast(text, separator, lines[header.end - 1], schema)) is not None:
@@ -163,7 +164,7 @@ def _parse_fast(text: Text, separator: str, skip: int, schema: Schema) -> pl.Dat
             schema=schema | {beyond: pl.String},
             missing_columns="insert",
         )
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     return frame.drop(beyond) if trimmed(frame[beyond].drop_nulls()).count() == 0 else None
 

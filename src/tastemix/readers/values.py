@@ -18,7 +18,7 @@ _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 and 1.234 depend on where one
 
 def words(values: pl.Series) -> pl.Series:
     """Any values as lower-case text."""
-    return values.cast(pl.String, strict=False).str.to_lowercase()
+    return values.cast(pl.String, strict=False).str.normalize("NFKC").str.to_lowercase()
 
 
 def is_missing(values: pl.Series) -> pl.Series:
@@ -45,7 +45,8 @@ def _from_text(table: Table, text: pl.Series, ask: bool) -> pl.Series:
     if points_are_decimal and plain.null_count() == text.null_count():
         return plain
     text = (
-        text.str.replace_all(r"[\p{Sc}%'\u2019]", "")
+        text.str.normalize("NFKC")
+        .str.replace_all(r"[\p{Sc}%'\u2019]", "")
         .str.replace_all(r"(\d)\s(\d{3})", "${1}${2}")
         .str.strip_chars()
         .str.replace(r"^\((.*)\)$|^(.*)-$|^[\u2212\u2013](.*)$", "-${1}${2}${3}")
