@@ -18,14 +18,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It cannot allocate arrays."""
     # Numba's cache watches only the function's own file, so the name carries the others' checksum.
     function.__qualname__ += f"_{_checksum(function):08x}"
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose long sums may be regrouped into vectors, always in the same way."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 def inline(function: Function) -> Function:

@@ -7,6 +7,7 @@ number on either side stands for itself in every lane.
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,7 +58,7 @@ class _VectorType(types.Type):  # type: ignore[misc]
         super().__init__(f"vector({dtype})")
 
 
-@register_model(_VectorType)  # type: ignore[untyped-decorator]
+@register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: _VectorType) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
@@ -129,6 +130,22 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     return types.void(matrix, row, column, vector), generate
 
 
+@_intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start bringing the vector at matrix[row, column] into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arguments = [_address(context, builder, signature, values), *map(ir.IntType(32), (0, 2, 1))]
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), arguments)
+
+    return types.void(matrix, row, column), generate
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
 def _masked(context: Any, builder: Any, signature: Any, values: Any, verb: str) -> Any:
     """LLVM's masked load or store, over the lanes before column `values[3]`."""
     address = _address(context, builder, signature, values, whole=False)
@@ -141,17 +158,14 @@ def _masked(context: Any, builder: Any, signature: Any, values: Any, verb: str) 
     )
     where = [address, ir.IntType(32)(8), mask]
     arguments = [*where, values[4]] if verb == "load" else [values[4], *where]
-    kind = ir.FunctionType(
-        _DOUBLES if verb == "load" else ir.VoidType(), [a.type for a in arguments]
-    )
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.{verb}.v8f64.p0")
-    return builder.call(function, arguments)
+    result = _DOUBLES if verb == "load" else ir.VoidType()
+    return _call(builder, f"llvm.masked.{verb}.v8f64.p0", result, arguments)
 
 
 @_intrinsic
 def load_before(_: Any, matrix: Any, row: Any, column: Any, stop: Any, fill: Any) -> Any:
     """`load` for doubles, with the lanes of `fill` from column `stop` onwards."""
-    return fill(matrix, row, column, stop, fill), lambda *parts: _masked(*parts, "load")
+    return fill(matrix, row, column, stop, fill), partial(_masked, verb="load")
 
 
 @_intrinsic
@@ -271,9 +285,13 @@ _LOG2_HIGH = float(np.float32(math.log(2)))  # short enough that its multiples a
 _LOG2_LOW = -1.904654299957768e-09
 
 
+def _doubles(value: float) -> Any:
+    return _DOUBLES([value] * LANES)
+
+
 def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
     """Estrin's scheme, whose chains of dependent steps are shorter than Horner's."""
-    terms = [_DOUBLES([coefficient] * LANES) for coefficient in coefficients]
+    terms = list(map(_doubles, coefficients))
     while len(terms) > 1:
         pairs = zip(terms[::2], terms[1::2], strict=False)
         joined = [_multiply_add(builder, high, x, low) for low, high in pairs]
@@ -288,28 +306,26 @@ def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
 @_on_doubles
 def exp(builder: Any, x: Any) -> Any:
     """e^x for x up to 709, as 2^n e^r with |r| <= log(2) / 2. Below -700 it is zero."""
-    doubles = lambda value: _DOUBLES([value] * LANES)  # noqa: E731
-    shifted = builder.fadd(builder.fmul(x, doubles(1 / math.log(2))), doubles(_ROUNDER))
-    n = builder.fsub(shifted, doubles(_ROUNDER))
-    r = _multiply_add(builder, n, doubles(-_LOG2_HIGH), x)
-    r = _multiply_add(builder, n, doubles(-_LOG2_LOW), r)
+    shifted = builder.fadd(builder.fmul(x, _doubles(1 / math.log(2))), _doubles(_ROUNDER))
+    n = builder.fsub(shifted, _doubles(_ROUNDER))
+    r = _multiply_add(builder, n, _doubles(-_LOG2_HIGH), x)
+    r = _multiply_add(builder, n, _doubles(-_LOG2_LOW), r)
     series = _polynomial(builder, r, [1 / math.factorial(k) for k in range(13)])
     exponent = builder.shl(builder.bitcast(shifted, _BITS), _BITS([52] * LANES))
     value = builder.bitcast(builder.add(builder.bitcast(series, _BITS), exponent), _DOUBLES)
-    return builder.select(builder.fcmp_ordered("<", x, doubles(-700.0)), doubles(0.0), value)
+    return builder.select(builder.fcmp_ordered("<", x, _doubles(-700.0)), _doubles(0.0), value)
 
 
 @_on_doubles
 def log(builder: Any, x: Any) -> Any:
     """log(x) for normal x > 0, as n log(2) + 2 artanh((m - 1) / (m + 1)) with m near 1."""
-    doubles = lambda value: _DOUBLES([value] * LANES)  # noqa: E731
     bits, root_half = builder.bitcast(x, _BITS), int(np.float64(math.sqrt(0.5)).view(np.int64))
     n = builder.ashr(builder.sub(bits, _BITS([root_half] * LANES)), _BITS([52] * LANES))
     m = builder.bitcast(builder.sub(bits, builder.shl(n, _BITS([52] * LANES))), _DOUBLES)
-    z = builder.fdiv(builder.fsub(m, doubles(1.0)), builder.fadd(m, doubles(1.0)))
+    z = builder.fdiv(builder.fsub(m, _doubles(1.0)), builder.fadd(m, _doubles(1.0)))
     series = _polynomial(builder, builder.fmul(z, z), [2 / (2 * k + 1) for k in range(10)])
     whole = builder.sitofp(n, _DOUBLES)
-    return _multiply_add(builder, whole, doubles(math.log(2)), builder.fmul(z, series))
+    return _multiply_add(builder, whole, _doubles(math.log(2)), builder.fmul(z, series))
 
 
 @inline

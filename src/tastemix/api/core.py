@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -82,7 +82,9 @@ class Core:
         offer = read_rankings([[set(items)]], unranked="unseen")
         return self.predict(offer).select("item", "probability")
 
-    def ranking_probability(self, ranking: Sequence[Any], unranked: str | None = None) -> float:
+    def ranking_probability(
+        self, ranking: Sequence[Any], unranked: Literal["worse", "unseen"] | None = None
+    ) -> float:
         """The probability of one ranking, best first, with a set for a tie."""
         data = read_rankings([ranking], unranked=unranked)
         predicting.offered(self.estimate, data)

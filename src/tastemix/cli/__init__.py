@@ -22,10 +22,11 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command and return its exit code: 2 for bad input."""
     from cyclopts import CycloptsError
 
-    from tastemix.cli.app import app
+    from tastemix.cli.app import app_for
 
     logger.addHandler(notices := _Notices())
     try:
+        app = app_for(arguments)
         app(arguments, print_error=False, exit_on_error=False, result_action="return_value")
         sys.stdout.flush()
     except (InputError, CycloptsError) as error:

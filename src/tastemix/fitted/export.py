@@ -22,7 +22,7 @@ def write(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
         if suffix == ".parquet":
             table.write_parquet(stream)
         elif suffix == ".json":
-            table.write_json(stream)
+            stream.write(table.write_json().encode())
         elif suffix == ".xlsx":
             _write_excel(table, stream)
         else:

@@ -42,7 +42,7 @@ def conform(estimate: Estimate, data: Some) -> Some:
         if none is not None:
             none = int(data.items.find([estimate.items.values[none]])[0])
         attributes = pl.DataFrame() if data.attributes is None else data.attributes
-        return replace(data, attributes=attributes, constants=design.constants, none=none)  # type: ignore[call-arg]
+        return replace(data, attributes=attributes, constants=design.constants, none=none)
     moved, unknown = data.over(estimate.items)
     if unknown:
         strangers = data.items.values.filter(estimate.items.find(data.items.values) < 0)

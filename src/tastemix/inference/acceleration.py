@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tastemix.arrays import Floats
-from tastemix.jit import kernel
+from tastemix.jit import summing_kernel
 from tastemix.models.base import Step
 
 _MEMORY = 12
@@ -54,31 +54,42 @@ class QuasiNewton(NamedTuple):
 
 
 class Momentum(NamedTuple):
-    """Nesterov's momentum on EM's moves, dropped whenever a move turns back on it."""
+    """Nesterov's momentum on EM's moves.
+
+    It is dropped when a move turns back on it, and eased while the objective zigzags.
+    """
 
     theta: Floats
     objective: Floats
-    gain: Floats  # a fading mean of the objective's changes
+    gain: Floats  # a fading mean of the objective's changes, over two passes so that zigzags cancel
     trial: Floats
-    run: Floats  # passes since the momentum was last dropped
+    change: Floats  # the objective's last
+    run: Floats  # passes since the momentum was dropped
+    ceiling: Floats
 
     @classmethod
     def at(cls, theta: Floats) -> "Momentum":
-        starts = len(theta)
-        objective, gain = np.full(starts, -np.inf), np.full(starts, np.inf)
-        return cls(theta.copy(), objective, gain, theta.copy(), np.zeros(starts))
+        objective, gain, change, run, ceiling = np.outer(
+            [-np.inf, np.inf, np.inf, 0, 0.9], np.ones(len(theta))
+        )
+        return cls(theta.copy(), objective, gain, theta.copy(), change, run, ceiling)
 
     def advance(self, starts: list[int], step: Step) -> None:
-        for start, objective, move in zip(starts, step.objective, step.move, strict=True):
-            change, mean = abs(objective - self.objective[start]), self.gain[start]
-            self.gain[start] = change if math.isinf(mean) else (mean + change) / 2
-            self.objective[start] = objective
+        for start, objective, move in zip(starts, step.objective.tolist(), step.move, strict=True):
+            change, last = objective - float(self.objective[start]), float(self.change[start])
+            net, mean = abs(change + last) / 2, self.gain[start]
+            self.gain[start] = net if math.isinf(mean) else (mean + net) / 2
+            self.objective[start], self.change[start] = objective, change
+            self.ceiling[start] = min(
+                self.ceiling[start] * (0.9 if change * last < 0 else 1.02), 0.9
+            )
             run = self.run[start]
-            onward = _coast(self.theta[start], self.trial[start], move, min(run / (run + 3), 0.9))
+            carry = min(run / (run + 3), self.ceiling[start])
+            onward = _coast(self.theta[start], self.trial[start], move, carry)
             self.run[start] = run + 1 if onward > 0 else 0
 
 
-@kernel
+@summing_kernel
 def _coast(theta: Floats, trial: Floats, move: Floats, carry: float) -> float:
     """Make the move and overshoot it. Returns how well it agrees with the way travelled."""
     onward = 0.0
@@ -90,7 +101,7 @@ def _coast(theta: Floats, trial: Floats, move: Floats, carry: float) -> float:
     return onward
 
 
-@kernel
+@summing_kernel
 def _advance(
     state: QuasiNewton, starts: Floats, objective: Floats, move: Floats, scale: Floats, work: Floats
 ) -> None:
@@ -122,7 +133,7 @@ def _advance(
         pairs += curvature > 0
         state.pairs[start], state.objective[start] = pairs, objective[position]
 
-        # The two-loop recursion (Nocedal 1980) turns the gradient, now in `trial`, into a direction.
+        # Nocedal's two-loop recursion turns the gradient, now in `trial`, into a direction.
         oldest, stretch = max(pairs - _MEMORY, 0), 1.0
         for pair in range(pairs - 1, oldest - 1, -1):
             slot, along, curvature, bend = pair % _MEMORY, 0.0, 0.0, 0.0

@@ -1,5 +1,6 @@
 """Finding the best of many optima: race random starts, then try to better the winner by moves."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -41,25 +42,26 @@ class Search:
     def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
         """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
         model, sample = self.model, self._sample()
-        work = (sum(shard.size for shard in sample) + 10 * model.likelihood.size) * model.segments
-        affordable = int(model.pace.budget // work)
+        entries = sum(shard.size for shard in sample) + 10 * model.likelihood.size
+        affordable = int(model.pace.budget / entries / max(model.segments, model.pace.narrowest))
         if starts is None:
-            starts = max(min(model.pace.starts(model.segments), affordable), 1)
-        theta = [model.start(self.centre, self.rng) for _ in range(starts)]
-        theta = [
-            *map(model.theta, given),
-            *(self._anneal(sample, np.array(theta), 8) if theta else ()),
-        ]
+            wanted = model.pace.starts(model.segments) // (2 if self._horizons(8) else 1)
+            starts = max(min(wanted, affordable), 1)
+        theta = [model.theta(parameters) for parameters in given]
+        if starts:
+            random = np.array([model.start(self.centre, self.rng) for _ in range(starts)])
+            theta.extend(self._anneal(sample, random, 8))
         finished = best = self._race(sample, np.array(theta))
 
         failures = 0
-        while starts > 1 and model.segments > 2 and failures < model.pace.patience(model.segments):
+        for _ in range(model.segments if starts > 1 and model.segments > 2 else 0):
             moves = self._moves(model.parameters(best.theta[0]), max(starts // 2, 2))
             found = self._race(sample, self._anneal(sample, moves, _LONG_HISTORY))
             better = found.objective[0] > best.objective[0] + self._margin(best)
-            failures = 0 if better else failures + 1
             finished = Ascent.joined([finished, found])
-            best = finished.best()
+            best, failures = finished.best(), 0 if better else failures + 1
+            if failures == model.pace.patience(model.segments):
+                break
 
         agreed = np.count_nonzero(finished.objective >= best.objective[0] - self._margin(best))
         tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
@@ -68,7 +70,12 @@ class Search:
             last = self.driver.climb(model, self.shards, last.theta, MOST_PASSES, tolerance)
         passes = int(last.passes[0])
         return Found(
-            last.theta[0], bool(last.converged[0]), passes, len(theta), len(finished.theta), agreed
+            last.theta[0],
+            bool(last.converged[0]),
+            passes,
+            len(theta),
+            len(finished.theta),
+            int(agreed),
         )
 
     def _sample(self) -> Sequence[Shard]:
@@ -88,19 +95,20 @@ class Search:
             len(theta)
         )
 
-    def _anneal(self, shards: Sequence[Shard], theta: Floats, horizon: float) -> Floats:
+    def _anneal(self, shards: Sequence[Shard], theta: Floats, first: float) -> Floats:
         """Let long histories count for more and more of their length."""
-        typical = np.median(shards[0].evidence)
-        if (
-            isinstance(self.model, Mixture)
-            and self.model.unit == "person"
-            and self.model.segments > 1
-            and typical > _LONG_HISTORY
-        ):
-            while horizon < typical:
-                model = replace(self.model, horizon=horizon)
-                theta, horizon = self.driver.climb(model, shards, theta, 6, 0).theta, horizon * 1.6
+        for horizon in self._horizons(first):
+            model = replace(self.model, horizon=horizon)  # type: ignore[call-arg]
+            theta = self.driver.climb(model, shards, theta, 6, 0).theta
         return theta
+
+    def _horizons(self, first: float) -> list[float]:
+        """From `first` up to the typical history, if that is long and picks a single segment."""
+        model, typical = self.model, float(np.median(self.shards[0].evidence))
+        if not (isinstance(model, Mixture) and model.unit == "person" and typical > _LONG_HISTORY):
+            return []
+        stages = min(math.ceil(math.log(typical / first, 1.6)), 10) if model.segments > 1 else 0
+        return np.geomspace(first, typical, stages, endpoint=False).tolist()
 
     def _moves(self, best: Parameters, count: int) -> Floats:
         """Starts that drop a segment, most likely a small or redundant one, and split another."""

@@ -57,8 +57,8 @@ def _levels(shard: DrawShard) -> Ints:
     picks = np.repeat(draws.picks, np.diff(draws.bounds))
     starts = place <= picks
     if shard.tied is not None:
-        starts = np.cumsum(1 / shard.tied) - 1 / shard.tied  # a tie's members sum to 1
-        starts = abs(starts - starts.round()) < 0.25 / shard.tied
+        ties_before = np.cumsum(1 / shard.tied) - 1 / shard.tied  # a tie's members sum to 1
+        starts = abs(ties_before - ties_before.round()) < 0.25 / shard.tied
     return np.cumsum(starts) - 1
 
 

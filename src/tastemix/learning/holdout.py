@@ -16,7 +16,7 @@ _MOST_HELD = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
-    """A fifth of the people are set aside. Half of what they did places them, and half is scored."""
+    """A fifth of the people are set aside. Half of what each did places them; half is scored."""
 
     training: Problem
     seen: Data
@@ -48,7 +48,7 @@ class Holdout:
         estimate = self.training.estimate(solution.parameters)
         scores, picks = later_log_likelihood(estimate, self.seen, self.hidden)
         weight = self.hidden.weight
-        return solution, weight * scores / max(weight @ picks, 1e-9)
+        return solution, weight * scores / max(float(weight @ picks), 1e-9)
 
 
 def halves(data: Data, rng: np.random.Generator) -> tuple[Data, Data]:

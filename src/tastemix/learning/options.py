@@ -39,7 +39,7 @@ class Options:
         """Fill in the defaults for this kind of data, and refuse what cannot be meant."""
         models = MODELS[data.kind]
         given = {name: value for name, value in given.items() if value is not None}
-        options = {"model": next(iter(models))} | given
+        options: dict[str, Any] = {"model": next(iter(models))} | given
         _one_of("model", options["model"], list(models), f" for {data.kind}")
         _one_of("method", given.get("method", "em"), METHODS)
         _one_of("second_stage", given.get("second_stage", "likelihood"), SECOND_STAGES)

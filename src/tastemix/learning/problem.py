@@ -146,7 +146,9 @@ class Problem:
     @cached_property
     def _covariate_basis(self) -> Floats:
         assert self.design.covariates is not None
-        moments = [(s.covariates.T * s.weight) @ s.covariates for s in self.packed.shards]  # type: ignore[union-attr]
+        moments = [
+            (z.T * s.weight) @ z for s in self.packed.shards if (z := s.covariates) is not None
+        ]
         terms = self.design.covariates.coding.terms
         basis = np.eye(1 + len(terms))
         basis[1:, 1:] = whitening(np.sum(moments, axis=0) / self.data.weight.sum(), terms)

@@ -57,7 +57,8 @@ class AttributeLikelihood:
 
         def tally(mass: Floats) -> Statistics:
             sums = simd.zeros(self.size + 1, table.shape[1])
-            _project(design, weights, *by_row(mass), sums)
+            wins, exposure = by_row(mass)
+            _project(design, weights, wins, exposure, sums)
             return sums[:-1], sums[-1]
 
         return result, tally

@@ -32,6 +32,11 @@ class Shard:
         """The entries that a pass walks over."""
         raise NotImplementedError
 
+    @property
+    def times(self) -> Floats:
+        """How often each observation was made."""
+        return np.ones(self.observation_bounds[-1], np.float32)
+
 
 class Packed(NamedTuple):
     """Data as shards, and the row of each person when the shards are laid end to end."""

@@ -39,12 +39,16 @@ class CountShard(Shard):
             observation_bounds=bounds,
             covariates=covariates,
             item=item.astype(np.uint32),
-            count=np.require(count, np.float32, "CW"),
+            count=np.require(count, np.float32, ["C", "W"]),
         )
 
     @property
     def size(self) -> int:
         return len(self.item)
+
+    @property
+    def times(self) -> Floats:
+        return self.count
 
     def log_orders(self) -> Floats:
         """Each person's log multinomial coefficient, which no taste changes."""
@@ -75,14 +79,15 @@ class CountLikelihood:
         return simd.in_lanes(log_shares(tastes))
 
     def evaluate(self, table: Floats, shard: CountShard, unit: Unit) -> tuple[Floats, Tally]:
-        cells = shard.item, shard.count
-        bounds = shard.observation_bounds if unit == "person" else np.arange(shard.size + 1)
+        bounds, count = shard.observation_bounds, shard.count
+        if unit == "observation":
+            bounds, count = np.arange(shard.size + 1), np.ones_like(count)
         result = simd.empty(len(bounds) - 1, table.shape[1])
-        _gather(bounds, *cells, table, result)
+        _gather(bounds, shard.item, count, table, result)
 
         def tally(mass: Floats) -> Statistics:
             bought = simd.zeros(*table.shape)
-            _scatter(bounds, *cells, mass, bought)
+            _scatter(bounds, shard.item, count, mass, bought)
             return (bought,)
 
         return result, tally

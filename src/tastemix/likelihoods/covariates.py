@@ -43,10 +43,8 @@ class Covariates:
             {name: held.get_column(name, default=blank) for name in self.coding.levels}
         )
         matrix = _with_gaps(self.coding, columns) - self.means
-        if gaps := np.count_nonzero(np.isnan(matrix).any(axis=1)):
-            notify(
-                f"A covariate is missing for {counted(gaps, 'person', 'people')}; its mean stands in."
-            )
+        if gaps := int(np.isnan(matrix).any(axis=1).sum()):
+            notify(f"The mean stands in for a covariate of {counted(gaps, 'person', 'people')}.")
         return np.nan_to_num(matrix)
 
 

@@ -155,12 +155,12 @@ def _design(matrix: Floats, draws: Draws, worst: Bools) -> tuple[Ints, Floats]:
 def _keys(bounds: Ints, columns: list[NDArray[Any]]) -> NDArray[np.uint64]:
     """A 64-bit hash of each group's values."""
     keys = np.zeros(len(bounds) - 1, np.uint64)
-    bounds = np.require(bounds, np.int64, "CW")
+    bounds = np.require(bounds, np.int64, ["C", "W"])
     for column in columns:
         if column.dtype.kind == "f":  # adding 0 makes -0 equal to it
             _absorb(keys, 2 * bounds, np.add(column, 0.0, dtype=np.float64).view(np.int32))
         else:
-            _absorb(keys, bounds, np.require(column, np.int32, "CW"))
+            _absorb(keys, bounds, np.require(column, np.int32, ["C", "W"]))
     return keys
 
 

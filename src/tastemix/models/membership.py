@@ -17,6 +17,7 @@ from tastemix.models.profiles import Cells, Rules, mixed, profiles, single
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 _LEAST = 1e-20  # the smallest probability in a table, well inside single precision
+_BETA_SHRINK = 0.8  # expected counts are smoother than true ones, which would inflate beta
 _SAMPLE = 30_000  # the counts that a prior is learned from, per shard
 
 
@@ -34,7 +35,7 @@ class Membership(Model):
 
     dirichlet: bool = True
     alpha: Floats | None = None  # given, not learned
-    pace = Pace(lap=20, rough=2e-5, tolerance=2e-5, budget=2.5e7, eagerness=1)
+    pace = Pace(lap=20, rough=2e-5, tolerance=2e-5, budget=2e7, eagerness=1, narrowest=16)
 
     def infer(self, prepared: Any, shard: Shard) -> Posterior:
         observed, alpha = next(self._observe(prepared, shard)), prepared.alpha[0]
@@ -44,7 +45,7 @@ class Membership(Model):
         odds = counts[:, : self.segments] + alpha
         membership = odds / odds.sum(axis=1, keepdims=True)
         mixed(observed.table, observed.cells, single(membership), scores)
-        by_cell = (np.log(scores, dtype=np.float64) + observed.offset) * observed.cells.count
+        by_cell = (np.log(scores, dtype=np.float64) + observed.offset) * observed.cells.times
         return Posterior(membership, group_sums(shard.observation_bounds, by_cell))
 
     def causes(self, prepared: Any, shard: Shard) -> Floats:
@@ -54,7 +55,7 @@ class Membership(Model):
         totals = single(np.zeros((len(cells.row), self.segments), np.float32))
         target = np.arange(len(totals), dtype=np.uint32)
         profiles(observed.table, cells, self._rules(alpha, fitting=False), target, totals)
-        return totals[:, : self.segments] / cells.count[:, None]
+        return totals[:, : self.segments] / cells.times[:, None]
 
     @abstractmethod
     def _observe(self, prepared: Any, shard: Any) -> Iterator[Observed]:
@@ -74,8 +75,8 @@ class Membership(Model):
         """Add the picks to `totals`. Returns the objective, then what alpha is learned from."""
         cells, alpha = observed.cells, rules.alpha[0, : self.segments].astype(np.float64)
         counts, scores = profiles(observed.table, cells, rules, cells.row, totals)
-        picks = group_sums(cells.bounds, cells.count).astype(np.float64)
-        scores = (np.log(scores) + observed.offset) * cells.count
+        picks = group_sums(cells.bounds, cells.times).astype(np.float64)
+        scores = (np.log(scores) + observed.offset) * cells.times
         whole = np.log(np.maximum(picks - rules.leave, 0) + alpha.sum())
         objective = shard.weight @ (group_sums(cells.bounds, scores) - picks * whole)
         some = slice(None, None, max(len(counts) * self.segments // _SAMPLE, 1))
@@ -87,8 +88,9 @@ class Membership(Model):
     def _alpha_move(self, log_alpha: Floats, summary: Floats) -> Floats:
         if not self.dirichlet or self.alpha is not None:
             return np.zeros_like(log_alpha)
-        move = np.log(summary[:, 2:] / summary[:, 1:2])
-        return np.clip(log_alpha + move, np.log(1e-3), np.log(1e3)) - log_alpha  # type: ignore[no-any-return]
+        # While the tastes are still alike everybody looks average, and alpha must not run off.
+        move = np.minimum(np.log(summary[:, 2:] / summary[:, 1:2]), 0.03)
+        return np.clip(log_alpha + move, np.log(1e-3), np.log(20)) - log_alpha
 
 
 class _Tastes(NamedTuple):
@@ -140,8 +142,8 @@ class TaskMembership(Membership):
         return self._by_start(lanes, len(prepared.alpha), shard)
 
     def _by_start(self, lanes: Floats, starts: int, shard: Shard) -> Iterator[Observed]:
-        row, count = np.arange(len(lanes), dtype=np.uint32), np.ones(len(lanes), np.float32)
-        cells = Cells(shard.observation_bounds, row, count, shard.weight)
+        row = np.arange(len(lanes), dtype=np.uint32)
+        cells = Cells(shard.observation_bounds, row, shard.times, shard.weight)
         for first in range(0, starts * self.segments, self.segments):
             logs = np.ascontiguousarray(lanes[:, first : first + self.segments].T)
             top = logs.max(axis=0)
@@ -193,14 +195,14 @@ class PurchaseMembership(Membership):
             tables.append(table)
         return _Counts(tables, np.array(alpha), np.array(beta), own)
 
-    def expect(self, prepared: _Counts, shard: Shard) -> Statistics:
+    def expect(self, prepared: _Counts, shard: Any) -> Statistics:
         summaries, bought = [], []
         for start, observed in enumerate(self._observe(prepared, shard)):
             rules = self._rules(prepared.alpha[start], fitting=True)
             if self.dirichlet:
                 own = single(prepared.own[start, None])
                 rules = rules._replace(own=own, floor=own * np.float32(prepared.beta[start]))
-            bought.append(simd.zeros(*observed.table.shape, np.float32))
+            bought.append(simd.zeros(len(observed.table), observed.table.shape[1], np.float32))
             summaries.append(self._sweep(observed, rules, shard, bought[-1]))
         return np.array(summaries), *bought
 
@@ -220,7 +222,7 @@ class PurchaseMembership(Membership):
         stride = max(len(bought) * self.segments // _SAMPLE, 1)
         some = bought[::stride, : self.segments].astype(np.float64)
         filled = dirichlet.filled(beta, some, totals).sum() / len(some)
-        better = beta * filled / dirichlet.room(beta * len(bought), totals).sum()
+        better = _BETA_SHRINK * beta * filled / dirichlet.room(beta * len(bought), totals).sum()
         return float(np.log(np.clip(better, 1e-3, 1.0) / beta))
 
     def _joined(self, counts: Floats, parameters: Parameters) -> Floats:

@@ -97,13 +97,13 @@ class Shared(Mixture):
     def infer(self, prepared: tuple[Any, Floats], shard: Shard) -> Posterior:
         """A person's membership is the part of their observations that each segment explains."""
         by_task, bounds = super().infer(prepared, shard), shard.observation_bounds
-        tasks = np.diff(bounds)[:, None]
-        mean = group_sums(bounds, by_task.membership) / np.maximum(tasks, 1)
-        membership = np.where(tasks > 0, mean, np.exp(prepared[1]))
-        return Posterior(membership, group_sums(bounds, by_task.log_likelihood))
+        mass = group_sums(bounds, by_task.membership * shard.times[:, None])
+        mass[~mass.any(axis=1)] = np.exp(prepared[1])
+        log_likelihood = group_sums(bounds, by_task.log_likelihood * shard.times)
+        return Posterior(mass / mass.sum(axis=1, keepdims=True), log_likelihood)
 
     def _unit_weight(self, shard: Shard) -> Floats:
-        return np.repeat(shard.weight, np.diff(shard.observation_bounds))
+        return np.repeat(shard.weight, np.diff(shard.observation_bounds)) * shard.times
 
 
 def apportion(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[Floats, Floats]:

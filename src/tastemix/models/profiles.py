@@ -12,9 +12,23 @@ import numpy as np
 from tastemix import simd
 from tastemix.arrays import Floats, Ints
 from tastemix.jit import inline, kernel
-from tastemix.simd import SINGLE_LANES, add_to, at, lane_sum, load, maximum, minimum, splat, store
+from tastemix.simd import (
+    SINGLE_LANES,
+    add_to,
+    at,
+    lane_sum,
+    load,
+    maximum,
+    minimum,
+    prefetch,
+    splat,
+    store,
+)
 
-_ODDS, _COUNTS, _SPARE = range(3)  # rows of the working space
+_ODDS, _COUNTS, _SPARE, _KEPT = range(4)  # rows of the working space; the last is the first of many
+_SHORT = (
+    40  # a history with fewer picks gets more rounds, and keeps each cell's shares between them
+)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -23,7 +37,7 @@ class Cells(NamedTuple):
 
     bounds: Ints
     row: Ints  # uint32
-    count: Floats  # float32
+    times: Floats  # float32
     weight: Floats  # per person
 
 
@@ -54,7 +68,7 @@ def profiles(
     """
     counts = simd.empty(len(cells.weight), table.shape[1], np.float32)
     scores = np.empty(len(cells.row), np.float32)
-    work = simd.empty(3, table.shape[1], np.float32)
+    work = simd.empty(_KEPT + _SHORT, table.shape[1], np.float32)
     _profiles(table, cells, rules, target, totals, counts, scores, work)
     return counts, scores
 
@@ -72,22 +86,33 @@ def _profiles(
 ) -> None:
     width, zero = table.shape[1], splat(_ZERO)
     for person in range(len(cells.weight)):
-        first, stop = np.uint64(cells.bounds[person]), np.uint64(cells.bounds[person + 1])
-        picks, weight = cells.count[first:stop].sum(), np.float32(cells.weight[person])
+        first, stop = at(cells.bounds, person), at(cells.bounds, person + 1)
+        picks, weight = cells.times[first:stop].sum(), np.float32(cells.weight[person])
         for k in range(0, width, SINGLE_LANES):
             store(work, _COUNTS, k, load(rules.alpha, 0, k))
         _restart(work, rules.alpha, picks)
-        for _ in range(rules.rough_rounds if stop > first + _ONE else 0):
+        for _ in range(rules.rough_rounds if stop - first > 1 else 0):
             _rough_round(table, cells, first, stop, work)
             _restart(work, rules.alpha, picks)
-        for remaining in range(rules.rounds, 0, -1):
+        short = max(picks, stop - first) < _SHORT
+        rounds = rules.rounds + 2 * short
+        for turn in range(rounds):
             for cell in range(first, stop):
-                scores[cell] = _judge(table, at(cells.row, cell), cells.count[cell], rules, work)
-                scale = cells.count[cell] / scores[cell]
+                row, count = _cell(cells, cell, stop)
+                kept = _KEPT + cell - first if short else 0
+                score = _judge(table, row, count, kept if turn else 0, rules, work)
+                scores[np.uint64(cell)] = score
+                # Memory is the bottleneck, so fetch for a later cell, and for the next person.
+                soon = at(target, min(cell + 8, len(target) - 1))
+                later = at(cells.row, min(cell + stop - first, len(target) - 1))
                 for k in range(0, width, SINGLE_LANES):
-                    share = load(work, _SPARE, k) * scale
+                    prefetch(totals, soon, k)
+                    prefetch(table, later, k)
+                    share = load(work, _SPARE, k) * (count / score)
                     add_to(work, _COUNTS, k, share)
-                    if remaining == 1:
+                    if short:
+                        store(work, kept, k, share / count)
+                    if turn == rounds - 1:
                         add_to(totals, at(target, cell), k, share * weight)
             for k in range(0, width, SINGLE_LANES):
                 store(counts, person, k, load(work, _COUNTS, k))
@@ -109,25 +134,43 @@ def _restart(work: Floats, alpha: Floats, picks: np.float32) -> None:
 
 @inline
 def _rough_round(table: Floats, cells: Cells, first: int, stop: int, work: Floats) -> None:
-    """An EM step on the profile, taken twice over for the price of one."""
-    for cell in range(first, stop):
-        row, total = at(cells.row, cell), splat(_ZERO)
+    """An EM step on the profile, taken twice over for the price of one.
+
+    Four cells go at once, so that none waits for the sums of the one before.
+    """
+    for cell in range(first, stop, 4):
+        (a, na), (b, nb) = _cell(cells, cell, stop), _cell(cells, cell + 1, stop)
+        (c, nc), (d, nd) = _cell(cells, cell + 2, stop), _cell(cells, cell + 3, stop)
+        pa = pb = pc = pd = splat(_ZERO)
         for k in range(0, table.shape[1], SINGLE_LANES):
-            total += load(work, _ODDS, k) * load(table, row, k)
-        scale = cells.count[cell] / lane_sum(total)
+            odds = load(work, _ODDS, k)
+            pa, pb = pa + odds * load(table, a, k), pb + odds * load(table, b, k)
+            pc, pd = pc + odds * load(table, c, k), pd + odds * load(table, d, k)
+        na, nb, nc, nd = na / lane_sum(pa), nb / lane_sum(pb), nc / lane_sum(pc), nd / lane_sum(pd)
         for k in range(0, table.shape[1], SINGLE_LANES):
-            add_to(work, _COUNTS, k, load(table, row, k) * scale)
+            left = load(table, a, k) * na + load(table, b, k) * nb
+            add_to(work, _COUNTS, k, left + load(table, c, k) * nc + load(table, d, k) * nd)
     for k in range(0, table.shape[1], SINGLE_LANES):
         growth = load(work, _COUNTS, k)
         store(work, _COUNTS, k, load(work, _ODDS, k) * growth * minimum(growth, 3.0))
 
 
 @inline
-def _judge(table: Floats, row: int, count: np.float32, rules: Rules, work: Floats) -> np.float32:
+def _cell(cells: Cells, cell: int, stop: int) -> tuple[int, np.float32]:
+    """A cell's row and count. Past the person's last cell, the count is zero."""
+    last = min(cell, stop - 1)
+    return at(cells.row, last), cells.times[np.uint64(last)] if cell < stop else _ZERO
+
+
+@inline
+def _judge(
+    table: Floats, row: int, count: np.float32, kept: int, rules: Rules, work: Floats
+) -> np.float32:
     """Leave a cell's unnormalised odds of each segment in the spare row, and return their sum.
 
     The person's counts lose one pick. The item's lose the whole cell, because people buy the
-    same thing again and again, and that must not pass for many people agreeing.
+    same thing again and again, and that must not pass for many people agreeing. What the cell
+    put in is read from row `kept`, or without one is estimated from the odds.
     """
     total = splat(_ZERO)
     for k in range(0, table.shape[1], SINGLE_LANES):
@@ -135,12 +178,12 @@ def _judge(table: Floats, row: int, count: np.float32, rules: Rules, work: Float
     scale, total = _ONE / lane_sum(total), splat(_ZERO)
     for k in range(0, table.shape[1], SINGLE_LANES):
         odds, chance = load(work, _ODDS, k), load(table, row, k)
-        share = odds * chance * scale
+        share = load(work, kept, k) if kept else odds * chance * scale
         odds = maximum(odds - share * (rules.leave * min(count, _ONE)), load(rules.alpha, 0, k))
         chance = maximum(chance - share * count * load(rules.own, 0, k), load(rules.floor, 0, k))
         store(work, _SPARE, k, odds * chance)
         total += odds * chance
-    return lane_sum(total)  # type: ignore[no-any-return]
+    return lane_sum(total)
 
 
 @kernel
