@@ -1,0 +1,136 @@
+"""Estimators for count matrices that fit into scikit-learn's pipelines and searches."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from scipy import sparse
+
+import tastemix as tm
+from tastemix.arrays import Floats, Ints
+from tastemix.data import Labels, Purchases
+from tastemix.errors import require
+from tastemix.fitted.scoring import log_likelihood, place
+
+if not TYPE_CHECKING:
+    require("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import (
+    check_is_fitted,
+    check_non_negative,
+    check_random_state,
+    validate_data,
+)
+
+
+class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Rows are people and columns are items.
+
+    Attributes:
+        components_: (segments, items) tastes, each summing to 1.
+        weights_: (segments,) shares, largest first.
+        fit_: The `tastemix.Fit`, whose items are the column numbers.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = 10,
+        *,
+        prior: float | None = None,
+        n_init: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.prior = prior
+        self.n_init = n_init
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the tastes. With `n_components=None`, their number too."""
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = check_random_state(seed).randint(2**31)
+        self.fit_ = tm.fit(
+            self._purchases(X, reset=True),
+            self.n_components,
+            prior=self.prior,
+            starts=self.n_init,
+            seed=seed,
+            threads=None if self.n_jobs == -1 else self.n_jobs,
+            progress=False,
+            **self._story(),
+        )
+        self.components_ = self.fit_.estimate.weights
+        self.weights_ = self.fit_.estimate.parameters.shares
+        self._n_features_out = len(self.weights_)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """(people, segments) memberships."""
+        data = self._purchases(X)
+        return place(self.fit_.estimate, data).membership
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log-likelihood of a person."""
+        data = self._purchases(X)
+        return log_likelihood(self.fit_.estimate, data) / len(data.people)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
+
+    def _story(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _purchases(self, X: Any, reset: bool = False) -> Purchases:
+        if not reset:
+            check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
+        check_non_negative(X, type(self).__name__)
+        cells = sparse.csr_array(X, copy=True)
+        cells.sum_duplicates()
+        cells.eliminate_zeros()
+        return Purchases(
+            people=Labels.numbered(X.shape[0]),
+            items=Labels.numbered(X.shape[1]),
+            weight=np.ones(X.shape[0]),
+            line_bounds=cells.indptr.astype(np.int64),
+            item=cells.indices.astype(np.int32),
+            count=cells.data,
+        )
+
+
+class MultinomialMixture(_OnCounts):
+    """One taste per person. `transform` gives the probability of each."""
+
+    def predict(self, X: Any) -> Ints:
+        """Each person's likeliest segment, counted from 0 as scikit-learn does."""
+        return self.transform(X).argmax(axis=1)
+
+    def _story(self) -> dict[str, Any]:
+        return {"model": "mixture"}
+
+
+class LDA(_OnCounts):
+    """A profile of tastes per person. `alpha` and `prior` are learned unless they are given."""
+
+    def __init__(
+        self,
+        n_components: int | None = 10,
+        *,
+        alpha: float | None = None,
+        prior: float | None = None,
+        n_init: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(
+            n_components, prior=prior, n_init=n_init, n_jobs=n_jobs, random_state=random_state
+        )
+        self.alpha = alpha
+
+    def _story(self) -> dict[str, Any]:
+        return {"model": "lda", "alpha": self.alpha}
