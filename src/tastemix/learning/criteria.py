@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tastemix.arrays import owners
-from tastemix.data import Choices, Purchases
+from tastemix.data import Choices, Purchases, Rankings
 from tastemix.learning.problem import Problem, Solution
+from tastemix.paper.samples import without_last_ties
 
 
 def row(problem: Problem, solution: Solution) -> dict[str, Any]:
@@ -36,9 +37,10 @@ def row(problem: Problem, solution: Solution) -> dict[str, Any]:
 
 
 def is_sparse(problem: Problem) -> bool:
-    """Whether a mixture's people each pick under a tenth of the catalogue."""
+    """Whether a mixture's people each pick under a quarter of a catalogue of 40 items or more."""
+    items = len(problem.data.items)
     by_item = problem.design.coding is None and problem.options.model in ("mixture", "shared")
-    return by_item and problem.picks < problem.people * len(problem.data.items) / 10
+    return by_item and items >= 40 and problem.picks < problem.people * items / 4
 
 
 def _parameter_count(problem: Problem, solution: Solution) -> int:
@@ -59,21 +61,24 @@ def _sparse_penalty(problem: Problem, solution: Solution, log_people: float) -> 
     """Charge each segment only for the items that it picks, and for naming them.
 
     A weight that rests on c picks costs 2 + log c, and never more than BIC's log(people). Naming m
-    of n items costs 2 log C(n, m), as in the extended BIC of Chen and Chen (2008).
+    of n items costs 2 log C(n, m), as in the extended BIC of Chen and Chen (2008). Each
+    further segment costs 3 log(people) more, so that one odd person never pays for their own.
     """
     data, items = problem.data, len(problem.data.items)
+    if isinstance(data, Rankings):
+        data = without_last_ties(data)
     person = owners(data.person_bounds)
     picked = data.weight[person]
     if isinstance(data, Purchases | Choices):
         picked = picked * (data.count if isinstance(data, Purchases) else data.pick != 0)
-    penalty = -log_people
+    penalty = 3 * log_people * (solution.membership.shape[1] - 1)
     for membership in solution.membership.T:
         picks = np.bincount(data.item, picked * membership[person], items)
         some = np.minimum(picks, 1)  # an item that is half in a segment is half charged
-        penalty += some @ np.minimum(2 + np.log(np.maximum(picks, 1)), log_people) + log_people
+        penalty += some @ np.minimum(2 + np.log(np.maximum(picks, 1)), log_people)
         m = float(some.sum())
         penalty += 2 * (math.lgamma(items + 1) - math.lgamma(m + 1) - math.lgamma(items - m + 1))
-    return float(penalty)
+    return round(float(penalty), 5)  # the last bits follow the order of the people
 
 
 def _separation(problem: Problem, solution: Solution) -> float | None:

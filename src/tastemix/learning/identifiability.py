@@ -4,10 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
 from tastemix.errors import counted
 from tastemix.learning.options import MOST_SEGMENTS
 from tastemix.learning.problem import Problem
+from tastemix.likelihoods.packing import DrawShard
+
+_ONE_PICK = (
+    "one pick or one pair per person shows little more than the average taste. Collect longer "
+    "rankings, or several picks from each person"
+)
+_ONE_PICK_A_TASK = (
+    "one pick per task shows little more than the average taste when tasks are treated as "
+    "strangers. Collect longer rankings, or use model 'mixture'"
+)
+_FEW_PURCHASES = (
+    "one or two purchases per person cannot separate tastes. Collect three or more from each "
+    "person, with an id that links them"
+)
 
 
 class Limit(NamedTuple):
@@ -21,32 +36,43 @@ def limit(problem: Problem) -> Limit:
     """K segments need 2K items where each person gives one ranking (Zhao, Piech and Xia 2016).
 
     One pick per person gives only the average taste (for pairs: Chierichetti, Kumar and Tomkins
-    2018). With m tasks, 2K - 1 <= m (items - 1) extends the first rule and the binomial's.
+    2018). Two purchases add a covariance, which leaves even two segments one equation short.
+    With m tasks, 2K - 1 <= m (items - 1) extends the first rule and the binomial's.
     """
-    data, shards, shared = problem.data, problem.packed.shards, problem.options.model == "shared"
-    picks = max(float(shard.evidence.max(initial=0)) for shard in shards)
-    tasks = picks if isinstance(data, Purchases) else np.diff(data.task_bounds).max()
-    if shared and not isinstance(data, Purchases):
-        picks = max(int(np.diff(s.units["observation"]).max() * s.draws.longest) for s in shards)  # type: ignore[attr-defined]
+    data, (shards, rows) = problem.data, problem.packed
+    picks = _usual_most(np.concatenate([shard.evidence for shard in shards])[rows], data.weight)
+    if isinstance(data, Purchases):
+        if picks < 3:
+            return Limit(1, _FEW_PURCHASES)
+        tasks = picks
+    elif problem.options.model == "shared":
+        if not any(map(_has_long_task, shards)):  # type: ignore[arg-type]
+            return Limit(1, _ONE_PICK_A_TASK)
         tasks = 1
+    else:
+        tasks = _usual_most(np.diff(data.task_bounds), data.weight)
     if picks <= 1:
-        return Limit(
-            1,
-            f"one pick per {'task' if shared else 'person'} shows only the average taste. Collect "
-            + (
-                "longer rankings, or use model 'mixture'"
-                if shared
-                else "several picks from each person"
-            ),
-        )
+        return Limit(1, _ONE_PICK)
     if problem.design.coding is not None:
-        return Limit(MOST_SEGMENTS, "")
+        return Limit(MOST_SEGMENTS, f"a fit takes at most {MOST_SEGMENTS:,} segments")
     items = len(data.items)
     most = max(int(tasks * (items - 1) + 1) // 2, 1)
     if isinstance(data, Purchases) and problem.options.model != "mixture":
         most = min(most, items)
+    more = "Offer two items for each segment" if tasks == 1 else "Offer more items"
     return Limit(
         most,
         f"{counted(items, 'item')} can be relied on to separate only {counted(most, 'segment')}. "
-        "Offer more items, or collect more answers from each person",
+        f"{more}, or collect more answers from each person",
     )
+
+
+def _usual_most(amounts: Floats | Ints, weight: Floats) -> int:
+    """The most that 30 people reach, or one in 20: a stray long answer does not mend a design."""
+    reach = np.bincount(amounts.astype(np.int64).clip(max=10 * MOST_SEGMENTS), weight)
+    at_least = np.cumsum(reach[:0:-1])
+    return int(np.count_nonzero(at_least >= min(30, reach[1:].sum() / 20)))
+
+
+def _has_long_task(shard: DrawShard) -> bool:
+    return bool((group_sums(shard.units["observation"], shard.draws.picks) > 1).any())

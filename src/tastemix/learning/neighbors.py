@@ -1,5 +1,6 @@
 """The paper's two stages as a way to fit, and its clusters as starts for EM."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from tastemix.data import Data, Rankings
 from tastemix.errors import InputError, counted
 from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Executor
-from tastemix.learning import identifiability
+from tastemix.learning import criteria, identifiability
 from tastemix.learning.options import MOST_SEGMENTS, Options
 from tastemix.learning.problem import Problem
 from tastemix.learning.selection import Seeds, Selected, only
@@ -86,7 +87,7 @@ def select(problem: Problem) -> Selected:
             f"The sample graph gives {counted(count, 'segment')}, which is not the number asked "
             "for. Common Neighbors can keep fewer clusters than it finds, but cannot make more."
         )
-    if strays := np.count_nonzero(label >= count):
+    if strays := int(np.count_nonzero(label >= count)):
         notes.append(
             f"Shares and tastes leave out {counted(strays, 'ranking')} outside the "
             f"{count} largest clusters ({found.part(label >= count):.1%})."
@@ -112,23 +113,22 @@ def partition(data: Rankings, options: Options, driver: Driver) -> Partition:
 def seeds(problem: Problem) -> Seeds:
     """Starts from the clusters of a small graph, for top-l rankings of a large catalogue.
 
-    There random starts often put two tastes in one segment. Among few items every ranking
-    overlaps with every other, so no graph is built.
+    With many segments a random start tends to put two tastes in one. Among few items every
+    ranking overlaps with every other, so no graph is built.
     """
-    data, items = problem.data, len(problem.data.items)
+    data = problem.data
     if not (
         isinstance(data, Rankings)
         and data.unranked == "worse"
-        and problem.options.model in ("mixture", "shared")
-        and problem.design.coding is problem.design.covariates is None
-        and items >= 20
-        and 2 * len(data.tasks) <= len(data.item) <= len(data.tasks) * items / 4
+        and problem.design.covariates is None
+        and criteria.is_sparse(problem)
+        and len(data.item) >= 3 * len(data.tasks)
     ):
         return lambda _: ()
 
     @cache
     def clusters() -> tuple[Partition, int]:
-        samples = one_each(data.take(_some_people(problem)))
+        samples = one_each(_some_people(problem, data))
         found = _clustered(samples, _SEED_THRESHOLDS, problem.options.seed, problem.driver.executor)
         return found, found.substantial()
 
@@ -187,12 +187,16 @@ def taste(problem: Problem) -> tuple[Floats, bool]:
     return problem.likelihood.coefficients(found.theta[None, :-1])[0], found.converged
 
 
-def _some_people(problem: Problem) -> Ints:
-    """Everybody with one of a few random sets of answers, whatever the order of the file."""
+def _some_people(problem: Problem, data: Rankings) -> Rankings:
+    """A few random sets of answers, each weighing as much as all who gave it."""
     shards, rows = problem.packed
+    weight = np.concatenate([shard.weight for shard in shards])
+    example = np.empty(len(weight), np.int64)
+    example[rows] = np.arange(len(rows))
     chance = _SEED_ENTRIES / sum(shard.size for shard in shards)
-    drawn = np.random.default_rng([problem.options.seed, 1]).random(rows.max() + 1) < chance
-    return np.flatnonzero(drawn[rows])
+    drawn = np.random.default_rng([problem.options.seed, 1]).random(len(weight)) < chance
+    people = np.sort(example[drawn]) if drawn.any() else example[:1]
+    return replace(data.take(people), weight=weight[rows[people]])
 
 
 def _rough(found: Partition, count: int) -> Parameters:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tastemix.arrays import Ints
+from tastemix.data import Rankings
 from tastemix.errors import counted, listed
 from tastemix.fitted.summary import CRITERIA
 from tastemix.learning.identifiability import Limit
@@ -15,9 +17,9 @@ def on_selection(problem: Problem, selected: Selected, limit: Limit) -> Iterator
     """Whether the count can be believed, and whether more might do better."""
     chosen, automatic = len(selected.solution.parameters.shares), problem.options.segments is None
     at_the_end = selected.criterion and chosen == max(row["segments"] for row in selected.rows)
-    if chosen > limit.segments:
+    if (wanted := max(chosen, *problem.options.segments or [1])) > limit.segments:
         yield (
-            f"This design may not identify {chosen} segments, so different tastes could fit it "
+            f"This design may not identify {wanted} segments, so different tastes could fit it "
             f"equally well: {limit.reason}."
         )
     elif automatic and limit.segments == 1:
@@ -27,7 +29,7 @@ def on_selection(problem: Problem, selected: Selected, limit: Limit) -> Iterator
         note = f"{criterion[0].upper()}{criterion[1:]} was still improving at {chosen} segments"
         if automatic and chosen == limit.segments:
             yield f"{note}, where the search stopped: {limit.reason}."
-        else:
+        elif chosen < min(limit.segments, len(problem.data.people)):
             yield f"{note}, the most that were tried. Ask for more segments to look further."
 
 
@@ -45,14 +47,24 @@ def on_solution(problem: Problem, solution: Solution) -> Iterator[str]:
     least = 0.5 * problem.data.weight.mean() if problem.options.model == "mixture" else 0.05
     if empty := (np.flatnonzero(members < least) + 1).tolist():
         yield f"Empty segments, with nobody in them: {listed(empty, 10)}. Ask for fewer segments."
-    if problem.design.coding is None:
-        points = np.exp(parameters.coefficients / 2)  # so that distances are Hellinger's
-    else:
-        points = problem.likelihood.tastes(parameters.coefficients)
-    products = points @ points.T
-    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    if twins := (np.flatnonzero(np.triu(squares < 0.02**2, 1).any(axis=0)) + 1).tolist():
+    if twins := (_twins(problem, solution) + 1).tolist():
         yield (
             f"Duplicate segments, with the same taste as an earlier one: {listed(twins, 10)}. "
             "Ask for fewer segments."
         )
+
+
+def _twins(problem: Problem, solution: Solution) -> Ints:
+    """The segments whose taste is that of an earlier one."""
+    coefficients = solution.parameters.coefficients
+    if problem.design.coding is None:
+        points = np.exp(coefficients / 2)  # so that distances are Hellinger's
+    else:
+        points = problem.likelihood.tastes(coefficients)
+    products = points @ points.T
+    alike = np.triu(products.diagonal()[:, None] + products.diagonal() - 2 * products < 0.02**2, 1)
+    if alike.any() and isinstance(problem.data, Rankings) and problem.options.model == "mixture":
+        # Steep tastes with one favourite are close in weight, though later places tell them apart.
+        shared = solution.membership.T @ solution.membership
+        alike &= shared**2 >= np.outer(shared.diagonal(), shared.diagonal()) / 2
+    return np.flatnonzero(alike.any(axis=0))

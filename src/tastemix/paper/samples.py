@@ -54,7 +54,7 @@ def copies_of(samples: Rankings) -> Ints:
 
 def merged(samples: Rankings, copies: Ints) -> tuple[Nodes, Ints]:
     """The distinct rankings, in an order that the file's has no part in, and each sample's node."""
-    samples = _without_last_ties(samples)
+    samples = without_last_ties(samples)
     row = pack(samples).rows
     total = np.bincount(row, copies).astype(np.int64)
     example = np.empty(len(total), np.int64)
@@ -74,7 +74,7 @@ def thinned(nodes: Nodes, size: int, rng: np.random.Generator) -> tuple[Nodes, I
     return nodes.take(kept, copies[kept]), position
 
 
-def _without_last_ties(samples: Rankings) -> Rankings:
+def without_last_ties(samples: Rankings) -> Rankings:
     """A tie of all the remaining items is another way to write a top-l ranking."""
     sizes, last = np.diff(samples.entry_bounds), samples.rank[samples.entry_bounds[1:] - 1]
     padded = (sizes == len(samples.items)) & (last > 1) & (last < sizes)
