@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from tastemix.models.base import Parameters
 from tastemix.models.hierarchical import MOST_TERMS, Hierarchical
 from tastemix.models.mixture import Mixture
 
-_DRAWS = 64  # while fitting, where the errors of many people average out
-_MOST_PASSES = 400
+_ENOUGH = 3_000  # people, on whom counts of segments are compared
+_DRAWS_A_PASS = 70_000  # many people need few draws each, since their errors average out
+_LAPS, _LAP = 12, 40  # passes
 _STARTS = 8  # of the plain mixture, from which the one hierarchical start is made
 
 
@@ -30,35 +32,63 @@ def select(problem: Problem, most: int, announce: Announce) -> Selected:
             f"go together, so it takes up to {MOST_TERMS}, and here are {terms:,}. Use model "
             "'mixture'."
         )
-    rows, solutions = [], []
+    shards, sample = problem.packed.shards, _sample(problem)
+    rows: dict[int, dict[str, Any]] = {}
+    best, best_score = None, np.inf
     for count in asked or range(1, most + 1):
         announce(count)
-        solutions.append(_solve(problem, count))
-        rows.append(criteria.row(problem, solutions[-1]))
-        best = int(np.argmin([row["bic"] for row in rows]))
-        if not asked and best < len(rows) - 1:
+        solution = _solve(problem, sample, _latent_classes(problem, count, sample))
+        rows[count] = criteria.row(problem, solution)
+        if rows[count]["bic"] < best_score:
+            best, best_score = solution, rows[count]["bic"]
+        elif not asked:
             break
-    return Selected(solutions[best], rows, "bic" if len(rows) > 1 else None)
+    assert best is not None
+    if sample is not shards:
+        announce(count := len(best.parameters.shares))
+        best = _solve(problem, shards, best.parameters)
+        rows[count] = criteria.row(problem, best)
+    return Selected(best, list(rows.values()), "bic" if len(rows) > 1 else None)
 
 
-def _solve(problem: Problem, segments: int) -> Solution:
-    model = Hierarchical(problem.likelihood, segments, problem.prior, _DRAWS)
-    shards = problem.packed.shards
-    start, starts = _latent_classes(problem, segments, shards)
-    theta = model.theta(start)[None]
-    top = problem.driver.climb(model, shards, theta, _MOST_PASSES, model.pace.tolerance)
-    found = Found(top.theta[0], bool(top.converged[0]), int(top.passes[0]), starts, 1, 1)
+def _sample(problem: Problem) -> Sequence[Shard]:
+    """People taken at even steps through the summed weights, or everybody if they are few."""
+    data, (shards, rows) = problem.data, problem.packed
+    weight = np.concatenate([shard.weight for shard in shards])
+    if len(weight) < 1.5 * _ENOUGH:
+        return shards
+    step = weight.sum() / _ENOUGH
+    times = np.diff(np.floor(np.cumsum(weight) / step + 0.5), prepend=0)
+    people = np.sort(np.unique(rows, return_index=True)[1][times > 0])
+    return problem.on(replace(data.take(people), weight=step * times[rows[people]])).packed.shards
+
+
+def _solve(problem: Problem, shards: Sequence[Shard], start: Parameters) -> Solution:
+    """Climb on these shards, and place everybody."""
+    draws = int(np.clip(_DRAWS_A_PASS // sum(len(shard.weight) for shard in shards), 64, 512))
+    model = Hierarchical(problem.likelihood, len(start.shares), problem.prior, draws)
+    theta, objective, passes = model.theta(start)[None], -np.inf, 0
+    for _ in range(_LAPS):
+        top = problem.driver.climb(model, shards, theta, _LAP, model.pace.tolerance)
+        # Once sampling error steers the steps, the objective stops rising before they stop.
+        gain, objective, passes = (
+            top.objective[0] - objective,
+            top.objective[0],
+            passes + top.passes[0],
+        )
+        theta = top.theta if gain > 0 else theta
+        if settled := bool(top.converged[0] or gain < _LAP * model.pace.tolerance * abs(objective)):
+            break
+    found = Found(theta[0], settled, int(passes), 1, 1, 1)
     return problem.judge(model.parameters(found.theta))._replace(found=found)
 
 
-def _latent_classes(
-    problem: Problem, segments: int, shards: Sequence[Shard]
-) -> tuple[Parameters, int]:
-    """The plain mixture, which is this model with no spread, and the starts that it took."""
+def _latent_classes(problem: Problem, segments: int, shards: Sequence[Shard]) -> Parameters:
+    """The plain mixture, which is this model with no spread, and far quicker to search."""
     model, found = Mixture(problem.likelihood, segments, problem.prior), problem.pooled
     if segments > 1:
         centre = problem.likelihood.coefficients(found.theta[None, :-1])
         rng = np.random.default_rng([problem.options.seed, segments])
         search = Search(problem.driver, model, shards, centre, rng)
         found = search.run(problem.options.starts or _STARTS)
-    return model.parameters(found.theta), found.starts
+    return model.parameters(found.theta)

@@ -52,6 +52,20 @@ class Walk(NamedTuple):
 
 
 @step
+def fingerprint(walk: Walk, person: int) -> int:
+    """A number that depends on the person's own answers alone."""
+    key, bounds = 0, walk.draws.bounds
+    for entry in range(bounds[walk.people[person]], bounds[walk.people[person + 1]]):
+        row = at(walk.design_row, entry)
+        if len(walk.design):
+            for value in walk.design[row]:
+                key = key * 3 + (value > 0)
+        else:
+            key = key * 1_000_003 + row
+    return key
+
+
+@step
 def _weigh(walk: Walk, person: int, tastes: Floats, lane: int) -> tuple[int, int]:
     """Fill the table from `tastes` (terms, lanes). Returns the first entry, and the rows used."""
     terms, bounds, weights, design = len(tastes), walk.draws.bounds, walk.weights, walk.design

@@ -21,7 +21,7 @@ ON_PURCHASES: dict[str, Recipe] = {
     "lda": PurchaseMembership,
     "plsa": partial(PurchaseMembership, dirichlet=False),
     "mixture": Mixture,
-    "shared": Mixture,  # of one segment: see `learning.problem`
+    "shared": Shared,
 }
 # The first model of each kind is its default.
 MODELS = {"rankings": ON_TASKS, "choices": ON_TASKS, "purchases": ON_PURCHASES}

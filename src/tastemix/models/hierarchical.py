@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from tastemix import simd
-from tastemix.arrays import Floats
+from tastemix.arrays import Floats, Ints, bounds_of, owners
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Shard, Statistics, log_shares
 from tastemix.likelihoods.personal import Walk
@@ -22,7 +22,7 @@ _BLOCK = 100_000  # numbers in the draws held at once, so that they stay in the 
 class Cloud(NamedTuple):
     """Some people's posteriors as weighted draws, one segment's after another's."""
 
-    people: slice
+    people: Ints
     coefficients: Floats  # (people, terms, lanes)
     weights: Floats  # (people, lanes), summing to 1 for each person
     log_likelihood: Floats
@@ -39,8 +39,8 @@ class Hierarchical(Model):
     seen, whose tastes have the covariance `guess`.
     """
 
-    draws: int = 256  # for each person and segment
-    pace: ClassVar[Pace] = Pace(tolerance=2e-6)
+    draws: int = 512  # for each person and segment
+    pace: ClassVar[Pace] = Pace(tolerance=1e-5)
 
     @cached_property
     def basis(self) -> Floats:
@@ -73,10 +73,13 @@ class Hierarchical(Model):
         starts, terms = len(prepared), len(self.basis)
         total, mass = np.zeros(starts), np.zeros((starts, self.segments))
         sums, squares = np.zeros((starts, self.segments, terms)), np.zeros((starts, terms, terms))
+        # A row that stands for many people would pass its sampling error on to them all.
+        repeats = np.clip(shard.weight / (2 * np.median(shard.weight) + 1e-300), 1, 64).astype(int)
+        weight = shard.weight / repeats
         for start, normals in enumerate(prepared):
-            for people, tastes, weights, log_likelihood in self.clouds(normals, shard):
-                total[start] += shard.weight[people] @ log_likelihood
-                weights *= shard.weight[people, None]
+            for people, tastes, weights, log_likelihood in self.clouds(normals, shard, repeats):
+                total[start] += weight[people] @ log_likelihood
+                weights *= weight[people, None]
                 weighted = tastes * weights[:, None]
                 mass[start] += weights.sum(axis=0).reshape(self.segments, -1).sum(axis=1)
                 sums[start] += weighted.sum(axis=0).reshape(terms, self.segments, -1).sum(axis=2).T
@@ -98,21 +101,23 @@ class Hierarchical(Model):
         log_likelihood[shard.evidence == 0] = 0
         return Posterior(membership, log_likelihood, self._usual(means))
 
-    def clouds(self, normals: Normals, shard: Shard) -> Iterator[Cloud]:
+    def clouds(self, normals: Normals, shard: Shard, repeats: Ints | int = 1) -> Iterator[Cloud]:
         """The shard's people, a few at a time. Each cloud overwrites the one before."""
         terms, lanes = len(self.basis), self.segments * normals.noise.shape[1]
-        walk, work, everybody = Walk.of(shard, terms), Work.of(terms), len(shard.weight)
-        size = max(min(_BLOCK // (terms * lanes), everybody), 1)
+        bounds = bounds_of(np.broadcast_to(repeats, shard.weight.shape))
+        people = owners(bounds)
+        jobs = np.column_stack([people, np.arange(len(people)) - bounds[people]])
+        walk, work = Walk.of(shard, terms), Work.of(terms)
+        size = max(min(_BLOCK // (terms * lanes), len(jobs)), 1)
         space = simd.empty(size * terms, lanes).reshape(size, terms, lanes)
-        for first in range(0, everybody, size):
-            tastes = space[: everybody - first]
-            weights = np.empty((len(tastes), lanes))
-            sample(walk, first, normals, work, tastes, weights)
+        for first in range(0, len(jobs), size):
+            some, tastes = jobs[first : first + size], space[: len(jobs) - first]
+            weights = np.empty((len(some), lanes))
+            sample(walk, some, normals, work, tastes, weights)
             top = weights.max(axis=1, keepdims=True)
             np.exp(np.maximum(weights - top, -300), out=weights)
             total = weights.sum(axis=1, keepdims=True)
-            people = slice(first, first + len(tastes))
-            yield Cloud(people, tastes, weights / total, (top + np.log(total))[:, 0])
+            yield Cloud(some[:, 0], tastes, weights / total, (top + np.log(total))[:, 0])
 
     def _normals(self, theta: Floats) -> Normals:
         """In the coefficients' own units, which are those of the shards."""

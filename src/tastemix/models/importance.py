@@ -5,15 +5,14 @@ Each person is worked out from their own picks alone, so nothing is kept between
 
 import math
 from functools import cache
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from tastemix import simd
-from tastemix.arrays import Floats
+from tastemix.arrays import Floats, Ints
 from tastemix.jit import kernel, step
-from tastemix.likelihoods.personal import Walk, gradient, log_likelihood
+from tastemix.likelihoods.personal import Walk, fingerprint, gradient, log_likelihood
 from tastemix.simd import LANES, add_to, lane_sum, load, splat, store
 
 _MOST_STEPS = 40
@@ -41,43 +40,60 @@ class Work(NamedTuple):
     move: Floats
     probes: Floats
     slopes: Floats
+    order: Ints  # which row of the noise each term takes...
+    signs: Floats  # ...and with which sign
 
     @classmethod
     def of(cls, terms: int) -> "Work":
         factor, probes, slopes = (simd.zeros(terms, simd.padded(terms + 1)) for _ in range(3))
-        return cls(np.zeros(terms), factor, np.zeros(terms), np.zeros(terms), probes, slopes)
+        centre, pull, move, signs = np.zeros((4, terms))
+        return cls(centre, factor, pull, move, probes, slopes, np.arange(terms), signs)
 
 
 @cache
 def standard_draws(terms: int, least: int) -> Floats:
-    """(terms, draws) from a Latin hypercube, in opposite pairs, with exactly unit covariance."""
-    pairs, rng = simd.padded(max(least // 2, 2 * terms)), np.random.default_rng(terms)
-    sizes = [NormalDist().inv_cdf(0.5 + (pair + 0.5) / pairs / 2) for pair in range(pairs)]
-    half = rng.permuted(np.tile(sizes, (terms, 1)), axis=1) * rng.choice([-1, 1], (terms, pairs))
-    left, _, right = np.linalg.svd(half, full_matrices=False)
-    half = math.sqrt(pairs) * left @ right
-    return np.stack([half, -half], axis=2).reshape(terms, -1)
+    """(terms, draws) in opposite pairs, with exactly unit covariance and evenly spread lengths."""
+    from scipy.special import chdtri
+
+    pairs = simd.padded(max(least // 2, terms + 5 * math.isqrt(terms)))
+    rng = np.random.default_rng(terms)
+    squares = chdtri(terms, (np.arange(pairs) + 0.5) / pairs)
+    half = rng.standard_normal((terms, pairs))
+    for _ in range(12):
+        half *= np.sqrt(squares / (half**2).sum(axis=0))
+        half = np.linalg.solve(np.linalg.cholesky(half @ half.T / pairs), half)
+    return np.stack([half, -half], axis=2)[:, rng.permutation(pairs)].reshape(terms, -1)
 
 
 @kernel
 def sample(
-    walk: Walk, first: int, normals: Normals, work: Work, tastes: Floats, log_weights: Floats
+    walk: Walk, jobs: Ints, normals: Normals, work: Work, tastes: Floats, log_weights: Floats
 ) -> None:
-    """Fill `tastes` (people, terms, lanes) and `log_weights` (people, lanes), from person `first`.
+    """Fill `tastes` (jobs, terms, lanes) and `log_weights`. A job is a person and a variant.
 
-    The lanes hold one segment's draws after another's. A person's weights sum to their likelihood.
+    The lanes hold one segment's draws after another's. A job's weights sum to the likelihood.
     """
     segments, terms = normals.means.shape
-    for row in range(len(tastes)):
+    for job in range(len(jobs)):
+        person = jobs[job, 0]
+        _shuffle(fingerprint(walk, person) + (jobs[job, 1] << 20), work)
         for term in range(terms):
             work.centre[term] = normals.means[0, term]
         for segment in range(segments):
             mean = normals.means[segment]
-            _find_mode(walk, first + row, normals.precision, mean, work)
-            _shift_to_mean(walk, first + row, normals, mean, work)
-            _draw(
-                walk, first + row, normals, segment, work, tastes[row], log_weights[row : row + 1]
-            )
+            _find_mode(walk, person, normals.precision, mean, work)
+            _shift_to_mean(walk, person, normals, mean, work)
+            _draw(walk, person, normals, segment, work, tastes[job], log_weights[job : job + 1])
+
+
+@step
+def _shuffle(key: int, work: Work) -> None:
+    """Turn the draws a different way for each person, so that their errors do not add up."""
+    for term in range(len(work.order)):
+        key = key * 6364136223846793005 + 1442695040888963407  # Knuth's generator, modulo 2^64
+        other = (key >> 33 & 0xFFFFFF) % (term + 1)
+        work.order[term], work.signs[term] = work.order[other], 1.0 if key < 0 else -1.0
+        work.order[other] = term
 
 
 @step
@@ -193,7 +209,7 @@ def _propose(noise: Floats, draw: int, work: Work, out: Floats, lane: int) -> No
     """A vector of draws: the centre, plus the solution of U x = noise."""
     factor, terms = work.factor, len(noise)
     for i in range(terms - 1, -1, -1):
-        rest = load(noise, i, draw)
+        rest = work.signs[i] * load(noise, work.order[i], draw)
         for j in range(terms - 1, i, -1):
             rest -= factor[i, j] * load(out, j, lane)
         store(out, i, lane, rest * (1 / factor[i, i]))

@@ -1,0 +1,85 @@
+"""How well a way of fitting predicts data that it never saw."""
+
+import inspect
+import os
+from typing import Any
+
+import polars as pl
+
+from tastemix.api.fitting import Fit, fit, load
+from tastemix.data import Data, Purchases
+from tastemix.errors import InputError, listed, notify
+from tastemix.evaluation import intervals
+from tastemix.evaluation.lists import score_lists
+from tastemix.evaluation.picks import score_picks
+from tastemix.evaluation.splits import split
+from tastemix.learning.options import Options, whole
+
+MOST_PLACES = 1_000
+_FOR_BOTH_FITS = ("seed", "threads", "client", "progress")
+
+
+def evaluate(
+    data: Any, like: Any = None, *, last: int | None = None, n: int = 10, **options: Any
+) -> pl.DataFrame:
+    """Hold out part of `data`, fit to the rest, and score that fit beside three baselines.
+
+    The table has target, metric, method, value and its 95% interval (low, high), the model's lead
+    over each baseline with its own interval (lead, lead_low, lead_high), and people.
+
+    Args:
+        data: From `read_rankings`, `read_choices` or `read_purchases`. With `like`, also a path or
+            frame. A fresh `Fit` stands for its own data and settings.
+        like: A `Fit` or a model file. Its settings are used, and nothing that it learned.
+        last: The weeks of a log to hold out, or the tasks of each person.
+        n: For purchases, the length of the lists.
+        **options: Those of `tm.fit`, such as model and segments.
+    """
+    if isinstance(data, Fit) or (_is_path(data) and isinstance(like, Data)):
+        data, like = like, data
+    if like is not None:
+        data, settings = _as_for(load(like) if _is_path(like) else like, data)
+        options = settings | options
+    if not isinstance(data, Data):
+        raise InputError(
+            f"Cannot evaluate on a {type(data).__name__}. Read it first with tm.read_rankings, "
+            "tm.read_choices or tm.read_purchases."
+        )
+    if unknown := sorted(options.keys() - inspect.signature(fit).parameters.keys()):
+        raise InputError(f"Neither evaluate nor fit has the option {listed(unknown)}.")
+    n, seed = whole("n", n, 1, MOST_PLACES), whole("seed", options.get("seed", 0), 0, 2**63)
+    last = None if last is None else whole("last", last, 1, 10**9)
+
+    training, held, what, places = split(data, last, seed)
+    notify(f"Holding out {what}, and fitting to {training.describe()}.")
+    plain = {name: options[name] for name in _FOR_BOTH_FITS if name in options}
+    fits = {
+        intervals.MODEL: fit(training, **options),
+        intervals.ONE_SEGMENT: fit(training, 1, **plain),
+    }
+    if isinstance(training, Purchases) or isinstance(held, Purchases):
+        assert isinstance(training, Purchases) and isinstance(held, Purchases)  # noqa: PT018
+        scores = score_lists({k: v.recommend for k, v in fits.items()}, training, held, n)
+    else:
+        scores = score_picks({k: v.estimate for k, v in fits.items()}, training, held, places)
+    return intervals.table(scores, what)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _as_for(model: object, data: Any) -> tuple[Data, dict[str, Any]]:
+    """The data, read as the model's own was, and the options that the model was asked for.
+
+    A number of segments that it chose is chosen again, as that choice saw the held-out part.
+    """
+    if not isinstance(model, Fit):
+        raise InputError(f"like must be a fit or a model file, not a {type(model).__name__}.")
+    settings, usual = model.estimate.settings, Options(model="").settings()
+    if not settings:
+        raise InputError("This model was stated, not fitted, so it has no settings to evaluate.")
+    if data is None and model.training is None:
+        raise InputError("A model file holds no data. Pass both: tm.evaluate(data, model).")
+    data = model.training if data is None else model._read(data)
+    return data, {name: value for name, value in settings.items() if value != usual.get(name)}

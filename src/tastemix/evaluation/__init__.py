@@ -1,0 +1,1 @@
+"""Scoring a fit on data that it never saw, beside simple baselines."""

@@ -1,0 +1,104 @@
+"""Baselines for tasks that need no model: how often each item or level won, against chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints, group_sums, owners
+from tastemix.data import Choices, Rankings
+from tastemix.data.choices import BEST
+from tastemix.evaluation.splits import is_open
+from tastemix.fitted.predicting import within_tasks
+from tastemix.likelihoods.coding import Coding, described
+
+_BANDS = 8  # into which a numeric attribute is cut
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """An alternative's weight is the product, over its item or its levels, of wins / expected.
+
+    One imaginary win, where one was expected, keeps that finite. A person's own ratio starts from
+    the population's in the same way.
+    """
+
+    coding: Coding | None
+    edges: list[Floats]  # per column, the greatest value of each band
+    ratios: list[Floats]
+
+    @classmethod
+    def of(cls, training: Rankings | Choices) -> "Counts":
+        coding = None if training.attributes is None else Coding.of(described(training))
+        columns = _columns(training, coding)
+        edges = [
+            np.unique(np.quantile(column, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
+            if column.dtype.kind == "f" and len(np.unique(column)) > _BANDS
+            else np.unique(column)
+            for column in columns
+        ]
+        weight = training.weight[owners(training.person_bounds)] / training.weight.mean()
+        won, expected = _wins(training)
+        ratios = []
+        for column, edge in zip(columns, edges, strict=True):
+            band = _band(column, edge)
+            due = np.bincount(band, weight * expected, len(edge))
+            if is_open(training):
+                due[:] = weight @ won / len(training.items)
+            ratios.append((np.bincount(band, weight * won, len(edge)) + 1) / (due + 1))
+        return cls(coding, edges, ratios)
+
+    def chances(
+        self, tasks: Rankings | Choices, history: Rankings | Choices | None
+    ) -> tuple[Floats, Floats]:
+        """Each entry's chance by everybody's counts, and by the person's own."""
+        utility = np.zeros((len(tasks.item), 2))
+        past = None if history is None else _columns(history, self.coding)
+        for position, column in enumerate(_columns(tasks, self.coding)):
+            edge = self.edges[position]
+            band = _band(column, edge)
+            ratio = own = self.ratios[position][band]
+            if history is not None and past is not None:
+                won, due = _own_wins(tasks, band, history, _band(past[position], edge))
+                own = (won + ratio) / (due + 1)
+            utility += np.log(np.column_stack([ratio, own]))
+        chance = within_tasks(utility, tasks.entry_bounds)
+        return chance[:, 0], chance[:, 1]
+
+
+def _columns(data: Rankings | Choices, coding: Coding | None) -> list[Floats | Ints]:
+    return [data.item] if coding is None else coding.numbers(described(data))
+
+
+def _band(column: Floats | Ints, edges: Floats) -> Ints:
+    return np.minimum(np.searchsorted(edges, column), len(edges) - 1)
+
+
+def _wins(data: Rankings | Choices) -> tuple[Floats, Floats]:
+    """Each entry's part of its task's one win, and the part that chance would give it.
+
+    The best takes all of a choice. A ranking is shared out in proportion to 1 / rank.
+    """
+    task = owners(data.entry_bounds)
+    credit = 1 / data.rank if isinstance(data, Rankings) else 1.0 * (data.pick == BEST)
+    total = group_sums(data.entry_bounds, credit)[task]
+    return credit / np.maximum(total, 1e-300), (total > 0) / np.diff(data.entry_bounds)[task]
+
+
+def _own_wins(
+    tasks: Rankings | Choices, band: Ints, history: Rankings | Choices, past_band: Ints
+) -> tuple[Floats, Floats]:
+    """For each entry of `tasks`, what its person's history won and was due in the same band."""
+    won, due = _wins(history)
+    past = {"person": owners(history.person_bounds), "band": past_band, "won": won, "due": due}
+    person = history.people.find(tasks.people.values)[owners(tasks.person_bounds)]
+    found = pl.DataFrame({"person": person, "band": band}).join(
+        pl.DataFrame(past).group_by("person", "band").sum(),
+        on=["person", "band"],
+        how="left",
+        maintain_order="left",
+    )
+    won, due = (found[name].fill_null(0).to_numpy() for name in ("won", "due"))
+    if is_open(history):
+        due = np.diff(history.task_bounds)[person] / len(history.items) * (person >= 0)
+    return won, due
