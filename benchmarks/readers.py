@@ -4,15 +4,14 @@ python benchmarks/readers.py            # every job, best of 3
 python benchmarks/readers.py log wide   # the jobs whose names contain one of these words
 """
 
-import logging
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import table, timed
 
 from tastemix.readers import read_purchases, read_rankings
 
@@ -60,34 +59,28 @@ def read_ballots(source: object) -> object:
     return read_rankings(source, unranked="worse")
 
 
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
-
-
-def from_csv(frame: pl.DataFrame, read: Callable[[Path], object], folder: Path) -> list[float]:
+def from_csv(frame: pl.DataFrame, read: Callable[[Path], object], folder: Path) -> list:
     path = folder / "data.csv"
     frame.write_csv(path)
-    runs = [(seconds(lambda: read(path)), seconds(lambda: pl.read_csv(path))) for _ in range(3)]
-    return np.min(runs, axis=0).tolist()
+    ours, bare = timed(lambda: read(path))[0], timed(lambda: pl.read_csv(path))[0]
+    return [ours, bare, ours / bare]
 
 
-def from_preflib(folder: Path) -> list[float]:
+def from_preflib(folder: Path) -> list:
     path = folder / "data.soi"
     lines = pl.DataFrame(orders(MILLION, 1000) + 1).select(
         pl.lit("1: ") + pl.concat_str(pl.all(), separator=",")
     )
     path.write_text("# NUMBER ALTERNATIVES: 1000\n" + "\n".join(lines.to_series()))
-    return [min(seconds(lambda: read_ballots(path)) for _ in range(3))]
+    return [timed(lambda: read_ballots(path))[0], "", ""]
 
 
-def from_lists(people: int) -> list[float]:
+def from_lists(people: int) -> list:
     lists = orders(people, 1000).tolist()
-    return [min(seconds(lambda: read_ballots(lists)) for _ in range(3))]
+    return [timed(lambda: read_ballots(lists))[0], "", ""]
 
 
-JOBS: dict[str, Callable[[Path], list[float]]] = {
+JOBS: dict[str, Callable[[Path], list]] = {
     "log, 10 million lines": lambda folder: from_csv(log(), read_purchases, folder),
     "wide, 1 million ballots of names": lambda folder: from_csv(wide_items(), read_ballots, folder),
     "wide, 1 million ballots of ranks": lambda folder: from_csv(wide_ranks(), read_ballots, folder),
@@ -99,14 +92,10 @@ JOBS: dict[str, Callable[[Path], list[float]]] = {
 
 
 def main(words: tuple[str, ...] = ()) -> None:
-    logging.getLogger("tastemix").setLevel(logging.ERROR)
-    print(f"{'job':<34}{'tastemix':>10}{'read_csv':>10}{'ratio':>7}")
+    names = [name for name in JOBS if not words or any(word in name for word in words)]
     with tempfile.TemporaryDirectory() as folder:
-        for name, job in JOBS.items():
-            if not words or any(word in name for word in words):
-                ours, *bare = job(Path(folder))
-                beside = f"{bare[0]:>8.3f} s{ours / bare[0]:>7.1f}" if bare else ""
-                print(f"{name:<34}{ours:>8.3f} s{beside}", flush=True)
+        rows = [[name, *JOBS[name](Path(folder))] for name in names]
+    table(["job", "seconds", "polars.read_csv", "ratio"], rows)
 
 
 if __name__ == "__main__":

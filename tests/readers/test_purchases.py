@@ -119,6 +119,10 @@ def test_a_log_with_unusual_headings_is_not_taken_for_counts(saved):
     assert baskets(read_purchases(path, item="THING")) == {1: {101: 1, 102: 1}, 2: {101: 1}}
 
 
+def test_a_guessed_column_of_weekdays_is_no_time(saved):
+    assert read_purchases(saved("customer,sku,day\n1,a,Monday\n")).time is None
+
+
 def test_matrices():
     counts = np.array([[0, 2, 0], [0, 0, 0], [1, 3, 0]])
     for matrix in (counts, sparse.coo_matrix(counts), sparse.csc_array(counts)):

@@ -95,6 +95,8 @@ def test_numbers_under_numbered_headings_stop_with_a_row_under_both_readings(sav
         ),
         ("id,order\n1,a > b = c\n2,c", [["a", {"b", "c"}], ["c"]]),
         ("id,ranking\n1,\"['a', 'b']\"\n2,\"['b', 'a']\"", [["a", "b"], ["b", "a"]]),
+        ("ranking\na;b\nb;a", [["a", "b"], ["b", "a"]]),
+        ("id,a,b,Comments\n1,2,1,", [["b", "a"]]),
         ("id,choice 1\n1,a", [["a"]]),
         ("id,a,b,c\n1,,1,", [["b"]]),
         ("id,ranking\n1,a;\n2,b", [["a"], ["b"]]),
@@ -169,6 +171,7 @@ def test_demographics_beside_bare_items_are_not_items():
         ("id,a,b,weight\n1,1,2,7.5\n2,2,1,-1", "row 3, column 'weight'.*negative"),
         ("person,item,rank,weight\n1,a,1,2\n1,b,2,3", "column 'weight'.*differs"),
         ("id,a,a,b\n1,1,2,3", "two columns for the item 'a'"),
+        ("a > b\nb > a", "no header"),
         ("2,1,3\n1,2,3\n3,1,2", "no header"),
         ("a,b,c\nb,a,c\nc,a,b", "no header"),
     ],
@@ -199,6 +202,11 @@ def test_frames_keep_their_ids_and_round_trip():
     table = sound(read_rankings(frame)).to_frame()
     assert table.rows()[::3] == [("7", 1, "a", 1, 3.0), ("7", 2, "a", 2, 3.0)]
     assert read_rankings(table.lazy()).to_frame().equals(table)
+
+
+def test_a_frame_may_hold_lists():
+    frame = pl.DataFrame({"person": ["x", "w", "v"], "drinks": [[7, 3], [3], None]})
+    assert orders(read_rankings(frame, unranked="worse")) == [[3], [7, 3]]
 
 
 def test_a_person_may_have_several_rows(saved):

@@ -23,6 +23,8 @@ class Labels:
     @classmethod
     def encode(cls, column: pl.Series) -> tuple["Labels", Ints]:
         """The labels in a column without nulls, and the position of each row among them."""
+        if column.dtype.is_integer() and (column[1:] > column[:-1]).all():
+            return cls(column), np.arange(len(column), dtype=np.int32)
         values, codes = factorize(column)
         used = np.flatnonzero(occurring(codes, len(values)))
         used = used[values.gather(used).arg_sort().to_numpy()]

@@ -56,7 +56,7 @@ def rankings_from_wide(table: Table) -> Rankings:
         if nothing.any():
             nothing &= np.logical_and.reduce([table.empty(c) for c in question.columns])
             table.drop(nothing, "Dropped {} with no person and no answer.")
-    table.code(question.columns)
+    table.code(question.columns if question.cells != "list" else ())
     items, bounds, item, rank = read(table, question)
     grouped = group_wide(table, question.columns)
     if (grouped.task[1:] < grouped.task[:-1]).any():
@@ -164,10 +164,13 @@ def _padding(table: Table, values: pl.Series, grid: Ints, named: Bools) -> Bools
 
 def _from_lists(table: Table, question: Question) -> Orders:
     column = question.columns[0]
-    cells = table.cells(column)
-    bounds, names, level = split_lists(cells.values, question.separator)
+    if question.separator:
+        values, codes = table.cells(column)
+    else:  # a frame's own lists
+        values, codes = table.frame[column], np.arange(len(table))
+    bounds, names, level = split_lists(values, question.separator)
     limits.check(table.name, np.diff(bounds).max(initial=0), limits.RANKING, "items in one ranking")
-    bounds, entries = take_groups(bounds, cells.codes)
+    bounds, entries = take_groups(bounds, codes)
     pieces = Cells.of(names)
     items, item = encode_items(table, Cells(pieces.values, pieces.codes[entries]), owners(bounds))
     if repeat := repeated_item(bounds, item):

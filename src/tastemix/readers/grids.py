@@ -71,12 +71,14 @@ def repeats(grid: Ints, filled: Bools) -> Bools:
 
 def split_lists(values: pl.Series, separator: str) -> tuple[Ints, pl.Series, Ints]:
     """Cells such as "A;B;C;" or "A > B = C" as bounds, names, and a level that ties share."""
-    text = values.cast(pl.String).fill_null("")
-    if separator == ",":
-        text = text.str.replace_all(r"""^\[['"]?|['"]?\]$""", "").str.replace_all(
-            r"""['"], ?['"]""", ","
-        )
-    places = text.str.split(separator)
+    if values.dtype == pl.List:
+        places = values.fill_null([])
+    else:
+        text = values.cast(pl.String).fill_null("")
+        if separator == ",":  # perhaps as Python prints a list
+            text = text.str.replace_all(r"""^\[['"]?|['"]?\]$""", "")
+            text = text.str.replace_all(r"""['"], ?['"]""", ",")
+        places = text.str.split(separator)
     bounds, names = bounds_of(places.list.len().to_numpy()), places.explode(empty_as_null=False)
     level = np.arange(len(names), dtype=np.int32)
     if separator == ">":

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from tastemix.readers.ranks import ORDINALS
@@ -47,7 +47,8 @@ def by_stem(table: Table, columns: list[str]) -> Iterator[Group]:
 
 def _parts(titles: list[str]) -> tuple[str, list[str]]:
     """What all headings start with, and what is left of each."""
-    first, shared = titles[0], len(commonprefix([title.lower() for title in titles]))
+    first, letters = titles[0], zip(*(title.lower() for title in titles), strict=False)
+    shared = len([*takewhile(lambda alike: len({*alike}) == 1, letters)])
     breaks = [
         found
         for found in _BREAK.finditer(first[:shared], 1)

@@ -52,7 +52,11 @@ class Lines(NamedTuple):
         coded = {"time": self.time}
         if self.quantity and (units or (self.quantity.values <= 0).any()):
             # Negated, so that returns sort after the purchases of the same moment.
-            coded["minus"] = Coded(-self.quantity.values, self.quantity.codes)
+            values = -self.quantity.values
+            exact = (values.astype(np.float32) == values).all()
+            coded["minus"] = Coded(
+                values.astype(np.float32) if exact else values, self.quantity.codes
+            )
         keys = {name: column.as_key() for name, column in coded.items() if column}
         cell, *ordered = sort_keys(cell, *(key for key, _ in keys.values()))
         columns = dict(zip(keys, ordered, strict=True))
@@ -91,7 +95,7 @@ def _after_returns(quantity: Floats, cell: Ints, notes: list[str]) -> Floats:
     units, height = pl.col("units"), pl.col("height")
     below, floor = height - units, height.cum_min().shift(fill_value=0).clip(upper_bound=0)
     left, unmatched = (
-        pl.DataFrame({"cell": owners(taken), "units": quantity[lines]})
+        pl.DataFrame({"cell": owners(taken), "units": quantity[lines].astype(np.float64)})
         .with_columns(height=units.cum_sum().over("cell"))
         .select(
             left=(height.cum_min(reverse=True).over("cell") - below).round(9).clip(lower_bound=0),

@@ -15,7 +15,7 @@ from tastemix.readers.names import DEMOGRAPHICS, TOTALS, spell, squash
 from tastemix.readers.people import find_people
 from tastemix.readers.table import Table
 from tastemix.readers.tasks import unnamed_ids
-from tastemix.readers.times import read_times
+from tastemix.readers.times import could_be_times, read_times
 from tastemix.readers.values import is_missing, number_cells, numbers, parse_numbers, words
 
 MOST_UNITS = 1e15  # on one line; sums of such counts stay far inside float32
@@ -52,11 +52,16 @@ def clean_lines(table: Table) -> tuple[Lines, dict[str, Any]]:
     return lines, people.fields(table)
 
 
-def _filled(table: Table, role: str) -> str | None:
-    """A role's column, unless it was only guessed and holds nothing."""
+def _filled(
+    table: Table,
+    role: str,
+) -> str | None:
+    """A role's column, unless it was only guessed and holds nothing of the kind."""
     column = table.usual(role)
-    if column and role not in table.options and table.frame[column].null_count() == len(table):
-        return None
+    if column and role not in table.options:
+        values = table.frame[column].drop_nulls()
+        if values.is_empty() or (role == "time" and not could_be_times(values.head(1_000))):
+            return None
     return table.find(role)
 
 
@@ -136,9 +141,7 @@ def _from_counts(table: Table, columns: list[str]) -> Purchases:
         ] or names
     if len(names) < len(columns):
         left = listed(column for column in columns if column not in names)
-        table.notes.append(
-            f"Did not count {left} among the items. List the items with {spell('columns')} to do so."
-        )
+        table.notes.append(f"Did not take {left} for items. To do so, list {spell('columns')}.")
     items, position = named_items(table, [table.title(column) for column in names])
     people = find_people(table, person)
     rows, counts = [], []

@@ -1,5 +1,7 @@
 """Choosing the ranking among an export's questions, or asking where that is not clear."""
 
+import re
+
 import numpy as np
 
 from tastemix.errors import AmbiguousError, InputError, listed
@@ -8,6 +10,8 @@ from tastemix.readers.names import spell, squash
 from tastemix.readers.ranks import parse_ranks
 from tastemix.readers.survey import POSSIBLE, SAMPLE, Question, Survey
 from tastemix.readers.table import Cells, Table
+
+_LISTED = r" *[>=] *"
 
 
 def find_question(table: Table) -> Question:
@@ -123,10 +127,13 @@ def _which_cells(table: Table, question: Question) -> AmbiguousError:
 def _refuse_headless(table: Table) -> None:
     """A first ballot that was taken for the header would be lost, or misname the items."""
     headings = table.frame.columns
+    if len(headings) == 1:
+        headings = re.split(_LISTED, headings[0])
     if table.typed or table.options.keys() & {"cells", "columns"} or len(headings) > 200:
         return
     numbers = [int(heading[:18]) for heading in headings if heading.isdecimal()]
     cells = {str(cell).strip() for row in table.frame.head(20).rows() for cell in row}
+    cells |= {name for cell in cells for name in re.split(_LISTED, cell)}
     echoes = sum(heading in cells for heading in headings)
     if echoes > 0.7 * len(headings) and (not numbers or numbers != sorted(numbers)):
         raise InputError(

@@ -22,6 +22,7 @@ SAMPLE = 1_000  # rows, spread over the table, that are enough to tell
 SURE, LIKELY, POSSIBLE = 2, 1, 0  # a question that is only possible is read only on request
 
 _MOST = 0.7  # of rows must be in good order: real ballots have spoiled ones among them
+_FIELDS = re.compile(r"(?i)comment|remark|\bnotes?\b|e-?mail|name|^column \d+$")
 _NOT_ANSWERS = re.compile(r"(^|[-_ ])(DO|TEXT)($|[-_])|(?i:display order|viewing order)")
 
 
@@ -74,6 +75,9 @@ class Survey:
             column for group in stems if is_grid(self.table, group) for column in group.columns
         }
         yield from self._bare([column for column in self.columns if column not in places | grids])
+        for column, dtype in self.table.frame.schema.items():
+            if dtype in (pl.List(pl.String), pl.List(pl.Int64), pl.List(pl.Int32)):
+                yield Question(column, column, [column], [], "list", LIKELY)
         if len(self.listed) < 2:
             yield from filter(None, map(self._as_list, self.columns))
 
@@ -109,8 +113,8 @@ class Survey:
         if (as_ranks := self._as_ranks(columns)) > POSSIBLE:
             return SURE if as_ranks == SURE and clean >= _MOST else POSSIBLE
         # Places share their items, where separate questions and tick boxes each have their own.
-        shared = np.isin(grid[:, 1:][filled[:, 1:]], grid[:, 0]).mean() > 0.2
-        if clean < 0.9 or not shared:
+        homes = np.bincount(np.concatenate([np.unique(column) for column in grid.T]))
+        if clean < 0.9 or (homes[grid[filled]] > 1).mean() < 0.3:
             return POSSIBLE
         return LIKELY if np.isfinite(self._grid(columns)).any() else SURE
 
@@ -136,7 +140,9 @@ class Survey:
     def _is_small(self, column: str, most: int) -> bool:
         ranks = self.ranks[column]
         numbers = ranks[np.isfinite(ranks)]
-        return self._holds_ranks([column]) and not (len(numbers) and np.median(numbers) > most + 1)
+        if not len(numbers):  # an item that nobody ranked, or a field that nobody filled in
+            return self._holds_ranks([column]) and not _FIELDS.search(column)
+        return self._holds_ranks([column]) and bool(np.median(numbers) <= most + 1)
 
     def _trim(self, run: list[str]) -> list[str]:
         """Leave out weights, and demographics at either end that spoil the order of the rest."""

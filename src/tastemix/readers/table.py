@@ -191,7 +191,8 @@ class Table:
         ]
 
     def contents(self) -> str:
-        return f"Its columns are {listed((name[:60] for name in self.frame.columns), 15)}."
+        names = listed((name[:60] for name in self.frame.columns), 15)
+        return f"Its columns are {names}." if names else "It has no columns."
 
     def row(self, position: int | np.integer[Any]) -> int:
         """The number of a row as the user sees it."""

@@ -96,6 +96,9 @@ def delimited_table(text: Text) -> Table:
     name, head = text.name, text.head
     separator = max("\t;,|", key=lambda candidate: _regularity(head, candidate))
     sample, lines = _sample(head, separator)
+    if _is_one_column(sample):
+        separator = "\x1f"
+        sample, lines = _sample(head, separator)
     limits.check(name, max(map(len, sample), default=0), limits.COLUMNS, "columns")
     header = find_header(sample)
     if header is None:
@@ -127,7 +130,9 @@ def _whole_numbers(text: Text, separator: str, names: list[str], rows: list[list
     for start in range(0, len(data) if schema else 0, 2**17):
         block = data[start : start + 2**17 + 2]
         before, first, second = block[:-2], block[1:-1], block[2:]
-        opens = (before <= ord('"')) | (before == ord(separator))  # a space, a line end or a quote
+        opens = before <= ord(",")  # among them a space, a tab, a line end and a quote
+        if separator > ",":
+            opens |= before == ord(separator)
         if (opens & (((first == ord("0")) & (second - ord("0") < 10)) | (first == ord("+")))).any():
             return {}
     return schema
@@ -149,6 +154,14 @@ def _regularity(head: str, separator: str) -> tuple[int, bool]:
     rows = _sample(head, separator)[0] if separator in head else []
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return widths.total() + max(widths.values(), default=0), not widths and separator == ","
+
+
+def _is_one_column(rows: list[list[str]]) -> bool:
+    """Whether a lone heading stands over lists such as A;B;C, as opposed to over a header."""
+    if len(rows) < 3 or len(rows[0]) != 1:
+        return False
+    first, below = {*rows[1]} - {""}, {cell for row in rows[2:] for cell in row}
+    return len(first) > 1 and first <= below and not any(map(str.isdigit, first))
 
 
 def _parse_fast(text: Text, separator: str, skip: int, schema: Schema) -> pl.DataFrame | None:

@@ -35,6 +35,12 @@ _ISO = {
 }
 
 
+def could_be_times(values: pl.Series) -> bool:
+    """Whether values say more than a day of the week or an hour of the day."""
+    text = values.cast(pl.String, strict=False)
+    return not text.str.contains(r"(?i)^(\D*|\d\d?:[\d:.]+ ?([ap]m)?)$").all()
+
+
 def read_times(table: Table, column: str) -> NDArray[Any]:
     """Each row's time, as datetime64[us] or as float64."""
     cells = table.cells(column)
