@@ -171,6 +171,7 @@ def test_demographics_beside_bare_items_are_not_items():
         ("id,a,b,weight\n1,1,2,7.5\n2,2,1,-1", "row 3, column 'weight'.*negative"),
         ("person,item,rank,weight\n1,a,1,2\n1,b,2,3", "column 'weight'.*differs"),
         ("id,a,a,b\n1,1,2,3", "two columns for the item 'a'"),
+        ("rank1,rank2\n" + "1,2\n" * 60 + "Source: invented", "row 62, column 'rank1'"),
         ("a > b\nb > a", "no header"),
         ("2,1,3\n1,2,3\n3,1,2", "no header"),
         ("a,b,c\nb,a,c\nc,a,b", "no header"),
@@ -187,6 +188,7 @@ def test_spellings_merge_unless_they_meet_in_a_task_and_people_never_do(saved):
     assert data.people.values.to_list() == ["P", "p", "q", "r"]
     assert data.items.values.to_list() == ["A", "Ice  Tea", "Tea", "a"]
     assert "Merged 2 spellings" in said(data)
+    assert "Kept apart 1 person id" in said(data)
 
 
 def test_frames_keep_their_ids_and_round_trip():

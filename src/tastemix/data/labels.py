@@ -23,8 +23,15 @@ class Labels:
     @classmethod
     def encode(cls, column: pl.Series) -> tuple["Labels", Ints]:
         """The labels in a column without nulls, and the position of each row among them."""
-        if column.dtype.is_integer() and (column[1:] > column[:-1]).all():
+        if column.dtype in (pl.Categorical, pl.Enum):
+            column = column.cast(pl.String)
+        if (column[1:] > column[:-1]).all():
             return cls(column), np.arange(len(column), dtype=np.int32)
+        if column.dtype == pl.String and mostly_distinct(column):
+            position = column.rank("dense").cast(pl.Int32).to_numpy() - 1
+            rows = np.empty(position.max() + 1, np.int32)
+            rows[position] = np.arange(len(column))
+            return cls(column.gather(rows)), position
         values, codes = factorize(column)
         used = np.flatnonzero(occurring(codes, len(values)))
         used = used[values.gather(used).arg_sort().to_numpy()]
@@ -84,6 +91,16 @@ def factorize(column: pl.Series) -> tuple[pl.Series, Ints]:
     if codes.has_nulls():
         codes, values = codes.fill_null(len(values)), values.extend_constant(None, 1)
     return values, codes.to_numpy().view(np.int32)
+
+
+def mostly_distinct(column: pl.Series) -> bool:
+    """Whether a long column repeats too little, as timestamps do, for hashing it to pay."""
+    if len(column) < 200_000:
+        return False
+    sample = column.sample(20_000, seed=0, with_replacement=True).drop_nulls()
+    repeats = len(sample) - sample.n_unique()
+    # Among m draws from n values, about m * m / 2n repeat.
+    return len(sample) ** 2 / (2 * repeats + 1) > max(len(column) / 8, 100_000)
 
 
 def _dense_range(column: pl.Series) -> range | None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tastemix.arrays import Bools, Floats, Ints, keep_elements, owners, take_groups
 from tastemix.data.population import Population
 from tastemix.errors import counted
+from tastemix.store import Store
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -21,6 +22,7 @@ class Purchases(Population):
     line_bounds: Ints  # (people + 1,) int64, into the lines
     count: Floats  # (lines,) float32 > 0: the purchases that a line stands for
     time: NDArray[Any] | None = None  # (lines,) datetime64[us], or float64 such as week numbers
+    store: Store | None = None  # the folder from which the lines are mapped, if they are on disk
 
     @property
     def person_bounds(self) -> Ints:
@@ -63,4 +65,4 @@ class Purchases(Population):
 
     def _lines_at(self, lines: Ints | Bools) -> dict[str, Any]:
         time = None if self.time is None else self.time[lines]
-        return {"item": self.item[lines], "count": self.count[lines], "time": time}
+        return {"item": self.item[lines], "count": self.count[lines], "time": time, "store": None}

@@ -113,6 +113,7 @@ def _from_places(table: Table, question: Question) -> Orders:
     marks = vote_marks(values)
     marks[_padding(table, values, grid, marks == 0)] = SKIPPED
     names = values.set(pl.Series(marks != 0), None)
+    _refuse_stray_word(table, question.columns, names, grid)
     items, item = encode_items(table, Cells(names, grid), np.arange(len(grid))[:, None])
     item = item.astype(np.min_scalar_type(-len(items) - 1))
     keep = item >= 0
@@ -123,6 +124,16 @@ def _from_places(table: Table, question: Question) -> Orders:
         keep &= ~again
     bounds, item = _compact(item, keep)
     return Orders(items, bounds, item.astype(np.int32), places(bounds))
+
+
+def _refuse_stray_word(table: Table, columns: list[str], names: pl.Series, grid: Ints) -> None:
+    """One word among many numbered items is a footnote or a slip, and must not become an item."""
+    numbered = words(names).str.contains(r"^\d+([.,]0)?$")
+    word = (~numbered).fill_null(False).to_numpy()
+    if word.sum() == 1 and numbered.any() and grid.size > 100 and (stray := word[grid]).sum() == 1:
+        place = int(stray.any(axis=0).argmax())
+        problem = "{} is the only item that is not a number. Correct it or delete the row."
+        table.refuse(stray[:, place], columns[place], problem)
 
 
 def _follow_policy(table: Table, mark: Ints, kinds: Ints) -> Bools:

@@ -24,10 +24,11 @@ def stack(columns: list[Cells]) -> tuple[pl.Series, Ints]:
     """
     parts = [column.values for column in columns]
     filled = [part.dtype for part in parts if part.count()]
+    dtype: pl.DataType = pl.String()
     if len(set(filled)) == 1:
         dtype = filled[0]
-    else:
-        dtype = pl.Float64() if filled and all(d.is_numeric() for d in filled) else pl.String()
+    elif filled and all(kind.is_numeric() for kind in filled):
+        dtype = pl.Int64() if all(kind.is_integer() for kind in filled) else pl.Float64()
     values, codes = factorize(pl.concat([part.cast(dtype, strict=False) for part in parts]))
     starts = bounds_of(np.array([len(part) for part in parts]))
     codes = codes.astype(np.min_scalar_type(len(values)))

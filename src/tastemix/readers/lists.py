@@ -1,5 +1,6 @@
 """Rankings as Python lists, best first, with a set for a tie."""
 
+from array import array
 from collections.abc import Sequence
 from itertools import chain
 from numbers import Integral
@@ -55,7 +56,7 @@ def rankings_from_lists(lists: Sequence[Any] | Ints, options: dict[str, Any]) ->
 def _as_series(flat: list[Any], types: set[type]) -> pl.Series:
     try:
         if all(issubclass(kind, Integral) for kind in types):
-            return pl.Series(np.fromiter(flat, np.int64, len(flat)))
+            return pl.Series(np.frombuffer(array("q", flat), np.int64))
         if all(issubclass(kind, str) for kind in types):
             return pl.Series(flat, dtype=pl.String)
     except (OverflowError, UnicodeError) as error:

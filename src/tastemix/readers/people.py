@@ -8,7 +8,7 @@ import polars as pl
 
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Labels
-from tastemix.errors import InputError
+from tastemix.errors import InputError, counted
 from tastemix.readers.ids import encode, person_cells
 from tastemix.readers.names import spell
 from tastemix.readers.table import Table, trimmed
@@ -62,7 +62,16 @@ def find_people(table: Table, column: str | None) -> People:
         return People(Labels.numbered(len(table), 1), np.arange(len(table), dtype=np.int32))
     labels, person = encode(table, person_cells(table, column))
     table.refuse(person < 0, column, "{} does not say who this is. Fill it in or delete the row.")
+    if alike := _lookalikes(labels.values):
+        table.notes.append(
+            f"Kept apart {counted(alike, 'person id')} that only case tells from another."
+        )
     return People(labels, person)
+
+
+def _lookalikes(ids: pl.Series) -> int:
+    lower = ids.str.to_lowercase() if ids.dtype == pl.String else ids
+    return 0 if lower is ids or lower.equals(ids) else len(ids) - lower.n_unique()
 
 
 def is_constant(table: Table, column: str, group: Ints, row: Ints) -> bool:

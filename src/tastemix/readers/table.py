@@ -12,7 +12,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints
 from tastemix.data import Source
-from tastemix.data.labels import factorize, occurring, spread
+from tastemix.data.labels import factorize, mostly_distinct, occurring, spread
 from tastemix.errors import AmbiguousError, InputError, counted, listed
 from tastemix.readers.names import USUAL, spell, squash
 
@@ -29,7 +29,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, column: pl.Series) -> "Cells":
-        if column.dtype in (pl.String, pl.Datetime, pl.Float64) and _mostly_distinct(column):
+        if column.dtype in (pl.String, pl.Datetime, pl.Float64) and mostly_distinct(column):
             return cls(trimmed(column), np.arange(len(column), dtype=np.int32))
         values, codes = factorize(column)
         return cls(trimmed(values), codes)
@@ -46,17 +46,6 @@ class Cells(NamedTuple):
         """Spread a test of the values over the rows."""
         passed = test.fill_null(False).to_numpy() if isinstance(test, pl.Series) else test
         return spread(passed, self.codes) if passed.any() else np.zeros(len(self.codes), bool)
-
-
-def _mostly_distinct(column: pl.Series) -> bool:
-    """Whether a long column repeats too little, as timestamps do, for coding it to pay."""
-    if len(column) < 200_000:
-        return False
-    sample = column.sample(20_000, seed=0, with_replacement=True).drop_nulls()
-    # Among m draws from n values, about m * m / 2n repeat.
-    return len(sample) > 10_000 and len(sample) - sample.n_unique() < 8 * 2e8 / max(
-        len(column), 10**6
-    )
 
 
 def trimmed(values: pl.Series) -> pl.Series:
