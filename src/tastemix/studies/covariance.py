@@ -26,6 +26,7 @@ from tastemix.studies import information
 from tastemix.studies.information import Sums
 
 FEWEST_CLUSTERS = 20
+_FEW = 5  # people who in effect make up a number's scatter
 
 
 class NoErrors(Exception):
@@ -63,6 +64,7 @@ def roots(estimate: Estimate, data: Data) -> Roots:
         jobs = list(zip(shards, squares, strict=True))
         parts = threads.map(lambda job: information.of_shard(model, theta, *job), jobs)
         sums = Sums._make(tree_sum(parts, add_into))
+        _shore_up(sums, float(squared_weights(data.weight).sum() / data.weight.sum()))
         if model.prior:
             one = _shards(estimate, data.take(np.arange(1)), threads)[0][0]
             gradient, prior = information.of_prior(model, theta, one)
@@ -103,6 +105,17 @@ def _model(estimate: Estimate, data: Data, shards: list[Shard], threads: Threads
     return model
 
 
+def _shore_up(sums: Sums, scale: float) -> None:
+    """Raise the scatter to the information for numbers that few people bear on, such as rare items.
+
+    The fit bends to those people, so their scores are near zero, which is no sign of precision.
+    Nor is it where a number has run off to infinity.
+    """
+    information, scatter = scale * sums.information.diagonal(), sums.scatter.diagonal()
+    thin = (scatter**2 < _FEW * sums.fourth) | (information < 1e-3 * scale)
+    np.fill_diagonal(sums.scatter, np.where(thin, np.maximum(scatter, information), scatter))
+
+
 def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Roots:
     """Classical: H^-1. Clustered: H^-1 S H^-1, for information H and scatter S."""
     free, hidden = _free(estimate, model, len(sums.gradient))
@@ -120,8 +133,6 @@ def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Ro
     found = Roots(np.vstack([classical @ to_flat[free], of_sample]))
     if people < max(len(classical) + 1 - hidden[free].sum(), FEWEST_CLUSTERS):
         return found
-    # Where a number runs off to infinity every score is zero, which is no sign of precision.
-    scatter += np.diag(curvature.diagonal() * (curvature.diagonal() < 1e-3))
     clustered = _root(classical @ scatter @ classical.T) @ classical
     return found._replace(clustered=np.vstack([clustered @ to_flat[free], of_sample]))
 

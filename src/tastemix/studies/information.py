@@ -27,6 +27,7 @@ class Sums(NamedTuple):
     gradient: Floats
     information: Floats
     scatter: Floats  # the sum over people of score x score'
+    fourth: Floats  # the sum over people of score^4, which shows when a few make up the scatter
     odds: Floats  # the information on the odds, if segments were known
     units: Floats  # (1,) the weight of the people, or tasks, that draw a segment
 
@@ -65,7 +66,9 @@ def of_shard(model: Mixture, theta: Floats, shard: Shard, squares: Floats) -> Su
     if segments > 1:
         same = not by_task and np.array_equal(squares, weight)
         information += scatter if same else _scatter(score, weight)
-    return Sums(weight @ score, information, scatter, on_odds, weight.sum(keepdims=True))
+    by_person = by_person**2
+    fourth = (squares**2 / (shard.weight + 1e-300)) @ by_person**2
+    return Sums(weight @ score, information, scatter, fourth, on_odds, weight.sum(keepdims=True))
 
 
 def of_prior(model: Mixture, theta: Floats, shard: Shard) -> tuple[Floats, Floats]:

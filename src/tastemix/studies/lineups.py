@@ -80,7 +80,8 @@ def _frame(estimate: Estimate, source: object) -> pl.DataFrame:
     """A file's or frame's cells, with numeric attributes read as in any other table."""
     table, coding = side_table(source, "items"), estimate.design.coding
     numeric = [name for name in (coding.ranges if coding else ()) if name in table.frame]
-    return table.frame.with_columns(pl.Series(name, numbers(table, name)) for name in numeric)
+    cells = {name: numbers(table, name, allow_empty=True) for name in numeric}
+    return table.frame.with_columns(pl.Series(k, v, nan_to_null=True) for k, v in cells.items())
 
 
 def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
@@ -98,6 +99,13 @@ def _products(
     estimate: Estimate, frame: pl.DataFrame, name: str | None, none: bool | None
 ) -> LineUp:
     coding, names = attributes(estimate)
+    given = [
+        frame[column].is_not_null() for column in names if column in frame and column != "item"
+    ]
+    if estimate.design.none is not None and given:  # a row with no attributes is "none" itself
+        frame = frame.filter(pl.any_horizontal(given))
+    if frame.is_empty():
+        raise InputError("The line-up is empty. Give at least one product with its attributes.")
     if estimate.design.constants and name is not None:
         frame = frame.with_columns(item=pl.col(name).cast(pl.String))
     for column in (frame[column] for column in names if column in frame):

@@ -19,7 +19,7 @@ from tastemix.studies.coefficients import item_utilities, note_means
 from tastemix.studies.crowd import averaged, tabled
 from tastemix.studies.uncertainty import Uncertainty
 
-MOST_COLUMNS = 500
+MOST_COLUMNS, MOST_CELLS = 500, 100_000_000
 
 
 def rivals(estimate: Estimate) -> float:
@@ -95,8 +95,11 @@ def people(estimate: Estimate, data: Data) -> pl.DataFrame:
 
     coding, own = estimate.design.coding, placed.coefficients
     values = estimate.parameters.coefficients if own is None else own
-    if values.shape[1] > MOST_COLUMNS:
-        notify(f"Scores are left out beyond {MOST_COLUMNS} items. Use recommend to list the best.")
+    if values.shape[1] > min(MOST_COLUMNS, MOST_CELLS // len(table)):
+        notify(
+            f"Personal scores are left out beyond {MOST_COLUMNS} items or {MOST_CELLS:,} cells. "
+            "Use recommend to list each person's best."
+        )
         return table
     if coding is None:
         names, values = (

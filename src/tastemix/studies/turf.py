@@ -19,9 +19,10 @@ from tastemix.studies.lineups import LineUp
 from tastemix.studies.scores import rivals
 
 MOST_SIZE = 200
-_WORK = 4e8  # tastes x candidates looked at, after which the best so far must do
-_PER_NODE = 8_000  # what a step of the search costs however small it is, in the same unit
+_WORK = 1.5e9  # tastes x candidates looked at, after which the best so far must do
+_PER_NODE = 30_000  # what a step of the search costs however small it is, in the same unit
 _SURE = 1e15  # the appeal of an item that reaches a taste for certain
+_STEPS = 60
 _TIE = 1e-12
 
 
@@ -71,11 +72,28 @@ def best_line_up(
     start = _swapped(
         appeal, mass, _filled(appeal, mass, given, np.arange(len(appeal)), size), len(given)
     )
-    total = appeal[start].sum(axis=0)
-    value, slope = float(_reach(total, mass)), mass / (1 + total) ** 2
-    search = _Search(appeal, mass, size, start, value, appeal @ slope, value - float(total @ slope))
+    value = float(_reach(appeal[start].sum(axis=0), mass))
+    search = _Search(appeal, mass, size, start, value, *_tangent(appeal, mass, start, len(given)))
     search.extend(given, np.setdiff1d(np.arange(len(appeal)), given))
     return search.best, search.work <= _WORK
+
+
+def _tangent(appeal: Floats, mass: Floats, start: list[int], fixed: int) -> tuple[Floats, float]:
+    """The slopes and base of a tangent that bounds the best line-up tightly.
+
+    The tightest touches at the best blend of line-ups, which Frank-Wolfe steps approach.
+    """
+    total, tangents = appeal[start].sum(axis=0), []
+    for step in range(_STEPS):
+        slope = mass / (1 + total) ** 2
+        slopes, base = appeal @ slope, float(_reach(total, mass) - total @ slope)
+        order = -slopes
+        order[start[:fixed]] = -np.inf
+        steepest = np.argpartition(order, len(start) - 1)[: len(start)]
+        tangents.append((base + slopes[steepest].sum(), slope, base))
+        total += (appeal[steepest].sum(axis=0) - total) * 2 / (step + 6)
+    _, slope, base = min(tangents, key=lambda tangent: tangent[0])
+    return appeal @ slope, base
 
 
 @dataclass
@@ -98,7 +116,7 @@ class _Search:
         slopes = self.slopes[rest]
         others = np.sort(slopes)[len(rest) - room + 1 :].sum() + self.slopes[chosen].sum()
         rest = rest[self.base + others + slopes > self.value + _TIE]
-        self.work += _PER_NODE + len(rest) * len(self.mass)
+        self.work += _PER_NODE + 10 * len(slopes) + len(rest) * (len(self.mass) + 80)
         if len(rest) < room:
             return
         total = self.appeal[chosen].sum(axis=0)

@@ -19,7 +19,7 @@ from tastemix.studies.covariance import NoErrors, Roots, flat
 
 MOST_NUMBERS = 2_500
 ERRORS = ("clustered", "classical")
-_KEPT_NUMBERS, _KEPT_WORK = 500, 5e8  # up to which, and numbers x entries, a file holds its errors
+_KEPT_NUMBERS, _KEPT_WORK = 500, 5e7  # up to which, and numbers x entries, a file holds its errors
 _STEP = 1e-6
 
 Measure: TypeAlias = Callable[[Parameters], Floats]
