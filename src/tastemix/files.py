@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,20 +10,21 @@ from typing import BinaryIO
 
 from tastemix.errors import InputError
 
-_unfinished: set[Path] = set()
+DRAFTS = ".tastemix-*.part"
+temporary: set[Path] = set()  # the files and folders that must not outlive the process
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a draft beside `path`, and move it into place once the block has ended well."""
     target = Path(path).resolve()
-    draft = target.with_name(f".tastemix-{secrets.token_hex(6)}.part")
+    draft = target.with_name(DRAFTS.replace("*", secrets.token_hex(6)))
     try:
         if Path(path).exists() and not Path(path).is_file():  # a device or a pipe has no draft
             with Path(path).open("wb") as stream:
                 yield stream
             return
-        _unfinished.add(draft)
+        temporary.add(draft)
         with draft.open("xb") as stream:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
@@ -37,10 +39,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
-        _unfinished.discard(draft)
+        temporary.discard(draft)
 
 
-def discard_drafts() -> None:
-    """Delete the files being written, before a process exits without unwinding."""
-    for draft in list(_unfinished):
-        draft.unlink(missing_ok=True)
+def discard_temporary() -> None:
+    """Clear up before a process exits without unwinding."""
+    for path in list(temporary):
+        shutil.rmtree(path, ignore_errors=True)
+        if path.is_file():
+            path.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """What every fit can do. The other files of this folder add to it, a topic each."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -56,14 +56,22 @@ class Core:
         In a mixture, p is the probability of being in the segment. In pLSA and LDA it is the part
         of the person's picks that the segment accounts for.
         """
-        return scoring.assignments(self.estimate, self._conformed(data))
+        return pl.concat(self.assign_parts(data))
+
+    def assign_parts(self, data: Readable) -> Iterator[pl.DataFrame]:
+        """`assign` in parts of bounded size, for more people than memory holds."""
+        return (scoring.assignments(self.estimate, part) for part in self._parts(data))
 
     def assign_purchases(self, data: Readable) -> pl.DataFrame:
         """Each line, with the segment most likely to be behind it and the probability of that."""
-        lines = self._conformed(data)
-        if not isinstance(lines, Purchases):
-            raise InputError(f"This model was fitted to {self.kind}, which have no purchases.")
-        return scoring.causes(self.estimate, lines)
+        return pl.concat(self.assign_purchases_parts(data))
+
+    def assign_purchases_parts(self, data: Readable) -> Iterator[pl.DataFrame]:
+        """`assign_purchases` in parts of bounded size."""
+        for lines in self._parts(data):
+            if not isinstance(lines, Purchases):
+                raise InputError(f"This model was fitted to {self.kind}, which have no purchases.")
+            yield scoring.causes(self.estimate, lines)
 
     def predict(self, tasks: Readable, history: Readable | None = None) -> pl.DataFrame:
         """person, task, item, and the probability of being picked first from the task.
@@ -75,7 +83,7 @@ class Core:
 
     def log_likelihood(self, data: Readable) -> float:
         """With no prior term. For pLSA and LDA it is taken at each person's fitted profile."""
-        return scoring.log_likelihood(self.estimate, self._conformed(data))
+        return sum(scoring.log_likelihood(self.estimate, part) for part in self._parts(data))
 
     def choice_probabilities(self, items: Sequence[Any]) -> pl.DataFrame:
         """item, probability: what a random person picks when offered just these items."""
@@ -109,6 +117,9 @@ class Core:
 
     def _conformed(self, data: Readable) -> Data:
         return scoring.conform(self.estimate, self._read(data))
+
+    def _parts(self, data: Readable, width: int = 0) -> Iterator[Data]:
+        return scoring.conformed_parts(self.estimate, self._read(data), width)
 
     def _tasks(self, tasks: Readable) -> Rankings | Choices:
         """Offered sets, which need no answers."""

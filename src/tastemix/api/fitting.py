@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,11 @@ from tastemix.api.studies import Studies
 from tastemix.data import Data
 from tastemix.errors import InputError, notify
 from tastemix.fitted import known, storage
+from tastemix.inference.checkpoint import Checkpoint, fingerprint
+from tastemix.inference.cluster import Cluster
 from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads
+from tastemix.learning import renewal
 from tastemix.learning.learn import learn
 from tastemix.learning.options import MOST_SEGMENTS, Options, whole
 
@@ -40,7 +44,10 @@ def fit(
     overlap: float | None = None,
     affinity: float | None = None,
     second_stage: str | None = None,
+    start: Fit | str | os.PathLike[str] | None = None,
     threads: int | None = None,
+    client: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Listener | None = None,
 ) -> Fit:
     """Learn the kinds of taste in `data`.
@@ -59,7 +66,11 @@ def fit(
         overlap: For Common Neighbors, the least part of their items that neighbours share (0.5).
         affinity: For Common Neighbors, the least Kendall's tau between neighbours (0.5).
         second_stage: For Common Neighbors, "likelihood" (default) or "rank-centrality".
+        start: An earlier fit, or its file, to bring up to date. People and items may have changed.
+            Its segments keep their numbers and names.
         threads: By default, every core.
+        client: A `dask.distributed.Client` to run on. The result equals the local one.
+        checkpoint: A folder in which to record progress, so that a killed fit resumes.
         progress: Show a bar (by default, on a terminal), or call this with each line of status.
     """
     if not isinstance(data, Data):
@@ -67,23 +78,36 @@ def fit(
             f"Cannot fit a {type(data).__name__}. Read it first with tm.read_rankings, "
             "tm.read_choices or tm.read_purchases."
         )
-    options = Options.checked(
-        data,
-        segments=segments,
-        model=model,
-        method=method,
-        prior=prior,
-        alpha=alpha,
-        covariates=covariates,
-        starts=starts,
-        seed=seed,
-        overlap=overlap,
-        affinity=affinity,
-        second_stage=second_stage,
+    given = {
+        "segments": segments,
+        "model": model,
+        "method": method,
+        "prior": prior,
+        "alpha": alpha,
+        "covariates": covariates,
+        "starts": starts,
+        "seed": seed,
+        "overlap": overlap,
+        "affinity": affinity,
+        "second_stage": second_stage,
+    }
+    earlier = None if start is None else (start if isinstance(start, Fit) else load(start)).estimate
+    options = (
+        Options.checked(data, **given) if earlier is None else renewal.options(earlier, data, given)
     )
+    record = None
+    if checkpoint is not None:
+        origin = () if earlier is None else vars(earlier.parameters).values()
+        identity = {
+            "data": fingerprint(data),
+            "start": fingerprint(*origin),
+            "version": version("tastemix"),
+        }
+        record = Checkpoint(checkpoint, identity | options.settings())
     count = None if threads is None else whole("threads", threads, 1, 1_024)
-    with Threads(count) as executor, tracking(progress) as tracker:
-        estimate = learn(data, options, Driver(executor, tracker.on_pass), tracker.announce)
+    with Threads(count) as local, tracking(progress) as tracker:
+        driver = Driver(local if client is None else Cluster(client), tracker.on_pass, record)
+        estimate = learn(data, options, driver, tracker.announce, earlier)
     for note in estimate.notes:
         notify(note)
     return Fit(estimate, data)

@@ -9,7 +9,7 @@ from threading import Thread
 from typing import NoReturn
 
 from tastemix.errors import InputError, logger
-from tastemix.files import discard_drafts
+from tastemix.files import discard_temporary
 from tastemix.text import harmless
 
 
@@ -52,7 +52,7 @@ def main() -> NoReturn:
 
 
 def _stop(number: int, _: object) -> NoReturn:
-    discard_drafts()
+    discard_temporary()
     os.write(
         2, b"\x1b[?25h\nStopped.\n" if os.isatty(2) else b"Stopped.\n"
     )  # show the cursor again

@@ -32,7 +32,7 @@ def assign(
     output.guard(model, file, *side_files(reading))
     fit = tm.load(model)
     data = read_for(fit, file, reading)
-    output.emit(fit.assign_purchases(data) if lines else fit.assign(data))
+    output.emit(fit.assign_purchases_parts(data) if lines else fit.assign_parts(data))
 
 
 def predict(

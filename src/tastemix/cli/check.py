@@ -23,10 +23,10 @@ def check(
 ) -> None:
     """Show how a file would be read: its shape, a few people's answers, and what was dropped.
 
-    Examples:
+    For example:
 
-        tastemix check export.csv
-        tastemix check till.xlsx --kind purchases --person "Card No"
+      tastemix check export.csv
+      tastemix check till.xlsx --kind purchases --person "Card No"
 
     Args:
         file: The file to read.

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 import tastemix as tm
-from tastemix.cli.fitting import FitFlags
+from tastemix.cli.fitting import HERE, FitFlags, RunFlags
 from tastemix.cli.output import guard, print_json, say, wrote
 from tastemix.cli.reading import ChoicesFlags, PurchasesFlags, RankingsFlags, read
 
@@ -34,6 +34,7 @@ def rankings(
     *,
     reading: RankingsFlags | None = None,
     fitting: FitFlags | None = None,
+    running: RunFlags = HERE,
     results: Results | None = None,
 ) -> None:
     """Learn segments from ballots or survey rankings.
@@ -46,7 +47,7 @@ def rankings(
     Args:
         file: PrefLib, CSV, Excel, Parquet or SPSS.
     """
-    _fit("rankings", file, reading, fitting, results)
+    _fit("rankings", file, reading, fitting, running, results)
 
 
 @fit.command(sort_key=1)
@@ -56,6 +57,7 @@ def choices(
     *,
     reading: ChoicesFlags | None = None,
     fitting: FitFlags | None = None,
+    running: RunFlags = HERE,
     results: Results | None = None,
 ) -> None:
     """Learn segments from conjoint, MaxDiff or pairwise choices.
@@ -68,7 +70,7 @@ def choices(
     Args:
         file: CSV, Excel, Parquet or SPSS.
     """
-    _fit("choices", file, reading, fitting, results)
+    _fit("choices", file, reading, fitting, running, results)
 
 
 @fit.command(sort_key=2)
@@ -78,6 +80,7 @@ def purchases(
     *,
     reading: PurchasesFlags | None = None,
     fitting: FitFlags | None = None,
+    running: RunFlags = HERE,
     results: Results | None = None,
 ) -> None:
     """Learn segments from a till log or a table of counts.
@@ -90,19 +93,27 @@ def purchases(
     Args:
         file: CSV, Excel or Parquet.
     """
-    _fit("purchases", file, reading, fitting, results)
+    _fit("purchases", file, reading, fitting, running, results)
 
 
 def _fit(
-    kind: str, file: Path, reading: Any, fitting: FitFlags | None, results: Results | None
+    kind: str,
+    file: Path,
+    reading: Any,
+    fitting: FitFlags | None,
+    running: RunFlags,
+    results: Results | None,
 ) -> None:
     from tastemix.fitted.summary import as_values
 
     results, options = results or Results(), (fitting or FitFlags()).options()
     how = reading.options() if reading else {}
-    guard([results.output, results.report], (file, how.get("items"), how.get("design")))
-    data = read(kind, file, how)
-    fitted = tm.fit(data, **options)
+    guard(
+        [results.output, results.report], (file, how.get("items"), how.get("design"), running.start)
+    )
+    with running.connected() as where:
+        data = read(kind, file, how)
+        fitted = tm.fit(data, **options, **where)
     if results.output:
         fitted.save(results.output)
     if results.json:

@@ -1,7 +1,10 @@
 """The flags that mirror the options of `tm.fit`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -57,3 +60,27 @@ def _counts(text: str) -> list[int]:
             raise InputError(f"Cannot read --segments {text}. Write it as 4, 2-6 or 10,20,40.")
         counts += range(int(found[1]), int(found[2] or found[1]) + 1)
     return counts
+
+
+@Parameter(name="*", group="Large and repeated fits")
+@dataclass(frozen=True, kw_only=True)
+class RunFlags:
+    """Where a fit starts from and runs."""
+
+    start: Path | None = None
+    """An earlier model to bring up to date. Its segments keep their numbers and names."""
+    checkpoint: Path | None = None
+    """A folder in which to record progress, so that a killed fit resumes."""
+    cluster: str | None = None
+    """The address of a Dask scheduler to run on, such as tcp://127.0.0.1:8786."""
+
+    @contextmanager
+    def connected(self) -> Iterator[dict[str, Any]]:
+        """These flags as arguments of `tm.fit`, with a client that lasts for the block."""
+        from tastemix.inference.cluster import connected
+
+        with nullcontext() if self.cluster is None else connected(self.cluster) as client:
+            yield {"start": self.start, "checkpoint": self.checkpoint, "client": client}
+
+
+HERE = RunFlags()

@@ -14,6 +14,8 @@ from tastemix.text import aligned, harmless
 if TYPE_CHECKING:
     import polars as pl
 
+    from tastemix.fitted.export import Parts
+
 _ROWS_ON_A_TERMINAL = 60
 
 
@@ -31,24 +33,26 @@ class Output:
         """Refuse, before any work, an output that is an input or has no folder."""
         guard([self.output], inputs)
 
-    def emit(self, table: "pl.DataFrame") -> None:
-        """Write or print the table."""
+    def emit(self, table: "Parts") -> None:
+        """Write or print a table, which may come in parts."""
         from tastemix.fitted import export
 
+        parts = export.parts_of(table)
         if self.output:
-            export.write(table, self.output)
-            wrote(self.output, counted(len(table), "row"))
+            parts = list(parts) if self.json else parts
+            wrote(self.output, counted(export.write(parts, self.output), "row"))
+        sys.stdout.flush()
         if self.json:
-            print(table.write_json())
+            export.write_json(parts, sys.stdout.buffer)
         elif self.output:
             return
         elif sys.stdout.isatty():
-            say(as_text(table.head(_ROWS_ON_A_TERMINAL)))
-            if (more := len(table) - _ROWS_ON_A_TERMINAL) > 0:
-                say(f"... and {counted(more, 'more row')}. Write them all with -o FILE.")
+            first = next(iter(parts))
+            say(as_text(first.head(_ROWS_ON_A_TERMINAL)))
+            if len(first) > _ROWS_ON_A_TERMINAL:
+                say("... and more rows. Write them all with -o FILE.")
         else:
-            sys.stdout.flush()
-            export.write_csv([table], sys.stdout.buffer)
+            export.write_csv(parts, sys.stdout.buffer)
 
 
 PRINT = Output()
@@ -56,7 +60,10 @@ PRINT = Output()
 
 def guard(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
     """An output never replaces an input or another output, under any name for the same file."""
-    taken = [Path(path) for path in inputs if isinstance(path, str | Path)]
+    from tastemix.readers.folders import files_of
+
+    named = [Path(path) for path in inputs if isinstance(path, str | Path)]
+    taken = [file for path in named for file in files_of(path) or [path]]
     for output in filter(None, outputs):
         if output.is_dir():
             raise InputError(f"Cannot write {output}: it is a folder. Name a file in it.")

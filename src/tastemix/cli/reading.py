@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from tastemix.errors import AmbiguousError, InputError
+from tastemix.text import harmless
 
 if TYPE_CHECKING:
     from tastemix.data import Data
@@ -105,6 +106,7 @@ class PurchasesFlags(_WideFlags):
     dates: Annotated[
         Literal["day-first", "month-first"] | None, _flag("How to read 01/02/2024.")
     ] = None
+    store: Annotated[Path | None, _flag("A folder in which to keep a large log's lines.")] = None
 
 
 @Parameter(name="*")
@@ -148,5 +150,4 @@ def _ask(question: AmbiguousError) -> str:
 
 def _tell(text: str) -> None:
     """Write to the terminal, without the control characters that a file's cells could hold."""
-    sys.stderr.write("".join(c if c.isprintable() or c == "\n" else "?" for c in text))
-    sys.stderr.flush()
+    print(harmless(text), end="", file=sys.stderr, flush=True)

@@ -1,32 +1,68 @@
 """Tables as files. Text that a spreadsheet would run as a formula is written as plain text."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import polars as pl
 
 from tastemix.errors import InputError, counted, notify
 from tastemix.files import replacing
+from tastemix.store import Store
+
+Parts: TypeAlias = pl.DataFrame | Iterable[pl.DataFrame]  # one table, whole or in pieces
 
 _ROWS_AT_ONCE = 100_000
 EXCEL_ROWS = 1_048_575
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 
 
-def write(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """The ending picks the format, and anything unknown is CSV."""
-    suffix = Path(path).suffix.lower()
+def write(table: Parts, path: str | os.PathLike[str]) -> int:
+    """Returns the number of rows. The ending picks the format, and anything unknown is CSV."""
+    suffix, sizes = Path(path).suffix.lower(), []
+
+    def parts() -> Iterator[pl.DataFrame]:
+        for part in parts_of(table):
+            sizes.append(len(part))
+            if suffix == ".xlsx" and sum(sizes) > EXCEL_ROWS:
+                raise InputError(f"A sheet holds only {EXCEL_ROWS:,} rows. Write .csv or .parquet.")
+            yield part
+
     with replacing(path) as stream:
         if suffix == ".parquet":
-            table.write_parquet(stream)
+            _write_parquet(parts(), stream, Path(path).parent)
         elif suffix == ".json":
-            stream.write(table.write_json().encode())
+            write_json(parts(), stream)
         elif suffix == ".xlsx":
-            _write_excel(table, stream)
+            _write_excel(pl.concat(parts()), stream)
         else:
-            write_csv([table], stream, "\t" if suffix == ".tsv" else ",")
+            write_csv(parts(), stream, "\t" if suffix == ".tsv" else ",")
+    return sum(sizes)
+
+
+def parts_of(table: Parts) -> Iterable[pl.DataFrame]:
+    return [table] if isinstance(table, pl.DataFrame) else table
+
+
+def write_json(parts: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
+    """One array of objects."""
+    before = b"["
+    for part in filter(len, parts):
+        stream.write(before + part.write_json()[1:-1].encode())
+        before = b","
+    stream.write(b"]\n" if before == b"," else b"[]\n")
+
+
+def _write_parquet(parts: Iterable[pl.DataFrame], stream: IO[bytes], beside: Path) -> None:
+    """Polars cannot append to Parquet, so the parts wait on disk."""
+    waiting = Store(beside)
+    for number, part in enumerate(parts):
+        part.write_ipc(waiting.folder / f"{number:09}", compression="lz4")
+    try:
+        pl.scan_ipc(sorted(waiting.folder.iterdir()), glob=False).sink_parquet(stream)
+    except pl.exceptions.ComputeError as error:
+        raise OSError(str(error)) from error
 
 
 def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str = ",") -> None:
@@ -60,10 +96,6 @@ def _defused(texts: pl.Series) -> pl.Series:
 def _write_excel(table: pl.DataFrame, stream: IO[bytes]) -> None:
     from xlsxwriter import Workbook
 
-    if len(table) > EXCEL_ROWS:
-        raise InputError(
-            f"A sheet cannot hold {len(table):,} rows. Write .csv or .parquet instead."
-        )
     with Workbook(stream, {"nan_inf_to_errors": True}) as book:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))

@@ -1,6 +1,6 @@
 """Placing people under a fitted model, whether or not it was fitted to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats, Ints, owners, run_bounds
-from tastemix.data import Choices, Data, Purchases, Rankings
+from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.inference.executors import Threads
@@ -19,6 +19,7 @@ from tastemix.likelihoods.counts import CountShard
 from tastemix.models.base import Posterior
 from tastemix.models.membership import Membership
 
+_PART = 4_000_000  # entries and memberships
 Some = TypeVar("Some", bound=Data)
 
 
@@ -31,7 +32,7 @@ class Placed(NamedTuple):
     coefficients: Floats | None = None  # where people have tastes of their own
 
 
-def conform(estimate: Estimate, data: Some) -> Some:
+def conform(estimate: Estimate, data: Some, *, quiet: bool = False) -> Some:
     """The data in the model's terms. Entries of items that it does not know are dropped."""
     design = estimate.design
     if isinstance(data, Purchases) != (design.kind == Purchases.kind):
@@ -44,18 +45,39 @@ def conform(estimate: Estimate, data: Some) -> Some:
         attributes = pl.DataFrame() if data.attributes is None else data.attributes
         return replace(data, attributes=attributes, constants=design.constants, none=none)
     moved, unknown = data.over(estimate.items)
-    if unknown:
-        strangers = data.items.values.filter(estimate.items.find(data.items.values) < 0)
-        lost = unknown
-        if isinstance(data, Purchases) and isinstance(moved, Purchases):
-            lost = round(float(data.count.sum(dtype=float) - moved.count.sum(dtype=float)))
+    if unknown and not quiet:
+        _say_unknown(estimate, data)
+    if isinstance(moved, Rankings):
+        return _with_reading(replace(moved, attributes=None), design.unranked)  # type: ignore[return-value]
+    return moved  # type: ignore[return-value]
+
+
+def conformed_parts(estimate: Estimate, data: Some, width: int = 0) -> Iterator[Some]:
+    """`conform`, for runs of people small enough that `width` numbers each, and more, fit in memory."""
+    load = data.person_bounds + np.arange(len(data.people) + 1) * (width + estimate.segments)
+    cuts = np.unique(np.searchsorted(load, np.arange(_PART, load[-1], _PART)))
+    if not len(cuts):
+        yield conform(estimate, data)
+        return
+    for people in np.split(np.arange(len(data.people)), cuts[cuts < len(data.people)]):
+        yield conform(estimate, data.take(people), quiet=True)  # type: ignore[arg-type]
+    if estimate.design.coding is None:
+        _say_unknown(estimate, data)
+
+
+def _say_unknown(estimate: Estimate, data: Data) -> None:
+    unknown, lost = estimate.items.match(data.items) < 0, 0.0
+    for first in range(0, len(data.item) if unknown.any() else 0, _PART):
+        gone = unknown[data.item[first : first + _PART]]
+        lost += (
+            data.count[first : first + _PART] @ gone if isinstance(data, Purchases) else gone.sum()
+        )
+    if lost:
+        strangers = data.items.values.filter(unknown)
         notify(
             f"Left out {counted(lost, 'entry', 'entries')} for "
             f"{counted(len(strangers), 'item')} that the model does not know: {listed(strangers)}."
         )
-    if isinstance(moved, Rankings):
-        return _with_reading(replace(moved, attributes=None), design.unranked)  # type: ignore[return-value]
-    return moved  # type: ignore[return-value]
 
 
 def _with_reading(data: Rankings, remembered: str | None) -> Rankings:
@@ -121,14 +143,10 @@ def assignments(estimate: Estimate, data: Data) -> pl.DataFrame:
 
 def log_likelihood(estimate: Estimate, data: Data) -> float:
     """Of conformed data, weighted, with no prior term."""
-    return float(data.weight @ place(estimate, data).log_likelihood) + log_orders(data)
-
-
-def log_orders(data: Data) -> float:
-    """The multinomial coefficients of purchases, which are the same under every model."""
-    if isinstance(data, Rankings | Choices):
-        return 0.0
-    return float(data.weight @ CountShard.of(data).log_orders())
+    by_person = place(estimate, data).log_likelihood
+    if isinstance(data, Purchases):
+        by_person += CountShard.of(data).log_orders()
+    return float(data.weight @ by_person)
 
 
 def causes(estimate: Estimate, data: Purchases) -> pl.DataFrame:

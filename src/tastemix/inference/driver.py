@@ -9,11 +9,10 @@ import numpy as np
 
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.inference.acceleration import Momentum, QuasiNewton
+from tastemix.inference.checkpoint import Checkpoint, Slot
 from tastemix.inference.executors import Executor, Threads
 from tastemix.likelihoods.base import Shard
 from tastemix.models.base import Model
-
-_SMALL = 300_000  # entries up to which workers take whole starts, not the shards of a pass
 
 
 class Ascent(NamedTuple):
@@ -38,8 +37,9 @@ class Ascent(NamedTuple):
 class Driver:
     """Runs models on an executor. `on_pass` hears of work as it is done."""
 
-    executor: Executor
+    executor: Executor = field(default_factory=lambda: Threads(1))
     on_pass: Callable[[], None] = field(default=lambda: None)
+    checkpoint: Checkpoint | None = None
 
     def climb(
         self, model: Model, shards: Sequence[Shard], theta: Floats, passes: int, tolerance: float
@@ -48,13 +48,26 @@ class Driver:
         size = _side_by_side(model, *theta.shape)
         groups = [theta[first : first + size] for first in range(0, len(theta), size)]
         climb = partial(_climb, model, shards, passes, tolerance)
-        if len(groups) == 1 or sum(shard.size for shard in shards) > _SMALL:
-            return Ascent.joined([climb(self, group) for group in groups])
+        if self.executor.takes_whole(shards, len(groups)):
+            return self._recorded(theta, lambda _: self._spread(partial(climb, Driver()), groups))
+        return Ascent.joined([self._recorded(g, partial(climb, self, g)) for g in groups])
+
+    def _spread(self, climb: Callable[[Floats], Ascent], groups: list[Floats]) -> Ascent:
         ascents = []
-        for ascent in self.executor.map(partial(climb, Driver(Threads(1))), groups):
+        for ascent in self.executor.map(climb, groups):
             self.on_pass()
             ascents.append(ascent)
         return Ascent.joined(ascents)
+
+    def _recorded(self, theta: Floats, climb: Callable[[Slot | None], Ascent]) -> Ascent:
+        if self.checkpoint is None:
+            return climb(None)
+        slot = self.checkpoint.next_slot(theta)
+        if "converged" in (saved := slot.load()):
+            return Ascent(**saved)
+        ascent = climb(slot)
+        slot.save(ascent._asdict())
+        return ascent
 
 
 def _side_by_side(model: Model, starts: int, numbers: int) -> int:
@@ -70,13 +83,14 @@ def _climb(
     tolerance: float,
     driver: Driver,
     theta: Floats,
+    slot: Slot | None = None,
 ) -> Ascent:
     state: QuasiNewton | Momentum | None = None
     used, calm = np.zeros((2, len(theta)), np.int64)
-    for _ in range(passes):
-        starts = np.flatnonzero(calm < 2)
-        if not len(starts):
-            break
+    if saved := slot and slot.load():
+        used, calm = saved.pop("used"), saved.pop("calm")
+        state = (QuasiNewton if "gradient" in saved else Momentum)(**saved)
+    while used.max() < passes and len(starts := np.flatnonzero(calm < 2)):
         trial = theta if state is None else state.trial[starts]
         step = model.maximise(trial, driver.executor.expect(model, trial, shards))
         if state is None:
@@ -84,6 +98,8 @@ def _climb(
         state.advance(starts.tolist(), step)
         used[starts] += 1
         calm = (calm + 1) * (state.gain <= tolerance * (abs(state.objective) + 1))
+        if slot and slot.due:
+            slot.save(state._asdict() | {"used": used, "calm": calm})
         driver.on_pass()
     assert state is not None
     return Ascent(state.theta, state.objective, calm >= 2, used)

@@ -3,7 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, Protocol, Self, TypeVar
 
@@ -11,10 +12,18 @@ from threadpoolctl import ThreadpoolController
 
 from tastemix.arrays import Floats
 from tastemix.likelihoods.base import Shard, Statistics
-from tastemix.models.base import Model
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+_allowed = ContextVar[int | None]("threads", default=None)  # inner pools keep to the outer's count
+
+
+class Pass(Protocol):
+    """Work that sums over shards, such as a model's E-step."""
+
+    def prepare(self, theta: Floats) -> Any: ...
+
+    def expect(self, prepared: Any, shard: Shard) -> Statistics: ...
 
 
 class Executor(Protocol):
@@ -23,41 +32,64 @@ class Executor(Protocol):
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """The results in the order of the jobs."""
 
-    def expect(self, model: Model, theta: Floats, shards: Sequence[Shard]) -> Statistics:
+    def expect(self, work: Pass, theta: Floats, shards: Sequence[Shard]) -> Statistics:
         """One pass: the statistics of all shards, summed by `tree_sum`."""
+
+    def takes_whole(self, shards: Sequence[Shard], jobs: int) -> bool:
+        """Whether this many jobs on these shards are better spread whole than pass by pass."""
 
 
 class Threads:
-    """A pool of threads, for use in a `with` block. With one thread, work runs where it is called."""
+    """A pool of threads, for a `with` block. With one thread, work runs where it is called."""
 
     def __init__(self, count: int | None = None) -> None:
-        self.count = count or _cores()
+        self.count = count or _allowed.get() or _cores()
         self._pool = ThreadPoolExecutor(self.count, "tastemix") if self.count > 1 else None
 
     def __enter__(self) -> Self:
         # BLAS's own threads would compete with these, and would change sums with their number.
         self._blas = _libraries().limit(limits=1, user_api="blas")
+        self._outer = _allowed.get()
+        _allowed.set(self.count)
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
         self._blas.restore_original_limits()
+        _allowed.set(self._outer)
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         if self._pool is None or (isinstance(jobs, Sequence) and len(jobs) == 1):
             yield from map(function, jobs)
             return
-        running: deque[Future[Result]] = deque()
-        for job in jobs:
-            running.append(self._pool.submit(function, job))
-            if len(running) > 2 * self.count:  # results wait in memory until their turn
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from in_order(self._pool.submit, (partial(function, job) for job in jobs), self.count)
 
-    def expect(self, model: Model, theta: Floats, shards: Sequence[Shard]) -> Statistics:
-        return tree_sum(self.map(partial(model.expect, model.prepare(theta)), shards), add_into)
+    def expect(self, work: Pass, theta: Floats, shards: Sequence[Shard]) -> Statistics:
+        return tree_sum(self.map(partial(work.expect, work.prepare(theta)), shards), add_into)
+
+    def takes_whole(self, shards: Sequence[Shard], jobs: int) -> bool:
+        return jobs > 1 and is_small(shards)
+
+
+def is_small(shards: Sequence[Shard]) -> bool:
+    """Whether a pass is too quick to be worth sharing out."""
+    return sum(shard.size for shard in shards) <= 300_000
+
+
+def in_order(
+    submit: Callable[[Callable[[], Result]], Any],
+    jobs: Iterable[Callable[[], Result]],
+    workers: int,
+) -> Iterator[Result]:
+    """Keep the workers busy, but only a little ahead, since results wait in memory."""
+    running: deque[Any] = deque()
+    for job in jobs:
+        running.append(submit(job))
+        if len(running) > 2 * workers:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
 
 
 def add_into(left: Statistics, right: Statistics) -> Statistics:

@@ -12,6 +12,7 @@ from tastemix.learning.problem import Problem, Solution
 from tastemix.models.base import Parameters
 
 _MOST_HELD = 20_000
+_MOST_ENTRIES = 4_000_000  # past this, counts of segments are compared on a sample of the people
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +33,13 @@ class Holdout:
         order = order[np.concatenate([shard.evidence for shard in shards])[rows[order]] > 0]
         if len(order) < 3:
             return None
-        held = np.zeros(len(rows), bool)
-        held[rng.choice(order, min(-(-len(order) // 5), _MOST_HELD), replace=False)] = True
-        training = problem.on(data.take(np.flatnonzero(~held)))
+        order = rng.permutation(order)[: max(len(order) * _MOST_ENTRIES // len(data.item), 3)]
+        held, kept = map(np.sort, np.split(order, [min(-(-len(order) // 5), _MOST_HELD)]))
+        training = problem.on(data.take(kept))
         # Without a prior, one item that only the held-out people picked would decide everything.
         if problem.options.prior == 0:
             training = replace(training, options=replace(problem.options, prior=None))
-        return cls(training, *halves(data.take(np.flatnonzero(held)), rng))
+        return cls(training, *halves(data.take(held), rng))
 
     def solve(
         self, segments: int, given: Sequence[Parameters] = (), starts: int | None = None

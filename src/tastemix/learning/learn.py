@@ -9,7 +9,7 @@ from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks, terms_of
 from tastemix.inference.driver import Driver
-from tastemix.learning import comparability, hierarchy, identifiability, neighbors, remarks
+from tastemix.learning import comparability, hierarchy, identifiability, neighbors, remarks, renewal
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
 from tastemix.learning.selection import MOST_BY_BIC, MOST_BY_HOLDOUT, Announce, select
@@ -22,7 +22,11 @@ _SHARED_PURCHASES = (
 
 
 def learn(
-    data: Data, options: Options, driver: Driver, announce: Announce = lambda _: None
+    data: Data,
+    options: Options,
+    driver: Driver,
+    announce: Announce = lambda _: None,
+    start: Estimate | None = None,
 ) -> Estimate:
     """Fit, choosing the number of segments if need be. `announce` hears each count as it starts."""
     notes = []
@@ -36,7 +40,10 @@ def learn(
     limit = identifiability.limit(problem)
     most = MOST_BY_HOLDOUT if options.model in ("plsa", "lda") else MOST_BY_BIC
     most = min(most, limit.segments, len(data.people))
-    if options.method == "common-neighbors":
+    if start is not None:
+        announce(start.segments)
+        selected = renewal.select(replace(problem, renumber=False), start)
+    elif options.method == "common-neighbors":
         selected = neighbors.select(problem)
     elif options.model == "hierarchical":
         selected = hierarchy.select(problem, most, announce)
@@ -51,6 +58,7 @@ def learn(
         estimate,
         item_terms=_item_terms(estimate, data),
         catalogue=data.catalogue,
+        names=start and start.names,
         source=data.source,
         described=data.describe(),
         settings=options.settings(),

@@ -1,6 +1,6 @@
 """One data set, packed once and ready to be fitted with any number of segments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -11,14 +11,15 @@ from tastemix.arrays import Floats
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Design, Estimate
-from tastemix.fitted.scoring import gathered, log_orders
+from tastemix.fitted.scoring import Placed, place
 from tastemix.inference.driver import Driver
 from tastemix.inference.search import MOST_PASSES, Found, Search
+from tastemix.learning.census import Census, Counting
 from tastemix.learning.options import Options
 from tastemix.likelihoods import likelihood_of, pack
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Likelihood, Packed
-from tastemix.likelihoods.coding import Coding, described, whitening
+from tastemix.likelihoods.coding import Coding, CollinearError, described, whitening
 from tastemix.likelihoods.covariates import Covariates
 from tastemix.models import MODELS
 from tastemix.models.base import Model, Parameters
@@ -29,12 +30,21 @@ PRIOR = {"rankings": 0.25, "choices": 0.25, "purchases": 0.1}
 
 
 class Solution(NamedTuple):
-    """The best fit found for one number of segments, largest segment first."""
+    """The best fit found for one number of segments."""
 
     parameters: Parameters
-    log_likelihood: float
-    membership: Floats  # (people, segments)
+    census: Census
+    placed: Callable[[], Placed]
     found: Found | None = None
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(self.census.log_likelihood)
+
+    @property
+    def membership(self) -> Floats:
+        """(people, segments), worked out on each call since it can be vast."""
+        return self.placed().membership
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +57,22 @@ class Problem:
     design: Design
     likelihood: Likelihood
     packed: Packed
+    renumber: bool = True
 
     @classmethod
     def of(cls, data: Data, options: Options, driver: Driver) -> "Problem":
         design = _design(data, options)
+        try:
+            return cls._designed(data, options, driver, design)
+        except CollinearError as error:
+            # Where the attributes already set "none" apart, it needs no term of its own.
+            if design.none is None or design.coding is None or "none" not in error.terms:
+                raise
+            coding = Coding.of(described(data).drop("none"))  # type: ignore[arg-type]
+            return cls._designed(data, options, driver, replace(design, coding=coding))
+
+    @classmethod
+    def _designed(cls, data: Data, options: Options, driver: Driver, design: Design) -> "Problem":
         packed = _pack(data, design)
         if not sum(float(shard.weight @ shard.evidence) for shard in packed.shards):
             raise InputError(
@@ -90,6 +112,11 @@ class Problem:
         )
         return Found(top.theta[0], bool(top.converged[0]), int(top.passes[0]), 1, 1, 1)
 
+    @property
+    def centre(self) -> Floats:
+        """The coefficients of the one-segment fit, as one row."""
+        return self.likelihood.coefficients(self.pooled.theta[None, :-1])
+
     def model(self, segments: int) -> Model:
         """The recipe for this many segments."""
         options, extra = self.options, dict[str, Any]()
@@ -110,25 +137,22 @@ class Problem:
         """Search from random starts and `given` ones. `starts=0` only polishes the given."""
         model, found = self.model(segments), self.pooled
         if segments > 1 or type(model) is not Mixture:
-            centre = self.likelihood.coefficients(self.pooled.theta[None, :-1])
             rng = np.random.default_rng([self.options.seed, segments])
-            search = Search(self.driver, model, self.packed.shards, centre, rng)
+            search = Search(self.driver, model, self.packed.shards, self.centre, rng)
             found = search.run(self.options.starts if starts is None else starts, given)
         return self.judge(model.parameters(found.theta))._replace(found=found)
 
     def judge(self, parameters: Parameters) -> Solution:
-        """Place everybody, and put the segments in order."""
-        estimate, (shards, rows) = self.estimate(parameters), self.packed
-        infer = partial(estimate.recipe.infer, estimate.prepared)
-        posteriors = list(self.driver.executor.map(infer, shards))
-        pairs = list(zip(shards, posteriors, strict=True))
-        log_likelihood = sum(float(shard.weight @ p.log_likelihood) for shard, p in pairs)
+        """Count everybody, and put the largest segment first unless they keep their numbers."""
+        recipe = self.estimate(parameters).recipe
+        theta = recipe.theta(parameters)[None]
+        census = Census(*self.driver.executor.expect(Counting(recipe), theta, self.packed.shards))
         if self.options.model in ("plsa", "lda") or parameters.slopes is not None:
-            mass = np.sum([(s.weight * (s.evidence > 0)) @ p.membership for s, p in pairs], axis=0)
-            parameters = replace(parameters, shares=mass / mass.sum())
-        order = np.argsort(-parameters.shares, kind="stable")
-        membership = gathered(posteriors, shards, rows).membership[:, order]
-        return Solution(parameters.take(order), log_likelihood + self._log_orders, membership)
+            parameters = replace(parameters, shares=census.members / census.members.sum())
+        if self.renumber:
+            order = np.argsort(-parameters.shares, kind="stable")
+            parameters, census = parameters.take(order), census.take(order)
+        return Solution(parameters, census, partial(place, self.estimate(parameters), self.data))
 
     def estimate(self, parameters: Parameters) -> Estimate:
         """An estimate that can score people, with nothing yet for the record."""
@@ -138,10 +162,6 @@ class Problem:
             items=self.data.items,
             parameters=parameters,
         )
-
-    @cached_property
-    def _log_orders(self) -> float:
-        return log_orders(self.data)
 
     @cached_property
     def _covariate_basis(self) -> Floats:

@@ -1,12 +1,15 @@
 """Choosing the number of segments: by BIC, or for pLSA and LDA by held-out people."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats
+from tastemix.inference.driver import Driver
 from tastemix.learning import criteria
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.problem import Problem, Solution
@@ -17,6 +20,7 @@ MOST_BY_HOLDOUT = 64
 _PATIENCE = 2  # counts past the best before the search stops
 _HOLDOUT_STARTS = 4
 
+Attempt = tuple[int, Sequence[Parameters]]  # a count of segments, and extra starts for it
 Announce = Callable[[int], None]
 Seeds = Callable[[int], Sequence[Parameters]]  # extra starts for a number of segments
 
@@ -53,14 +57,10 @@ def select(problem: Problem, most: int, seeds: Seeds, announce: Announce) -> Sel
     criterion = "sparse_bic" if criteria.is_sparse(problem) else "bic"
     rows: list[dict[str, Any]] = []
     best, best_score = None, np.inf
-    for count in counts or range(1, most + 1):
-        announce(count)
-        solution = problem.solve(count, seeds(count))
-        rows.append(criteria.row(problem, solution))
-        if holdout:
-            rows[-1]["held_out"] = float(
-                np.sort(holdout.solve(count, starts=_HOLDOUT_STARTS)[1]).sum()
-            )
+    attempts = ((count, seeds(count)) for count in counts or range(1, most + 1))
+    for solution, row in _spread(problem, holdout, attempts, announce):
+        rows.append(row)
+        count = row["segments"]
         if rows[-1][criterion] < best_score:
             best, best_score = solution, rows[-1][criterion]
         assert best is not None
@@ -68,6 +68,34 @@ def select(problem: Problem, most: int, seeds: Seeds, announce: Announce) -> Sel
             break
     assert best is not None
     return Selected(best, rows, criterion)
+
+
+def _spread(
+    problem: Problem, holdout: Holdout | None, attempts: Iterable[Attempt], announce: Announce
+) -> Iterator[tuple[Solution, dict[str, Any]]]:
+    """Each attempt's outcome in turn. On small data a cluster's workers each take a whole one."""
+    driver = problem.driver
+    announced = (announce(attempt[0]) or attempt for attempt in attempts)  # type: ignore[func-returns-value]
+    if driver.checkpoint or not driver.executor.takes_whole(problem.packed.shards, 1):
+        return map(partial(_attempt, problem, holdout), announced)
+    if holdout:
+        holdout = replace(holdout, training=replace(holdout.training, driver=Driver()))
+    return driver.executor.map(
+        partial(_attempt, replace(problem, driver=Driver()), holdout), announced
+    )
+
+
+def _attempt(
+    problem: Problem, holdout: Holdout | None, attempt: Attempt
+) -> tuple[Solution, dict[str, Any]]:
+    solution = problem.solve(*attempt)
+    row = criteria.row(problem, solution)
+    if holdout:
+        scores = holdout.solve(attempt[0], starts=_HOLDOUT_STARTS)[1]
+        row["held_out"] = float(
+            np.sort(scores).sum()
+        )  # sorted, so that people's order changes no bit
+    return solution, row
 
 
 def _by_holdout(

@@ -13,6 +13,17 @@ from tastemix.errors import InputError, listed
 MOST_TERMS = 1_000
 
 
+class CollinearError(InputError):
+    """Some terms follow from each other."""
+
+    def __init__(self, terms: list[str]) -> None:
+        super().__init__(
+            f"The columns {listed(terms, 12)} are collinear: one follows from the others, so "
+            "their effects cannot be told apart. Leave one out."
+        )
+        self.terms = terms
+
+
 @dataclass(frozen=True)
 class Coding:
     """The levels of each column, or None where it is numeric. The first level is the baseline."""
@@ -108,9 +119,5 @@ def whitening(covariance: Floats, terms: list[str]) -> Floats:
     values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
     if values[0] < 1e-9:
         involved = abs(vectors[:, values < 1e-9]).max(axis=1) > 1e-4
-        raise InputError(
-            f"The columns {listed(np.array(terms)[involved].tolist(), 12)} are collinear: one "
-            "follows from the others, so their effects cannot be told apart. Leave one out."
-        )
-    basis: Floats = (vectors / np.sqrt(values)) @ vectors.T / scale[:, None]
-    return basis
+        raise CollinearError(np.array(terms)[involved].tolist())
+    return (vectors / np.sqrt(values)) @ vectors.T / scale[:, None]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from tastemix.likelihoods.base import (
     shard_ranges,
 )
 from tastemix.simd import LANES, add_to, load, splat, store
+from tastemix.store import Span, Store
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,16 +58,47 @@ class CountShard(Shard):
         return _log_factorial(self.evidence) - by_cell
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StoredShard(CountShard):
+    """A shard on disk. It travels as its address, so workers load their own."""
+
+    spans: dict[str, Span]
+    folder: Store | None  # keeps the files for as long as the shard lives
+
+    @classmethod
+    def open(cls, spans: dict[str, Span], folder: Store | None = None) -> "StoredShard":
+        arrays = {name: span.open() for name, span in spans.items()}
+        for name in ("weight", "evidence", "observation_bounds"):
+            arrays[name] = arrays[name].copy()  # kernels shared with other data take writable ones
+        if "covariates" in arrays:
+            arrays["covariates"] = arrays["covariates"].reshape(len(arrays["weight"]), -1)
+        return cls(**arrays, spans=spans, folder=folder)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StoredShard.open, (self.spans,)
+
+
 def pack_purchases(data: Purchases, covariates: Floats | None) -> Packed:
-    """Shards of consecutive people."""
-    shards = [
+    """Shards of consecutive people. They are on disk if the data is."""
+    shards = (
         CountShard.of(
             data if stop - start == len(data.people) else data.take(np.arange(start, stop)),
             None if covariates is None else covariates[start:stop],
         )
         for start, stop in shard_ranges(data.line_bounds, len(data.items))
+    )
+    if data.store is None:
+        return Packed(list(shards), np.arange(len(data.people)))
+    folder = Store(data.store.folder.parent)
+    spans = [
+        {
+            name: folder.append(name, array.ravel())
+            for name, array in vars(shard).items()
+            if array is not None
+        }
+        for shard in shards
     ]
-    return Packed(shards, np.arange(len(data.people)))
+    return Packed([StoredShard.open(one, folder) for one in spans], np.arange(len(data.people)))
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Files, frames and lists to `Rankings`, `Choices` and `Purchases`.
 
-Column arguments can be left out where the header is plain, and `""` says that there is no such
+A path may be a folder or a pattern such as "logs/*.parquet". Column arguments can be left out where the header is plain, and `""` says that there is no such
 column. Whatever is dropped or merged is counted in the data's `source.notes`, and said once.
 """
 
+import os
 from collections.abc import Sequence
 from inspect import signature
 from typing import Any, Literal, cast
@@ -119,6 +120,7 @@ def read_purchases(
     columns: Sequence[str] | None = None,
     items: object = None,
     dates: Literal["day-first", "month-first"] | None = None,
+    store: str | os.PathLike[str] | None = None,
     sheet: str | int | None = None,
     decimal: Literal[".", ","] | None = None,
 ) -> Purchases:
@@ -130,6 +132,8 @@ def read_purchases(
         columns: In a table of people x items, the columns that are items.
         items: A table of the items' names and categories.
         dates: How to read 01/02/2024, where no date in the column settles it.
+        store: A folder in which to keep the lines of files on disk. Large logs go to the temporary
+            folder by default. On a cluster, every worker must see it.
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
     """

@@ -1,6 +1,7 @@
 """Which kind of data a file seems to hold."""
 
-from tastemix.readers.load import open_source, tables_of
+from tastemix.readers import folders
+from tastemix.readers.load import as_path, open_source, tables_of
 from tastemix.readers.maxdiff import design_answers, display_orders
 from tastemix.readers.names import USUAL
 from tastemix.readers.preflib import is_preflib
@@ -10,7 +11,11 @@ from tastemix.readers.text import Text
 
 def likely_kinds(source: object, sheet: str | None = None) -> list[str]:
     """The kinds that a file's headings allow, the likeliest first."""
-    opened = open_source(source, sheet)
+    path = None if (files := folders.files_of(source)) else as_path(source)
+    if path and folders.is_large(path):
+        files = [path]
+    first = next(folders.pieces(files), None) if files else None
+    opened = {"": first} if first else open_source(source, sheet)
     if isinstance(opened, Text) and is_preflib(opened):
         return ["rankings"]
     table = max(tables_of(opened).values(), key=len)

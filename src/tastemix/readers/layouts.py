@@ -1,13 +1,16 @@
 """From any source to data: its parser, its sheet, and the remembered options that apply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tastemix.data import Data
 from tastemix.errors import AmbiguousError, InputError, listed, notify
+from tastemix.readers import folders
 from tastemix.readers.catalogue import with_catalogue
 from tastemix.readers.choices import choices_from_table
 from tastemix.readers.lists import rankings_from_lists
@@ -17,6 +20,7 @@ from tastemix.readers.options import applicable, checked
 from tastemix.readers.preflib import is_preflib, rankings_from_preflib
 from tastemix.readers.purchases import purchases_from_matrix, purchases_from_table
 from tastemix.readers.rankings import rankings_from_table
+from tastemix.readers.streaming import purchases_from_pieces
 from tastemix.readers.table import CellError, Table
 from tastemix.readers.text import Text
 
@@ -42,7 +46,7 @@ def read(
     kept = {
         name: kept[name]
         for name in kept
-        if name != "answered" and (name != "items" or "design" in kept)
+        if name not in ("answered", "store") and (name != "items" or "design" in kept)
     }
     for note in data.source.notes:
         notify(note)
@@ -59,6 +63,8 @@ def _parse(
     if kind == "purchases" and (isinstance(source, np.ndarray) or hasattr(source, "tocsr")):
         _refuse_unused(options, "a matrix")
         return purchases_from_matrix(source)
+    if files := folders.files_of(source) or _in_pieces(kind, source, options):
+        return _parse_files(kind, files, Path(source).name or str(source), options, remembered)
     opened, path = open_source(source, options.get("sheet")), as_path(source)
     name = path.name if path else ""
     if isinstance(opened, Text) and is_preflib(opened):
@@ -71,13 +77,43 @@ def _parse(
     if "sheet" not in options and (sheet := (remembered or {}).get("sheet")) in sheets:
         sheets = {sheet: sheets[sheet]}
     for sheet, table in sheets.items():
-        table.kind, table.scoring = kind, remembered is not None
-        table.options = applicable(remembered or {}, table) | options
+        _briefed(table, kind, options, remembered)
         if sheet and (len(sheets) > 1 or "sheet" in options):
             table.options["sheet"] = sheet
             table.name = f"{name}, sheet {sheet!r}"
     data = _the_sheet(sheets, _PARSERS[kind], name)
     return replace(data, source=replace(data.source, name=name or data.source.name))
+
+
+def _briefed(
+    table: Table, kind: str, options: dict[str, Any], remembered: dict[str, Any] | None
+) -> Table:
+    table.kind, table.scoring = kind, remembered is not None
+    table.options = applicable(remembered or {}, table) | options
+    return table
+
+
+def _in_pieces(kind: str, source: object, options: dict[str, Any]) -> list[Path] | None:
+    """A lone file of purchases, if it is large or was asked to be stored."""
+    path = as_path(source) if kind == "purchases" else None
+    return [path] if path and ("store" in options or folders.is_large(path)) else None
+
+
+def _parse_files(
+    kind: str,
+    files: list[Path],
+    name: str,
+    options: dict[str, Any],
+    remembered: dict[str, Any] | None,
+) -> Data:
+    """A log is streamed. Any other table is small enough to be put together in memory."""
+
+    def tables() -> Iterator[Table]:
+        return (_briefed(table, kind, options, remembered) for table in folders.pieces(files))
+
+    if kind == "purchases" and any(table.usual("item") for table in islice(tables(), 1)):
+        return purchases_from_pieces(tables, name, options.get("store"))
+    return _PARSERS[kind](_briefed(folders.Joined.of(files, name), kind, options, remembered))
 
 
 def _refuse_unused(options: dict[str, Any], source: str) -> None:

@@ -43,28 +43,40 @@ def as_path(source: object) -> Path | None:
     return path
 
 
+def form_of(path: Path) -> str | None:
+    """The binary format that a file starts with, or None for text."""
+    if not path.is_file():  # a pipe can be read only once
+        return None
+    try:
+        with path.open("rb") as file:
+            return _FORMATS.get(file.read(4))
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path.name} cannot be read: {error.strerror}.")
+
+
 def open_source(source: object, sheet: str | int | None = None) -> Sheets | Text:
     """The tables in a binary file or a frame, or else the text of a file."""
     path = as_path(source)
     if path is None:
-        return {"": _tidy(Table(_as_frame(source), "the frame", typed=True, first_row=0))}
-    try:
-        form = None
-        if path.is_file():  # a pipe can be read only once
-            with path.open("rb") as file:
-                form = _FORMATS.get(file.read(4))
-        if form is None:
+        return {"": tidy(Table(_as_frame(source), "the frame", typed=True, first_row=0))}
+    form = form_of(path)
+    if form is None:
+        try:
             return read_text(path)
-    except OSError as error:
-        raise InputError(f"{path.name} cannot be read: {error.strerror}.") from None
-    with _damage(path.name, form):
+        except OSError as error:
+            raise _unreadable(path, error) from None
+    with damage(path.name, form):
         if form == "Excel":
             return _workbook(path, sheet)
-        return {"": _tidy(_parquet(path) if form == "Parquet" else _spss(path))}
+        return {"": tidy(_parquet(path) if form == "Parquet" else _spss(path))}
 
 
 def tables_of(opened: Sheets | Text) -> Sheets:
-    return {"": _tidy(delimited_table(opened))} if isinstance(opened, Text) else opened
+    return {"": tidy(delimited_table(opened))} if isinstance(opened, Text) else opened
 
 
 def side_table(source: object, kind: str) -> Table:
@@ -75,11 +87,11 @@ def side_table(source: object, kind: str) -> Table:
 
 
 @contextmanager
-def _damage(name: str, form: str) -> Iterator[None]:
+def damage(name: str, form: str) -> Iterator[None]:
     """Parsers of binary formats fail in many ways, Rust panics among them. All mean one thing."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
         raise
     except BaseException as error:
         cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
@@ -181,7 +193,7 @@ def _workbook(path: Path, sheet: str | int | None) -> Sheets:
             frame = cells[header.end :, : len(header.names)]
             frame.columns = header.names
             table = Table(frame, path.name, first_row=header.end + 1, titles=header.titles)
-            sheets[name] = _tidy(table)
+            sheets[name] = tidy(table)
     if not sheets:
         raise InputError(f"{path.name} has no sheet with rows below a header.")
     return sheets
@@ -203,7 +215,7 @@ def _check_workbook(path: Path) -> None:
                 limits.check(path.name, width * height, limits.WORKBOOK_CELLS, "cells in a sheet")
 
 
-def _tidy(table: Table) -> Table:
+def tidy(table: Table) -> Table:
     """Drop empty rows, totals, and the repeats of the header that joining files leaves behind."""
     frame = table.frame
     limits.check(table.name, frame.width, limits.COLUMNS, "columns")

@@ -50,6 +50,11 @@ def read_text(path: Path) -> Text:
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _HEAD else file.read()
         )
     data = _unpack(stored[:], path.name) if stored[:2] == b"\x1f\x8b" else stored
+    text = decoded(path.name, data)
+    return text._replace(path=path) if text.data is stored and size > _HEAD else text
+
+
+def decoded(name: str, data: bytes | mmap.mmap) -> Text:
     if not _is_utf8(data):
         from charset_normalizer import from_bytes
 
@@ -59,12 +64,12 @@ def read_text(path: Path) -> Text:
         data = data[3:]
     if b"\0" in data[:_HEAD]:
         raise InputError(
-            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252, nor Excel, Parquet or "
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor Excel, Parquet or "
             "SPSS. Save it as CSV in UTF-8."
         )
     if re.search(rb"\r[^\n]", data[:_HEAD]) or data[-1:] == b"\x1a":
         data = re.sub(rb"\r?\r\n|\r|\x1a$", b"\n", data)
-    return Text(path.name, data, path if data is stored and size > _HEAD else None)
+    return Text(name, data)
 
 
 def _is_utf8(data: bytes | mmap.mmap) -> bool:

@@ -1,0 +1,124 @@
+import gc
+import gzip
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tastemix as tm
+from tastemix.fitted import scoring
+from tastemix.likelihoods import pack
+from tastemix.readers import folders
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(folders, "ROWS", 500)
+    monkeypatch.setattr(folders, "BYTES", 20_000)
+
+
+@pytest.fixture(scope="module")
+def log(examples):
+    """With returns, lines without a customer, a column about people, and a cell of two lines."""
+    lines = pl.read_csv(examples / "orders.csv", try_parse_dates=True).head(3000)
+    row = pl.int_range(pl.len())
+    return lines.with_columns(
+        quantity=pl.when(row % 11 == 0).then(-1).otherwise("quantity"),
+        customer=pl.when(row % 50 > 0).then("customer"),
+        region=pl.col("customer").str.slice(-1) + '\n"side"',
+        till=row % 7,
+    )
+
+
+def assert_same(streamed, whole):
+    assert streamed.to_frame().equals(whole.to_frame())
+    assert streamed.items.values.equals(whole.items.values)
+    assert streamed.columns.equals(whole.columns)
+    assert set(streamed.source.notes) == set(whole.source.notes)
+
+
+@pytest.mark.parametrize("ending", ["parquet", "csv", "csv.gz"])
+@pytest.mark.parametrize("count", ["lines", "units"])
+def test_people_spread_over_many_files_read_as_from_one_frame(log, tmp_path, ending, count):
+    (tmp_path / "_SUCCESS").touch()
+    for number, part in enumerate(log.sample(fraction=1, shuffle=True, seed=0).iter_slices(1100)):
+        path = tmp_path / f"part {number}.{ending}"
+        if ending == "parquet":
+            part.write_parquet(path)
+        else:
+            path.write_bytes(
+                (gzip.compress if "gz" in ending else bytes)(part.write_csv().encode())
+            )
+    whole = tm.read_purchases(log, count=count)
+    for source in (tmp_path, tmp_path / f"part*.{ending}"):
+        assert_same(tm.read_purchases(source, count=count), whole)
+
+
+def test_a_stored_log_fits_and_scores_as_one_in_memory(log, tmp_path, monkeypatch, command):
+    log.write_csv(tmp_path / "log.csv")
+    stored, whole = (
+        tm.read_purchases(tmp_path / "log.csv", store=tmp_path / "s"),
+        tm.read_purchases(log),
+    )
+    assert not stored.item.flags.writeable
+    assert len(pickle.dumps(pack(stored).shards)) < 2_000
+    fit = tm.fit(stored, 2)
+    assert fit.tastes().equals(tm.fit(whole, 2).tastes())
+    people, lists = fit.assign(whole), fit.recommend(whole, 2)
+    fit.save(tmp_path / "m.tmx")
+    monkeypatch.setattr(scoring, "_PART", 700)
+    assert len(list(fit.assign_parts(stored))) > 3
+    for name, expected, flags in (("assign", people, ""), ("recommend", lists, "-n 2")):
+        command(
+            f"{name} {tmp_path / 'm.tmx'} {tmp_path / 'log.csv'} {flags} -o {tmp_path / 'out.parquet'}"
+        )
+        assert pl.read_parquet(tmp_path / "out.parquet").equals(expected)
+    del stored, fit
+    gc.collect()
+    assert not list((tmp_path / "s").iterdir())
+
+
+def write(folder, **files):
+    for name, text in files.items():
+        (folder / f"{name}.csv").write_text(text)
+    return folder
+
+
+def test_files_settle_each_other_s_dates_ids_and_spellings(tmp_path):
+    data = tm.read_purchases(
+        write(
+            tmp_path,
+            a="customer,sku,date\n7,Tea,01/02/2026\n7,Tea,03/02/2026\n",
+            b="customer,sku,date\n007,tea,25/02/2026\n",
+        )
+    )
+    lines = data.to_frame().select("person", "item", pl.col("time").dt.day())
+    assert lines.rows() == [("007", "Tea", 25), ("7", "Tea", 1), ("7", "Tea", 3)]
+
+
+def test_an_error_names_its_own_file_and_row(tmp_path):
+    rows = "".join(f"{n},tea,1\n" for n in range(5000))
+    write(tmp_path, a=f"customer,sku,qty\n{rows}", b=f"Sales\ncustomer,sku,qty\n{rows}1,tea,two\n")
+    with pytest.raises(tm.InputError, match=r"b\.csv, row 5003, column 'qty'"):
+        tm.read_purchases(tmp_path)
+
+
+def test_a_folder_of_rankings(tmp_path, command):
+    write(tmp_path, a="person,item,rank\n1,x,1\n2,y,1\n", b="person,item,rank\n1,y,2\n2,x,2\n")
+    assert tm.read_rankings(tmp_path).to_frame()["item"].to_list() == list("xyyx")
+    assert "2 rankings" in command(f"check {tmp_path}").out
+    assert (
+        "would replace" in command(f"fit rankings {tmp_path} -o {tmp_path / 'b.csv'}", code=2).err
+    )
+    with pytest.raises(tm.InputError, match=r"c\.csv, row 2, column 'rank'"):
+        tm.read_rankings(write(tmp_path, c="person,item,rank\n3,x,soon\n"))
+
+
+def test_partition_folders_give_their_column(tmp_path):
+    for week in (1, 2):
+        (tmp_path / f"week={week}").mkdir()
+        pl.DataFrame({"person": [1], "item": [week]}).write_parquet(
+            tmp_path / f"week={week}" / "0.parquet"
+        )
+    np.testing.assert_array_equal(tm.read_purchases(tmp_path, time="week").time, [1, 2])
