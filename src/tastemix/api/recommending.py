@@ -1,28 +1,85 @@
 """Lists of what people will like."""
 
-import numpy as np
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal
+
 import polars as pl
 
 from tastemix.api.core import Core, Readable
-from tastemix.arrays import owners
-from tastemix.fitted.scoring import place
+from tastemix.data import Data, Purchases
+from tastemix.errors import notify
+from tastemix.fitted.estimate import Estimate
+from tastemix.recommending.histories import is_one_history, read_history, read_short_log
+from tastemix.recommending.lists import Recommender, Wishes
+from tastemix.recommending.tuning import learn_blend
 
 
 class Recommending(Core):
-    def recommend(self, data: Readable, n: int = 10, repeats: bool = False) -> pl.DataFrame:
-        """person, rank, item, score."""
-        history = self._conformed(data)
-        scores = place(self.estimate, history).membership @ self.estimate.weights
-        if not repeats:
-            scores[owners(history.person_bounds), history.item] = -1
-        top = np.argsort(-scores, axis=1, kind="stable")[:, :n]
-        person, rank = np.nonzero(np.take_along_axis(scores, top, axis=1) >= 0)
-        item = top[person, rank]
-        return pl.DataFrame(
-            {
-                "person": history.people.take(person),
-                "rank": rank + 1,
-                "item": history.items.take(item),
-                "score": scores[person, item],
-            }
-        )
+    def recommend(
+        self,
+        data: Readable,
+        n: int = 10,
+        repeats: bool = False,
+        *,
+        only: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        by: Literal["score", "lift"] = "score",
+    ) -> pl.DataFrame:
+        """person, rank, item, score, lift, reason. The score is the chance of being the next pick.
+
+        A fit to purchases learns its recommender at the first call, or when it is saved.
+
+        Args:
+            data: People's histories, or one person's as a plain list such as ["milk", "tea"].
+            n: The most items for each person. Lists are never padded.
+            repeats: Also offer what they have already ranked, picked or bought.
+            only: The items to choose among, such as those in stock.
+            exclude: Items never to offer.
+            by: "lift" puts first what the person likes most compared with the population.
+        """
+        parts = self.recommend_parts(data, n, repeats, only=only, exclude=exclude, by=by)
+        return pl.concat(parts)
+
+    def recommend_parts(
+        self,
+        data: Readable,
+        n: int = 10,
+        repeats: bool = False,
+        *,
+        only: Iterable[Any] | None = None,
+        exclude: Iterable[Any] | None = None,
+        by: Literal["score", "lift"] = "score",
+    ) -> Iterator[pl.DataFrame]:
+        """The rows of `recommend` as frames of whole lists, for results too large to hold."""
+        wishes = Wishes.checked(self.estimate, n, repeats, only, exclude, by)
+        people, rows = self._parts(data), 0
+        for part in self._recommender.parts(people, wishes):
+            rows += len(part)
+            yield part
+        if not rows and not repeats and only is None and exclude is None:
+            notify("No new item is left to recommend. To include the rest, ask for repeats.")
+
+    @cached_property
+    def _blend_extras(self) -> dict[str, Any]:
+        if not isinstance(self.training, Purchases):
+            return {}
+        blend = learn_blend(self.estimate, self.training)
+        return {} if blend is None else blend.extras()
+
+    @cached_property
+    def _recommender(self) -> Recommender:
+        return Recommender(self._with_blend(self.estimate))
+
+    def _with_blend(self, estimate: Estimate) -> Estimate:
+        return replace(estimate, extras=estimate.extras | self._blend_extras)
+
+    def _for_saving(self) -> Estimate:
+        return self._with_blend(super()._for_saving())
+
+    def _read(self, data: Readable) -> Data:
+        if is_one_history(data):
+            return read_history(self.estimate, data)
+        short = read_short_log(self.estimate, data) if self.kind == Purchases.kind else None
+        return short or super()._read(data)

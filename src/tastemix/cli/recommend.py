@@ -1,7 +1,7 @@
 """tastemix recommend."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -18,6 +18,9 @@ def recommend(
     *,
     n: Annotated[int, Parameter(name=["-n", "--n"])] = 10,
     repeats: bool = False,
+    only: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    exclude: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    by: Literal["score", "lift"] = "score",
     output: Output = PRINT,
     reading: AnyFlags | None = None,
 ) -> None:
@@ -27,13 +30,21 @@ def recommend(
 
       tastemix recommend ballots.tmx ballots.soi -n 3
       tastemix recommend shop.tmx orders.csv --repeats -o recommendations.csv
+      tastemix recommend shop.tmx orders.csv --only in-stock.csv --exclude P101 P102 --by lift
 
     Args:
         model: A model saved by fit.
         file: People's answers or purchases. It is read as the model's own file was.
         n: The most items for each person.
         repeats: Also offer what they have already ranked or bought.
+        only: The items to choose among: their ids, or a file that lists them.
+        exclude: Items never to offer: their ids, or a file that lists them.
+        by: Order by the chance of being picked next, or by its lift over the population.
     """
-    output.guard(model, file, *side_files(reading))
+    from tastemix.recommending.stock import as_ids
+
+    output.guard(model, file, *side_files(reading), *(only or ()), *(exclude or ()))
     fit = tm.load(model)
-    output.emit(fit.recommend(read_for(fit, file, reading), n, repeats=repeats))
+    wanted, unwanted = (as_ids(fit.estimate, words) for words in (only, exclude))
+    data = read_for(fit, file, reading)
+    output.emit(fit.recommend_parts(data, n, repeats, only=wanted, exclude=unwanted, by=by))

@@ -1,0 +1,1 @@
+"""From a history to a list: scores for every item, the best of them, and why."""

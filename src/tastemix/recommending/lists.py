@@ -1,0 +1,140 @@
+"""From scores to lists, a part of the people at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice, pairwise
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints
+from tastemix.data import Data, Purchases, Rankings
+from tastemix.errors import InputError
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.tables import with_catalogue
+from tastemix.inference.executors import Threads
+from tastemix.learning.options import whole
+from tastemix.recommending.best import NOTHING, best
+from tastemix.recommending.blend import stored_blend
+from tastemix.recommending.reasons import Reasons
+from tastemix.recommending.scorers import Blended, ByBlend, ByTaste, Scored, Tastes, find
+from tastemix.recommending.stock import named
+
+MOST_N = 1_000_000_000
+_SCORES = 600_000  # people x items held at once
+_ROWS = 2_000_000  # rows x segments in a part
+_ENTRIES = 50_000  # in a part
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the lists should be like. `Fit.recommend` documents each option."""
+
+    n: int
+    repeats: bool
+    by_lift: bool
+    barred: Ints  # items
+
+    @classmethod
+    def checked(
+        cls, estimate: Estimate, n: int, repeats: bool, only: Any, exclude: Any, by: str
+    ) -> Self:
+        if by not in ("score", "lift"):
+            raise InputError(f"by must be 'score' or 'lift', not {by!r}.")
+        if not isinstance(repeats, bool | np.bool_):
+            raise InputError(f"repeats must be True or False, not {repeats!r}.")
+        barred = np.zeros(len(estimate.items), bool)
+        if only is not None:
+            barred |= ~named(estimate, only, "only")
+        if exclude is not None:
+            barred |= named(estimate, exclude, "exclude")
+        if estimate.design.none is not None:
+            barred[estimate.design.none] = True
+        n = min(whole("n", n, 1, MOST_N), len(barred))
+        return cls(n, bool(repeats), by == "lift", np.flatnonzero(barred))
+
+
+class Recommender:
+    """A model laid out for making lists. It keeps no state, so threads can share it."""
+
+    def __init__(self, estimate: Estimate) -> None:
+        self.estimate, self._reasons = estimate, Reasons(estimate)
+        self._usual = np.maximum(estimate.parameters.shares @ estimate.weights, 1e-300)
+        blend = stored_blend(estimate) if estimate.design.kind == Purchases.kind else None
+        self._model = (
+            Tastes(estimate, self._reasons)
+            if blend is None
+            else Blended(estimate, blend, self._reasons)
+        )
+
+    def parts(self, people: Iterable[Data], wishes: Wishes) -> Iterator[pl.DataFrame]:
+        """At least one frame. Each holds whole lists, and people come in order."""
+        pieces = chain.from_iterable(self._pieces(data, wishes.n) for data in people)
+        first = list(islice(pieces, 2))
+        if len(first) == 1:
+            yield self._part(first[0], wishes)
+            return
+        with Threads() as threads:
+            yield from threads.map(partial(self._part, wishes=wishes), chain(first, pieces))
+
+    def _pieces(self, data: Data, n: int) -> Iterable[Data]:
+        count, bounds = len(data.people), data.person_bounds
+        step = _ROWS // (n * max(self.estimate.segments, 8))
+        step = max(min(step, 100 * _SCORES // len(self._usual)), 1)
+        if count <= step and bounds[-1] <= _ENTRIES:
+            return [data]
+        cuts = bounds.searchsorted(np.arange(_ENTRIES, bounds[-1], _ENTRIES))
+        cuts = np.unique(np.concatenate([cuts, np.arange(0, count, step), [count]]))
+        return (data.take(np.arange(*ends)) for ends in pairwise(cuts))
+
+    def _part(self, data: Data, wishes: Wishes) -> pl.DataFrame:
+        onwards = self.estimate.design.kind == Rankings.kind and not wishes.repeats
+        scored: Scored
+        if isinstance(self._model, Tastes):
+            scored = ByTaste(self._model, data, onwards)
+        else:
+            assert isinstance(data, Purchases)
+            scored = ByBlend(self._model, data)
+        step = max(_SCORES // len(self._usual), 1)
+        blocks = [
+            self._block(scored, slice(first, first + step), wishes, onwards)
+            for first in range(0, max(len(data.people), 1), step)
+        ]
+        person, place, item, score, lift = map(np.concatenate, zip(*blocks, strict=True))
+        reason = scored.reasons(person, item)
+        if wishes.repeats:
+            reason[find(*scored.had, person, item) >= 0] = Reasons.HAD
+        columns = {
+            "person": data.people.take(person),
+            "rank": place + 1,
+            "item": self.estimate.items.take(item),
+            "score": score,
+            "lift": lift,
+            "reason": self._reasons.words(reason),
+        }
+        return with_catalogue(self.estimate, pl.DataFrame(columns), item)
+
+    def _block(
+        self, scored: Scored, rows: slice, wishes: Wishes, onwards: bool
+    ) -> tuple[Ints, Ints, Ints, Floats, Floats]:
+        scores, usual = scored.scores(rows), self._usual
+        had, usual_had = np.zeros((2, len(scores)))
+        if not wishes.repeats:
+            cells = scored.had.of(rows)
+            had, usual_had = (
+                np.bincount(cells[0], values, len(scores))
+                for values in (scores[cells], usual[cells[1]])
+            )
+            scores[cells] = 0
+        left = scores.sum(axis=1).astype(np.float64)
+        scores[:, wishes.barred] = 0
+        keys = (
+            np.where(scores > np.float64(NOTHING), scores / usual, 0) if wishes.by_lift else scores
+        )
+        row, place, item = best(keys, wishes.n)
+        score = scores[row, item].astype(np.float64)
+        # Lift compares chances among the items that are open to the person.
+        lift = score / usual[item] * (np.maximum(1 - usual_had[row], 1e-15) / left[row])
+        return row + rows.start, place, item, score / (left if onwards else left + had)[row], lift

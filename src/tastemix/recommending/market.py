@@ -1,0 +1,93 @@
+"""What a log says of its items: how they sell, who buys them, and which go together."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Floats, Ints, owners, run_bounds
+from tastemix.data import Purchases
+from tastemix.recommending.habits import moments
+from tastemix.recommending.links import learn_links
+
+_HALF_LIVES = (1 / 64, 1 / 20, 1 / 6)  # in spans of the log
+_MOST_FACTORS = 64
+STEADY = 4  # the traits that need no times come first
+TRAITS = STEADY + 2 * len(_HALF_LIVES)
+
+
+class Market(NamedTuple):
+    """Sums over people, from which no history can be read back."""
+
+    buyers: Floats  # (items,)
+    traits: Floats  # (TRAITS, items)
+    factors: Floats  # (items, factors): the main directions in which people's baskets differ
+    links: Ints  # (items, links): what else an item's buyers buy, or -1
+    strengths: Floats  # (items, links)
+
+
+def learn_market(data: Purchases, usual: Floats, span: float, rng: np.random.Generator) -> Market:
+    """`usual` is each item's share of purchases under the model."""
+    from scipy import sparse
+
+    buyer, items = owners(data.line_bounds), len(data.items)
+    lines = run_bounds(buyer, data.item)
+    person, item = buyer[lines[:-1]], data.item[lines[:-1]]
+    bounds = np.searchsorted(lines, data.line_bounds)
+    voice = data.weight / data.weight.mean()
+    weight, quiet = voice[person], voice / (np.diff(bounds) + 20)
+
+    def total(values: Floats | float) -> Floats:
+        return np.bincount(item, weight * values, items)
+
+    buyers, time = total(1.0), moments(data)
+    age = np.maximum(np.quantile(time, 0.999) - time, 0) / span  # a stray date is not "now"
+    repeaters = total(np.add.reduceat(data.count, lines[:-1]) > 1)
+    traits = [
+        np.log(buyers + 1) - np.log(usual * buyers.sum() + 1),
+        np.log(_shrunk(repeaters, buyers)),
+        np.log(_shrunk(np.bincount(item, quiet[person], items), buyers)),  # loved by light buyers
+        np.log1p(-buyers / (len(voice) + 5)),
+        *(
+            np.log(_shrunk(total(np.exp2(-ages / half_life)), buyers))
+            for ages in (age[lines[1:] - 1], age[lines[:-1]])  # latest purchases, then first ones
+            for half_life in _HALF_LIVES
+        ),
+    ]
+    cells = np.sqrt(quiet)[person] * damping(buyers)[item]
+    baskets = sparse.csr_array((cells.astype(np.float32), item, bounds), (len(voice), items))
+    return Market(
+        buyers.astype(np.float32),
+        np.array(traits, np.float32),
+        _factors(baskets, rng),
+        *learn_links(baskets, voice, buyers),
+    )
+
+
+def damping(buyers: Floats) -> Floats:
+    """How much buying an item says of a person: less if everybody does."""
+    return (buyers + 10) ** -0.25
+
+
+def _shrunk(part: Floats, buyers: Floats) -> Floats:
+    """Each item's part per buyer over the market's, drawn towards 1 where buyers are few."""
+    mean = part.sum() / buyers.sum() + 1e-12
+    ratio: Floats = (part / mean + 10) / (buyers + 10)
+    return ratio
+
+
+def _factors(baskets: Any, rng: np.random.Generator) -> Floats:
+    """The leading right singular vectors, by subspace iteration (Halko et al. 2011).
+
+    There are far fewer than people, so they describe crowds and never one basket.
+    """
+    count = int(np.clip(min(baskets.shape[0] // 16, baskets.shape[1] // 4), 1, _MOST_FACTORS))
+    basis = rng.standard_normal((baskets.shape[1], count + count // 2), np.float32)
+    for _ in range(8):
+        basis = baskets.T @ (baskets @ basis)
+        wide = basis.astype(np.float64)
+        power, turn = np.linalg.eigh(wide.T @ wide)
+        power = np.maximum(power[::-1], power[-1] * 1e-11)
+        basis = (wide @ (turn[:, ::-1] / np.sqrt(power))).astype(np.float32)
+    energy = np.sqrt(power[:count])  # squared singular values; weak directions are noisier
+    shrunk = basis[:, :count] * np.sqrt(energy / (energy + np.median(energy)))
+    return np.ascontiguousarray(shrunk, np.float32)

@@ -1,0 +1,45 @@
+"""The few words that say why an item is on a list."""
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.tables import lift
+
+_LIFT = 1.05  # below this, the segments say no more than popularity does
+
+
+class Reasons:
+    """Codes for phrases: the fixed ones, then one for each segment, then one for each item."""
+
+    POPULAR, RISING, SIMILAR, OWN_TASTE, HAD, _SEGMENTS = range(6)
+
+    def __init__(self, estimate: Estimate) -> None:
+        had = {"purchases": "bought", "rankings": "ranked", "choices": "picked"}
+        names = estimate.names or range(1, estimate.segments + 1)
+        phrases = [
+            "popular overall",
+            "selling more lately",
+            "bought by people with similar purchases",
+            "suits their own taste",
+            f"{had[estimate.design.kind]} before",
+            *(f"liked by segment {name}" for name in names),
+        ]
+        self._items = len(phrases)
+        self._phrases = pl.Series(
+            "reason", phrases + [f"goes with {n}" for n in estimate.item_names]
+        )
+        self._lifts = np.ascontiguousarray(lift(estimate).T, np.float32)
+
+    def words(self, codes: Ints) -> pl.Series:
+        return self._phrases.gather(codes)
+
+    def goes_with(self, item: Ints) -> Ints:
+        return self._items + item
+
+    def by_segment(self, membership: Floats, item: Ints) -> tuple[Ints, Floats]:
+        """For pairs of a person and an item: the segment that does most for it, and its lift."""
+        parts = self._lifts[item] * membership
+        lifts = parts.sum(axis=1)
+        return np.where(lifts > _LIFT, self._SEGMENTS + parts.argmax(axis=1), self.POPULAR), lifts

@@ -1,0 +1,151 @@
+"""Learning the blend inside the user's own log: hide its end, and see what foretells it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tastemix.arrays import Floats, Ints, group_sums, owners
+from tastemix.data import Purchases
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import packed_for
+from tastemix.inference.driver import Driver
+from tastemix.inference.executors import Threads
+from tastemix.learning.options import Options
+from tastemix.learning.problem import Problem
+from tastemix.recommending.blend import Blend
+from tastemix.recommending.habits import moments
+from tastemix.recommending.market import learn_market
+from tastemix.recommending.regression import Trials, weigh
+from tastemix.recommending.signals import Signals, within
+
+_MOST_LINES = 3_000_000
+_MOST_WORK = 2e8  # lines x segments, for the refit
+_MOST_SCORES = 4e8  # people x items that are scored for trials
+_MOST_JUDGES = 20_000
+_FEWEST_JUDGES = 30
+_TRIALS = 600_000  # of each kind, new and bought before
+_HIDDEN = 0.15
+_BLOCK = 500_000
+
+
+def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
+    """None if the log is too small to tell, or nothing clearly beats the taste alone."""
+    rng = np.random.default_rng([estimate.settings.get("seed", 0), 1])
+    data = _sample(data, min(_MOST_LINES, _MOST_WORK / estimate.segments), rng)
+    time = moments(data)
+    start, cut, end = np.quantile(time, [0.001, 1 - _HIDDEN, 0.999]) if len(time) else [0] * 3
+    cut = min(cut, time[time < end].max(initial=-np.inf))  # the last period may be a long one
+    seen, hidden = data.keep(time <= cut), data.keep(time > cut)
+    if len(_judges(seen, hidden)) < _FEWEST_JUDGES or len(hidden.item) > 1.5 * len(seen.item):
+        data = replace(data, time=None)
+        seen, hidden = _thinned(data, _HIDDEN, rng)
+    if len(judges := _judges(seen, hidden)) < _FEWEST_JUDGES or len(data.items) < 3:
+        return None
+    most = int(np.clip(_MOST_SCORES / len(data.items), 200, _MOST_JUDGES))
+    judges = np.sort(rng.permutation(judges)[:most])
+    span = float(end - start) or 1.0
+
+    with Threads() as threads:
+        # The model has seen the hidden lines, and would take the credit for knowing them.
+        earlier = _refitted(estimate, seen, Driver(threads))
+        logs = [(earlier, seen, rng.spawn(1)[0]), (estimate, data, rng.spawn(1)[0])]
+        past, present = threads.map(
+            lambda log: learn_market(log[1], _usual(log[0]), span, log[2]), logs
+        )
+        signals, later = Signals(earlier, past, span), hidden.take(judges)
+        history = _some_cut_short(seen.take(judges), rng)
+        views = [replace(history, time=None)] + [history] * (data.time is not None)
+        results = list(
+            threads.map(
+                lambda job: [weigh(trials) for trials in _trials(signals, job[0], later, job[1])],
+                list(zip(views, rng.spawn(len(views)), strict=True)),
+            )
+        )
+    if not any(better for view in results for _, better in view):
+        return None
+    weights = np.array([[row for row, _ in results[view]] for view in (0, -1)], np.float32)
+    clock = np.array("" if data.time is None else data.time.dtype.kind, "U1")
+    return Blend(weights, np.array(span), clock, present)
+
+
+def _usual(estimate: Estimate) -> Floats:
+    return estimate.parameters.shares @ estimate.weights
+
+
+def _sample(data: Purchases, lines: float, rng: np.random.Generator) -> Purchases:
+    """Random people with about this many lines. Nobody's history is a large part of them."""
+    sizes = np.diff(data.person_bounds)
+    people = rng.permutation(np.flatnonzero((sizes > 0) & (sizes < lines / 20) & (data.weight > 0)))
+    return data.take(np.sort(people[np.cumsum(sizes[people]) <= lines]))
+
+
+def _thinned(data: Purchases, part: float, rng: np.random.Generator) -> tuple[Purchases, Purchases]:
+    """Hide each purchase with this probability."""
+    whole = np.ceil(data.count).astype(np.int64)
+    taken = (rng.binomial(whole, part) / whole).astype(np.float32)
+    seen, hidden = (replace(data, count=data.count * p).keep(p > 0) for p in (1 - taken, taken))
+    return seen, hidden
+
+
+def _judges(seen: Purchases, hidden: Purchases) -> Ints:
+    return np.flatnonzero((np.diff(seen.line_bounds) > 0) & (np.diff(hidden.line_bounds) > 0))
+
+
+def _some_cut_short(data: Purchases, rng: np.random.Generator) -> Purchases:
+    """Leave a few people only a few lines, as newcomers will have."""
+    sizes = np.diff(data.line_bounds)
+    left = np.where(rng.random(len(sizes)) < 0.1, 2 ** rng.uniform(1, 5, len(sizes)), np.inf)
+    return data.keep(rng.random(len(data.item)) < (left / sizes)[owners(data.line_bounds)])
+
+
+def _refitted(estimate: Estimate, data: Purchases, driver: Driver) -> Estimate:
+    options = Options(**estimate.settings)
+    options = replace(options, prior=options.prior or None)
+    likelihood, packed = estimate.recipe.likelihood, packed_for(estimate, data)
+    problem = Problem(data, options, driver, estimate.design, likelihood, packed)
+    return problem.estimate(problem.solve(estimate.segments, [estimate.parameters], 0).parameters)
+
+
+def _trials(
+    signals: Signals, history: Purchases, later: Purchases, rng: np.random.Generator
+) -> tuple[Trials, Trials]:
+    """Samples of the items new to each person, the likelier the more often, and of their own."""
+    people, items, count = signals.people(history), len(history.items), len(history.people)
+    own, linked = people.habits, people.linked
+    bounds, wanted, counts = later.cells()
+    buyer = owners(bounds)
+    chances = group_sums(bounds, np.minimum(counts, np.quantile(counts, 0.99)))
+    # Heavy buyers bring more evidence, but everybody gets one list.
+    voice = later.weight / np.sqrt(np.maximum(chances, 5))
+    voice *= chances.sum() / (voice @ chances)
+    buyers = signals.market.buyers
+    rate = buyers / buyers.sum() * np.float32(_TRIALS / count)
+    kept = rng.random(len(own.item)) < _TRIALS / max(len(own.item), 1)
+
+    def block(rows: slice) -> tuple[Trials, Trials]:
+        taste, near = signals.dense(people, rows)
+        pull, bought = np.zeros_like(taste), np.zeros(taste.shape, bool)
+        mine, links, buys = (within(p, rows) for p in (own.person, linked.person, buyer))
+        pull[linked.person[links] - rows.start, linked.item[links]] = linked.pull[links]
+        bought[buyer[buys] - rows.start, wanted[buys]] = True
+        drawn = rng.random(taste.shape, np.float32) < rate * np.exp(taste)
+        drawn[own.person[mine] - rows.start, own.item[mine]] = False
+        cells = mine.start + np.flatnonzero(kept[mine])
+
+        def trials(row: Ints, item: Ints, habits: Floats) -> Trials:
+            person, at = row + rows.start, (row, item)
+            terms = np.vstack([taste[at], near[at], pull[at], signals.of_items[:, item], habits])
+            offset, weight = np.log(chances[person] / items), voice[person].astype(np.float32)
+            return Trials(terms, bought[at], offset.astype(np.float32), weight, person, item)
+
+        row, item = np.divmod(np.flatnonzero(drawn), items)
+        again = trials(own.person[cells] - rows.start, own.item[cells], own.terms[:, cells])
+        return trials(row, item, np.empty((0, len(row)), np.float32)), again
+
+    step = max(_BLOCK // items, 1)
+    blocks = [block(slice(first, first + step)) for first in range(0, count, step)]
+    new, again = (
+        Trials(*(np.concatenate(column, axis=-1) for column in zip(*kind, strict=True)))
+        for kind in zip(*blocks, strict=True)
+    )
+    return new, again

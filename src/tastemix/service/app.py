@@ -1,0 +1,113 @@
+"""The routes."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from tastemix.api import Fit
+from tastemix.data import Choices, Purchases
+from tastemix.errors import InputError, logger
+from tastemix.learning.options import whole
+from tastemix.service.messages import Assignment, Health, History, Recommendations, Refusal, Wish
+from tastemix.service.server import SizeLimit
+
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
+def create_app(fit: Fit, max_bytes: int = 1_000_000) -> FastAPI:
+    """An ASGI application, already warm: its first answer is as quick as the rest."""
+    refusals: dict[int | str, dict[str, Any]] = {code: {"model": Refusal} for code in (413, 422)}
+    app = FastAPI(title="tastemix", version=version("tastemix"), redoc_url=None)
+    app.add_middleware(SizeLimit, most=whole("max_bytes", max_bytes, 1, 2**31))
+    app.exception_handler(RequestValidationError)(_refuse)
+    logger.addFilter(_to_the_caller)
+
+    @app.get("/health")
+    async def health() -> Health:
+        """Answers once the model is ready."""
+        segments, items = fit.estimate.segments, len(fit.estimate.items)
+        return Health(kind=fit.kind, model=fit.model, segments=segments, items=items)
+
+    @app.post("/assign", responses=refusals)
+    def assign(request: History) -> Assignment:
+        """Say which segment a person is in."""
+        with _answering() as notes:
+            row = fit.assign(_entries(request)).row(0, named=True)
+        membership = [row[f"p{k + 1}"] for k in range(fit.estimate.segments)]
+        return Assignment(
+            segment=row["segment"], membership=membership, evidence=row["evidence"], notes=notes
+        )
+
+    @app.post("/recommend", responses=refusals, response_model_exclude_unset=True)
+    def recommend(request: Wish) -> Recommendations:
+        """List what a person will like."""
+        wishes = {name: value for name, value in request if name != "history"}
+        with _answering() as notes:
+            rows = fit.recommend(_entries(request), **wishes).to_dicts()
+        return Recommendations.model_validate({"items": rows, "notes": notes})
+
+    for history in ([], *_rehearsals(fit)):
+        assign(History(history=history))
+        for by in ("score", "lift"):
+            recommend(Wish(history=history, by=by))
+    return app
+
+
+def _entries(request: History) -> list[Any]:
+    """JSON has no sets, so a tie comes as a list."""
+    return [set(entry) if isinstance(entry, list) else entry for entry in request.history]
+
+
+def _rehearsals(fit: Fit) -> list[list[Any]]:
+    """Histories that load or compile each kernel that a request can need."""
+    ids = [i if isinstance(i, int) else str(i) for i in fit.estimate.items.values.head(4)]
+    coding = fit.estimate.design.coding
+    if fit.kind == Purchases.kind:
+        return [ids, [{"item": item, "quantity": "1", "time": "2020-01-01"} for item in ids]]
+    if coding is not None:
+        attributes = fit.estimate.source.options.get("attributes") or ()
+        plain = {name: (coding.levels[name] or [0])[0] for name in attributes}
+        answer = "chosen" if fit.kind == Choices.kind else "rank"
+        return [[plain | {"item": i, answer: 1 if i == ids[0] else None} for i in ids]]
+    if fit.kind == Choices.kind:
+        return [[{"item": item, "chosen": int(item == ids[0])} for item in ids]]
+    everything = [i if isinstance(i, int) else str(i) for i in fit.estimate.items.values]
+    return [[everything[:2], *everything[2:]]]
+
+
+@contextmanager
+def _answering() -> Iterator[list[str]]:
+    """Collect this request's notices, and turn bad input into a refusal."""
+    token = _notes.set(notes := [])  # type: ignore[var-annotated]
+    try:
+        yield notes
+    except InputError as error:
+        message = str(error).encode(errors="backslashreplace").decode()
+        raise HTTPException(422, [{"field": "history", "message": message}]) from error
+    finally:
+        _notes.reset(token)
+
+
+def _to_the_caller(record: logging.LogRecord) -> bool:
+    """A notice about a request goes into its answer, and never into the server's log."""
+    if (notes := _notes.get()) is not None:
+        notes.append(record.getMessage())
+    return notes is None
+
+
+def _refuse(_: Request, error: RequestValidationError) -> JSONResponse:
+    problems = []
+    for problem in error.errors()[:10]:
+        path = () if problem["type"] == "json_invalid" else problem["loc"][1:]
+        field, message = ".".join(map(str, path)) or "body", problem["msg"]
+        if not path:
+            message += ". Send a JSON object, with the content type application/json."
+        problems.append({"field": field, "message": message})
+    return JSONResponse({"detail": problems}, 422)
