@@ -19,13 +19,13 @@ def cluster(
 ) -> None:
     """List each ranking's cluster under Common Neighbors, strays and all.
 
-    It suits long top lists from a large catalogue. To turn the clusters into a model, use
-    tastemix fit rankings FILE --method common-neighbors.
+    It suits long top lists from a large catalogue. For a model, use fit.
 
     For example:
 
       tastemix cluster top10.csv --unranked worse -o clusters.csv
       tastemix cluster top10.csv --unranked worse --affinity 0.25
+      tastemix fit rankings top10.csv --unranked worse --method common-neighbors
 
     Args:
         file: Rankings, in any layout that fit reads.

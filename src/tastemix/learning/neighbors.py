@@ -27,7 +27,7 @@ _SEED_ENTRIES = 20_000
 # Among many items, sharing three in ten is telling in any order, even where tastes are too flat
 # for the paper's thresholds to give any edges.
 _SEED_THRESHOLDS = Thresholds(overlap=0.3, affinity=-1.0)
-_UNSUITED = "so Common Neighbors does not suit this data. The default method, 'em', does."
+_UNSUITED = "so Common Neighbors does not suit this data. Use the default method, 'em'."
 UNSETTLED = "Some weights had not settled when their fit stopped. A stronger prior may settle them."
 
 

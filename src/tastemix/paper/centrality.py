@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
-from tastemix.jit import kernel
+from tastemix.jit import inline, kernel
 from tastemix.likelihoods.base import log_shares
 from tastemix.likelihoods.draws import Draws
 from tastemix.likelihoods.packing import DrawShard
@@ -42,7 +42,10 @@ def _flows(
     draws: Draws, tied: Ints | None, count: Floats, weights: Floats, inflow: Floats, losses: Floats
 ) -> None:
     """Add sum_j n_ij w_j to inflow[i] and sum_i n_ij to losses[j], with no table of pairs."""
-    lost_by_all = 0.0
+    lost_by_all, coarse_total, fine_total = 0.0, 0.0, 0.0
+    for weight in weights:
+        coarse_total += _coarse(weight)
+        fine_total += weight - _coarse(weight)
     for draw in range(len(count)):
         first, picks, times = draws.bounds[draw], draws.picks[draw], count[draw]
         below, charged = 0.0, 0
@@ -50,10 +53,12 @@ def _flows(
             below += weights[item]
             losses[item] += times * picks
         if draws.open:
-            below, charged = 1.0, picks
+            coarse, fine, charged = coarse_total, fine_total, picks
             lost_by_all += times * picks
             for item in draws.row[first : first + picks]:
-                below -= weights[item]
+                coarse -= _coarse(weights[item])
+                fine -= weights[item] - _coarse(weights[item])
+            below = coarse + fine
         while picks > 0:
             ahead = picks - (1 if tied is None else tied[first + picks - 1])
             flow = times * max(below, 0.0)
@@ -64,3 +69,9 @@ def _flows(
             picks = ahead
     for item in range(len(losses)):
         losses[item] += lost_by_all
+
+
+@inline
+def _coarse(weight: float) -> float:
+    """The nearest multiple of 2^-50. These subtract exactly, so steep tastes lose no digits."""
+    return weight + 4.0 - 4.0
