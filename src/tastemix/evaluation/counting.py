@@ -31,15 +31,10 @@ class Counts:
     def of(cls, training: Rankings | Choices) -> "Counts":
         coding = None if training.attributes is None else Coding.of(described(training))
         columns = _columns(training, coding)
-        edges = [
-            np.unique(np.quantile(column, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
-            if column.dtype.kind == "f" and len(np.unique(column)) > _BANDS
-            else np.unique(column)
-            for column in columns
-        ]
+        edges = [_edges(column) for column in columns]
         weight = training.weight[owners(training.person_bounds)] / training.weight.mean()
         won, expected = _wins(training)
-        ratios = []
+        ratios: list[Floats] = []
         for column, edge in zip(columns, edges, strict=True):
             band = _band(column, edge)
             due = np.bincount(band, weight * expected, len(edge))
@@ -68,6 +63,13 @@ class Counts:
 
 def _columns(data: Rankings | Choices, coding: Coding | None) -> list[Floats | Ints]:
     return [data.item] if coding is None else coding.numbers(described(data))
+
+
+def _edges(column: Floats | Ints) -> Floats:
+    values = np.unique(column)
+    if column.dtype.kind == "f" and len(values) > _BANDS:
+        values = np.unique(np.quantile(column, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
+    return values.astype(np.float64)
 
 
 def _band(column: Floats | Ints, edges: Floats) -> Ints:

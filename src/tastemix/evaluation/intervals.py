@@ -1,5 +1,6 @@
 """People's scores as a table of means with 95% intervals."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,12 @@ MODEL, ONE_SEGMENT, OWN, POPULAR = METHODS = "model", "one segment", "own histor
 
 
 class Scores(NamedTuple):
-    """One measure, summed over each person's `count` cases."""
+    """One measure, summed over each person's `cases`."""
 
     target: str
     metric: str
-    sums: dict[str, Floats]  # by method
-    count: Floats
+    sums: Mapping[str, Floats]  # by method
+    cases: Floats
     weight: Floats
 
 
@@ -33,7 +34,7 @@ def table(scores: list[Scores], what: str) -> pl.DataFrame:
 
 
 def _rows(scores: Scores) -> list[dict[str, Any]]:
-    people = int(np.count_nonzero(scores.count * scores.weight))
+    people = int(np.count_nonzero(scores.cases * scores.weight))
     rows, loss = [], scores.metric == "log_loss"
     for method in METHODS if people > 1 else ():
         value, reach = _mean(scores.sums[method], scores, people)
@@ -62,7 +63,7 @@ def _mean(sums: Floats, scores: Scores, people: int) -> tuple[float, float]:
     def total(values: Floats) -> float:
         return float(np.sort(values).sum())  # sorted, so that the order of people changes no bit
 
-    cases = total(scores.weight * scores.count)
+    cases = total(scores.weight * scores.cases)
     mean = total(scores.weight * sums) / cases + 0.0
-    variance = total((scores.weight * (sums - mean * scores.count)) ** 2) * people / (people - 1)
+    variance = total((scores.weight * (sums - mean * scores.cases)) ** 2) * people / (people - 1)
     return mean, float(stdtrit(people - 1, 0.975) * np.sqrt(variance) / cases)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints, owners, run_bounds
+from tastemix.arrays import Bools, Floats, Ints, owners, run_bounds
 from tastemix.data import Purchases
 from tastemix.evaluation.intervals import OWN, POPULAR, Scores
 
@@ -29,7 +29,7 @@ class _Cells(NamedTuple):
 def score_lists(
     recommenders: Mapping[str, Recommend], training: Purchases, held: Purchases, n: int
 ) -> list[Scores]:
-    """A person's targets are the distinct items they bought later, of those in the training part."""
+    """A person's targets are the distinct items of the training part that they bought later."""
     people, items = len(training.people), len(training.items)
     person = training.people.find(held.people.values)[owners(held.line_bounds)]
     later = _Cells.of(person, training.items.find(held.items.values)[held.item], items)
@@ -66,10 +66,10 @@ def _listed_ranks(lists: pl.DataFrame, training: Purchases, later: _Cells) -> In
     return _looked_up(later.key, person * len(training.items) + item, lists["rank"].to_numpy() - 1)
 
 
-def _baseline_ranks(training: Purchases, later: _Cells) -> tuple[Ints, list[dict[str, Ints]]]:
-    """Which later cells are new, and their places in the baselines' lists without and with repeats.
+def _baseline_ranks(training: Purchases, later: _Cells) -> tuple[Bools, list[dict[str, Ints]]]:
+    """Which later cells are new, and their places in the baselines without and with repeats.
 
-    Popularity is by buyers. A person's own list has what they bought most, and then what is popular.
+    Popularity is by buyers. A person's own list has what they bought most, then what is popular.
     Places are counted, so no list is ever built.
     """
     items, line_person = len(training.items), owners(training.line_bounds).astype(np.int64)

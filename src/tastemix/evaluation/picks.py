@@ -59,7 +59,7 @@ def _known(estimate: Estimate, held: Rankings | Choices) -> Rankings | Choices:
         if levels is not None:
             known &= frame[name].cast(pl.String).is_in(levels).fill_null(True).to_numpy()
     if not known.all():
-        strangers = counted(np.count_nonzero(~known), "held-out alternative")
+        strangers = counted(int((~known).sum()), "held-out alternative")
         notify(f"Left out {strangers} with levels that the training part lacks.")
     return conform(estimate, held.keep(known))
 

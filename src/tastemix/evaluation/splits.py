@@ -46,19 +46,19 @@ def split(data: Data, last: int | None, seed: int) -> Split:
         able = group_sums(data.person_bounds, later) > 0
         return cut_short(data, later & _some_people(data, able, rng)[owners(data.person_bounds)])
     held = _some_people(data, tasks > 0, rng)
-    what = f"{counted(held.sum(), 'random person', 'random people')}, who each made one pick"
+    what = counted(int(held.sum()), "random person", "random people")
     return _parts(data, held[owners(data.person_bounds)], what)
 
 
 def cut_short(data: Rankings, later: Bools) -> Split:
     """Hide the order of the `later` entries, which end their rankings."""
-    rankings = counted(np.count_nonzero(group_sums(data.entry_bounds, later)), "random ranking")
+    rankings = counted(int((group_sums(data.entry_bounds, later) > 0).sum()), "random ranking")
     what = f"the second half of {rankings}"
     if is_open(data):
         return _parts(data, later, what)._replace(places=True)
     shown = group_sums(data.entry_bounds, ~later)[owners(data.entry_bounds)]
     tied = replace(data, rank=np.where(later, shown + 1, data.rank).astype(np.int32))._sorted()
-    return Split(tied, data.keep(later), what, places=True)
+    return Split(tied, replace(data.keep(later), unranked="unseen"), what, places=True)
 
 
 def is_open(data: Data) -> bool:

@@ -1,11 +1,12 @@
 """What people will pick next, given where they were placed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tastemix.arrays import Floats, Ints, group_sums, owners, take_groups
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings, Tasks
@@ -70,7 +71,8 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
     row = np.full(len(tasks.people), -1)
     if history is not None:
         row = history.people.find(tasks.people.values)
-        row[np.append(np.diff(history.person_bounds), 0)[row] == 0] = -1
+        if estimate.parameters.slopes is None:  # an empty history is as good as none
+            row[np.append(np.diff(history.person_bounds), 0)[row] == 0] = -1
     everybody = population(estimate)
 
     def predict(people: Ints) -> Floats:
@@ -102,7 +104,7 @@ def offer_probabilities(
     The offer is positions among the items, by default all of them, or with attributes a matrix
     (alternatives, terms). With no `history` (conformed) there is one row, for the population.
     """
-    entries = np.arange(len(estimate.items)) if offer is None else offer
+    entries: NDArray[Any] = np.arange(len(estimate.items)) if offer is None else offer
     if entries.ndim == 1 and estimate.item_terms is not None:
         entries = estimate.item_terms[entries]
 
@@ -128,7 +130,8 @@ def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[
         block, about = hidden.take(people), beliefs(estimate, seen.take(people))
         if isinstance(block, Purchases):
             bounds, logs = block.line_bounds, estimate.log_weights.T[block.item]
-            times = evidence = block.count.astype(np.float64)
+            times: Floats = block.count.astype(np.float64)
+            evidence = times
         else:
             bounds, times = block.task_bounds, np.ones(len(block.tasks))
             logs, evidence = _by_task(estimate, block, about)
@@ -149,7 +152,7 @@ def _by_task(estimate: Estimate, data: Rankings | Choices, about: Beliefs) -> tu
     )
     shards, rows = pack_tasks(strangers, estimate.design.coding, None)
     picks = np.concatenate([shard.evidence for shard in shards])[rows]
-    if estimate.parameters.covariance is None:
+    if estimate.model != "hierarchical":
         likelihood = estimate.recipe.likelihood
         table = likelihood.table(likelihood.tastes(estimate.parameters.coefficients))
         logs = np.concatenate([likelihood.evaluate(table, shard, "person")[0] for shard in shards])
@@ -169,7 +172,7 @@ def _runs(estimate: Estimate, data: Data) -> list[Ints]:
     return [part for run in runs for part in np.split(run, range(step, len(run), step))]
 
 
-def _mapped(function: Callable[[Ints], Result], runs: list[Ints]) -> list[Result]:
+def _mapped(function: Callable[[Ints], Result], runs: Sequence[Ints]) -> list[Result]:
     if len(runs) < 3:
         return [function(run) for run in runs]
     with Threads() as threads:

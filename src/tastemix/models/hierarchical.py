@@ -16,6 +16,7 @@ from tastemix.models.base import Model, Pace, Parameters, Posterior, Step
 from tastemix.models.importance import Normals, Work, sample, standard_draws
 
 MOST_TERMS = 200
+_SHAPE = 2.0  # of the gamma prior on the imaginary people's variance
 _BLOCK = 100_000  # numbers in the draws held at once, so that they stay in the cache
 
 
@@ -36,7 +37,7 @@ class Hierarchical(Model):
     centred: what they have in common changes no pick, and is given a fixed spread.
 
     The prior is normal on the means. On the covariance it is as if some imaginary people had been
-    seen, whose tastes have the covariance `guess`.
+    seen, whose tastes vary alike and independently in every direction (an inverse Wishart).
     """
 
     draws: int = 512  # for each person and segment
@@ -50,13 +51,13 @@ class Hierarchical(Model):
         return np.eye(self.likelihood.size - 1)
 
     @property
-    def guess(self) -> Floats:
-        """The covariance that the prior leans to, in the basis."""
-        return np.eye(len(self.basis)) * self.likelihood.spread
+    def by_item(self) -> bool:
+        return not isinstance(self.likelihood, AttributeLikelihood)
 
     def theta(self, parameters: Parameters) -> Floats:
         inverse, given = np.linalg.inv(self.basis), parameters.covariance
-        covariance = self.guess if given is None else inverse @ given[0] @ inverse.T
+        usual = self.likelihood.spread * np.eye(len(inverse))
+        covariance = usual if given is None else inverse @ given[0] @ inverse.T
         return self._joined(parameters.coefficients @ inverse.T, parameters.shares, covariance)
 
     def parameters(self, theta: Floats) -> Parameters:
@@ -122,7 +123,7 @@ class Hierarchical(Model):
     def _normals(self, theta: Floats) -> Normals:
         """In the coefficients' own units, which are those of the shards."""
         means, log_share, root = self._split(theta)
-        root = np.linalg.qr((self.basis @ root).T, mode="r").T
+        root = np.linalg.qr((self.basis @ root).T).R.T
         whitener = np.ascontiguousarray(np.tril(np.linalg.inv(root)))
         noise = standard_draws(len(root), self.draws)
         log_noise = (noise**2).sum(axis=0, keepdims=True) / 2 - np.log(noise.shape[1])
@@ -137,20 +138,32 @@ class Hierarchical(Model):
         means, log_share, root = self._split(theta)
         inverse, terms, prior = np.linalg.inv(self.basis), len(root), self.prior
         sums, squares = self._centred(sums @ inverse.T), inverse @ squares @ inverse.T
-        covariance, imaginary = root @ root.T, 4 * prior * (terms + 3)
-        misfit = np.linalg.slogdet(covariance)[1] + np.linalg.solve(covariance, self.guess).trace()
-        log_prior = prior * (log_share.sum() - (means**2).sum() / 8) - imaginary / 2 * misfit
+        covariance = root @ root.T
+        imaginary, variance, log_prior = self._wishart(covariance)
+        log_prior += prior * (log_share.sum() - (means**2).sum() / 8)
 
         mass = mass + 1e-9
         shrinking = mass[:, None, None] * np.eye(terms) + prior / 4 * covariance
         means = np.linalg.solve(shrinking, sums[..., None])[..., 0]
         scatter = squares - sums.T @ means - means.T @ sums + (means.T * mass) @ means
-        covariance = (scatter + imaginary * self.guess) / (mass.sum() + imaginary)
-        best = self._joined(means, mass + prior, covariance + 1e-8 * self.guess)
+        scatter += (imaginary * variance + 1e-8 * mass.sum()) * np.eye(terms)
+        best = self._joined(means, mass + prior, scatter / (mass.sum() + imaginary))
         return log_likelihood + log_prior, best
 
+    def _wishart(self, covariance: Floats) -> tuple[float, float, float]:
+        """The imaginary people, the variance v that they are likeliest to have, and the log prior.
+
+        v has a gamma prior of its own around the likelihood's spread, so it cannot run away.
+        """
+        values = np.linalg.eigvalsh(covariance)
+        free, inverses = len(values) - self.by_item, float((1 / values).sum()) - self.by_item
+        people = 4 * self.prior * (free + 3)
+        shape = people * free / 2 + _SHAPE
+        variance = shape / (people * inverses / 2 + _SHAPE / self.likelihood.spread)
+        return people, variance, shape * np.log(variance) - people / 2 * np.log(values).sum()
+
     def _joined(self, means: Floats, shares: Floats, covariance: Floats) -> Floats:
-        if not isinstance(self.likelihood, AttributeLikelihood):
+        if self.by_item:
             covariance = self._centred(self._centred(covariance).T) + 1 / len(covariance)
         root = np.linalg.cholesky(covariance)
         np.fill_diagonal(root, np.log(root.diagonal()))
@@ -169,10 +182,8 @@ class Hierarchical(Model):
         return means.reshape(-1, terms), log_shares(odds), root
 
     def _centred(self, rows: Floats) -> Floats:
-        by_item = not isinstance(self.likelihood, AttributeLikelihood)
-        return rows - rows.mean(axis=1, keepdims=True) if by_item else rows
+        return rows - rows.mean(axis=1, keepdims=True) if self.by_item else rows
 
     def _usual(self, coefficients: Floats) -> Floats:
         """As in every model, weights of items sum to 1."""
-        by_item = not isinstance(self.likelihood, AttributeLikelihood)
-        return log_shares(coefficients) if by_item else coefficients
+        return log_shares(coefficients) if self.by_item else coefficients
