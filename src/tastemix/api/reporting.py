@@ -65,7 +65,8 @@ class Reporting(Core):
 
         The model is refitted to resamples of the people. `stability` is the mean overlap, from 0 to
         1, between those who lean to a segment and those who lean to its match in a refit. The
-        verdict is "stable" from 0.75, "fair" from 0.6, and otherwise "unstable".
+        verdict is "stable" from 0.75, "fair" from 0.6, and otherwise "unstable". The last two
+        columns are the range of the share over the refits.
 
         Args:
             data: People's answers. By default the fit's own.
@@ -102,7 +103,7 @@ class Reporting(Core):
         return list(portraits.likings(self.estimate).names)
 
     def rename(self, names: Mapping[int, str] | Sequence[str]) -> Self:
-        """Name some segments by number, or all in order. `save` keeps the names. Returns the fit."""
+        """Name some segments by number, or all in order. `save` keeps them. Returns the fit."""
         current = self.segment_names()
         if not isinstance(names, Mapping):
             if isinstance(names, str) or len(names) != len(current):

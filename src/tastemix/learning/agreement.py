@@ -23,6 +23,9 @@ _MOST_ATTRIBUTES = 12
 _FEWEST_MEETINGS = 20
 
 
+Tally = tuple[Floats, Floats]  # the shares of first places, and who beat whom how often
+
+
 class Agreement(NamedTuple):
     """Shares, as observed and as predicted."""
 
@@ -32,41 +35,63 @@ class Agreement(NamedTuple):
 
 def agreement(estimate: Estimate, data: Data, membership: Floats) -> Agreement:
     """For the commonest items, or the levels of each attribute, of conformed data."""
+    rng = np.random.default_rng(estimate.settings.get("seed", 0))
     if isinstance(data, Purchases):
-        return Agreement(_purchases(estimate, data, membership), pl.DataFrame())
-    twins = _twins(estimate, data, np.random.default_rng(estimate.settings.get("seed", 0)))
-    firsts, pairs = [], []
-    for names, (real, simulated) in _groupings(estimate, data, twins):
-        first, wins = _tally(data, real, len(names))
-        expected_first, expected = _tally(twins, simulated, len(names))
-        firsts.append(pl.DataFrame({"item": names, "observed": first, "predicted": expected_first}))
-        met, expected_met = wins + wins.T, expected + expected.T
-        i, j = np.nonzero(
-            np.triu(met >= _FEWEST_MEETINGS * data.weight.mean()) & (expected_met > 0)
-        )
-        columns = {
-            "item": names.gather(i),
-            "other": names.gather(j),
-            "observed": wins[i, j] / met[i, j],
-            "predicted": expected[i, j] / expected_met[i, j],
-        }
-        pairs.append(pl.DataFrame(columns))
-    return Agreement(pl.concat(firsts), pl.concat(pairs))
+        return _of_purchases(estimate, data, membership, rng)
+    twins, fewest = _twins(estimate, data, rng), _FEWEST_MEETINGS * data.weight.mean()
+    parts = [
+        _compared(names, _tally(data, real, len(names)), _tally(twins, drawn, len(names)), fewest)
+        for names, (real, drawn) in _groupings(estimate, data, twins)
+    ]
+    return Agreement._make(map(pl.concat, zip(*parts, strict=True)))
 
 
-def _purchases(estimate: Estimate, data: Purchases, membership: Floats) -> pl.DataFrame:
-    person = owners(data.line_bounds)
-    bought = data.weight[person] * data.count
-    observed = np.bincount(data.item, bought, len(data.items))
-    predicted = np.bincount(person, bought, len(membership)) @ membership @ estimate.weights
-    top = np.argsort(-observed, kind="stable")[:_MOST_LABELS]
-    return pl.DataFrame(
-        {
-            "item": [estimate.item_names[item] for item in top],
-            "observed": observed[top] / bought.sum(),
-            "predicted": predicted[top] / bought.sum(),
-        }
+def _compared(names: pl.Series, observed: Tally, predicted: Tally, fewest: float) -> Agreement:
+    (firsts, wins), (expected_firsts, expected) = observed, predicted
+    met, expected_met = wins + wins.T, expected + expected.T
+    i, j = np.nonzero(np.triu(met >= fewest) & (expected_met > 0))
+    pairs = {"item": names.gather(i), "other": names.gather(j)}
+    shares = {"observed": wins[i, j] / met[i, j], "predicted": expected[i, j] / expected_met[i, j]}
+    return Agreement(
+        pl.DataFrame({"item": names, "observed": firsts, "predicted": expected_firsts}),
+        pl.DataFrame(pairs | shares),
     )
+
+
+def _of_purchases(
+    estimate: Estimate, data: Purchases, membership: Floats, rng: np.random.Generator
+) -> Agreement:
+    """An item wins where a person bought more of it. Each twin buys as much as their original."""
+    top, code = _commonest(data)
+    people, width = len(membership), len(top) + 1  # the first column is for all other items
+    cell = owners(data.line_bounds).astype(np.int64) * width + code[data.item] + 1
+    bought = np.bincount(cell, data.count, people * width).reshape(people, width)
+    lengths, weights = bought.sum(axis=1), estimate.weights[:, top]
+    expected = (data.weight * lengths) @ membership @ weights
+    twins = np.resize(np.arange(people), max(people, _TASKS // 2 // people * people))
+    mix = membership[twins] / membership[twins].sum(axis=1, keepdims=True)
+    if estimate.model not in ("plsa", "lda"):
+        mix = rng.multinomial(1, mix)
+    odds = np.pad(mix @ weights * (1 - 1e-6), ((0, 0), (0, 1)))  # the last column takes the rest
+    drawn = rng.multinomial(lengths[twins].round().astype(np.int64), odds)
+    total = data.weight @ lengths
+    observed = data.weight @ bought[:, 1:] / total, _wins(-bought.T[1:], data.weight)
+    predicted = expected / total, _wins(-drawn.T[:-1], data.weight[twins])
+    names = pl.Series(estimate.item_names).gather(top)
+    return _compared(names, observed, predicted, _FEWEST_MEETINGS * data.weight.mean())
+
+
+def _wins(places: Floats | Ints, weight: Floats) -> Floats:
+    """The weight of the columns in which each row comes before each other."""
+    return np.array([(row < places) @ weight for row in places])
+
+
+def _commonest(data: Data) -> tuple[Ints, Ints]:
+    """The items with most entries, and each item's place among them or -1."""
+    top = np.argsort(-np.bincount(data.item), kind="stable")[:_MOST_LABELS]
+    code = np.full(len(data.items), -1)
+    code[top] = np.arange(len(top))
+    return top, code
 
 
 def _twins(
@@ -109,9 +134,7 @@ def _groupings(
 ) -> Iterator[tuple[pl.Series, list[Ints]]]:
     """Names, and for both sets of answers the name that each entry falls under, or -1."""
     if data.attributes is None or twins.attributes is None or not data.attributes.width:
-        top = np.argsort(-np.bincount(data.item), kind="stable")[:_MOST_LABELS]
-        code = np.full(len(data.items), -1)
-        code[top] = np.arange(len(top))
+        top, code = _commonest(data)
         names = estimate.item_names if data.items is estimate.items else data.items.values
         yield pl.Series(names).cast(pl.String).gather(top), [code[data.item], code[twins.item]]
         return
@@ -130,8 +153,8 @@ def _groupings(
         yield names, [code.fill_null(-1).to_numpy() for code in codes]
 
 
-def _tally(data: Rankings | Choices, code: Ints, count: int) -> tuple[Floats, Floats]:
-    """Each code's share of first places, which ties split, and its weighted wins over each other."""
+def _tally(data: Rankings | Choices, code: Ints, count: int) -> Tally:
+    """Each code's share of first places, which ties split, and its wins over each other."""
     task, weight = owners(data.entry_bounds), data.weight[owners(data.task_bounds)]
     place = data.rank if isinstance(data, Rankings) else 2 - data.pick
     first = place == 1
@@ -141,4 +164,4 @@ def _tally(data: Rankings | Choices, code: Ints, count: int) -> tuple[Floats, Fl
     worse = isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
     best = np.full((count, len(weight)), np.inf if worse else np.nan)
     np.fmin.at(best, (code[code >= 0], task[code >= 0]), place[code >= 0].astype(float))
-    return firsts, np.array([(row < best) @ weight for row in best])
+    return firsts, _wins(best, weight)

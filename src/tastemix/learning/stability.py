@@ -12,7 +12,7 @@ from tastemix.learning import trust
 from tastemix.learning.problem import Problem
 
 STABLE, FAIR = 0.75, 0.6  # Hennig's (2007) bounds for the Jaccard overlap of a cluster
-_WORK = 100_000_000  # resamples x entries x segments, by default
+_WORK = 60_000_000  # resamples x entries x segments, by default
 
 
 def resamples_for(estimate: Estimate, problem: Problem) -> int:
@@ -31,21 +31,18 @@ def stability(estimate: Estimate, problem: Problem, resamples: int) -> pl.DataFr
         weight = problem.data.weight
         own = leaning(place(estimate, problem.data).membership, weight)
         for row in range(resamples):
-            again = _resampled(problem, rng)
-            refit = again.solve(
-                len(shares), [estimate.parameters], trust.starts_for(problem, len(shares))
-            )
+            refit = trust.refit(_resampled(problem, rng), len(shares), [estimate.parameters])
             overlaps[row], match = overlap(own, leaning(refit.membership, weight), weight)
             drawn[row] = refit.parameters.shares[match]
-    mean, margin = overlaps.mean(axis=0), 1.96 * drawn.std(axis=0, ddof=1)
+    mean = overlaps.mean(axis=0).round(2)
     return pl.DataFrame(
         {
             "segment": np.arange(1, len(shares) + 1),
             "share": shares,
-            "stability": mean.round(6),
+            "stability": mean,
             "verdict": np.select([mean >= STABLE, mean >= FAIR], ["stable", "fair"], "unstable"),
-            "share_low": np.maximum(shares - margin, 0),
-            "share_high": np.minimum(shares + margin, 1),
+            "share_low": np.minimum(shares, drawn.min(axis=0)),
+            "share_high": np.maximum(shares, drawn.max(axis=0)),
         }
     )
 

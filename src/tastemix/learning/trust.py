@@ -1,5 +1,6 @@
 """Whether there are segments at all, judged on people whom a fit never saw."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,14 +12,16 @@ from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import packed_for
 from tastemix.inference.driver import Driver
-from tastemix.learning import criteria
+from tastemix.learning import criteria, hierarchy
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.options import Options
-from tastemix.learning.problem import Problem
+from tastemix.learning.problem import Problem, Solution
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Packed
+from tastemix.models.base import Parameters
 
 MOST_PEOPLE = 30_000
+_MOST_PERSONAL = 3_000  # people, where each has a taste of their own to integrate over
 _MOST_ENTRIES = 1_500_000
 _MOST_WORK = 30_000_000  # entries x segments
 _CHEAP = 2_000_000  # entries x segments up to which a refit races several starts
@@ -49,13 +52,15 @@ class Evidence(NamedTuple):
 
     segments: int
     lift: Lift | None = None  # of the fit's own count, or of 2 where the fit has one segment
+    gradual: bool = False  # tastes differ, but one spread around an average describes them as well
 
 
 def sample(estimate: Estimate, data: Data) -> Data:
     """Conformed data, cut to as many people as can be refitted quickly."""
     people = len(data.people)
     entries = min(_MOST_ENTRIES, _MOST_WORK // estimate.segments)
-    count = min(MOST_PEOPLE, max(people * entries // max(len(data.item), 1), _FEWEST_SAMPLED))
+    most = _MOST_PERSONAL if estimate.model == "hierarchical" else MOST_PEOPLE
+    count = min(most, max(people * entries // max(len(data.item), 1), _FEWEST_SAMPLED))
     if count >= people:
         return data
     rng = np.random.default_rng(estimate.settings.get("seed", 0))
@@ -70,7 +75,7 @@ def by_answers(data: Data, packed: Packed) -> Ints:
 
 def problem_of(estimate: Estimate, data: Data, driver: Driver) -> Problem:
     """The estimate's own model and coding, ready to be fitted afresh to conformed data."""
-    options = Options(**{"model": estimate.model} | estimate.settings)
+    options = Options(**estimate.settings) if estimate.settings else Options(estimate.model)
     # A part of the people may have no finite optimum, and alphas per segment suit one count only.
     alpha = options.alpha if options.alpha and len(options.alpha) == 1 else None
     options = replace(options, prior=options.prior or None, alpha=alpha)
@@ -82,35 +87,24 @@ def problem_of(estimate: Estimate, data: Data, driver: Driver) -> Problem:
     return Problem(data, options, driver, estimate.design, likelihood, packed)
 
 
-def starts_for(problem: Problem, segments: int) -> int:
-    """The random starts that a refit can afford."""
+def refit(problem: Problem, segments: int, given: Sequence[Parameters] = ()) -> Solution:
+    """The best of the `given` starts and a few random ones."""
     if problem.options.model == "hierarchical":
-        return 0
-    return 4 if len(problem.data.item) * segments <= _CHEAP else 1
+        fixed = replace(problem, options=replace(problem.options, segments=[segments], starts=None))
+        return hierarchy.select(fixed, segments, lambda _: None).solution
+    return problem.solve(segments, given, _starts(problem, segments))
 
 
 def evidence(estimate: Estimate, problem: Problem) -> Evidence:
-    """Try the fit's count against one segment. Too many segments can lose to one, so try two next.
-
-    Held-out fits start at random, since the estimate has seen the held-out people. A mixture may
-    also win by BIC, which needs fewer people; the BIC of pLSA and LDA flatters them.
-    """
+    """Whether tastes differ, and in a hierarchical model whether they do so in groups."""
     model = _STAND_INS.get(estimate.model, estimate.model)
-    problem = replace(problem, options=replace(problem.options, model=model))
-    own, holdout = max(estimate.segments, 2), Holdout.of(problem)
-    if holdout and len(holdout.hidden.people) < _FEWEST_HELD:
-        holdout = None
-    single = holdout.solve(1)[1] if holdout else None
-    lifts: dict[int, Lift] = {}
-    for count in dict.fromkeys((own, 2)):
-        if holdout and single is not None:
-            gain = np.sort(holdout.solve(count, starts=starts_for(problem, count))[1] - single)
-            error = float(gain.std(ddof=1) * np.sqrt(len(gain)))
-            lifts[count] = Lift(count, float(gain.sum()), error, len(gain))
-        clear = count in lifts and lifts[count].clear
-        if clear or count == recorded(estimate) or _wins_by_bic(estimate, problem, count):
-            return Evidence(count, lifts.get(own))
-    return Evidence(1, lifts.get(own))
+    found = _against_one(estimate, replace(problem, options=replace(problem.options, model=model)))
+    if estimate.model != "hierarchical" or found.segments == 1:
+        return found
+    grouped = estimate.segments > 1 and (
+        recorded(estimate) is not None or _wins_by_bic(problem, problem.judge(estimate.parameters))
+    )
+    return found._replace(gradual=not grouped)
 
 
 def recorded(estimate: Estimate) -> int | None:
@@ -119,12 +113,41 @@ def recorded(estimate: Estimate) -> int | None:
     return estimate.segments if tried else None
 
 
-def _wins_by_bic(estimate: Estimate, problem: Problem, count: int) -> bool:
-    if problem.options.model == "lda":
-        return False
-    same = count == estimate.segments and problem.options.model == estimate.model
-    given = [estimate.parameters] if same else []
-    several = problem.solve(count, given, 0 if given else starts_for(problem, count))
-    return bool(
-        criteria.row(problem, several)["bic"] < criteria.row(problem, problem.solve(1))["bic"]
-    )
+def _against_one(estimate: Estimate, problem: Problem) -> Evidence:
+    """Try the fit's count against one segment. Too many segments can lose to one, so try two next.
+
+    Held-out fits start at random, since the estimate has seen the held-out people. A mixture may
+    also win by BIC, which needs fewer people; LDA's BIC flatters it.
+    """
+    own, holdout, lifts = max(estimate.segments, 2), Holdout.of(problem), dict[int, Lift]()
+    if holdout and len(holdout.hidden.people) < _FEWEST_HELD:
+        holdout = None
+    # A choice by held-out people adds nothing to this stricter test, unless it saw other people.
+    repeated = estimate.criterion == "held_out" and problem.data.describe() == estimate.described
+    chosen = None if repeated else recorded(estimate)
+    single = holdout.solve(1)[1] if holdout else 0
+    for count in dict.fromkeys((own, 2)):
+        if holdout:
+            gain = np.sort(holdout.solve(count, starts=_starts(problem, count))[1] - single)
+            error = float(gain.std(ddof=1) * np.sqrt(len(gain)))
+            lifts[count] = Lift(count, float(gain.sum()), error, len(gain))
+        same = count == estimate.segments and problem.options.model == estimate.model
+        given = [estimate.parameters] if same else []
+        if (
+            (count in lifts and lifts[count].clear)
+            or count == chosen
+            or (
+                problem.options.model != "lda"
+                and _wins_by_bic(problem, refit(problem, count, given))
+            )
+        ):
+            return Evidence(count, lifts.get(own))
+    return Evidence(1, lifts.get(own))
+
+
+def _wins_by_bic(problem: Problem, several: Solution) -> bool:
+    return criteria.row(problem, several)["bic"] < criteria.row(problem, refit(problem, 1))["bic"]
+
+
+def _starts(problem: Problem, segments: int) -> int:
+    return 4 if len(problem.data.item) * segments <= _CHEAP else 1

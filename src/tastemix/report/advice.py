@@ -6,7 +6,7 @@ import polars as pl
 from tastemix.arrays import Floats, owners
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
-from tastemix.report.portraits import item_labels, top
+from tastemix.report.portraits import features, item_labels, top
 
 _OFFERS = 5
 _CANDIDATES = 100  # a segment's favourites, among which to look for what its people lack
@@ -46,10 +46,10 @@ def best_product(estimate: Estimate, coefficients: Floats) -> dict[str, str | fl
     """The value of each attribute that a taste likes most, among those tested."""
     coding, product = estimate.design.coding, dict[str, str | float]()
     assert coding is not None
-    for name, span in coding.spans.items():
+    for name, span in features(estimate).items():
         if (levels := coding.levels[name]) is not None:
             product[name] = levels[int(np.append(0, coefficients[span]).argmax())]
-        elif name != "none" or estimate.design.none is None:
+        else:
             product[name] = coding.ranges[name][int(coefficients[span][0] > 0)]
     return product
 
@@ -65,7 +65,7 @@ def _best_products(estimate: Estimate) -> pl.DataFrame:
             * np.ptp(coding.ranges.get(name, [0, 1]))
             for name in product
         }
-        for rank, name in enumerate(sorted(product, key=lambda name: -sway[name])[:_OFFERS], 1):
+        for rank, name in enumerate(sorted(product, key=lambda name: -sway[name]), 1):
             value = product[name]
             rows.append(
                 (k + 1, rank, f"{name}: {value if isinstance(value, str) else f'{value:g}'}")

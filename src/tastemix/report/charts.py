@@ -11,6 +11,7 @@ from tastemix.report import maps
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import percent
 from tastemix.report.plotting import INK, MUTED, RULE, Chart, axis, chart, plain, rows
+from tastemix.report.portraits import picks_of
 
 _MOST_ROWS = 18
 _CRITERIA = {"held_out": "Held-out score (higher is better)"}
@@ -125,12 +126,14 @@ def first_choices(findings: Findings) -> Chart | None:
         | {"type": "scatter", "mode": "markers", "marker": mark}
         | {"name": "Predicted", "x": table["predicted"].to_list()},
     ]
-    picks = "purchases" if findings.estimate.design.kind == "purchases" else "first choices"
+    picks = picks_of(findings.estimate)
     return chart(
         f"Observed and predicted {picks}",
         traces,
         max(110 + 31 * len(table), 330),
-        xaxis=axis(f"Share of {picks}", tickformat=".2~%", rangemode="tozero", nticks=6),
+        xaxis=axis(
+            f"Share of {picks}", tickformat=".2~%", rangemode="tozero", nticks=5, tickangle=0
+        ),
         yaxis=rows(table["item"].to_list()) | {"showgrid": False},
         showlegend=True,
         legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
@@ -152,7 +155,8 @@ def pairwise_wins(findings: Findings) -> Chart | None:
         "hovertext": _comparisons(table, labels),
         "hoverinfo": "text",
     }
-    scale = {"tickformat": ".0%", "range": [-0.02, 1.02], "dtick": 0.25}
+    shares = table.select("observed", "predicted").to_numpy()
+    scale = {"tickformat": ".0%", "range": [shares.min() - 0.04, shares.max() + 0.04], "nticks": 7}
     return chart(
         "Observed and predicted pairwise wins",
         [line | {"x": [0, 1], "y": [0, 1]}, dots],
@@ -171,7 +175,7 @@ NEEDS = {
     "selection": "a fit that tried several numbers of segments",
     "stability": "people's answers as the data, and several segments",
     "first_choices": "people's answers as the data",
-    "pairwise_wins": "rankings or choices as the data, in which some items meet often",
+    "pairwise_wins": "people's answers as the data, in which some items meet often",
 }
 
 

@@ -77,8 +77,10 @@ class Findings:
     @cached_property
     def problem(self) -> Problem | None:
         """None also where the data is too thin to refit, as with attributes that never vary."""
+        if self.sample is None:
+            return None
         try:
-            return self.sample and trust.problem_of(self.estimate, self.sample, self.driver)
+            return trust.problem_of(self.estimate, self.sample, self.driver)
         except InputError:
             return None
 

@@ -13,7 +13,7 @@ from tastemix.report.plotting import MUTED, RULE, Chart, axis, chart, plain
 _HEIGHT = math.sqrt(3) / 2
 _CORNERS = np.array([[1, 0], [0.5, _HEIGHT], [0, 0]])  # the first is at the bottom right
 _GRID = 180
-_GREYS = [[0, "#ffffff"], [1, "#aab3bf"]]
+_GREYS = [[0, "#ffffff"], [1, "#9aa5b4"]]
 _REDS = [[0, "#fffaf0"], [0.35, "#fdc98a"], [0.7, "#e8663c"], [1, "#8c1515"]]
 
 
@@ -39,8 +39,8 @@ def people_map(
     pull = membership**2 / (membership**2).sum(axis=1, keepdims=True)
     place = 0.9 * pull @ anchors + rng.normal(0, 0.022, (len(pull), 2))
     x, y = np.vstack([np.zeros((count, 2)), anchors, np.full((count, 2), np.nan)]).T
-    spokes = [_values(v.reshape(3, -1).T.ravel()) for v in (x, y)]
-    traces = [_line(*spokes, RULE, 1), *_dots(place, membership, names, ids)]
+    across, up = (_values(v.reshape(3, -1).T.ravel()) for v in (x, y))
+    traces = [_line(across, up, RULE, 1), *_dots(place, membership, names, ids)]
     badges = [_badge(k) | {"x": x, "y": y} for k, (x, y) in enumerate((1.06 * anchors).tolist())]
     return _canvas(traces, badges, (-1.17, 1.17), (-1.17, 1.17), 560)
 
@@ -125,7 +125,7 @@ def _dots(
             "name": label,
             "x": _values(place[people, 0]),
             "y": _values(place[people, 1]),
-            "marker": {"color": colour(k), "size": 5 if len(place) > 800 else 7, "opacity": 0.6},
+            "marker": {"color": colour(k), "size": 4 if len(place) > 1_000 else 7, "opacity": 0.6},
             "hovertemplate": label + ("" if ids is None else "<br>%{text}") + "<extra></extra>",
         }
         traces.append(trace if ids is None else trace | {"text": [plain(ids[p]) for p in people]})

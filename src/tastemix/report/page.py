@@ -32,7 +32,6 @@ def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -
             title=title or wording.headline(findings),
             findings=findings,
             estimate=estimate,
-            wording=wording,
             cards=findings.likings.portraits[:MOST_SHOWN],
             stability=None if stability is None else stability.to_dicts(),
             offers=findings.offers.rows_by_key("segment", named=True),
@@ -76,6 +75,7 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=numbers.percent, figure=numbers.figure, colour=colour, ink=ink
     )
+    environment.globals["wording"] = wording
     environment.globals["asset"] = lambda name: (
         files("tastemix.report").joinpath("assets", name).read_text("utf-8")
     )

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 Chart: TypeAlias = dict[str, Any]
 
 INK, MUTED, RULE = "#1c2430", "#5d6877", "#e3e7ec"
-FONT = "Inter, system-ui, -apple-system, 'Segoe UI', 'Liberation Sans', Arial, sans-serif"
+FONT = "Inter, -apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 
 
 def chart(title: str, traces: list[dict[str, Any]], height: int, **layout: Any) -> Chart:

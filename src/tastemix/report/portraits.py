@@ -81,7 +81,7 @@ class Likings(ABC):
             least = 2 if len("".join(traits[:2])) <= _NAME_LENGTH else 1
             options = [" + ".join(traits[:count]) for count in range(least, _LISTED + 1)]
             options.append(f"{options[0]} ({len(names) + 1})")
-            capitalised = (name[:1].upper() + name[1:] for name in options)
+            capitalised = (name.capitalize() if name.islower() else name for name in options)
             names.append(next(name for name in capitalised if name not in names))
         return tuple(names)
 
@@ -133,9 +133,11 @@ class ItemLikings(Likings):
                 shunned = 1 - weight
             shunned[liked] = 0
             avoided = [item for item in top(shunned, _LISTED) if shunned[item] > 0]
+            avoided.sort(key=lift.__getitem__)
+            apart = apart[top(lift[apart[:_LISTED]], _LISTED)]
             yield [
                 [Mention(self.labels[i], percent(weight[i])) for i in liked],
-                [Mention(self.labels[i], times(lift[i])) for i in apart[:_LISTED]],
+                [Mention(self.labels[i], times(lift[i])) for i in apart],
                 [
                     Mention(
                         self.labels[i], times(lift[i]) if len(weights) > 1 else percent(weight[i])
@@ -145,7 +147,8 @@ class ItemLikings(Likings):
             ]
 
     def _traits(self) -> list[list[str]]:
-        return [[self.estimate.item_names[item] for item in items] for items in self._distinctive]
+        names = [[self.estimate.item_names[item] for item in items] for items in self._distinctive]
+        return [[f"item {name}" if name.isdigit() else name for name in row] for row in names]
 
     def _relevance(self, apart: float) -> Floats:
         """A geometric mean of the weight and the score that `tables.distinctive` ranks by."""
@@ -154,11 +157,10 @@ class ItemLikings(Likings):
 
     def _figures(self, rows: Ints, apart: bool) -> tuple[list[list[str]], str]:
         values, write = (self.lift, times) if apart else (self.estimate.weights, percent)
-        picks = "purchases" if self.estimate.design.kind == "purchases" else "first choices"
         caption = (
             "Each figure compares the segment's liking for the item with everybody's."
             if apart
-            else f"Each figure is the item's part of the segment's {picks}, with all on offer."
+            else f"Each figure is the item's part of the segment's {picks_of(self.estimate)}."
         )
         return [list(map(write, row[:MOST_SHOWN])) for row in values.T[rows]], caption
 
@@ -171,7 +173,7 @@ class LevelLikings(Likings):
         coding = estimate.design.coding
         assert coding is not None
         self.labels, self.opposites, blocks, ranges = [], [], [], []
-        for name, span in coding.spans.items():
+        for name, span in features(estimate).items():
             worth = estimate.parameters.coefficients[:, span]
             if (levels := coding.levels[name]) is not None:
                 worth = np.pad(worth, ((0, 0), (1, 0)))
@@ -184,8 +186,6 @@ class LevelLikings(Likings):
             blocks.append(worth * (high - low))
             ranges.append(abs(blocks[-1][:, 0]))
             words = (name, f"no {name}") if (low, high) == (0, 1) else _higher_and_lower(name)
-            if name == "none" and estimate.design.none is not None:
-                words = ("choosing none", "choosing something")
             self.labels.append(words[0])
             self.opposites.append(words[1])
         self.worth = np.hstack(blocks) / (np.sum(ranges, axis=0)[:, None] + 1e-300)
@@ -203,16 +203,22 @@ class LevelLikings(Likings):
             ]
 
     def _traits(self) -> list[list[str]]:
-        """Only what a segment feels more strongly than the rest, and in the same direction."""
-        scores = self.gap * np.sign(self.worth)
+        """What a segment feels more strongly than the rest comes before what it shrugs off."""
+        stronger = self.gap * self.worth > 0
+        scores = abs(self.gap) * np.where(stronger, 1, 0.7)
         return [
             [
-                (self.labels if worth[row] > 0 else self.opposites)[row]
+                self._trait(row, worth[row] > 0, strongly[row])
                 for row in top(score, _LISTED)
                 if score[row] >= 0.02
             ]
-            for worth, score in zip(self.worth, scores, strict=True)
+            for worth, strongly, score in zip(self.worth, stronger, scores, strict=True)
         ]
+
+    def _trait(self, row: int, liked: bool, strongly: bool) -> str:
+        if strongly:
+            return (self.labels if liked else self.opposites)[row]
+        return f"{'shrugs at' if liked else 'tolerates'} {self.labels[row]}"
 
     def _relevance(self, apart: float) -> Floats:
         return (1 - apart) * self.worth + apart * self.gap
@@ -234,6 +240,20 @@ class LevelLikings(Likings):
 def likings(estimate: Estimate) -> Likings:
     """Of items, or of levels where the model has attributes."""
     return ItemLikings(estimate) if estimate.design.coding is None else LevelLikings(estimate)
+
+
+def picks_of(estimate: Estimate) -> str:
+    """What a weight is a part of."""
+    return "purchases" if estimate.design.kind == "purchases" else "first choices"
+
+
+def features(estimate: Estimate) -> dict[str, slice]:
+    """The terms of each attribute of a product, which "none of these" is not."""
+    assert estimate.design.coding is not None
+    spans = estimate.design.coding.spans
+    return {
+        name: at for name, at in spans.items() if name != "none" or estimate.design.none is None
+    }
 
 
 def item_labels(estimate: Estimate) -> list[str]:

@@ -3,8 +3,6 @@
 from base64 import b64encode
 from typing import Any
 
-import numpy as np
-
 from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.advice import best_product

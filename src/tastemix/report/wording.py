@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from tastemix.errors import counted
+from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.summary import CRITERIA
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import percent
+from tastemix.report.portraits import picks_of
 
 Tone = Literal["good", "fair", "poor", "unknown"]
 
@@ -20,6 +22,7 @@ STORIES = {
     "lda": "Each person is a blend of the segments.",
     "hierarchical": "Each person has a taste of their own, near their segment's.",
 }
+STEADINESS = {"stable": "stable", "fair": "fairly stable", "unstable": "unstable"}
 _NEEDS_DATA = "Not checked: this needs people's answers, which a model file does not hold."
 
 
@@ -37,7 +40,7 @@ def headline(findings: Findings) -> str:
     count = findings.estimate.segments
     if count == 1:
         return "What people like"
-    return f"{count} segments, not borne out" if unfounded(findings) else f"{count} kinds of taste"
+    return "No clear segments" if unfounded(findings) else f"{count} kinds of taste"
 
 
 def lead(findings: Findings) -> str:
@@ -46,6 +49,10 @@ def lead(findings: Findings) -> str:
     if len(cards) == 1:
         liked = [mention.label for mention in cards[0].favourites]
         return f"This model has one segment. Its favourites are {_joined(liked)}." if liked else ""
+    if unfounded(findings):
+        return (
+            f"The model was asked for {len(cards)} segments, and the data does not bear them out."
+        )
     first, last = cards[0], cards[-1]
     return (
         f"The largest segment is \u201c{first.name}\u201d, at {percent(first.share)}, and the "
@@ -55,35 +62,44 @@ def lead(findings: Findings) -> str:
 
 
 def unfounded(findings: Findings) -> bool:
-    """Whether a single taste explains the data as well as several."""
-    return findings.evidence is not None and findings.evidence.segments == 1
+    """Whether one segment explains the data as well as several."""
+    evidence = findings.evidence
+    return evidence is not None and (evidence.segments == 1 or evidence.gradual)
 
 
 def verdict(findings: Findings) -> Check:
-    """Whether to trust the segments, all things considered."""
+    """Whether to trust the segments, all things considered, and with no statistics."""
     real, table = _existence(findings), findings.stability
-    if real.tone != "good" or table is None:
+    if real.tone != "good" or findings.estimate.segments == 1:
         return real
-    stable = _steadiness(findings)
-    advice = " Act on the stable ones first." if 0 < _stable(table) < len(table) else ""
-    if not _stable(table):
-        advice = " Read them as a sketch, or fit fewer segments."
-    answer = "The segments hold up" if stable.tone == "good" else "Tastes differ, but take care"
-    tone: Tone = "good" if stable.tone == "good" else "fair"
-    return Check(real.question, tone, answer, f"{real.reason} {stable.reason}{advice}")
+    if table is None:
+        reason = f"{real.reason} Whether each segment is stable was not checked."
+        return real._replace(reason=reason)
+    stable = _stable(table)
+    if stable == len(table):
+        reason = f"{real.reason} Each segment came back when we resampled the people."
+        return real._replace(answer="The segments hold up", reason=reason)
+    advice = "Act on the stable ones first." if stable else "Read them as a sketch."
+    reason = f"{real.reason} But when we resampled the people, {_counts(table)}. {advice}"
+    return Check(real.question, "fair", "Tastes differ, but take care", reason)
 
 
 def checks(findings: Findings) -> list[Check]:
     """Each question in turn."""
     several = [_steadiness(findings), _search(findings)] if findings.estimate.segments > 1 else []
-    return [_existence(findings), *several, _match(findings)]
+    real = _existence(findings)
+    return [
+        real._replace(reason=f"{real.reason} {_gain(findings)}".strip()),
+        *several,
+        _match(findings),
+    ]
 
 
 def choice_of_count(findings: Findings) -> str:
     """How the number of segments came about."""
     estimate = findings.estimate
     if estimate.criterion is None:
-        return "One number of segments was fitted, so there is no curve to compare it with others."
+        return "The number of segments was set in advance, so no others were compared with it."
     tried = estimate.selection["segments"]
     return (
         f"From {tried[0]} to {tried[-1]} segments were tried, and "
@@ -112,32 +128,32 @@ def _existence(findings: Findings) -> Check:
     question, evidence, count = "Are there segments?", findings.evidence, findings.estimate.segments
     if evidence is None:
         return Check(question, "unknown", "The segments were not checked", _unchecked(findings))
-    gain = _gain(findings)
+    advice = " Those shown here may be noise: do not act on them." if count > 1 else ""
     if evidence.segments == 1:
-        advice = " The segments shown here may be noise: do not act on them." if count > 1 else ""
-        reason = f"One taste explains these answers as well as several do. {gain}{advice}"
+        reason = f"One segment explains what people did as well as several do.{advice}"
         return Check(question, "poor", "There is no evidence of segments", reason)
-    if count == 1 and findings.estimate.model == "hierarchical":
-        reason = "This model describes that as a spread around one average, not as segments."
-        return Check(question, "good", "People differ in taste", reason)
+    if evidence.gradual:
+        reason = "One spread of tastes around an average describes people"
+        reason += f" as well as {count} segments do.{advice}" if count > 1 else "."
+        return Check(question, "fair" if count > 1 else "good", "Tastes differ by degrees", reason)
     if count == 1:
-        reason = f"This model has one segment, but two describe people better. {gain}"
+        reason = "This model has one segment, but two describe people better. Fit more."
         return Check(question, "fair", "One segment hides real differences", reason)
     if evidence.segments < count:
-        reason = f"Two segments do better than one, but {count} do not. {gain} Fit fewer."
+        reason = f"Two segments describe people better than one, but {count} do not. Fit fewer."
         return Check(question, "fair", "Tastes differ, but these are too many segments", reason)
-    return Check(question, "good", "People really do differ in taste", gain)
+    reason = "Several tastes describe people better than one does."
+    return Check(question, "good", "Tastes really do differ", reason)
 
 
 def _gain(findings: Findings) -> str:
-    assert findings.evidence is not None
+    if findings.evidence is None:
+        return ""
     lift, real = findings.evidence.lift, findings.evidence.segments > 1
     if lift is None:
-        why = (
-            "No people were held out" if findings.problem is None else "Too few people to hold out"
-        )
-        criterion = CRITERIA[findings.estimate.criterion or "bic"]
-        return f"{why}, so this rests on {criterion}, which weighs fit against complexity."
+        if findings.problem is None:
+            return _recorded_gain(findings.estimate)
+        return "There are too few people to keep some out of the fit and test it on them."
     low, middle, high = (math.expm1(lift.mean + z * lift.error) for z in (-1.96, 0, 1.96))
     sentence = (
         f"For {counted(lift.people, 'person', 'people')} kept out of the fit, {lift.segments} "
@@ -149,6 +165,17 @@ def _gain(findings: Findings) -> str:
     return sentence
 
 
+def _recorded_gain(estimate: Estimate) -> str:
+    sentence = f"This rests on the fit's own choice, by {CRITERIA[estimate.criterion or 'bic']}."
+    scores = dict(estimate.selection.select("segments", "held_out").drop_nulls().iter_rows())
+    if estimate.segments > 1 and {1, estimate.segments} <= scores.keys():
+        lift = math.expm1(scores[estimate.segments] - scores[1])
+        sentence += (
+            f" For people kept out of the fit, the lift over one taste was {lift:+.1%} a pick."
+        )
+    return sentence
+
+
 def _steadiness(findings: Findings) -> Check:
     question, table = "Would another sample give the same segments?", findings.stability
     if table is None:
@@ -156,20 +183,20 @@ def _steadiness(findings: Findings) -> Check:
         return Check(
             question, "unknown", "Unknown", skipped if findings.problem else _unchecked(findings)
         )
-    stable, unstable = _stable(table), int((table["verdict"] == "unstable").sum())
-    refits = f"In {findings.refits} refits on resampled people"
-    if stable == len(table):
-        return Check(question, "good", "Yes", f"{refits}, every segment was stable.")
-    parts = {
-        "stable": stable,
-        "fairly stable": len(table) - stable - unstable,
-        "unstable": unstable,
-    }
-    counts = [f"{n} {'was' if n == 1 else 'were'} {word}" for word, n in parts.items() if n]
-    reason = f"{refits}, of the {len(table)} segments {_joined(counts)}."
-    if unstable > len(table) / 2:
+    reason = f"Over {findings.refits} refits on resampled people, {_counts(table)}."
+    if _stable(table) == len(table):
+        return Check(question, "good", "Yes", reason)
+    if (table["verdict"] == "unstable").sum() > len(table) / 2:
         return Check(question, "poor", "Mostly not", reason)
     return Check(question, "fair", "In part", reason)
+
+
+def _counts(table: pl.DataFrame) -> str:
+    found = {word: int((table["verdict"] == key).sum()) for key, word in STEADINESS.items()}
+    parts = [f"{n} {'was' if n == 1 else 'were'} {word}" for word, n in found.items() if n]
+    if len(parts) == 1:
+        return f"every segment was {next(word for word, n in found.items() if n)}"
+    return _joined(parts).replace(" ", " of the segments ", 1)
 
 
 def _search(findings: Findings) -> Check:
@@ -194,15 +221,16 @@ def _match(findings: Findings) -> Check:
     question, found = "Does the model match what people did?", findings.agreement
     if found is None or found.firsts.is_empty():
         return Check(question, "unknown", "Unknown", _unchecked(findings))
-    picks = "purchases" if findings.estimate.design.kind == "purchases" else "first choices"
+    picks = picks_of(findings.estimate)
     miss = _miss(found.firsts)
-    reason = f"Predicted shares of {picks} are off by {miss:.1f} percentage points on average"
+    reason = f"Predicted shares of {picks} are off by {_points(miss)} percentage points on average"
     if len(found.pairs):
-        reason += f", and pairwise wins by {_miss(found.pairs):.1f}"
+        reason += f", and pairwise wins by {_points(_miss(found.pairs))}"
     relative = miss / (100 * found.firsts["observed"].to_numpy().mean() + 1e-300)
-    if relative < 0.1:
+    pairs = _miss(found.pairs) if len(found.pairs) else 0
+    if relative < 0.1 and pairs < 5:
         return Check(question, "good", "Closely", f"{reason}.")
-    if relative < 0.3:
+    if relative < 0.3 and pairs < 10:
         return Check(question, "fair", "Roughly", f"{reason}.")
     return Check(question, "poor", "Loosely", f"{reason}. With few people, part of that is chance.")
 
@@ -213,6 +241,10 @@ def _unchecked(findings: Findings) -> str:
 
 def _miss(table: pl.DataFrame) -> float:
     return 100 * float(abs((table["observed"] - table["predicted"]).to_numpy()).mean())
+
+
+def _points(miss: float) -> str:
+    return f"{miss:.1f}" if miss >= 0.05 else "under 0.1"
 
 
 def _stable(table: pl.DataFrame) -> int:

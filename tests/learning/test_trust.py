@@ -1,0 +1,117 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tastemix as tm
+from tastemix.inference.driver import Driver
+from tastemix.inference.executors import Threads
+from tastemix.learning import trust
+from tastemix.learning.agreement import agreement
+from tastemix.learning.stability import overlap
+
+TRUTH = tm.uniform_geometric(8, 3, 2.0, seed=1)
+
+
+def evidence(fit):
+    problem = trust.problem_of(fit.estimate, fit.training, Driver(Threads(1)))
+    return trust.evidence(fit.estimate, problem)
+
+
+def agreed(fit, data):
+    membership = fit.assign(data).select(r"^p\d+$").to_numpy()
+    return agreement(fit.estimate, data.over(fit.estimate.items)[0], membership)
+
+
+def misses(table):
+    return (table["observed"] - table["predicted"]).abs().max()
+
+
+def test_held_out_lift_is_near_the_true_one():
+    data = TRUTH.simulate(3_000, length=3)
+    gain = (TRUTH.log_likelihood(data) - tm.fit(data, 1).log_likelihood(data)) / 9_000
+    found = evidence(tm.fit(data, 3))
+    assert found.segments == 3
+    assert abs(found.lift.mean - gain) < 3 * found.lift.error < gain
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_one_taste_is_never_taken_for_three(seed):
+    data = tm.geometric(range(7), 1.5).simulate(300, length=3, seed=seed)
+    assert evidence(tm.fit(data, 3, starts=2)).segments == 1
+
+
+def test_too_many_segments_do_not_hide_that_there_are_some():
+    data = tm.uniform_geometric(30, 2, 1.12).simulate(60)
+    assert evidence(tm.fit(data, 20, starts=1)).segments == 2
+
+
+def test_one_spread_of_personal_tastes_is_not_taken_for_segments():
+    tastes = np.exp(np.random.default_rng(0).normal(0, 1.5, (1_000, 5)))
+    data = tm.from_tastes(tastes, kind="choices").simulate(120)
+    found = evidence(tm.fit(data, 2, model="hierarchical"))
+    assert found.segments > 1
+    assert found.gradual
+
+
+def test_true_segments_are_stable_and_invented_ones_are_not():
+    real = tm.fit(TRUTH.simulate(600), 3).stability(resamples=6)
+    assert set(real["verdict"]) == {"stable"}
+    assert (real["share_low"] < real["share_high"]).all()
+    invented = tm.fit(tm.geometric(range(8), 1.3).simulate(600), 3).stability(resamples=6)
+    assert set(invented["verdict"]) == {"unstable"}
+
+
+def test_stability_ignores_the_order_of_rows():
+    lists = TRUTH.simulate(150).item.reshape(150, -1).tolist()
+    one, other = (tm.fit(tm.read_rankings(rows), 3) for rows in (lists, lists[::-1]))
+    numbers = [fit.stability(resamples=3).drop("verdict").to_numpy() for fit in (one, other)]
+    assert numbers[0] == pytest.approx(numbers[1], abs=1e-6)
+
+
+def test_stability_needs_people():
+    with pytest.raises(tm.InputError, match="holds no people"):
+        TRUTH.stability()
+
+
+def test_overlap_is_jaccards_for_sure_memberships():
+    own, other = np.eye(2)[[0, 0, 0, 1, 1]], np.eye(2)[[1, 1, 0, 0, 0]]
+    values, match = overlap(own, other, np.array([1.0, 1, 2, 3, 3]))
+    assert values == pytest.approx([2 / 4, 6 / 8])
+    assert match.tolist() == [1, 0]
+
+
+def test_observed_shares_count_ties_weights_and_the_unranked():
+    data = tm.read_rankings([["a"], [{"a", "b"}], ["b", "c"]] * 20, unranked="worse")
+    data = replace(data, weight=np.tile([2.0, 1, 1], 20))
+    firsts, pairs = agreed(tm.fit(data, 1), data)
+    assert dict(firsts[:, :2].iter_rows()) == pytest.approx({"a": 2.5 / 4, "b": 1.5 / 4, "c": 0})
+    assert pairs.filter(item="a", other="b")["observed"].item() == pytest.approx(2 / 3)
+    assert pairs.filter(item="a", other="c")["observed"].item() == pytest.approx(3 / 4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "design"),
+    [
+        ("rankings", {"length": 2}),
+        ("rankings", {"offered": 5}),
+        ("choices", {"tasks": 3, "worst": True}),
+        ("purchases", {"length": 9}),
+    ],
+)
+def test_the_true_model_matches_its_data_and_a_wrong_one_does_not(kind, design):
+    truth, wrong = (tm.uniform_geometric(6, 2, 1.4, kind=kind, seed=seed) for seed in (0, 5))
+    data = truth.simulate(12_000, **design)
+    right = agreed(truth, data)
+    assert len(right.pairs) == 15
+    assert misses(right.firsts) < 0.015
+    assert misses(right.pairs) < 0.03
+    assert misses(agreed(wrong, data).pairs) > 0.1
+
+
+def test_predicted_first_choices_are_the_models_shares():
+    firsts = agreed(TRUTH, TRUTH.simulate(50, length=2)).firsts
+    exact = TRUTH.shares().filter(pl.col("segment").is_null())
+    shares = {str(item): share for item, share in exact.select("item", "share").iter_rows()}
+    assert dict(firsts.select("item", "predicted").iter_rows()) == pytest.approx(shares, abs=0.007)

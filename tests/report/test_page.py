@@ -1,0 +1,103 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tastemix as tm
+
+NO_EVIDENCE = "no evidence of segments"
+
+
+@pytest.fixture
+def page(tmp_path):
+    """A report's source, without the Plotly library."""
+
+    def page(fit, data=None, **options):
+        fit.report(tmp_path / "out.html", data, **{"resamples": 0} | options)
+        source = (tmp_path / "out.html").read_text("utf-8")
+        return "".join(part for part in source.split("<script>") if "plotly.js v" not in part[:99])
+
+    return page
+
+
+@pytest.mark.parametrize("segments", [None, 1, 3])
+@pytest.mark.parametrize("kind", ["rankings", "choices", "purchases"])
+def test_one_taste_gives_no_evidence_of_segments(page, kind, segments):
+    data = tm.geometric(range(8), 1.4, kind=kind).simulate(200)
+    assert NO_EVIDENCE in page(tm.fit(data, segments, starts=2))
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"),
+    [("choices", model) for model in ("mixture", "shared", "plsa", "lda")]
+    + [("purchases", model) for model in ("mixture", "plsa", "lda")],
+)
+def test_real_segments_are_found_under_every_model(page, kind, model):
+    truth = tm.from_tastes([2.0 ** np.arange(6), 0.5 ** np.arange(6)], kind=kind)
+    text = page(tm.fit(truth.simulate(300), 2, model=model, starts=2))
+    assert NO_EVIDENCE not in text
+    assert "Tastes really do differ" in text
+
+
+def test_dublin_west_has_segments(page, public):
+    ballots = tm.read_rankings(public / "rankings/dublin-west.soi", unranked="worse")
+    assert "The segments hold up" in page(tm.fit(ballots, 3, starts=4), resamples=2)
+    assert "One segment hides real differences" in page(tm.fit(ballots, 1))
+
+
+def test_a_loaded_model_says_what_it_could_not_check(page, drinks, tmp_path):
+    drinks.save(tmp_path / "m.tmx")
+    loaded = tm.load(tmp_path / "m.tmx")
+    assert "Not checked: this needs people" in page(loaded)
+    assert "the lift over one taste was +" in page(loaded)
+    assert page(loaded, drinks.training) == page(drinks)
+    assert "were not checked" in page(tm.from_tastes([[1, 2], [2, 1]]))
+
+
+def test_what_the_reader_dropped_is_stated(page):
+    lines = pl.DataFrame({"person": [1, 1, 2], "item": ["a", "b", "a"], "quantity": [1, 1, 0]})
+    assert "Dropped 1 line with a quantity of 0." in page(tm.fit(tm.read_purchases(lines), 1))
+
+
+def test_nobody_can_be_picked_out_unless_that_is_asked_for(page, drinks):
+    people = range(600)
+    columns = drinks.training.columns.with_columns(
+        contact=pl.Series([f"secret{p % 20}@example.invalid" for p in people]),
+        comment=pl.Series([f"secret remark {p}" for p in people]),
+        town=pl.Series(["secret hamlet" if p < 3 else f"town {p % 2}" for p in people]),
+        LastName=pl.Series([f"secret{p % 3}" for p in people]),
+        panel=pl.Series([7_000_000 + p for p in people]),
+    )
+    ids = type(drinks.training.people)(pl.Series([f"secret-id-{p:03}" for p in people]))
+    data = replace(drinks.training, people=ids, columns=columns)
+    text = page(drinks, data)
+    assert "secret" not in text
+    assert set(re.findall(r'rowgroup".*?>(\w+) <', text)) == {"age", "region", "town"}
+    assert "secret-id-599" in page(drinks, data, people=True)
+
+
+def test_a_vast_study_makes_a_small_page(tmp_path):
+    truth = tm.uniform_geometric(20_000, 150, 1.01)
+    truth.report(tmp_path / "wide.html")
+    assert (tmp_path / "wide.html").stat().st_size < 2_500_000
+    truth = tm.uniform_geometric(8, 3, 2)
+    truth.report(tmp_path / "long.html", truth.simulate(100_000, length=2), resamples=0)
+    assert (tmp_path / "long.html").stat().st_size < 5_500_000
+    assert "a random 30,000 of the 100,000" in (tmp_path / "long.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("lists", [[["a", "b"]], [["a", "b"], ["b", "a"]], [[{"a", "b"}, "c"]] * 4])
+def test_tiny_data_has_a_report(page, lists, tmp_path):
+    fit = tm.fit(tm.read_rankings(lists), 2)
+    assert NO_EVIDENCE in page(fit, resamples=2)
+    fit.report(tmp_path / "out.xlsx", resamples=2)
+
+
+def test_bad_requests_are_refused(drinks, tmp_path):
+    with pytest.raises(tm.InputError, match=r"\.html or \.xlsx"):
+        drinks.report(tmp_path / "out.pdf")
+    with pytest.raises(tm.InputError, match="resamples"):
+        drinks.report(tmp_path / "out.html", resamples=-1)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tastemix as tm
+from tastemix.display import colour
+from tastemix.report.portraits import likings, top
+
+WEIGHTS = [
+    {"milk": 50, "tea": 40, "beer": 1, "bread": 9},
+    {"milk": 50, "tea": 1, "beer": 40, "bread": 9},
+]
+
+
+def test_a_card_tells_favourites_from_what_sets_a_segment_apart():
+    card = likings(tm.from_tastes(WEIGHTS).estimate).portraits[0]
+    assert card.name == "Tea"
+    assert card.favourites[0] == ("milk", "50%")
+    assert [label for label, _ in card.apart] == ["tea"]
+    assert [label for label, _ in card.avoids] == ["beer"]
+
+
+def test_identical_segments_still_get_distinct_names():
+    assert len(set(tm.from_tastes([[1, 2]] * 4).segment_names())) == 4
+
+
+def test_the_heat_map_of_a_vast_catalogue_has_each_segments_favourite():
+    estimate = tm.uniform_geometric(20_000, 20, 1.01).estimate
+    heat = likings(estimate).heat(0)
+    assert heat.shade.shape == (30, 20)
+    assert {estimate.item_names[item] for item in estimate.weights.argmax(1)} <= set(heat.labels)
+
+
+def test_conjoint_cards_speak_of_levels(laptops):
+    card = likings(laptops.estimate).portraits[0]
+    assert card.avoids[0].label == "higher price"
+    assert "none" not in str(card)
+
+
+def test_names_are_saved(tmp_path):
+    tm.from_tastes(WEIGHTS).rename({2: "Pub goers"}).save(tmp_path / "m.tmx")
+    fit = tm.load(tmp_path / "m.tmx")
+    assert fit.segments()["name"].to_list() == ["Tea", "Pub goers"]
+    assert fit.rename(["A", "B"]).segment_names() == ["A", "B"]
+
+
+@pytest.mark.parametrize("names", [{3: "C"}, {0: "C"}, {1: " "}, {1: 5}, ["A"], "AB", ["A", "A"]])
+def test_bad_names_are_refused(names):
+    fit = tm.from_tastes(WEIGHTS)
+    with pytest.raises(tm.InputError):
+        fit.rename(names)
+    assert fit.estimate.names is None
+
+
+def test_colours_are_distinct():
+    assert len({colour(k) for k in range(36)}) == 36
+
+
+@given(st.lists(st.integers(0, 5), min_size=1), st.integers(1, 9))
+def test_top_is_the_head_of_a_stable_sort(scores, count):
+    scores = np.array(scores, float)
+    assert top(scores, count).tolist() == np.argsort(-scores, kind="stable")[:count].tolist()

@@ -1,0 +1,32 @@
+import zipfile
+
+import polars as pl
+import pytest
+
+
+def sheets(fit, path, **options):
+    fit.report(path, resamples=2, **options)
+    return pl.read_excel(path, sheet_id=0)
+
+
+def test_the_workbook_holds_the_tables(drinks, tmp_path):
+    book = sheets(drinks, tmp_path / "out.xlsx")
+    assert {"Summary", "Scores", "Profiles", "Stability", "Selection"} <= book.keys()
+    assert "People" not in book
+    assert book["Segments"]["name"].to_list() == drinks.segment_names()
+    first = dict(drinks.tastes().filter(segment=1).select("item", "weight").iter_rows())
+    assert dict(book["Tastes"][:, :2].iter_rows()) == pytest.approx(first)
+
+
+def test_people_are_listed_when_asked_for(shop, laptops, tmp_path):
+    book = sheets(shop, tmp_path / "out.xlsx", people=True)
+    assert book["People"]["person"].to_list() == shop.training.people.values.to_list()
+    assert "price" in sheets(laptops, tmp_path / "out.xlsx")["Coefficients"]["term"]
+
+
+def test_no_label_becomes_a_formula_or_a_link(hostile, tmp_path):
+    book = sheets(hostile, tmp_path / "out.xlsx", title="=1+1")
+    assert set(book["Tastes"]["item"]) == set(hostile.estimate.item_names)
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as archive:
+        cells = b"".join(archive.read(name) for name in archive.namelist() if "worksheets" in name)
+    assert not any(tag in cells for tag in (b"<f>", b"<f ", b"<hyperlink"))
