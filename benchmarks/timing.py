@@ -2,10 +2,13 @@
 
 import importlib
 import logging
+import multiprocessing
 import os
-import resource
+import re
+import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 logging.getLogger("tastemix").setLevel(logging.ERROR)
@@ -34,8 +37,8 @@ def timed(job, repeats=3):
 
 
 def peak_megabytes():
-    """The most memory that this process has held."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """The most memory that this process has held. Unlike getrusage, it ignores the parent's."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def table(header, rows):
@@ -46,3 +49,19 @@ def table(header, rows):
         )
         print("|", " | ".join(f"{c:,.0f}" if isinstance(c, float) else str(c) for c in cells), "|")
     print(flush=True)
+
+
+def apart(job, *arguments):
+    """Run a job in a new process. Returns its result and that process's peak memory in MB."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_with_peak, job, *arguments).result()
+
+
+def _with_peak(job, *arguments):
+    return job(*arguments), peak_megabytes()
+
+
+def command(line, **environment):
+    """Run `tastemix` as a whole process."""
+    program = [Path(sys.executable).with_name("tastemix"), *line.split()]
+    return subprocess.run(program, check=True, capture_output=True, env=os.environ | environment)

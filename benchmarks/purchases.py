@@ -1,0 +1,173 @@
+"""LDA and the mixture of multinomials on Complete Journey, beside the topic modellers.
+
+With a file name as its argument, it also plots perplexity against time there.
+"""
+
+import sys
+import warnings
+from functools import partial
+from unittest import mock
+
+import numpy as np
+import polars as pl
+import tomotopy
+import topica
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from sklearn.decomposition import LatentDirichletAllocation
+from timing import judge, table, timed
+
+import tastemix as tm
+from tastemix.inference import search
+
+warnings.simplefilter("ignore")
+
+
+def documents(counts):
+    rows = np.split(np.arange(counts.nnz), counts.indptr[1:-1])
+    return [np.repeat(counts.indices[r], counts.data[r]).astype(str).tolist() for r in rows]
+
+
+def over_all_items(counts, words, tastes):
+    full = np.zeros((len(tastes), counts.shape[1]))
+    full[:, np.array(list(words), int)] = tastes
+    return full
+
+
+# Each gives (what was run, seconds, tastes, profiles) at several lengths of run. Only fitting is timed.
+def by_tastemix(counts, segments, lengths=(10, 15, 20, 30, None)):
+    data = tm.read_purchases(counts)
+    for passes in lengths:
+        with mock.patch.object(search, "MOST_PASSES", passes or search.MOST_PASSES):
+            seconds, fit = timed(partial(tm.fit, data, segments), 2)
+        profiles = fit.assign(data).select(r"^p\d+$").to_numpy()
+        yield f"{passes} passes" if passes else "default", seconds, fit.estimate.weights, profiles
+
+
+def by_tomotopy(counts, segments, lengths=(50, 100, 200, 400), eta=0.1):
+    model, seconds = tomotopy.LDAModel(k=segments, eta=eta, seed=0), 0
+    for words in documents(counts):
+        model.add_doc(words)
+    for sweeps in lengths:
+        seconds += timed(partial(model.train, sweeps - model.global_step, workers=2), 1)[0]
+        tastes = [model.get_topic_word_dist(k) for k in range(segments)]
+        profiles = np.array([person.get_topic_dist() for person in model.docs])
+        yield (
+            f"{sweeps} sweeps",
+            seconds,
+            over_all_items(counts, model.used_vocabs, tastes),
+            profiles,
+        )
+
+
+def by_topica(counts, segments):
+    corpus = topica.Corpus.from_documents(documents(counts))
+    for passes in (50, 100, 300) if segments < 50 else (30, 100):
+        model = topica.LDA(segments, beta=0.1, sampler="cvb0", num_threads=2, seed=0)
+        seconds, _ = timed(partial(model.fit, corpus, iters=passes, progress=False), 1)
+        yield (
+            f"{passes} CVB0 passes",
+            seconds,
+            over_all_items(counts, model.vocabulary, model.topic_word),
+            None,
+        )
+
+
+def by_sklearn(counts, segments):
+    for passes in (5, 20) if segments < 50 else (5, 15):
+        model = LatentDirichletAllocation(segments, max_iter=passes, n_jobs=2, random_state=0)
+        yield f"{passes} passes", timed(partial(model.fit, counts), 1)[0], model.components_, None
+
+
+TOOLS = {
+    "tastemix": by_tastemix,
+    "tomotopy": by_tomotopy,
+    "topica": by_topica,
+    "scikit-learn": by_sklearn,
+}
+
+
+def curves():
+    train, test = judge().split_people()
+    items = np.unique(pl.concat([train, test])["item"])
+    train, test = judge().counts(train, items), judge().counts(test, items)
+    rows = [
+        (segments, tool, run, seconds, judge().perplexity(tastes, test))
+        for segments in (20, 100)
+        for tool, fits in TOOLS.items()
+        for run, seconds, tastes, _ in fits(train, segments)
+    ]
+    return pl.DataFrame(rows, ["segments", "tool", "run", "s", "perplexity"], orient="row")
+
+
+def plot(points, path):
+    from matplotlib import pyplot
+
+    figure, axes = pyplot.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
+    for axis, panel in zip(axes, points.partition_by("segments"), strict=True):
+        for curve in panel.partition_by("tool"):
+            axis.semilogx(curve["s"], curve["perplexity"], "o-", label=curve["tool"][0])
+        axis.set(
+            title=f"{panel['segments'][0]} segments", xlabel="seconds", ylabel="held-out perplexity"
+        )
+        axis.xaxis.set_major_formatter("{x:g}")
+        axis.spines[["top", "right"]].set_visible(False)
+    axes[0].legend(frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def recovery():
+    """Mean total variation from the truth, on data simulated from LDA. tomotopy gets the true eta."""
+    for people, items, segments, length, alpha, beta in [
+        (4000, 400, 6, 5, 0.15, 0.05),
+        (2500, 1500, 12, 20, 0.1, 0.02),
+        (800, 600, 8, 150, 0.5, 0.1),
+    ]:
+        rng = np.random.default_rng(7)
+        tastes = rng.dirichlet([beta] * items, segments)
+        profiles = rng.dirichlet([alpha] * segments, people)
+        counts = sparse.csr_array(rng.multinomial(length, profiles @ tastes))
+        errors = []
+        for fits in (
+            by_tastemix(counts, segments, [None]),
+            by_tomotopy(counts, segments, [1000], beta),
+        ):
+            _, _, found, theirs = next(fits)
+            distance = abs(tastes[:, None] - found).sum(axis=2) / 2
+            true, match = linear_sum_assignment(distance)
+            errors.append(
+                (distance[true, match].mean(), abs(profiles - theirs[:, match]).sum() / 2 / people)
+            )
+        yield (
+            f"{people:,} people, {length} lines each, {segments} types",
+            *np.ravel(errors, "F").tolist(),
+        )
+
+
+def defaults():
+    categories = tm.read_purchases(judge().category_log())
+    seconds, fit = timed(lambda: tm.fit(categories, 8, model="mixture"))
+    yield (
+        "Eight multinomials on the categories",
+        seconds,
+        f"log-likelihood {fit.log_likelihood(categories):,.0f}",
+    )
+    log = tm.read_purchases(judge().log())
+    seconds, fit = timed(lambda: tm.fit(log), 1)
+    yield "The whole log with no options", seconds, f"{len(fit.segments())} segments"
+
+
+def main():
+    points = curves()
+    table(points.columns, points.rows())
+    if sys.argv[1:]:
+        plot(points, sys.argv[1])
+    columns = [
+        f"{what}, {tool}" for what in ("types", "profiles") for tool in ("tastemix", "tomotopy")
+    ]
+    table(["simulated data", *columns], recovery())
+    table(["job", "s", "result"], defaults())
+
+
+if __name__ == "__main__":
+    main()

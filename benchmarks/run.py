@@ -1,0 +1,12 @@
+"""Every benchmark, or the named ones, each in its own process. The output is Markdown."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+NAMES = "rankings purchases paper choices hierarchical recommending readers report scale features"
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or NAMES.split():
+        print(f"## {name}\n", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
