@@ -42,7 +42,7 @@ class Search:
     def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
         """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
         model, sample = self.model, self._sample()
-        entries = sum(shard.size for shard in sample) + 10 * model.likelihood.size
+        entries = sum(shard.size for shard in sample) + model.pace.upkeep * model.likelihood.size
         affordable = int(model.pace.budget / entries / max(model.segments, model.pace.narrowest))
         if starts is None:
             wanted = model.pace.starts(model.segments) // (2 if self._horizons(8) else 1)

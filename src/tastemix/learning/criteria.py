@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tastemix.arrays import owners
+from tastemix.arrays import Floats, owners
 from tastemix.data import Choices, Purchases, Rankings
+from tastemix.fitted.scoring import conformed_parts, place
+from tastemix.learning.census import Census
 from tastemix.learning.problem import Problem, Solution
 from tastemix.paper.samples import without_last_ties
 
@@ -26,7 +28,7 @@ def row(problem: Problem, solution: Solution) -> dict[str, Any]:
         **criteria,
         "aic": deviance + 2 * count,
         "caic": deviance + count * (log_people + 1),
-        "entropy": _separation(problem, solution),
+        "entropy": _separation(solution.census),
         "smallest_share": float(shares.min()),
         "held_out": None,
         "converged": found is None or found.converged,
@@ -64,16 +66,9 @@ def _sparse_penalty(problem: Problem, solution: Solution, log_people: float) -> 
     of n items costs 2 log C(n, m), as in the extended BIC of Chen and Chen (2008). Each
     further segment costs 3 log(people) more, so that one odd person never pays for their own.
     """
-    data, items = problem.data, len(problem.data.items)
-    if isinstance(data, Rankings):
-        data = without_last_ties(data)
-    person = owners(data.person_bounds)
-    picked = data.weight[person]
-    if isinstance(data, Purchases | Choices):
-        picked = picked * (data.count if isinstance(data, Purchases) else data.pick != 0)
-    penalty = 3 * log_people * (solution.membership.shape[1] - 1)
-    for membership in solution.membership.T:
-        picks = np.bincount(data.item, picked * membership[person], items)
+    items = len(problem.data.items)
+    penalty = 3 * log_people * (len(solution.parameters.shares) - 1)
+    for picks in _picks_by_segment(problem, solution):
         some = np.minimum(picks, 1)  # an item that is half in a segment is half charged
         penalty += some @ np.minimum(2 + np.log(np.maximum(picks, 1)), log_people)
         m = float(some.sum())
@@ -81,11 +76,25 @@ def _sparse_penalty(problem: Problem, solution: Solution, log_people: float) -> 
     return round(float(penalty), 5)  # the last bits follow the order of the people
 
 
-def _separation(problem: Problem, solution: Solution) -> float | None:
+def _picks_by_segment(problem: Problem, solution: Solution) -> Floats:
+    """(segments, items)."""
+    estimate = problem.estimate(solution.parameters)
+    picks = np.zeros((estimate.segments, len(estimate.items)))
+    for data in conformed_parts(estimate, problem.data):
+        memberships = place(estimate, data).membership.T
+        if isinstance(data, Rankings):
+            data = without_last_ties(data)
+        person = owners(data.person_bounds)
+        picked = data.weight[person]
+        if isinstance(data, Purchases | Choices):
+            picked = picked * (data.count if isinstance(data, Purchases) else data.pick != 0)
+        picks += [np.bincount(data.item, picked * m[person], picks.shape[1]) for m in memberships]
+    return picks
+
+
+def _separation(census: Census) -> float | None:
     """Relative entropy: 1 when everybody's segment is certain, 0 when nobody can be placed."""
-    membership, weight = solution.membership, problem.data.weight
-    if membership.shape[1] == 1:
+    members = census.members
+    if len(members) == 1:
         return None
-    entropy = -np.einsum("pk,pk->p", membership, np.log(membership + 1e-300))
-    # Sorted, so that the order of the people changes no bit.
-    return float(1 - np.sort(weight * entropy).sum() / weight.sum() / np.log(membership.shape[1]))
+    return float(1 - census.entropy / members.sum() / np.log(len(members)))

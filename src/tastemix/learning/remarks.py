@@ -43,7 +43,7 @@ def on_solution(problem: Problem, solution: Solution) -> Iterator[str]:
         )
     if len(parameters.shares) == 1:
         return
-    members = problem.data.weight @ solution.membership
+    members = solution.census.members
     least = 0.5 * problem.data.weight.mean() if problem.options.model == "mixture" else 0.05
     if empty := (np.flatnonzero(members < least) + 1).tolist():
         yield f"Empty segments, with nobody in them: {listed(empty, 10)}. Ask for fewer segments."
@@ -65,6 +65,6 @@ def _twins(problem: Problem, solution: Solution) -> Ints:
     alike = np.triu(products.diagonal()[:, None] + products.diagonal() - 2 * products < 0.02**2, 1)
     if alike.any() and isinstance(problem.data, Rankings) and problem.options.model == "mixture":
         # Steep tastes with one favourite are close in weight, though later places tell them apart.
-        shared = solution.membership.T @ solution.membership
+        shared = solution.census.together
         alike &= shared**2 >= np.outer(shared.diagonal(), shared.diagonal()) / 2
     return np.flatnonzero(alike.any(axis=0))

@@ -56,6 +56,7 @@ class Pace(NamedTuple):
     tolerance: float = 1e-12  # ...and at which the winner has converged
     budget: float = 2e8  # the most starts x entries x segments to race
     eagerness: int = 4  # starts per segment
+    upkeep: int = 60  # the entries that cost as much as updating one number of a taste
     narrowest: int = 1  # fewer segments than this cost no less
 
     def starts(self, segments: int) -> int:

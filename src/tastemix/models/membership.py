@@ -35,7 +35,9 @@ class Membership(Model):
 
     dirichlet: bool = True
     alpha: Floats | None = None  # given, not learned
-    pace = Pace(lap=20, rough=2e-5, tolerance=2e-5, budget=2e7, eagerness=1, narrowest=16)
+    pace = Pace(
+        lap=20, rough=2e-5, tolerance=2e-5, budget=2e7, eagerness=1, upkeep=10, narrowest=16
+    )
 
     def infer(self, prepared: Any, shard: Shard) -> Posterior:
         observed, alpha = next(self._observe(prepared, shard)), prepared.alpha[0]
