@@ -58,7 +58,7 @@ def main():
     table(["data", "model", "segments", "fit and predict, s", "log loss", "hits"], rows)
     table(
         ["people", "items", "tasks", "segments", "fit, s", "assign, s", "variance (true: 1)"],
-        [simulated(*size) for size in ((1_000, 30, 20), (500, 100, 60), (30_000, 12, 10))],
+        [simulated(*size) for size in ((1_000, 30, 20), (500, 60, 36), (30_000, 12, 10))],
     )
 
 

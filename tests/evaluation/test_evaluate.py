@@ -220,6 +220,7 @@ def test_bad_requests_are_refused(log, choices):
         ("Read it first", choices, {}),
         ("has the option 'segmnts'", shop, {"segmnts": 2}),
         ("nothing to fit", shop, {"last": 50}),
+        ("may have seen the held-out part", shop, {"start": truth("purchases")}),
         ("n must be", shop, {"n": 0}),
         ("no times", tm.read_purchases(log.drop("time")), {"last": 2}),
         ("more than one task", truth("rankings").simulate(9), {"last": 2}),
@@ -243,3 +244,16 @@ def test_the_command_prints_the_same_table(choices, tmp_path):
     )
     assert [row["value"] for row in json.loads(done.stdout)] == table["value"].to_list()
     assert "Holding out each person's last 1 task" in done.stderr
+
+
+def test_none_of_these_is_counted_once():
+    rng = np.random.default_rng(0)
+    person, task, item = np.indices((400, 6, 3)).reshape(3, -1)
+    picked = np.repeat(rng.choice(3, 2_400, p=[0.2, 0.2, 0.6]), 3) == item
+    frame = pl.DataFrame({"person": person, "task": task, "item": item, "chosen": picked})
+    frame = frame.with_columns(price=rng.random(7_200), size=rng.integers(0, 3, 7_200))
+    data = tm.read_choices(frame, attributes=["price", "size"], none=2)
+    table = tm.evaluate(data, segments=1).filter(metric="log_loss")
+    assert value(table, method="popularity") == pytest.approx(
+        value(table, method="model"), abs=0.02
+    )

@@ -47,6 +47,11 @@ def evaluate(
         )
     if unknown := sorted(options.keys() - inspect.signature(fit).parameters.keys()):
         raise InputError(f"Neither evaluate nor fit has the option {listed(unknown)}.")
+    if options.get("start") is not None:
+        raise InputError(
+            "A model to start from may have seen the held-out part. Leave out start, or pass the "
+            "model as like= to use only its settings."
+        )
     n, seed = whole("n", n, 1, MOST_PLACES), whole("seed", options.get("seed", 0), 0, 2**63)
     last = None if last is None else whole("last", last, 1, 10**9)
 

@@ -19,8 +19,8 @@ _BANDS = 8  # into which a numeric attribute is cut
 class Counts:
     """An alternative's weight is the product, over its item or its levels, of wins / expected.
 
-    One imaginary win, where one was expected, keeps that finite. A person's own ratio starts from
-    the population's in the same way.
+    One imaginary win, where one was expected, keeps that finite. A person's own ratios start from
+    the population's, with an imaginary task for each column, since their errors multiply.
     """
 
     coding: Coding | None
@@ -31,7 +31,8 @@ class Counts:
     def of(cls, training: Rankings | Choices) -> "Counts":
         coding = None if training.attributes is None else Coding.of(described(training))
         columns = _columns(training, coding)
-        edges = [_edges(column) for column in columns]
+        numeric = [False] if coding is None else [v is None for v in coding.levels.values()]
+        edges = list(map(_edges, columns, numeric))
         weight = training.weight[owners(training.person_bounds)] / training.weight.mean()
         won, expected = _wins(training)
         ratios: list[Floats] = []
@@ -47,7 +48,7 @@ class Counts:
         self, tasks: Rankings | Choices, history: Rankings | Choices | None
     ) -> tuple[Floats, Floats]:
         """Each entry's chance by everybody's counts, and by the person's own."""
-        utility = np.zeros((len(tasks.item), 2))
+        logs, imaginary = [], len(self.edges)
         past = None if history is None else _columns(history, self.coding)
         for position, column in enumerate(_columns(tasks, self.coding)):
             edge = self.edges[position]
@@ -55,20 +56,26 @@ class Counts:
             ratio = own = self.ratios[position][band]
             if history is not None and past is not None:
                 won, due = _own_wins(tasks, band, history, _band(past[position], edge))
-                own = (won + ratio) / (due + 1)
-            utility += np.log(np.column_stack([ratio, own]))
+                own = (won + imaginary * ratio) / (due + imaginary)
+            logs.append(np.log(np.column_stack([ratio, own])))
+        utility = np.sum(logs, axis=0)
+        if self.coding is not None and tasks.none is not None:
+            utility -= (len(logs) - 1) * logs[-1]  # every column tells "none" apart: count it once
         chance = within_tasks(utility, tasks.entry_bounds)
         return chance[:, 0], chance[:, 1]
 
 
 def _columns(data: Rankings | Choices, coding: Coding | None) -> list[Floats | Ints]:
-    return [data.item] if coding is None else coding.numbers(described(data))
+    """The item, or each attribute with a value of its own for "none of these"."""
+    if coding is None:
+        return [data.item]
+    return [np.where(data.item == data.none, -np.inf, c) for c in coding.numbers(described(data))]
 
 
-def _edges(column: Floats | Ints) -> Floats:
+def _edges(column: Floats | Ints, numeric: bool) -> Floats:
     values = np.unique(column)
-    if column.dtype.kind == "f" and len(values) > _BANDS:
-        values = np.unique(np.quantile(column, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
+    if numeric and len(values) > _BANDS + 1:
+        values = np.unique(np.quantile(column, np.arange(_BANDS + 1) / _BANDS, method="lower"))
     return values.astype(np.float64)
 
 

@@ -37,7 +37,7 @@ def select(problem: Problem, most: int, announce: Announce) -> Selected:
     best, best_score = None, np.inf
     for count in asked or range(1, most + 1):
         announce(count)
-        solution = _solve(problem, sample, _latent_classes(problem, count, sample))
+        solution = solve(problem, sample, _latent_classes(problem, count, sample))
         rows[count] = criteria.row(problem, solution)
         if rows[count]["bic"] < best_score:
             best, best_score = solution, rows[count]["bic"]
@@ -46,7 +46,7 @@ def select(problem: Problem, most: int, announce: Announce) -> Selected:
     assert best is not None
     if sample is not shards:
         announce(count := len(best.parameters.shares))
-        best = _solve(problem, shards, best.parameters)
+        best = solve(problem, shards, best.parameters)
         rows[count] = criteria.row(problem, best)
     return Selected(best, list(rows.values()), "bic" if len(rows) > 1 else None)
 
@@ -63,7 +63,7 @@ def _sample(problem: Problem) -> Sequence[Shard]:
     return problem.on(replace(data.take(people), weight=step * times[rows[people]])).packed.shards
 
 
-def _solve(problem: Problem, shards: Sequence[Shard], start: Parameters) -> Solution:
+def solve(problem: Problem, shards: Sequence[Shard], start: Parameters) -> Solution:
     """Climb on these shards, and place everybody."""
     draws = int(np.clip(_DRAWS_A_PASS // sum(len(shard.weight) for shard in shards), 64, 512))
     model = Hierarchical(problem.likelihood, len(start.shares), problem.prior, draws)
@@ -87,8 +87,7 @@ def _latent_classes(problem: Problem, segments: int, shards: Sequence[Shard]) ->
     """The plain mixture, which is this model with no spread, and far quicker to search."""
     model, found = Mixture(problem.likelihood, segments, problem.prior), problem.pooled
     if segments > 1:
-        centre = problem.likelihood.coefficients(found.theta[None, :-1])
         rng = np.random.default_rng([problem.options.seed, segments])
-        search = Search(problem.driver, model, shards, centre, rng)
+        search = Search(problem.driver, model, shards, problem.centre, rng)
         found = search.run(problem.options.starts or _STARTS)
     return model.parameters(found.theta)
