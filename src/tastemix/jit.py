@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.dispatcher import Dispatcher
 
 from tastemix.errors import logger
 
@@ -46,11 +47,13 @@ def step(function: Function) -> Function:
 
 
 def _checksum(function: Callable[..., Any]) -> int:
-    """A checksum of the vector type and of the files from which `function` can call steps."""
-    steps = (getattr(value, "py_func", None) for value in function.__globals__.values())
-    files = {step.__code__.co_filename for step in steps if step}
-    files.add(str(Path(__file__).with_name("simd.py")))
-    files.discard(function.__code__.co_filename)
+    """A checksum of the vector type and of every file from which `function` can reach a step."""
+    files, waiting = {str(Path(__file__).with_name("simd.py"))}, [function]
+    while waiting:
+        for value in waiting.pop().__globals__.values():
+            if isinstance(value, Dispatcher) and value.py_func.__code__.co_filename not in files:
+                files.add(value.py_func.__code__.co_filename)
+                waiting.append(value.py_func)
     return zlib.crc32(b"".join(Path(name).read_bytes() for name in sorted(files)))
 
 
