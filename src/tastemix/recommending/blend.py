@@ -34,7 +34,7 @@ def stored_blend(estimate: Estimate) -> Blend | None:
     arrays = {k.removeprefix(_TOPIC): v for k, v in extras.items() if k.startswith(_TOPIC)}
     if not arrays:
         return None
-    layout = {
+    layout: dict[str, Any] = {
         "weights": ("f4", (2, 2, len(TASTE_ALONE))),
         "span": ("f8", ()),
         "clock": ("U1", ()),

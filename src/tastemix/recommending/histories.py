@@ -37,7 +37,7 @@ _NOBODY = Labels.numbered(1)
 
 def is_one_history(source: object) -> bool:
     """A flat list, as opposed to a list with a ranking for each person."""
-    nested = list | tuple | range | np.ndarray
+    nested = (list, tuple, range, np.ndarray)
     return isinstance(source, list | tuple) and not any(isinstance(e, nested) for e in source[:1])
 
 
@@ -77,9 +77,7 @@ def read_short_log(estimate: Estimate, source: object) -> Purchases | None:
         or not set(roles.values()) <= set(source.columns)
         or estimate.design.covariates is not None
         or options.get("weight")
-        or any(
-            not spare.isdisjoint(USUAL["purchases"][r]) for r in USUAL["purchases"].keys() - roles
-        )
+        or any(spare.intersection(v) for role, v in USUAL["purchases"].items() if role not in roles)
     ):
         return None
     columns = {role: source[name] for role, name in roles.items()}
@@ -163,7 +161,10 @@ def _empty(estimate: Estimate) -> Data:
         return Purchases(**fields, line_bounds=bounds, count=np.zeros(0, np.float32))
     fields |= {"task_bounds": bounds, "entry_bounds": bounds[:1], "tasks": pl.Series(nothing)}
     if design.coding is not None:
-        types = {n: pl.String if v else pl.Float64 for n, v in design.coding.levels.items()}
+        levels, names = design.coding.levels, estimate.source.options["attributes"]
+        types = {
+            name: pl.String if levels[name] else pl.Float64 for name in names if name in levels
+        }
         fields["attributes"] = pl.DataFrame(schema=types)
     if design.kind == Rankings.kind:
         return Rankings(**fields, rank=nothing, unranked="unseen")

@@ -18,7 +18,7 @@ from tastemix.inference.executors import Threads
 from tastemix.learning.options import whole
 from tastemix.recommending.best import NOTHING, best
 from tastemix.recommending.blend import stored_blend
-from tastemix.recommending.reasons import Reasons
+from tastemix.recommending.reasons import LIFT, Reasons
 from tastemix.recommending.scorers import Blended, ByBlend, ByTaste, Scored, Tastes, find
 from tastemix.recommending.stock import named
 
@@ -104,6 +104,8 @@ class Recommender:
         ]
         person, place, item, score, lift = map(np.concatenate, zip(*blocks, strict=True))
         reason = scored.reasons(person, item)
+        if isinstance(scored, ByTaste):
+            reason[lift < LIFT] = Reasons.POPULAR
         if wishes.repeats:
             reason[find(*scored.had, person, item) >= 0] = Reasons.HAD
         columns = {
@@ -120,19 +122,17 @@ class Recommender:
         self, scored: Scored, rows: slice, wishes: Wishes, onwards: bool
     ) -> tuple[Ints, Ints, Ints, Floats, Floats]:
         scores, usual = scored.scores(rows), self._usual
-        had, usual_had = np.zeros((2, len(scores)))
+        had = usual_had = np.zeros(len(scores))
         if not wishes.repeats:
             cells = scored.had.of(rows)
             had, usual_had = (
-                np.bincount(cells[0], values, len(scores))
+                np.bincount(cells[0], values, len(scores)).astype(np.float64)
                 for values in (scores[cells], usual[cells[1]])
             )
             scores[cells] = 0
         left = scores.sum(axis=1).astype(np.float64)
         scores[:, wishes.barred] = 0
-        keys = (
-            np.where(scores > np.float64(NOTHING), scores / usual, 0) if wishes.by_lift else scores
-        )
+        keys = scores / usual * (scores > np.float64(NOTHING)) if wishes.by_lift else scores
         row, place, item = best(keys, wishes.n)
         score = scores[row, item].astype(np.float64)
         # Lift compares chances among the items that are open to the person.

@@ -9,9 +9,9 @@ from tastemix.data import Purchases
 from tastemix.recommending.habits import moments
 from tastemix.recommending.links import learn_links
 
-_HALF_LIVES = (1 / 64, 1 / 20, 1 / 6)  # in spans of the log
+_HALF_LIVES = (1 / 64, 1 / 20)  # in spans of the log
 _MOST_FACTORS = 64
-STEADY = 4  # the traits that need no times come first
+STEADY = 7  # the traits that need no times come first
 TRAITS = STEADY + 2 * len(_HALF_LIVES)
 
 
@@ -34,26 +34,32 @@ def learn_market(data: Purchases, usual: Floats, span: float, rng: np.random.Gen
     person, item = buyer[lines[:-1]], data.item[lines[:-1]]
     bounds = np.searchsorted(lines, data.line_bounds)
     voice = data.weight / data.weight.mean()
-    weight, quiet = voice[person], voice / (np.diff(bounds) + 20)
+    weight, quiet = voice[person], 1 / (np.diff(bounds) + 20)
 
-    def total(values: Floats | float) -> Floats:
-        return np.bincount(item, weight * values, items)
+    def total(values: Any) -> Floats:
+        return np.bincount(item, weight * values, items).astype(np.float64)
 
     buyers, time = total(1.0), moments(data)
     age = np.maximum(np.quantile(time, 0.999) - time, 0) / span  # a stray date is not "now"
     repeaters = total(np.add.reduceat(data.count, lines[:-1]) > 1)
+    ordered = np.sort(buyers)
+    famous = ordered[np.cumsum(ordered).searchsorted(0.85 * buyers.sum())]
+    fame = buyers / (buyers + famous)
+    # Trends count first purchases: buying a thing again says little of its appeal to others.
+    newcomers = (total(np.exp2(-age[lines[:-1]] / half_life)) for half_life in _HALF_LIVES)
+    trends = np.log([_shrunk(part, buyers) for part in newcomers])
     traits = [
         np.log(buyers + 1) - np.log(usual * buyers.sum() + 1),
         np.log(_shrunk(repeaters, buyers)),
-        np.log(_shrunk(np.bincount(item, quiet[person], items), buyers)),  # loved by light buyers
+        np.log(_shrunk(total(quiet[person]), buyers)),  # loved by light buyers
         np.log1p(-buyers / (len(voice) + 5)),
-        *(
-            np.log(_shrunk(total(np.exp2(-ages / half_life)), buyers))
-            for ages in (age[lines[1:] - 1], age[lines[:-1]])  # latest purchases, then first ones
-            for half_life in _HALF_LIVES
-        ),
+        fame,
+        fame**2,
+        np.log(fame + 0.01),
+        *trends,
+        *trends * fame,  # a best seller's rise is more often a promotion, which passes
     ]
-    cells = np.sqrt(quiet)[person] * damping(buyers)[item]
+    cells = np.sqrt(voice * quiet)[person] * damping(buyers)[item]
     baskets = sparse.csr_array((cells.astype(np.float32), item, bounds), (len(voice), items))
     return Market(
         buyers.astype(np.float32),

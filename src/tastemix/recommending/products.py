@@ -3,6 +3,8 @@
 BLAS rounds differently for one row than for many, which would reorder near ties.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tastemix import simd
@@ -41,7 +43,7 @@ def sum_rows(bounds: Ints, item: Ints, weight: Floats, rows: Floats) -> Floats:
 
 
 @kernel
-def _mix(odds: Floats, panels: Floats, zero: float, floor: float, out: Floats) -> None:
+def _mix(odds: Floats, panels: Floats, zero: Any, floor: Any, out: Floats) -> None:
     terms, width = odds.shape[1], panels.shape[1]
     lanes = width // 4
     for panel in range(out.shape[1] // width):

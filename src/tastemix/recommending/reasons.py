@@ -7,7 +7,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.tables import lift
 
-_LIFT = 1.05  # below this, the segments say no more than popularity does
+LIFT = 1.05  # below this, a taste says no more than popularity does
 
 
 class Reasons:
@@ -27,9 +27,8 @@ class Reasons:
             *(f"liked by segment {name}" for name in names),
         ]
         self._items = len(phrases)
-        self._phrases = pl.Series(
-            "reason", phrases + [f"goes with {n}" for n in estimate.item_names]
-        )
+        phrases += [f"goes with {name}" for name in estimate.item_names]
+        self._phrases = pl.Series("reason", phrases)
         self._lifts = np.ascontiguousarray(lift(estimate).T, np.float32)
 
     def words(self, codes: Ints) -> pl.Series:
@@ -39,7 +38,8 @@ class Reasons:
         return self._items + item
 
     def by_segment(self, membership: Floats, item: Ints) -> tuple[Ints, Floats]:
-        """For pairs of a person and an item: the segment that does most for it, and its lift."""
+        """For pairs of a person and an item: the segment that does most for it, and the lift."""
         parts = self._lifts[item] * membership
-        lifts = parts.sum(axis=1)
-        return np.where(lifts > _LIFT, self._SEGMENTS + parts.argmax(axis=1), self.POPULAR), lifts
+        segment = parts.argmax(axis=1)
+        liked = self._lifts[item, segment] > LIFT
+        return np.where(liked, self._SEGMENTS + segment, self.POPULAR), parts.sum(axis=1)

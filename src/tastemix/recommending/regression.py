@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tastemix.arrays import Bools, Floats, Ints
-from tastemix.recommending.signals import CONSTANT, TASTE_ALONE
+from tastemix.recommending.signals import CONSTANT, ITEM, TASTE_ALONE
 
-_RIDGE = 10.0  # pulls towards the taste alone, in units of purchases
+# Pulls towards the taste alone, in units of purchases. All buyers of an item share its luck in the
+# hidden period, so they tell less about its traits than their number suggests.
+_RIDGE = np.full(len(TASTE_ALONE), 10.0)
+_RIDGE[ITEM], _RIDGE[CONSTANT] = 100, 0.1
 _FEWEST_HITS = 30
 
 
@@ -22,7 +25,7 @@ class Trials(NamedTuple):
     item: Ints
 
     def take(self, chosen: Bools) -> "Trials":
-        return Trials(*(np.compress(chosen, column, axis=-1) for column in self))
+        return self._make(np.compress(chosen, column, axis=-1) for column in self)
 
     def log_rates(self, weights: Floats) -> Floats:
         return np.clip(weights @ self.signals + self.log_chances, -40, 3)
@@ -48,19 +51,20 @@ def weigh(trials: Trials) -> tuple[Floats, bool]:
     for half in (odd, ~odd):
         held = trials.take(half)
         gains[half] = held.scores(_fit(trials.take(~half), weights)) - held.scores(scaled)
-    error = max(_error(np.bincount(group, gains)) for group in (trials.person, trials.item))
+    error = max(_error(group, gains) for group in (trials.person, trials.item))
     better = bool(gains.sum() > 2 * error)
     return np.pad(weights if better else scaled, (0, len(TASTE_ALONE) - len(plain))), better
 
 
-def _error(parts: Floats) -> float:
+def _error(group: Ints, gains: Floats) -> float:
+    parts = np.bincount(group, gains)
     return float(parts.std() * np.sqrt(len(parts)))
 
 
 def _fit(trials: Trials, weights: Floats, free: list[int] | slice = slice(None)) -> Floats:
     """Fisher scoring of the `free` weights, with halved steps where a whole one overshoots."""
     plain, signals = TASTE_ALONE[: len(weights)], trials.signals[free]
-    ridge = np.where(np.arange(len(weights)) == CONSTANT, 0.1, _RIDGE)
+    ridge = _RIDGE[: len(weights)]
 
     def objective(weights: Floats) -> float:
         return float(trials.scores(weights).sum(dtype=float) - ridge @ (weights - plain) ** 2 / 2)

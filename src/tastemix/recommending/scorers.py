@@ -1,7 +1,7 @@
 """Every item's score for some people, and what lies behind a score."""
 
 from dataclasses import replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -128,14 +128,13 @@ class ByBlend:
         segment, lift = reasons.by_segment(people.membership[person], item)
         link = find(people.linked.person, people.linked.item, person, item)
         pull, source = (np.append(column, 0)[link] for column in people.linked[2:])
-        alike = new[TASTE] * np.log(lift + 1e-9) + new[NEAR] * self._signals.near(
-            people, person, item
-        )
+        near = self._signals.near(people, person, item)
+        alike = new[TASTE] * np.log(lift + 1e-9) + new[NEAR] * near
         alike[np.diff(people.habits.bounds)[person] == 0] = 0
         sizes = [np.full(len(item), _NOTABLE), alike, self._trend[item], new[LINK] * pull]
         # Segments and neighbours mostly agree, and then the segment is the plainer reason.
         segment[segment == reasons.POPULAR] = reasons.SIMILAR
-        codes = [reasons.POPULAR, segment, reasons.RISING, reasons.goes_with(source)]
+        codes: list[Any] = [reasons.POPULAR, segment, reasons.RISING, reasons.goes_with(source)]
         return np.choose(np.argmax(sizes, axis=0), codes)
 
 

@@ -65,7 +65,7 @@ class Signals:
         """The second of `dense` for some pairs, less what an average person would have."""
         lift = (people.position[person, :-1] * self.market.factors[item]).sum(axis=1)
         lift = np.maximum(lift * self._scale[item], 0)
-        return np.log((lift + _NEAR_FLOOR) / (1 + _NEAR_FLOOR))  # type: ignore[no-any-return]
+        return np.log((lift + _NEAR_FLOOR) / (1 + _NEAR_FLOOR))
 
 
 def within(person: Ints, rows: slice) -> slice:

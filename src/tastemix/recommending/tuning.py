@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints, group_sums, owners
+from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Purchases
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import packed_for
@@ -15,17 +15,16 @@ from tastemix.learning.problem import Problem
 from tastemix.recommending.blend import Blend
 from tastemix.recommending.habits import moments
 from tastemix.recommending.market import learn_market
-from tastemix.recommending.regression import Trials, weigh
-from tastemix.recommending.signals import Signals, within
+from tastemix.recommending.regression import weigh
+from tastemix.recommending.signals import Signals
+from tastemix.recommending.trials import trials_of
 
 _MOST_LINES = 3_000_000
 _MOST_WORK = 2e8  # lines x segments, for the refit
 _MOST_SCORES = 4e8  # people x items that are scored for trials
 _MOST_JUDGES = 20_000
 _FEWEST_JUDGES = 30
-_TRIALS = 600_000  # of each kind, new and bought before
 _HIDDEN = 0.15
-_BLOCK = 500_000
 
 
 def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
@@ -57,7 +56,7 @@ def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
         views = [replace(history, time=None)] + [history] * (data.time is not None)
         results = list(
             threads.map(
-                lambda job: [weigh(trials) for trials in _trials(signals, job[0], later, job[1])],
+                lambda job: [weigh(trials) for trials in trials_of(signals, job[0], later, job[1])],
                 list(zip(views, rng.spawn(len(views)), strict=True)),
             )
         )
@@ -104,48 +103,3 @@ def _refitted(estimate: Estimate, data: Purchases, driver: Driver) -> Estimate:
     likelihood, packed = estimate.recipe.likelihood, packed_for(estimate, data)
     problem = Problem(data, options, driver, estimate.design, likelihood, packed)
     return problem.estimate(problem.solve(estimate.segments, [estimate.parameters], 0).parameters)
-
-
-def _trials(
-    signals: Signals, history: Purchases, later: Purchases, rng: np.random.Generator
-) -> tuple[Trials, Trials]:
-    """Samples of the items new to each person, the likelier the more often, and of their own."""
-    people, items, count = signals.people(history), len(history.items), len(history.people)
-    own, linked = people.habits, people.linked
-    bounds, wanted, counts = later.cells()
-    buyer = owners(bounds)
-    chances = group_sums(bounds, np.minimum(counts, np.quantile(counts, 0.99)))
-    # Heavy buyers bring more evidence, but everybody gets one list.
-    voice = later.weight / np.sqrt(np.maximum(chances, 5))
-    voice *= chances.sum() / (voice @ chances)
-    buyers = signals.market.buyers
-    rate = buyers / buyers.sum() * np.float32(_TRIALS / count)
-    kept = rng.random(len(own.item)) < _TRIALS / max(len(own.item), 1)
-
-    def block(rows: slice) -> tuple[Trials, Trials]:
-        taste, near = signals.dense(people, rows)
-        pull, bought = np.zeros_like(taste), np.zeros(taste.shape, bool)
-        mine, links, buys = (within(p, rows) for p in (own.person, linked.person, buyer))
-        pull[linked.person[links] - rows.start, linked.item[links]] = linked.pull[links]
-        bought[buyer[buys] - rows.start, wanted[buys]] = True
-        drawn = rng.random(taste.shape, np.float32) < rate * np.exp(taste)
-        drawn[own.person[mine] - rows.start, own.item[mine]] = False
-        cells = mine.start + np.flatnonzero(kept[mine])
-
-        def trials(row: Ints, item: Ints, habits: Floats) -> Trials:
-            person, at = row + rows.start, (row, item)
-            terms = np.vstack([taste[at], near[at], pull[at], signals.of_items[:, item], habits])
-            offset, weight = np.log(chances[person] / items), voice[person].astype(np.float32)
-            return Trials(terms, bought[at], offset.astype(np.float32), weight, person, item)
-
-        row, item = np.divmod(np.flatnonzero(drawn), items)
-        again = trials(own.person[cells] - rows.start, own.item[cells], own.terms[:, cells])
-        return trials(row, item, np.empty((0, len(row)), np.float32)), again
-
-    step = max(_BLOCK // items, 1)
-    blocks = [block(slice(first, first + step)) for first in range(0, count, step)]
-    new, again = (
-        Trials(*(np.concatenate(column, axis=-1) for column in zip(*kind, strict=True)))
-        for kind in zip(*blocks, strict=True)
-    )
-    return new, again

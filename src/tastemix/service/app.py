@@ -73,7 +73,7 @@ def _rehearsals(fit: Fit) -> list[list[Any]]:
         return [ids, [{"item": item, "quantity": "1", "time": "2020-01-01"} for item in ids]]
     if coding is not None:
         attributes = fit.estimate.source.options.get("attributes") or ()
-        plain = {name: (coding.levels[name] or [0])[0] for name in attributes}
+        plain = {name: next(iter(coding.levels.get(name) or ()), 0) for name in attributes}
         answer = "chosen" if fit.kind == Choices.kind else "rank"
         return [[plain | {"item": i, answer: 1 if i == ids[0] else None} for i in ids]]
     if fit.kind == Choices.kind:
@@ -89,8 +89,7 @@ def _answering() -> Iterator[list[str]]:
     try:
         yield notes
     except InputError as error:
-        message = str(error).encode(errors="backslashreplace").decode()
-        raise HTTPException(422, [{"field": "history", "message": message}]) from error
+        raise HTTPException(422, [{"field": "history", "message": str(error)}]) from error
     finally:
         _notes.reset(token)
 

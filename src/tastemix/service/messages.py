@@ -18,8 +18,9 @@ def _either(problem: str) -> GetPydanticSchema:
     )
 
 
-Id = Annotated[str | int, _either("An item id is text or a whole number.")]
-Row = dict[str, str | bool | int | float | None]
+Text = Annotated[str, Field(max_length=10_000)]
+Id = Annotated[Text | int, _either("An item id is text or a whole number.")]
+Row = dict[Text, Text | bool | int | float | None]
 Entry = Annotated[
     Id | Row | list[Id],
     _either("An entry is an item id, an object of plain values, or a list of tied items."),
@@ -38,10 +39,10 @@ class History(BaseModel):
 
 
 class Wish(History):
-    n: int = Field(10, ge=1, le=MOST_N, description="The most items to list.")
-    repeats: bool = Field(False, description="Also offer what is in the history.")
-    only: list[Id] | None = Field(None, description="The items to choose among.")
-    exclude: list[Id] | None = Field(None, description="Items never to offer.")
+    n: int = Field(default=10, ge=1, le=MOST_N, description="The most items to list.")
+    repeats: bool = Field(default=False, description="Also offer what is in the history.")
+    only: list[Id] | None = Field(default=None, description="The items to choose among.")
+    exclude: list[Id] | None = Field(default=None, description="Items never to offer.")
     by: Literal["score", "lift"] = "score"
 
 
