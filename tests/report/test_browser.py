@@ -4,7 +4,8 @@ import pytest
 
 import tastemix as tm
 
-OVERFLOWING = """() => [...document.querySelectorAll("body > :not(svg) *:not(.scroll *, .plot *), .plot text")]
+OVERFLOWING = """() =>
+    [...document.querySelectorAll("body > :not(svg) *:not(.scroll *, .plot *), .plot text")]
     .filter((node) => {
         const { left, right, width } = node.getBoundingClientRect();
         const frame = (node.closest(".plot") ?? document.documentElement).getBoundingClientRect();
@@ -28,7 +29,8 @@ def assert_fits_a_laptop_and_a_phone(page):
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
         page.wait_for_function(
-            "() => [...document.querySelectorAll('.plot')].every(p => p.layout.width == p.clientWidth)"
+            "() => [...document.querySelectorAll('.plot')]"
+            ".every(p => p.layout.width == p.clientWidth)"
         )
         assert page.evaluate(OVERFLOWING) == []
 

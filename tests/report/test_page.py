@@ -41,6 +41,10 @@ def test_real_segments_are_found_under_every_model(page, kind, model):
     assert "Tastes really do differ" in text
 
 
+def test_one_segment_of_purchases_that_have_several_is_flagged(page, shop):
+    assert "hides real differences" in page(tm.fit(shop.training, model="shared"))
+
+
 def test_dublin_west_has_segments(page, public):
     ballots = tm.read_rankings(public / "rankings/dublin-west.soi", unranked="worse")
     assert "The segments hold up" in page(tm.fit(ballots, 3, starts=4), resamples=2)
@@ -76,6 +80,23 @@ def test_nobody_can_be_picked_out_unless_that_is_asked_for(page, drinks):
     assert "secret" not in text
     assert set(re.findall(r'rowgroup".*?>(\w+) <', text)) == {"age", "region", "town"}
     assert "secret-id-599" in page(drinks, data, people=True)
+
+
+def test_a_mean_of_a_few_people_is_withheld(page, drinks):
+    segment = drinks.assign(drinks.training)["segment"].to_numpy()
+    asked = (segment == 1) | (np.arange(600) == np.argmax(segment == 3))
+    income = pl.Series("income", np.where(asked, segment * 1000.5, np.nan), nan_to_null=True)
+    data = replace(drinks.training, columns=income.to_frame())
+    assert "Too few people to show" in page(drinks, data)
+
+
+def test_a_thin_sample_is_not_taken_to_rule_segments_out(page, monkeypatch):
+    monkeypatch.setattr("tastemix.learning.trust.MOST_PEOPLE", 100)
+    truth = tm.uniform_geometric(300, 2, 1.005)
+    text = page(truth, truth.simulate(2_000, length=3), resamples=None)
+    assert "too thin" in text
+    assert NO_EVIDENCE not in text
+    assert 'id="stability"' not in text
 
 
 def test_a_vast_study_makes_a_small_page(tmp_path):

@@ -13,7 +13,7 @@ import polars as pl
 
 from tastemix import display
 from tastemix.api.core import Core, Readable
-from tastemix.errors import InputError, listed
+from tastemix.errors import InputError, listed, notify
 from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads
 from tastemix.learning import stability, trust
@@ -76,6 +76,8 @@ class Reporting(Core):
             if findings.sample is None:
                 raise InputError("A model file holds no people. Give their answers as the data.")
             problem = trust.problem_of(self.estimate, findings.sample, findings.driver)
+            if findings.thin:
+                notify("The sample is thin for this many items, so stability is understated.")
             if resamples is None:
                 resamples = stability.resamples_for(self.estimate, problem)
             count = whole("resamples", resamples, 2, _MOST_RESAMPLES)

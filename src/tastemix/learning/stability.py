@@ -12,14 +12,14 @@ from tastemix.learning import trust
 from tastemix.learning.problem import Problem
 
 STABLE, FAIR = 0.75, 0.6  # Hennig's (2007) bounds for the Jaccard overlap of a cluster
-_WORK = 60_000_000  # resamples x entries x segments, by default
+_WORK = 60_000_000  # resamples x `trust.work`, by default
 
 
 def resamples_for(estimate: Estimate, problem: Problem) -> int:
     """Twenty, or as few as five where each refit is costly."""
     if estimate.model == "hierarchical":
         return 5
-    return min(max(_WORK // (len(problem.data.item) * estimate.segments), 5), 20)
+    return min(max(_WORK // trust.work(problem, estimate.segments), 5), 20)
 
 
 def stability(estimate: Estimate, problem: Problem, resamples: int) -> pl.DataFrame:

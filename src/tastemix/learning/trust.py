@@ -1,7 +1,8 @@
 """Whether there are segments at all, judged on people whom a fit never saw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +25,9 @@ MOST_PEOPLE = 30_000
 _MOST_PERSONAL = 3_000  # people, where each has a taste of their own to integrate over
 _MOST_ENTRIES = 1_500_000
 _MOST_WORK = 30_000_000  # entries x segments
-_CHEAP = 2_000_000  # entries x segments up to which a refit races several starts
+_CHEAP = 2_000_000  # the `work` up to which a refit races several starts
 _FEWEST_SAMPLED = 500
-_FEWEST_HELD = 10
+_FEWEST_PEOPLE = 10  # on whom a test can rest
 _SURE = 2.5  # standard errors
 _LEAST_LIFT = 0.002  # below this, a difference in smoothing could explain it
 # pLSA overfits the people that it places, and personal tastes are slow to refit.
@@ -87,6 +88,14 @@ def problem_of(estimate: Estimate, data: Data, driver: Driver) -> Problem:
     return Problem(data, options, driver, estimate.design, likelihood, packed)
 
 
+def work(problem: Problem, segments: int) -> int:
+    """Roughly what a pass costs: its entries, its tastes and, where they are blends, its people."""
+    data, blends = problem.data, problem.options.model in ("plsa", "lda")
+    return (
+        len(data.item) + 10 * problem.likelihood.size + 30 * blends * len(data.people)
+    ) * segments
+
+
 def refit(problem: Problem, segments: int, given: Sequence[Parameters] = ()) -> Solution:
     """The best of the `given` starts and a few random ones."""
     if problem.options.model == "hierarchical":
@@ -95,10 +104,23 @@ def refit(problem: Problem, segments: int, given: Sequence[Parameters] = ()) -> 
     return problem.solve(segments, given, _starts(problem, segments))
 
 
+def is_thin(estimate: Estimate, problem: Problem, everybody: Data) -> bool:
+    """Whether a sample is too small to find again what all the people could show."""
+    weights = problem.likelihood.size * estimate.segments
+    part = problem.data
+    return 3 * len(part.people) < len(everybody.people) and len(part.item) < 10 * weights
+
+
+def thin_evidence(estimate: Estimate, problem: Problem) -> Evidence | None:
+    """A thin sample can show that there are segments, but never that there are none."""
+    count = max(estimate.segments, 2)
+    lift = _lifts(_stand_in(problem))(count)
+    return Evidence(count, lift) if lift and lift.clear else None
+
+
 def evidence(estimate: Estimate, problem: Problem) -> Evidence:
     """Whether tastes differ, and in a hierarchical model whether they do so in groups."""
-    model = _STAND_INS.get(estimate.model, estimate.model)
-    found = _against_one(estimate, replace(problem, options=replace(problem.options, model=model)))
+    found = _against_one(estimate, _stand_in(problem))
     if estimate.model != "hierarchical" or found.segments == 1:
         return found
     grouped = estimate.segments > 1 and (
@@ -113,41 +135,55 @@ def recorded(estimate: Estimate) -> int | None:
     return estimate.segments if tried else None
 
 
+def _stand_in(problem: Problem) -> Problem:
+    model = _STAND_INS.get(problem.options.model, problem.options.model)
+    if (problem.data.kind, model) == ("purchases", "shared"):  # which can hold only one segment
+        model = "lda"
+    return replace(problem, options=replace(problem.options, model=model))
+
+
+def _lifts(problem: Problem) -> Callable[[int], Lift | None]:
+    """The lift of any count. Fits start at random, as the estimate has seen the held-out people."""
+    holdout = Holdout.of(problem)
+    if holdout is None or len(holdout.hidden.people) < _FEWEST_PEOPLE:
+        return lambda _: None
+    single = holdout.solve(1)[1]
+
+    def lift(count: int) -> Lift:
+        gain = np.sort(holdout.solve(count, starts=_starts(problem, count))[1] - single)
+        error = float(gain.std(ddof=1) * np.sqrt(len(gain)))
+        return Lift(count, float(gain.sum()), error, len(gain))
+
+    return cache(lift)
+
+
 def _against_one(estimate: Estimate, problem: Problem) -> Evidence:
     """Try the fit's count against one segment. Too many segments can lose to one, so try two next.
 
-    Held-out fits start at random, since the estimate has seen the held-out people. A mixture may
-    also win by BIC, which needs fewer people; LDA's BIC flatters it.
+    A mixture may also win by BIC, which needs fewer people. LDA's BIC flatters it.
     """
-    own, holdout, lifts = max(estimate.segments, 2), Holdout.of(problem), dict[int, Lift]()
-    if holdout and len(holdout.hidden.people) < _FEWEST_HELD:
-        holdout = None
+    own, lifts, model = max(estimate.segments, 2), _lifts(problem), problem.options.model
     # A choice by held-out people adds nothing to this stricter test, unless it saw other people.
     repeated = estimate.criterion == "held_out" and problem.data.describe() == estimate.described
-    chosen = None if repeated else recorded(estimate)
-    single = holdout.solve(1)[1] if holdout else 0
+    chosen = None if repeated or problem.people < _FEWEST_PEOPLE else recorded(estimate)
     for count in dict.fromkeys((own, 2)):
-        if holdout:
-            gain = np.sort(holdout.solve(count, starts=_starts(problem, count))[1] - single)
-            error = float(gain.std(ddof=1) * np.sqrt(len(gain)))
-            lifts[count] = Lift(count, float(gain.sum()), error, len(gain))
-        same = count == estimate.segments and problem.options.model == estimate.model
+        lift, same = lifts(count), (count, model) == (estimate.segments, estimate.model)
         given = [estimate.parameters] if same else []
         if (
-            (count in lifts and lifts[count].clear)
+            (lift and lift.clear)
             or count == chosen
-            or (
-                problem.options.model != "lda"
-                and _wins_by_bic(problem, refit(problem, count, given))
-            )
+            or (model != "lda" and _wins_by_bic(problem, refit(problem, count, given)))
         ):
-            return Evidence(count, lifts.get(own))
-    return Evidence(1, lifts.get(own))
+            return Evidence(count, lifts(own))
+    return Evidence(1, lifts(own))
 
 
 def _wins_by_bic(problem: Problem, several: Solution) -> bool:
-    return criteria.row(problem, several)["bic"] < criteria.row(problem, refit(problem, 1))["bic"]
+    """By its stricter form, CAIC, since BIC charges little for a parameter where people are few."""
+    if problem.people < _FEWEST_PEOPLE:
+        return False
+    return criteria.row(problem, several)["caic"] < criteria.row(problem, refit(problem, 1))["caic"]
 
 
 def _starts(problem: Problem, segments: int) -> int:
-    return 4 if len(problem.data.item) * segments <= _CHEAP else 1
+    return 4 if work(problem, segments) <= _CHEAP else 1

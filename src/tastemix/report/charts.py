@@ -50,7 +50,7 @@ def heat_map(findings: Findings) -> Chart:
         "text": first.figures,
         "texttemplate": "%{text}",
         "hoverinfo": "x+text",
-        "colorscale": [[0, "#b35806"], [0.5, "#ffffff"], [1, "#33475f"]],
+        "colorscale": [[0, "#e0b48a"], [0.5, "#ffffff"], [1, "#93a7c0"]],
         "zmin": -1,
         "zmax": 1,
         "showscale": False,

@@ -58,9 +58,10 @@ class Findings:
         if not 1 < self.estimate.segments <= portraits.MOST_SHOWN:
             return None
         order = np.lexsort((self.sample.weight, self.membership[:, 0]))
+        order = order[self.sample.weight[order] > 0]
         # Waiting times at a rate of the weight: the earliest are a weighted sample.
         waits = np.random.default_rng(0).exponential(size=len(order))
-        people = order[np.argsort(waits / (self.sample.weight[order] + 1e-300))[:_MOST_DOTS]]
+        people = order[np.argsort(waits / self.sample.weight[order])[:_MOST_DOTS]]
         ids = self.sample.people.take(people).cast(pl.String).to_list() if self.people else None
         return self.membership[people], ids
 
@@ -85,19 +86,28 @@ class Findings:
             return None
 
     @cached_property
+    def thin(self) -> bool:
+        """Whether the sample is too small for this many items and segments."""
+        if self.problem is None or self.data is None:
+            return False
+        return trust.is_thin(self.estimate, self.problem, self.data)
+
+    @cached_property
     def evidence(self) -> trust.Evidence | None:
-        """Without data, all that is known is what the fit chose."""
-        if self.problem is not None:
+        """Where the data cannot tell, all that is known is what the fit chose."""
+        if self.problem is not None and not self.thin:
             return trust.evidence(self.estimate, self.problem)
+        if self.problem is not None and (found := trust.thin_evidence(self.estimate, self.problem)):
+            return found
         chosen = trust.recorded(self.estimate)
         return None if chosen is None else trust.Evidence(chosen)
 
     @cached_property
     def refits(self) -> int:
-        """The resamples behind `stability`."""
+        """The resamples behind `stability`. A thin sample would call sound segments unstable."""
         if self.problem is None or self.estimate.segments == 1:
             return 0
-        default = stability.resamples_for(self.estimate, self.problem)
+        default = 0 if self.thin else stability.resamples_for(self.estimate, self.problem)
         return default if self.resamples is None else self.resamples
 
     @cached_property

@@ -27,9 +27,14 @@ def safe_profiles(estimate: Estimate, data: Data, membership: Floats) -> pl.Data
     kept = [made for column in usable if (made := _grouping(column)) is not None][:_MOST_COLUMNS]
     if not kept:
         return None
-    table = profiles(estimate, replace(data, columns=data.columns.select(kept)), None, ())
-    large = [k for k, size in enumerate(membership.sum(axis=0), 1) if size >= FEWEST_PEOPLE]
-    return table.filter(pl.col("segment").is_null() | pl.col("segment").is_in(large))
+    columns = data.columns.select(kept)
+    table = profiles(estimate, replace(data, columns=columns), None, ())
+    answered = columns.select(pl.all().is_not_null()).to_numpy().T @ membership
+    sizes = dict(zip(columns.columns, answered, strict=True))
+    cells = table.select("column", "segment").iter_rows()
+    return table.filter(
+        [k is None or bool(sizes[name][k - 1] >= FEWEST_PEOPLE) for name, k in cells]
+    )
 
 
 def _grouping(column: pl.Series) -> pl.Expr | None:

@@ -50,9 +50,7 @@ def lead(findings: Findings) -> str:
         liked = [mention.label for mention in cards[0].favourites]
         return f"This model has one segment. Its favourites are {_joined(liked)}." if liked else ""
     if unfounded(findings):
-        return (
-            f"The model was asked for {len(cards)} segments, and the data does not bear them out."
-        )
+        return f"This model has {len(cards)} segments, and the data does not bear them out."
     first, last = cards[0], cards[-1]
     return (
         f"The largest segment is \u201c{first.name}\u201d, at {percent(first.share)}, and the "
@@ -127,7 +125,10 @@ def notes(findings: Findings) -> Iterator[str]:
 def _existence(findings: Findings) -> Check:
     question, evidence, count = "Are there segments?", findings.evidence, findings.estimate.segments
     if evidence is None:
-        return Check(question, "unknown", "The segments were not checked", _unchecked(findings))
+        reason = _unchecked(findings)
+        if findings.thin:
+            reason += " Fit a range of segments from 1, which compares them on everybody."
+        return Check(question, "unknown", "The segments were not checked", reason)
     advice = " Those shown here may be noise: do not act on them." if count > 1 else ""
     if evidence.segments == 1:
         reason = f"One segment explains what people did as well as several do.{advice}"
@@ -151,7 +152,7 @@ def _gain(findings: Findings) -> str:
         return ""
     lift, real = findings.evidence.lift, findings.evidence.segments > 1
     if lift is None:
-        if findings.problem is None:
+        if findings.problem is None or findings.thin:
             return _recorded_gain(findings.estimate)
         return "There are too few people to keep some out of the fit and test it on them."
     low, middle, high = (math.expm1(lift.mean + z * lift.error) for z in (-1.96, 0, 1.96))
@@ -181,7 +182,10 @@ def _steadiness(findings: Findings) -> Check:
     if table is None:
         skipped = "Not checked: this report was written with no resamples."
         return Check(
-            question, "unknown", "Unknown", skipped if findings.problem else _unchecked(findings)
+            question,
+            "unknown",
+            "Unknown",
+            skipped if findings.problem and not findings.thin else _unchecked(findings),
         )
     reason = f"Over {findings.refits} refits on resampled people, {_counts(table)}."
     if _stable(table) == len(table):
@@ -236,6 +240,8 @@ def _match(findings: Findings) -> Check:
 
 
 def _unchecked(findings: Findings) -> str:
+    if findings.thin:
+        return "A sample that can be refitted quickly is too thin for this many items."
     return _NEEDS_DATA if findings.data is None else "Not checked: the data says too little."
 
 

@@ -65,6 +65,7 @@ def _tables(findings: Findings, title: str | None) -> Iterator[tuple[str, pl.Dat
 def _summary(findings: Findings, title: str | None) -> pl.DataFrame:
     estimate, verdict = findings.estimate, wording.verdict(findings)
     rows = [
+        ("Report", title or wording.headline(findings)),
         ("Data", f"{estimate.source.name}: {estimate.described}."),
         ("Segments", wording.lead(findings)),
         ("Verdict", f"{verdict.answer}. {verdict.reason}"),
@@ -77,8 +78,7 @@ def _summary(findings: Findings, title: str | None) -> pl.DataFrame:
     ]
     if estimate.design.coding is None and (kept := len(_items(findings))) < len(estimate.items):
         rows.append(("Note", f"The sheet of tastes has the {kept:,} items that are most liked."))
-    heading = title or wording.headline(findings)
-    return pl.DataFrame(rows, ["Segment report ", heading], orient="row")
+    return pl.DataFrame(rows, ["topic", "finding"], orient="row")
 
 
 def _segments(findings: Findings) -> pl.DataFrame:
