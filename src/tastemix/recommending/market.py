@@ -11,6 +11,7 @@ from tastemix.recommending.links import learn_links
 
 _HALF_LIVES = (1 / 64, 1 / 20)  # in spans of the log
 _MOST_FACTORS = 64
+FAME = 4  # the trait that runs from 0 for a rarity towards 1 for a best seller
 STEADY = 7  # the traits that need no times come first
 TRAITS = STEADY + 2 * len(_HALF_LIVES)
 

@@ -1,16 +1,16 @@
 """Weighing signals by how well they foretell what people went on to buy."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tastemix.arrays import Bools, Floats, Ints
-from tastemix.recommending.signals import CONSTANT, ITEM, TASTE_ALONE
+from tastemix.recommending.signals import CONSTANT, ITEM, TASTE_ALONE, WITH_FAME
 
 # Pulls towards the taste alone, in units of purchases. All buyers of an item share its luck in the
 # hidden period, so they tell less about its traits than their number suggests.
 _RIDGE = np.full(len(TASTE_ALONE), 10.0)
-_RIDGE[ITEM], _RIDGE[CONSTANT] = 100, 0.1
+_RIDGE[ITEM], _RIDGE[WITH_FAME], _RIDGE[CONSTANT] = 100, 100, 0.1
 _FEWEST_HITS = 30
 
 
@@ -25,7 +25,8 @@ class Trials(NamedTuple):
     item: Ints
 
     def take(self, chosen: Bools) -> "Trials":
-        return self._make(np.compress(chosen, column, axis=-1) for column in self)
+        columns: list[Any] = [np.compress(chosen, column, axis=-1) for column in self]
+        return Trials(*columns)
 
     def log_rates(self, weights: Floats) -> Floats:
         return np.clip(weights @ self.signals + self.log_chances, -40, 3)

@@ -10,10 +10,19 @@ from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
 from tastemix.recommending.blend import Blend
-from tastemix.recommending.market import STEADY
+from tastemix.recommending.market import FAME, STEADY
 from tastemix.recommending.products import Table
 from tastemix.recommending.reasons import Reasons
-from tastemix.recommending.signals import HABIT, ITEM, LINK, NEAR, TASTE, TREND, Signals, within
+from tastemix.recommending.signals import (
+    HABIT,
+    ITEM,
+    LIFTS,
+    LINK,
+    TREND,
+    WITH_FAME,
+    Signals,
+    within,
+)
 
 _NOTABLE = 0.2  # the least rise in a log score that counts as a reason
 
@@ -80,46 +89,57 @@ class ByTaste:
         return np.where(placed.evidence[person] > 0, codes, reasons.POPULAR)
 
 
+class Weights(NamedTuple):
+    """A row of the blend's weights, worked out for each item."""
+
+    taste: Floats
+    near: Floats
+    link: float
+    base: Floats  # all that the item's own traits add
+    trend: Floats  # the part of `base` that is due to lately
+    habit: Floats  # by term, not by item
+
+    @classmethod
+    def of(cls, row: Floats, signals: Signals) -> "Weights":
+        traits = signals.market.traits
+        taste, near = row[LIFTS, None] + row[WITH_FAME, None] * traits[FAME]
+        base, trend = _weighed(row[ITEM], signals.of_items), _weighed(row[TREND], traits[STEADY:])
+        return cls(taste, near, row[LINK], base, trend, row[HABIT])
+
+
 class Blended:
     """A blend, laid out for scoring."""
 
     def __init__(self, estimate: Estimate, blend: Blend, reasons: Reasons) -> None:
-        self.blend, self.reasons = blend, reasons
+        self.clock, self.reasons = blend.clock, reasons
         self.signals = Signals(estimate, blend.market, float(blend.span))
-        terms, trends = self.signals.of_items, blend.market.traits[STEADY:]
-        self.by_item = [
-            (_weighed(new[ITEM], terms), _weighed(again[ITEM], terms), _weighed(new[TREND], trends))
-            for new, again in blend.weights
-        ]
+        self.weights = [[Weights.of(row, self.signals) for row in rows] for rows in blend.weights]
 
 
 class ByBlend:
     """The blend's probability of being the next purchase."""
 
     def __init__(self, blended: Blended, data: Purchases) -> None:
-        blend, signals = blended.blend, blended.signals
-        timed = data.time is not None and data.time.dtype.kind == blend.clock
-        self._people = signals.people(data if timed else replace(data, time=None))
-        self._signals, self._reasons = signals, blended.reasons
-        self._new, self._again = blend.weights[int(timed)]
-        self._of_items, of_own_items, self._trend = blended.by_item[int(timed)]
+        timed = data.time is not None and data.time.dtype.kind == blended.clock
+        self._signals, self._reasons = blended.signals, blended.reasons
+        self._people = self._signals.people(data if timed else replace(data, time=None))
+        self._new, self._again = blended.weights[int(timed)]
         own = self._people.habits
-        self._of_habits = _weighed(self._again[HABIT], own.terms) + of_own_items[own.item]
+        self._habits = _weighed(self._again.habit, own.terms) + self._again.base[own.item]
         self.had = Had(own.person, own.item)
 
     def scores(self, rows: slice) -> Floats:
         new, again, linked = self._new, self._again, self._people.linked
         logs, near = self._signals.dense(self._people, rows)
         had, links = self.had.of(rows), within(linked.person, rows)
-        own = again[TASTE] * logs[had] + again[NEAR] * near[had]
-        logs *= new[TASTE]
-        near *= new[NEAR]
+        own = again.taste[had[1]] * logs[had] + again.near[had[1]] * near[had]
+        logs *= new.taste
+        near *= new.near
         logs += near
-        logs += self._of_items
-        logs[linked.person[links] - rows.start, linked.item[links]] += (
-            new[LINK] * linked.pull[links]
-        )
-        logs[had] = np.minimum(own + self._of_habits[within(self.had.person, rows)], 30)
+        logs += new.base
+        item = linked.item[links]
+        logs[linked.person[links] - rows.start, item] += new.link * linked.pull[links]
+        logs[had] = np.minimum(own + self._habits[within(self.had.person, rows)], 30)
         return np.exp(logs, out=logs)
 
     def reasons(self, person: Ints, item: Ints) -> Ints:
@@ -129,9 +149,9 @@ class ByBlend:
         link = find(people.linked.person, people.linked.item, person, item)
         pull, source = (np.append(column, 0)[link] for column in people.linked[2:])
         near = self._signals.near(people, person, item)
-        alike = new[TASTE] * np.log(lift + 1e-9) + new[NEAR] * near
+        alike = new.taste[item] * np.log(lift + 1e-9) + new.near[item] * near
         alike[np.diff(people.habits.bounds)[person] == 0] = 0
-        sizes = [np.full(len(item), _NOTABLE), alike, self._trend[item], new[LINK] * pull]
+        sizes = [np.full(len(item), _NOTABLE), alike, new.trend[item], new.link * pull]
         # Segments and neighbours mostly agree, and then the segment is the plainer reason.
         segment[segment == reasons.POPULAR] = reasons.SIMILAR
         codes: list[Any] = [reasons.POPULAR, segment, reasons.RISING, reasons.goes_with(source)]

@@ -13,7 +13,8 @@ from tastemix.recommending.links import Linked, follow
 from tastemix.recommending.products import Table, sum_rows
 
 # The layout of a row of weights. An item that is new to the person has no habit terms.
-TASTE, NEAR, LINK, CONSTANT, USUAL = range(5)
+LIFTS, WITH_FAME = slice(0, 2), slice(2, 4)  # the two of `Signals.dense`, then each times fame
+TASTE, LINK, CONSTANT, USUAL = 0, 4, 5, 6
 ITEM = slice(CONSTANT, USUAL + 1 + market.TRAITS)
 HABIT = slice(ITEM.stop, ITEM.stop + habits.TERMS)
 TREND = slice(USUAL + 1 + market.STEADY, ITEM.stop)
@@ -54,6 +55,8 @@ class Signals:
         position /= group_sums(own.bounds, own.recency)[:, None] + 5
         position = np.column_stack([position, np.full(len(position), _NEAR_FLOOR, np.float32)])
         linked = follow(self.market.links, self.market.strengths, own)
+        # The factors already explain who buys best sellers, so links speak for the rest.
+        linked.pull[:] *= np.square(1 - self.market.traits[market.FAME, linked.item])
         return People(place(self.estimate, data).membership, position, own, linked)
 
     def dense(self, people: People, rows: slice | Ints) -> tuple[Floats, Floats]:

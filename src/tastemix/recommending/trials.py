@@ -4,6 +4,7 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Purchases
+from tastemix.recommending.market import FAME
 from tastemix.recommending.regression import Trials
 from tastemix.recommending.signals import Signals, within
 
@@ -35,12 +36,14 @@ def trials_of(
         bought[buyer[buys] - rows.start, wanted[buys]] = True
         odds = np.minimum(rate * np.exp(taste), 1)
         drawn = (rng.random(taste.shape, np.float32) < odds) | (bought & (buyers > 0))
-        drawn[own.person[mine] - rows.start, own.item[mine]] = False
+        had = own.person[mine] - rows.start, own.item[mine]
+        drawn[had], pull[had] = False, 0  # links count only towards new items
         cells = mine.start + np.flatnonzero(kept[mine])
 
         def trials(row: Ints, item: Ints, habits: Floats) -> Trials:
             person, at = row + rows.start, (row, item)
-            terms = np.vstack([taste[at], near[at], pull[at], signals.of_items[:, item], habits])
+            lifts, fame = np.array([taste[at], near[at]]), signals.market.traits[FAME, item]
+            terms = np.vstack([lifts, lifts * fame, pull[at], signals.of_items[:, item], habits])
             offset, weight = np.log(chances[person] / items), voice[person].astype(np.float32)
             return Trials(terms, bought[at], offset.astype(np.float32), weight, person, item)
 
