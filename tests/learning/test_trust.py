@@ -21,7 +21,9 @@ def evidence(fit):
 
 def agreed(fit, data):
     membership = fit.assign(data).select(r"^p\d+$").to_numpy()
-    return agreement(fit.estimate, data.over(fit.estimate.items)[0], membership)
+    return agreement(
+        fit.estimate, data.over(fit.estimate.items)[0], membership, fit.estimate.item_names
+    )
 
 
 def misses(table):

@@ -14,7 +14,6 @@ import polars as pl
 from tastemix import display
 from tastemix.api.core import Core, Readable
 from tastemix.errors import InputError, listed, notify
-from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads
 from tastemix.learning import stability, trust
 from tastemix.learning.options import whole
@@ -148,9 +147,9 @@ class Reporting(Core):
         from tastemix.report.findings import Findings
 
         given = self.training if data is None else data
-        conformed = None if given is None else self._conformed(given)
+        answers = None if given is None else self._read(given)
         with Threads() as threads:
-            yield Findings(self.estimate, conformed, Driver(threads), resamples, people)
+            yield Findings(self.estimate, answers, trust.Hasty(threads), resamples, people)
 
 
 def is_workbook(path: str | os.PathLike[str]) -> bool:

@@ -33,15 +33,16 @@ class Agreement(NamedTuple):
     pairs: pl.DataFrame  # item, other, observed, predicted: how often item comes before other
 
 
-def agreement(estimate: Estimate, data: Data, membership: Floats) -> Agreement:
-    """For the commonest items, or the levels of each attribute, of conformed data."""
+def agreement(estimate: Estimate, data: Data, membership: Floats, labels: list[str]) -> Agreement:
+    """For the commonest items of conformed data, named by `labels`, or for attributes' levels."""
     rng = np.random.default_rng(estimate.settings.get("seed", 0))
     if isinstance(data, Purchases):
-        return _of_purchases(estimate, data, membership, rng)
+        return _of_purchases(estimate, data, membership, labels, rng)
     twins, fewest = _twins(estimate, data, rng), _FEWEST_MEETINGS * data.weight.mean()
+    items = labels if data.items is estimate.items else data.items.values
     parts = [
         _compared(names, _tally(data, real, len(names)), _tally(twins, drawn, len(names)), fewest)
-        for names, (real, drawn) in _groupings(estimate, data, twins)
+        for names, (real, drawn) in _groupings(items, data, twins)
     ]
     return Agreement._make(map(pl.concat, zip(*parts, strict=True)))
 
@@ -59,7 +60,11 @@ def _compared(names: pl.Series, observed: Tally, predicted: Tally, fewest: float
 
 
 def _of_purchases(
-    estimate: Estimate, data: Purchases, membership: Floats, rng: np.random.Generator
+    estimate: Estimate,
+    data: Purchases,
+    membership: Floats,
+    labels: list[str],
+    rng: np.random.Generator,
 ) -> Agreement:
     """An item wins where a person bought more of it. Each twin buys as much as their original."""
     top, code = _commonest(data)
@@ -77,7 +82,7 @@ def _of_purchases(
     total = data.weight @ lengths
     observed = data.weight @ bought[:, 1:] / total, _wins(-bought.T[1:], data.weight)
     predicted = expected / total, _wins(-drawn.T[:-1], data.weight[twins])
-    names = pl.Series(estimate.item_names).gather(top)
+    names = pl.Series(labels).gather(top)
     return _compared(names, observed, predicted, _FEWEST_MEETINGS * data.weight.mean())
 
 
@@ -130,26 +135,25 @@ def _from_catalogue(estimate: Estimate, data: Rankings | Choices) -> bool:
 
 
 def _groupings(
-    estimate: Estimate, data: Rankings | Choices, twins: Rankings | Choices
+    items: list[str] | pl.Series, data: Rankings | Choices, twins: Rankings | Choices
 ) -> Iterator[tuple[pl.Series, list[Ints]]]:
     """Names, and for both sets of answers the name that each entry falls under, or -1."""
     if data.attributes is None or twins.attributes is None or not data.attributes.width:
         top, code = _commonest(data)
-        names = estimate.item_names if data.items is estimate.items else data.items.values
-        yield pl.Series(names).cast(pl.String).gather(top), [code[data.item], code[twins.item]]
+        yield pl.Series(items).cast(pl.String).gather(top), [code[data.item], code[twins.item]]
         return
     for name in data.attributes.columns[:_MOST_ATTRIBUTES]:
         columns = data.attributes[name], twins.attributes[name]
         values = columns[0].drop_nulls().unique().sort()
         if values.dtype.is_numeric() and len(values) > 3:
             middle = values[(len(values) - 1) // 2]
-            labels = [f"up to {middle:g}", f"over {middle:g}"]
+            levels = [f"up to {middle:g}", f"over {middle:g}"]
             codes = [(column > middle).cast(pl.Int64) for column in columns]
         else:
             values = values.head(_MOST_LABELS)
-            labels = [f"{value:g}" if values.dtype.is_numeric() else value for value in values]
+            levels = [f"{value:g}" if values.dtype.is_numeric() else value for value in values]
             codes = [c.replace_strict(values, range(len(values)), default=-1) for c in columns]
-        names = pl.Series([f"{name}: {label}" for label in labels], dtype=pl.String)
+        names = pl.Series([f"{name}: {label}" for label in levels], dtype=pl.String)
         yield names, [code.fill_null(-1).to_numpy() for code in codes]
 
 

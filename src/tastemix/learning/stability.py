@@ -12,7 +12,7 @@ from tastemix.learning import trust
 from tastemix.learning.problem import Problem
 
 STABLE, FAIR = 0.75, 0.6  # Hennig's (2007) bounds for the Jaccard overlap of a cluster
-_WORK = 60_000_000  # resamples x `trust.work`, by default
+_WORK = 40_000_000  # resamples x `trust.work`, by default
 
 
 def resamples_for(estimate: Estimate, problem: Problem) -> int:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import Ints
-from tastemix.data import Data
+from tastemix.arrays import Floats, Ints
+from tastemix.data import Data, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import packed_for
-from tastemix.inference.driver import Driver
+from tastemix.fitted.scoring import conform, packed_for
+from tastemix.inference.driver import Ascent, Driver
 from tastemix.learning import criteria, hierarchy
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem, Solution
 from tastemix.likelihoods.attributes import AttributeLikelihood
-from tastemix.likelihoods.base import Packed
-from tastemix.models.base import Parameters
+from tastemix.likelihoods.base import Packed, Shard
+from tastemix.models.base import Model, Parameters
 
 MOST_PEOPLE = 30_000
 _MOST_PERSONAL = 3_000  # people, where each has a taste of their own to integrate over
@@ -56,17 +56,29 @@ class Evidence(NamedTuple):
     gradual: bool = False  # tastes differ, but one spread around an average describes them as well
 
 
+class Hasty(Driver):
+    """Stops sooner than a fit does. A check needs the segments, and not their last digits."""
+
+    def climb(
+        self, model: Model, shards: Sequence[Shard], theta: Floats, passes: int, tolerance: float
+    ) -> Ascent:
+        return super().climb(model, shards, theta, min(passes, 150), max(tolerance, 1e-8))
+
+
 def sample(estimate: Estimate, data: Data) -> Data:
-    """Conformed data, cut to as many people as can be refitted quickly."""
+    """As many people as can be refitted quickly, conformed. A log on disk is read no further."""
     people = len(data.people)
     entries = min(_MOST_ENTRIES, _MOST_WORK // estimate.segments)
     most = _MOST_PERSONAL if estimate.model == "hierarchical" else MOST_PEOPLE
     count = min(most, max(people * entries // max(len(data.item), 1), _FEWEST_SAMPLED))
     if count >= people:
-        return data
+        return conform(estimate, data)
     rng = np.random.default_rng(estimate.settings.get("seed", 0))
-    order = by_answers(data, packed_for(estimate, data))
-    return data.take(np.sort(rng.choice(order, count, replace=False)))
+    chosen: Ints = rng.choice(people, count, replace=False)
+    if isinstance(data, Rankings):
+        data = conform(estimate, data)
+        chosen = by_answers(data, packed_for(estimate, data))[chosen]
+    return conform(estimate, data.take(np.sort(chosen)))
 
 
 def by_answers(data: Data, packed: Packed) -> Ints:
@@ -92,7 +104,7 @@ def work(problem: Problem, segments: int) -> int:
     """Roughly what a pass costs: its entries, its tastes and, where they are blends, its people."""
     data, blends = problem.data, problem.options.model in ("plsa", "lda")
     return (
-        len(data.item) + 10 * problem.likelihood.size + 30 * blends * len(data.people)
+        len(data.item) + 30 * problem.likelihood.size + 30 * blends * len(data.people)
     ) * segments
 
 

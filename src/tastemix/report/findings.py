@@ -22,7 +22,7 @@ _HEAT_STEPS = (0, 0.25, 0.5, 0.75, 1)
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`data` is conformed. Whatever needs it is None without it."""
+    """Whatever needs `data` is None without it."""
 
     estimate: Estimate
     data: Data | None
@@ -120,4 +120,5 @@ class Findings:
     def agreement(self) -> agreement.Agreement | None:
         if self.problem is None or self.membership is None:
             return None
-        return agreement.agreement(self.estimate, self.problem.data, self.membership)
+        labels = portraits.item_labels(self.estimate)
+        return agreement.agreement(self.estimate, self.problem.data, self.membership, labels)

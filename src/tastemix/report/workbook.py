@@ -59,7 +59,10 @@ def _tables(findings: Findings, title: str | None) -> Iterator[tuple[str, pl.Dat
     if findings.people and findings.data is not None:
         if len(findings.data.people) > EXCEL_ROWS:
             raise InputError("A sheet cannot hold this many people. Use assign, and write .csv.")
-        yield "People", scoring.assignments(estimate, findings.data)
+        yield (
+            "People",
+            scoring.assignments(estimate, scoring.conform(estimate, findings.data, quiet=True)),
+        )
 
 
 def _summary(findings: Findings, title: str | None) -> pl.DataFrame:
