@@ -104,6 +104,7 @@ def _fit(
     running: RunFlags,
     results: Results | None,
 ) -> None:
+    from tastemix.api.reporting import is_workbook
     from tastemix.fitted.summary import as_values
 
     results, options = results or Results(), (fitting or FitFlags()).options()
@@ -111,6 +112,8 @@ def _fit(
     guard(
         [results.output, results.report], (file, how.get("items"), how.get("design"), running.start)
     )
+    if results.report:
+        is_workbook(results.report)  # refuses a wrong ending before the fit, not after it
     with running.connected() as where:
         data = read(kind, file, how)
         fitted = tm.fit(data, **options, **where)

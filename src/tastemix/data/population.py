@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
+from tastemix import display
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data.labels import Labels
 
@@ -89,3 +90,6 @@ class Population(ABC):
 
     def __repr__(self) -> str:
         return "\n".join([f"{type(self).__name__}: {self.describe()}", *self.source.notes])
+
+    def _repr_html_(self) -> str:
+        return display.panel(f"{type(self).__name__}: {self.describe()}", self.source.notes)
