@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -141,3 +142,10 @@ def test_the_command_takes_ids_and_files(shop, tmp_path, monkeypatch, capsys, st
     assert [row["item"] for row in json.loads(capsys.readouterr().out)] == ["x"]
     assert run([*command, "--exclude", "missing.csv"]) == 2
     assert run([*command, "-o", "stock.csv"]) == 2
+
+
+def test_reasons_follow_the_names_of_segments():
+    fit = tm.from_tastes([[5, 4, 1, 1], [1, 1, 4, 5]], kind="purchases")
+    assert fit.recommend([1], 1)["reason"][0] == "liked by segment 1"
+    fit.estimate = replace(fit.estimate, names=("Bakers", "Cooks"))
+    assert fit.recommend([1], 1)["reason"][0] == "liked by Bakers"

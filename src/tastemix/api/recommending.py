@@ -17,6 +17,8 @@ from tastemix.recommending.tuning import learn_blend
 
 
 class Recommending(Core):
+    _laid_out: tuple[Estimate, Recommender] | None = None
+
     def recommend(
         self,
         data: Readable,
@@ -39,8 +41,7 @@ class Recommending(Core):
             exclude: Items never to offer.
             by: "lift" puts first what the person likes most compared with the population.
         """
-        parts = self.recommend_parts(data, n, repeats, only=only, exclude=exclude, by=by)
-        return pl.concat(parts)
+        return pl.concat(self.recommend_parts(data, n, repeats, only=only, exclude=exclude, by=by))
 
     def recommend_parts(
         self,
@@ -68,9 +69,12 @@ class Recommending(Core):
         blend = learn_blend(self.estimate, self.training)
         return {} if blend is None else blend.extras()
 
-    @cached_property
+    @property
     def _recommender(self) -> Recommender:
-        return Recommender(self._with_blend(self.estimate))
+        """Laid out afresh if the estimate has changed, as it does when segments are named."""
+        if self._laid_out is None or self._laid_out[0] is not self.estimate:
+            self._laid_out = self.estimate, Recommender(self._with_blend(self.estimate))
+        return self._laid_out[1]
 
     def _with_blend(self, estimate: Estimate) -> Estimate:
         return replace(estimate, extras=estimate.extras | self._blend_extras)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -14,7 +15,7 @@ from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, listed
 from tastemix.fitted.estimate import Estimate
 from tastemix.readers import read_again
-from tastemix.readers.names import USUAL, squash
+from tastemix.readers.tables.names import USUAL, squash
 
 _NAMES = {
     "purchases": ("item", "time", "quantity"),
@@ -46,11 +47,15 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
     kind, remembered = estimate.design.kind, estimate.source.options
     if not history:
         return _empty(estimate)
-    if kind == Rankings.kind and not any(isinstance(entry, Mapping) for entry in history):
+    mappings = {form for form in set(map(type, history)) if issubclass(form, Mapping)}
+    if kind == Rankings.kind and not mappings:
         return read_again(kind, [history], remembered)
-    rows = [entry if isinstance(entry, Mapping) else {"item": entry} for entry in history]
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    columns = {name: [row.get(name) for row in rows] for name in names}
+    columns = {"item": list(history)}
+    if mappings:
+        rows = [entry if type(entry) in mappings else {"item": entry} for entry in history]
+        fields = dict.fromkeys(chain.from_iterable(rows))
+        columns = {name: [row.get(name) for row in rows] for name in fields}
+    names = list(columns)
     _check(estimate, columns)
     if kind == Purchases.kind and (data := _from_columns(estimate, columns)):
         return data
@@ -60,7 +65,10 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
         frame = frame.with_columns(task=1)
     roles = {name: name for name in ("person", *_NAMES[kind]) if name in (*frame.columns, "person")}
     meanings = {name: remembered[name] for name in _MEANINGS if name in remembered}
-    read = read_again(kind, frame.with_columns(person=0), meanings, **roles)
+    try:
+        read = read_again(kind, frame.with_columns(person=0), meanings, **roles)
+    except InputError as error:
+        raise InputError(str(error).replace("the frame", "the history", 1)) from error
     return read if len(read.people) else _empty(estimate)
 
 
@@ -121,10 +129,12 @@ def _times(values: Any) -> Any:
     try:
         times = pl.Series(values)
         if times.dtype == pl.String:
-            times = pl.Series([datetime.fromisoformat(v) for v in values if v[4] == "-"])
-    except (TypeError, ValueError, IndexError, OverflowError, pl.exceptions.PolarsError):
+            parsed = {text: datetime.fromisoformat(text) for text in set(values) if text[4] == "-"}
+            place = {text: number for number, text in enumerate(parsed)}
+            times = pl.Series([*parsed.values()]).gather(np.array([place[text] for text in values]))
+    except (TypeError, ValueError, LookupError, OverflowError, pl.exceptions.PolarsError):
         return None
-    if times.count() < len(values):
+    if times.has_nulls():
         return None
     if times.dtype in (pl.Date, pl.Datetime):
         return times.to_numpy().astype("datetime64[us]")
@@ -142,9 +152,10 @@ def _check(estimate: Estimate, columns: dict[str, list[Any]]) -> None:
             f"A history of {design.kind} has no field {listed(unknown)}. "
             f"Its fields are {listed(known, 30)}."
         )
-    for place, item in enumerate(columns.get("item", [None])):
-        if isinstance(item, bool) or not isinstance(item, str | Real | date):
-            raise InputError(f"Entry {place} of the history (counting from 0) needs an item id.")
+    forms = list(map(type, columns.get("item", [None])))
+    if wrong := [f for f in set(forms) if f is bool or not issubclass(f, str | Real | date)]:
+        place = min(map(forms.index, wrong))
+        raise InputError(f"Entry {place} of the history (counting from 0) needs an item id.")
     if design.kind == Choices.kind and not {"chosen", "best", "worst"} & columns.keys():
         raise InputError(
             "A history of choices has a row for each item on offer, as in "

@@ -17,14 +17,14 @@ class Reasons:
 
     def __init__(self, estimate: Estimate) -> None:
         had = {"purchases": "bought", "rankings": "ranked", "choices": "picked"}
-        names = estimate.names or range(1, estimate.segments + 1)
+        names = estimate.names or [f"segment {k + 1}" for k in range(estimate.segments)]
         phrases = [
             "popular overall",
             "selling more lately",
             "bought by people with similar purchases",
             "suits their own taste",
             f"{had[estimate.design.kind]} before",
-            *(f"liked by segment {name}" for name in names),
+            *(f"liked by {name}" for name in names),
         ]
         self._items = len(phrases)
         phrases += [f"goes with {name}" for name in estimate.item_names]

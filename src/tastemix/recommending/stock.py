@@ -12,7 +12,7 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels
 from tastemix.errors import counted, listed, notify
 from tastemix.fitted.estimate import Estimate
-from tastemix.readers.load import side_table
+from tastemix.readers.tables.load import side_table
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
 
