@@ -34,7 +34,7 @@ def over_all_items(counts, words, tastes):
     return full
 
 
-# Each gives (what was run, seconds, tastes, profiles) at several lengths of run. Only fitting is timed.
+# Each gives (the run, its seconds, tastes, profiles) for longer and longer runs, timing only fits.
 def by_tastemix(counts, segments, lengths=(10, 15, 20, 30, None)):
     data = tm.read_purchases(counts)
     for passes in lengths:
@@ -117,7 +117,7 @@ def plot(points, path):
 
 
 def recovery():
-    """Mean total variation from the truth, on data simulated from LDA. tomotopy gets the true eta."""
+    """Mean total variation from the truth of simulated LDA. tomotopy is given the true eta."""
     for people, items, segments, length, alpha, beta in [
         (4000, 400, 6, 5, 0.15, 0.05),
         (2500, 1500, 12, 20, 0.1, 0.02),

@@ -1,6 +1,7 @@
-"""The mixture on rankings, beside choix; how often default starts find the best optimum; start-up."""
+"""Rankings beside choix, how often default starts find the best optimum, and start-up."""
 
 import tempfile
+from functools import partial
 
 import choix
 import numpy as np
@@ -47,9 +48,8 @@ def beside_choix():
 def reliability():
     ballots = tm.read_rankings(public("rankings/dublin-west.soi"), unranked="worse")
     for segments, best in DUBLIN.items():
-        runs = [
-            timed(lambda: tm.fit(ballots, segments, prior=0, seed=seed), 1) for seed in range(10)
-        ]  # noqa: B023
+        fit = partial(tm.fit, ballots, segments, prior=0)
+        runs = [timed(partial(fit, seed=seed), 1) for seed in range(10)]
         hits = sum(fit.selection()["log_likelihood"].item() > best - 0.5 for _, fit in runs)
         yield segments, f"{hits} of 10", float(np.median([seconds for seconds, _ in runs]))
 

@@ -9,7 +9,7 @@ import pytest
 import tastemix as tm
 from tastemix.fitted import scoring
 from tastemix.likelihoods import pack
-from tastemix.readers import folders
+from tastemix.readers.tables import folders
 
 
 @pytest.fixture(autouse=True)
@@ -70,9 +70,7 @@ def test_a_stored_log_fits_and_scores_as_one_in_memory(log, tmp_path, monkeypatc
     monkeypatch.setattr(scoring, "_PART", 700)
     assert len(list(fit.assign_parts(stored))) > 3
     for name, expected, flags in (("assign", people, ""), ("recommend", lists, "-n 2")):
-        command(
-            f"{name} {tmp_path / 'm.tmx'} {tmp_path / 'log.csv'} {flags} -o {tmp_path / 'out.parquet'}"
-        )
+        command(f"{name} {tmp_path}/m.tmx {tmp_path}/log.csv {flags} -o {tmp_path}/out.parquet")
         assert pl.read_parquet(tmp_path / "out.parquet").equals(expected)
     del stored, fit
     gc.collect()

@@ -118,8 +118,8 @@ class Core:
     def _conformed(self, data: Readable) -> Data:
         return scoring.conform(self.estimate, self._read(data))
 
-    def _parts(self, data: Readable, width: int = 0) -> Iterator[Data]:
-        return scoring.conformed_parts(self.estimate, self._read(data), width)
+    def _parts(self, data: Readable) -> Iterator[Data]:
+        return scoring.conformed_parts(self.estimate, self._read(data))
 
     def _tasks(self, tasks: Readable) -> Rankings | Choices:
         """Offered sets, which need no answers."""

@@ -58,7 +58,7 @@ def _read_quietly(file: Path, kind: str | None, options: dict[str, Any]) -> "Dat
     """Read the likeliest kind that works. Its notes are part of the result, so none is said."""
     from tastemix.readers import arguments
     from tastemix.readers.kinds import likely_kinds
-    from tastemix.readers.table import CellError
+    from tastemix.readers.tables.table import CellError
 
     allowed = [k for k in ("rankings", "choices", "purchases") if options.keys() <= arguments(k)]
     kinds = [kind] if kind else likely_kinds(file, options.get("sheet"))

@@ -60,7 +60,7 @@ PRINT = Output()
 
 def guard(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
     """An output never replaces an input or another output, under any name for the same file."""
-    from tastemix.readers.folders import files_of
+    from tastemix.readers.tables.folders import files_of
 
     named = [Path(path) for path in inputs if isinstance(path, str | Path)]
     taken = [file for path in named for file in files_of(path) or [path]]

@@ -42,7 +42,7 @@ def simulate(
 
     Args:
         source: A model saved by fit, or a .json file such as {"tastes": [{"tea": 3, "coffee": 1}],
-            "shares": [1]}. Without one, each segment's weights fall geometrically in a random order.
+            "shares": [1]}. Without one, each segment's weights fall by a ratio, in a random order.
         people: How many.
         length: The places in a top-l ranking (default all), or each person's purchases (50).
         offered: The items in each random subset to be ranked, or chosen from (default 4).

@@ -28,6 +28,7 @@ class Design:
     constants: bool = False
     none: int | None = None  # the position in the items of "none of these"
     offered: float | None = None  # the mean number of items in a task
+    best_worst: bool = False
     coding: Coding | None = None
     covariates: Covariates | None = None
 

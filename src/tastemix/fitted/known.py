@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Labels
-from tastemix.errors import InputError, listed
+from tastemix.errors import InputError
 from tastemix.fitted.estimate import Design, Estimate
 from tastemix.likelihoods.base import log_shares
 from tastemix.models import MODELS
@@ -76,9 +76,7 @@ def geometric(orders: Ints, ratio: float) -> Floats:
 def _per_segment(name: str, values: Any, segments: int) -> Floats:
     numbers = _numbers(name, values)
     if numbers.shape not in ((), (segments,)) or not (numbers > 0).all():
-        raise InputError(
-            f"Give {segments} positive {name}, one per taste; got {listed(numbers.ravel().tolist())}."
-        )
+        raise InputError(f"Give {segments} positive {name}, one per taste, not {values!r}.")
     return np.full(segments, numbers)
 
 

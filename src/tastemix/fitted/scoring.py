@@ -1,6 +1,6 @@
 """Placing people under a fitted model, whether or not it was fitted to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -8,15 +8,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints, owners, run_bounds
+from tastemix.arrays import Floats, owners, run_bounds
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.inference.executors import Threads
 from tastemix.likelihoods import pack
-from tastemix.likelihoods.base import Packed, Shard
+from tastemix.likelihoods.base import Packed
 from tastemix.likelihoods.counts import CountShard
-from tastemix.models.base import Posterior
 from tastemix.models.membership import Membership
 
 _PART = 4_000_000  # entries and memberships
@@ -52,15 +51,15 @@ def conform(estimate: Estimate, data: Some, *, quiet: bool = False) -> Some:
     return moved  # type: ignore[return-value]
 
 
-def conformed_parts(estimate: Estimate, data: Some, width: int = 0) -> Iterator[Some]:
-    """`conform`, for runs of people small enough that `width` numbers each, and more, fit in memory."""
-    load = data.person_bounds + np.arange(len(data.people) + 1) * (width + estimate.segments)
+def conformed_parts(estimate: Estimate, data: Data) -> Iterator[Data]:
+    """`conform`, for runs of people whose entries and memberships fit easily in memory."""
+    load = data.person_bounds + np.arange(len(data.people) + 1) * estimate.segments
     cuts = np.unique(np.searchsorted(load, np.arange(_PART, load[-1], _PART)))
     if not len(cuts):
         yield conform(estimate, data)
         return
     for people in np.split(np.arange(len(data.people)), cuts[cuts < len(data.people)]):
-        yield conform(estimate, data.take(people), quiet=True)  # type: ignore[arg-type]
+        yield conform(estimate, data.take(people), quiet=True)
     if estimate.design.coding is None:
         _say_unknown(estimate, data)
 
@@ -69,9 +68,8 @@ def _say_unknown(estimate: Estimate, data: Data) -> None:
     unknown, lost = estimate.items.match(data.items) < 0, 0.0
     for first in range(0, len(data.item) if unknown.any() else 0, _PART):
         gone = unknown[data.item[first : first + _PART]]
-        lost += (
-            data.count[first : first + _PART] @ gone if isinstance(data, Purchases) else gone.sum()
-        )
+        counts = data.count[first : first + _PART][gone] if isinstance(data, Purchases) else gone
+        lost += float(counts.sum(dtype=float))
     if lost:
         strangers = data.items.values.filter(unknown)
         notify(
@@ -111,20 +109,14 @@ def place(estimate: Estimate, data: Data) -> Placed:
     else:
         with Threads() as threads:
             posteriors = list(threads.map(infer, shards))
-    placed = gathered(posteriors, shards, rows)
-    if estimate.parameters.slopes is None:
-        placed.membership[placed.evidence == 0] = estimate.parameters.shares
-    return placed
-
-
-def gathered(posteriors: Sequence[Posterior], shards: Sequence[Shard], rows: Ints) -> Placed:
-    """The shards' results, a row per person."""
     membership, log_likelihood, coefficients = (
         None if parts[0] is None else np.concatenate(parts)[rows]
         for parts in zip(*posteriors, strict=True)
     )
     assert membership is not None and log_likelihood is not None  # noqa: PT018
     evidence = np.concatenate([shard.evidence for shard in shards])[rows]
+    if estimate.parameters.slopes is None:
+        membership[evidence == 0] = estimate.parameters.shares
     return Placed(membership, log_likelihood, evidence, coefficients)
 
 

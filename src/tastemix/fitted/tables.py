@@ -7,11 +7,13 @@ from tastemix.arrays import Floats, Ints
 from tastemix.fitted.estimate import Estimate
 
 
-def by_segment(estimate: Estimate, key: pl.Series, **values: Floats) -> pl.DataFrame:
+def by_segment(estimate: Estimate, key: pl.Series, /, **values: Floats) -> pl.DataFrame:
     """A row per segment and value of `key`, from (segments, len(key)) arrays."""
     segment, position = np.divmod(np.arange(estimate.segments * len(key)), len(key))
     columns = {name: np.ravel(array) for name, array in values.items()}
-    return pl.DataFrame({"segment": segment + 1, key.name: key.gather(position), **columns})
+    return pl.DataFrame(
+        {"segment": segment + 1, key.name: key.gather(position), **columns}, nan_to_null=True
+    )
 
 
 def with_catalogue(estimate: Estimate, table: pl.DataFrame, item: Ints) -> pl.DataFrame:

@@ -52,7 +52,7 @@ class Checkpoint:
     def next_slot(self, theta: Floats) -> "Slot":
         """The file of the next climb, which starts from `theta`."""
         self._climbs += 1
-        start = hashlib.sha256(np.ascontiguousarray(theta)).hexdigest()[:16]
+        start = hashlib.sha256(theta.tobytes()).hexdigest()[:16]
         return Slot(self.folder / f"climb-{self._climbs}-{start}.npz")
 
 

@@ -12,9 +12,9 @@ from tastemix.likelihoods.packing import DrawShard
 
 
 def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]:
-    """A note on groups of items that never met. With no prior, refuse what has no finite best fit.
+    """A note on groups of items that never met. With no prior, refuse what has no maximum.
 
-    A finite maximum exists just when every item beats every other through some chain (Ford 1957).
+    One exists just when every item beats every other through some chain (Ford 1957).
     """
     if shards[0].draws.open:
         unbeaten = None if prior else _unbeaten_in_open(shards, len(items))
@@ -28,8 +28,8 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]
                 listed(items.values.filter(group == g), 4) for g in range(min(group.max() + 1, 3))
             ]
             note = (
-                f"The items fall into {group.max() + 1:,} groups that never met, so weights are not "
-                f"comparable between them: {'; '.join(named)}{'; ...' * int(group.max() > 2)}. "
+                f"The items fall into {group.max() + 1:,} groups that never met, so weights are "
+                f"not comparable between them: {'; '.join(named)}{'; ...' * int(group.max() > 2)}. "
                 "Collect answers that mix the groups."
             )
             if prior:

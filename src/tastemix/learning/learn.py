@@ -58,7 +58,7 @@ def learn(
         estimate,
         item_terms=_item_terms(estimate, data),
         catalogue=data.catalogue,
-        names=start and start.names,
+        names=start.names if start else None,
         source=data.source,
         described=data.describe(),
         settings=options.settings(),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tastemix.arrays import Floats
-from tastemix.data import Data, Purchases, Rankings
+from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Design, Estimate
 from tastemix.fitted.scoring import Placed, place
@@ -185,6 +185,7 @@ def _design(data: Data, options: Options) -> Design:
         constants=data.constants,
         none=data.none,
         offered=len(data.item) / max(len(data.tasks), 1),
+        best_worst=isinstance(data, Choices) and data.best_worst,
         coding=None if data.attributes is None else Coding.of(described(data)),
         covariates=covariates,
     )

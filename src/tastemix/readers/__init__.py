@@ -1,7 +1,8 @@
 """Files, frames and lists to `Rankings`, `Choices` and `Purchases`.
 
-A path may be a folder or a pattern such as "logs/*.parquet". Column arguments can be left out where the header is plain, and `""` says that there is no such
-column. Whatever is dropped or merged is counted in the data's `source.notes`, and said once.
+A path may be a folder, or a pattern such as "logs/*.parquet". Column arguments can be left out
+where the header is plain, and `""` says that there is no such column. Whatever is dropped or
+merged is counted in the data's `source.notes`, and said once.
 """
 
 import os
@@ -12,7 +13,7 @@ from typing import Any, Literal, cast
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.readers.layouts import read
-from tastemix.readers.names import spell
+from tastemix.readers.tables.names import spell
 
 __all__ = ["read_again", "read_choices", "read_purchases", "read_rankings"]
 

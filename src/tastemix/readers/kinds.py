@@ -1,12 +1,12 @@
 """Which kind of data a file seems to hold."""
 
-from tastemix.readers import folders
-from tastemix.readers.load import as_path, open_source, tables_of
-from tastemix.readers.maxdiff import design_answers, display_orders
-from tastemix.readers.names import USUAL
-from tastemix.readers.preflib import is_preflib
-from tastemix.readers.table import Table
-from tastemix.readers.text import Text
+from tastemix.readers.choices.maxdiff import design_answers, display_orders
+from tastemix.readers.rankings.preflib import is_preflib
+from tastemix.readers.tables import folders
+from tastemix.readers.tables.load import as_path, open_source, tables_of
+from tastemix.readers.tables.names import USUAL
+from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.text import Text
 
 
 def likely_kinds(source: object, sheet: str | None = None) -> list[str]:

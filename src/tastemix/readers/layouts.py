@@ -10,19 +10,19 @@ import numpy as np
 
 from tastemix.data import Data
 from tastemix.errors import AmbiguousError, InputError, listed, notify
-from tastemix.readers import folders
-from tastemix.readers.catalogue import with_catalogue
-from tastemix.readers.choices import choices_from_table
-from tastemix.readers.lists import rankings_from_lists
-from tastemix.readers.load import Sheets, as_path, open_source, tables_of
-from tastemix.readers.names import spell
-from tastemix.readers.options import applicable, checked
-from tastemix.readers.preflib import is_preflib, rankings_from_preflib
-from tastemix.readers.purchases import purchases_from_matrix, purchases_from_table
-from tastemix.readers.rankings import rankings_from_table
-from tastemix.readers.streaming import purchases_from_pieces
-from tastemix.readers.table import CellError, Table
-from tastemix.readers.text import Text
+from tastemix.readers.choices.long import choices_from_table
+from tastemix.readers.columns.catalogue import with_catalogue
+from tastemix.readers.purchases.logs import purchases_from_matrix, purchases_from_table
+from tastemix.readers.purchases.streaming import purchases_from_pieces
+from tastemix.readers.rankings.lists import rankings_from_lists
+from tastemix.readers.rankings.long import rankings_from_table
+from tastemix.readers.rankings.preflib import is_preflib, rankings_from_preflib
+from tastemix.readers.tables import folders
+from tastemix.readers.tables.load import Sheets, as_path, open_source, tables_of
+from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.options import applicable, checked
+from tastemix.readers.tables.table import CellError, Table
+from tastemix.readers.tables.text import Text
 
 _PARSERS: dict[str, Callable[[Table], Data]] = {
     "rankings": rankings_from_table,

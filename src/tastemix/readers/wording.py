@@ -6,7 +6,7 @@ from tastemix.arrays import Ints
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.data.choices import BEST, WORST
 from tastemix.errors import counted
-from tastemix.readers.orders import in_words
+from tastemix.readers.rankings.orders import in_words
 
 
 def examples(data: Data, most: int = 3) -> list[str]:

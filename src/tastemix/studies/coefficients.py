@@ -46,7 +46,7 @@ def coefficients(estimate: Estimate, spread: Uncertainty, reference: Any) -> pl.
         if reference is not None:
             raise InputError("A model with attributes has no reference item. Leave it out.")
         columns = spread.around("estimate", lambda parameters: parameters.coefficients)
-        return _table(estimate, pl.Series("term", coding.terms), columns)
+        return by_segment(estimate, pl.Series("term", coding.terms), **columns)
     base = slice(None) if reference is None else positions(estimate, [reference])
 
     def against(parameters: Parameters) -> Floats:
@@ -81,15 +81,10 @@ def odds(estimate: Estimate, spread: Uncertainty) -> pl.DataFrame:
         logits = np.log(parameters.shares + 1e-300)[:, None] if slopes is None else slopes
         return logits - logits[:1]
 
-    table = _table(estimate, terms, spread.around("estimate", against_first))
+    table = by_segment(estimate, terms, **spread.around("estimate", against_first))
     return table.filter(pl.col("segment") > 1)
 
 
 def _by_item(estimate: Estimate, name: str, columns: dict[str, Floats]) -> pl.DataFrame:
-    table = _table(estimate, estimate.items.values.alias(name), columns)
+    table = by_segment(estimate, estimate.items.values.alias(name), **columns)
     return with_catalogue(estimate, table, np.arange(len(table)) % len(estimate.items))
-
-
-def _table(estimate: Estimate, key: pl.Series, columns: dict[str, Floats]) -> pl.DataFrame:
-    values = (pl.Series(name, array.ravel(), nan_to_null=True) for name, array in columns.items())
-    return by_segment(estimate, key).with_columns(values)

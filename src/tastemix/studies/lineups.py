@@ -13,8 +13,8 @@ from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import offer_probabilities, within_tasks
 from tastemix.fitted.tables import with_catalogue
-from tastemix.readers.load import side_table
-from tastemix.readers.values import numbers
+from tastemix.readers.tables.load import side_table
+from tastemix.readers.tables.values import numbers
 from tastemix.studies.coefficients import item_utilities, note_means, positions
 from tastemix.studies.crowd import Crowd, averaged, tabled
 from tastemix.studies.uncertainty import Uncertainty

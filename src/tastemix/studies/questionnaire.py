@@ -41,7 +41,7 @@ def questionnaire(
     _check(estimate)
     count = whole("tasks", count, 1, MOST_TASKS)
     rng = np.random.default_rng(whole("seed", seed, 0, 2**63))
-    worst = "best-worst" in estimate.described if worst is None else worst
+    worst = estimate.design.best_worst if worst is None else worst
     estimate = replace(  # a new person's covariates are not known
         estimate,
         design=replace(estimate.design, covariates=None),

@@ -1,0 +1,208 @@
+"""Choices with a row for each task and a column for each alternative and attribute.
+
+Headings look like TRAIN_COST, cost.train or price1.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Bools, Ints
+from tastemix.data import Choices
+from tastemix.errors import AmbiguousError, InputError, listed
+from tastemix.readers.choices.offers import Offers
+from tastemix.readers.columns.grids import stack
+from tastemix.readers.columns.ids import named_items
+from tastemix.readers.columns.tasks import group_wide
+from tastemix.readers.tables.names import USUAL, spell, squash
+from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.values import flags, is_missing, words
+
+Headings = dict[str, dict[str, str]]  # the column, by attribute and then alternative
+
+
+def find_headings(table: Table, chosen: str | None) -> Headings:
+    """The reading of the headings that best fits the options and the answers, if any does."""
+    wanted = {squash(name) for name in _wanted(table)}
+    known = {*map(squash, table.options.get("alternatives", ()))}
+    if chosen:
+        known |= {
+            *map(squash, _answers(table, chosen).filter(table.cells(chosen).used()).head(1_000))
+        }
+
+    def fit(headings: Headings) -> tuple[int, ...]:
+        names = {squash(name) for columns in headings.values() for name in columns}
+        attributes = {squash(attribute) for attribute in headings}
+        available = _availability(table, headings) is not None
+        return len(wanted & attributes), len(known & names), available, len(names) == len(known)
+
+    return max(_readings(table), key=fit, default={})
+
+
+def _wanted(table: Table) -> list[str]:
+    return list(
+        dict.fromkeys([*table.options.get("attributes", ()), *table.options.get("categorical", ())])
+    )
+
+
+def _readings(table: Table) -> Iterator[Headings]:
+    """Sets of attributes that share alternatives, with the alternative first or last."""
+    first: Headings = {}
+    last: Headings = {}
+    for column in table.others():
+        if match := re.fullmatch(r"([^\W_]+)[_. :-]+(.+)", column):
+            first.setdefault(match[2], {})[match[1]] = column
+        if match := re.fullmatch(r"(.+)[_. :-]([^\W_]+)", column) or re.fullmatch(
+            r"(.*\D)(\d+)", column
+        ):
+            last.setdefault(match[1], {})[match[2]] = column
+    for headings in (first, last):
+        shared = [columns for columns in headings.values() if len(columns) > 1]
+        for anchor in dict.fromkeys(map(frozenset, shared)):
+            names = anchor.union(
+                *(columns for columns in shared if len(anchor & columns.keys()) > 1)
+            )
+            yield {name: columns for name, columns in headings.items() if columns.keys() <= names}
+
+
+def _availability(table: Table, headings: Headings) -> str | None:
+    given = table.options.get("available")
+    usual = USUAL["choices"]["available"] if given is None else [squash(given)]
+    return next((attribute for attribute in headings if squash(attribute) in usual), None)
+
+
+def _answers(table: Table, chosen: str) -> pl.Series:
+    return words(table.cells(chosen).values).str.replace(r"[.,]0$", "")
+
+
+def choices_from_alternatives(table: Table, headings: Headings, chosen: str | None) -> Choices:
+    used = [column for columns in headings.values() for column in columns.values()]
+    availability = headings.pop(_availability(table, headings) or "", {})
+    attributes = _attributes(table, headings)
+    widest_first = sorted([*headings.values(), availability], key=len, reverse=True)
+    orders = [list(columns) for columns in widest_first]
+    names = list(dict.fromkeys(name for order in orders for name in order))
+    none = str(table.options.get("none", ""))
+    if none and squash(none) not in map(squash, names):
+        names.append(none)
+    everywhere = np.ones(len(table), bool)
+    offered = np.stack(
+        [flags(table, availability[n]) if n in availability else everywhere for n in names], 1
+    )
+    picks = [_picked(table, chosen, names, orders, offered)] if chosen else []
+    items, position = named_items(table, names)
+    grouped = group_wide(table, used)
+    people = grouped.people.fields(table, used)
+    shown = np.where(offered, position, -1)
+    offers = Offers.of_grid(table, grouped.agenda, items, grouped.task, shown, *picks)
+    offers = offers._replace(item=np.tile(position, len(table)))
+    columns = [_stacked(table, name, headings[name], names) for name in attributes]
+    long = table.repeated(len(names), pl.DataFrame(columns))
+    shape = f"A row for each task and columns for the alternatives {listed(names, 10)}"
+    return offers.choices(long, people, shape, attributes)
+
+
+def _attributes(table: Table, headings: Headings) -> list[str]:
+    spellings = {squash(name): name for name in headings}
+    for name in _wanted(table):
+        if squash(name) not in spellings:
+            raise InputError(
+                f"{table.name} has no attribute {name!r} for {spell('attributes')}. "
+                f"Its alternatives have {listed(headings, 15)}."
+            )
+    named = [spellings[squash(name)] for name in _wanted(table)]
+    if "attributes" in table.options:
+        return named
+    shared = [name for name, columns in headings.items() if len(columns) > 1 or name in named]
+    if shared:
+        table.notes.append(
+            f"Took as attributes those that alternatives share: {listed(shared, 20)}. "
+            f"To use others, name them with {spell('attributes')}."
+        )
+    return shared
+
+
+def _stacked(table: Table, attribute: str, columns: dict[str, str], names: list[str]) -> pl.Series:
+    """An attribute's columns as one. An alternative that has no such column gets 0."""
+    values, grid = stack([table.cells(column) for column in columns.values()])
+    values = values.extend_constant("0" if values.dtype == pl.String else 0, 1)
+    grid = np.pad(grid.astype(np.int32), ((0, 0), (0, 1)), constant_values=len(values) - 1)
+    places = [list(columns).index(name) if name in columns else -1 for name in names]
+    return values.gather(grid[:, places].ravel()).alias(attribute)
+
+
+def _picked(
+    table: Table, chosen: str, names: list[str], orders: list[list[str]], offered: Bools
+) -> Ints:
+    """The place of each row's pick among `names`, or -1 where it is unknown."""
+    cells, answers = table.cells(chosen), _answers(table, chosen)
+    unknown = (is_missing(cells.values) | answers.str.contains(r"^(0|-\d+)$")).to_numpy()
+    spellings = {re.sub(r"^\D+(?=\d+$)", "", squash(n)): at for at, n in enumerate(names)}
+    spellings |= {squash(name): at for at, name in enumerate(names)}
+
+    def places(numbering: list[str]) -> Ints:
+        numbered = spellings | {
+            str(n): spellings[squash(name)] for n, name in enumerate(numbering, 1)
+        }
+        found = [
+            numbered.get(squash(answer), -1) if str(answer)[0] != "-" else -1 for answer in answers
+        ]
+        return np.array(found, np.int32)[cells.codes]
+
+    def unavailable(place: Ints) -> Bools:
+        return (place >= 0) & ~offered[np.arange(len(place)), place]
+
+    numbering = table.options.get("alternatives", [])
+    if strangers := [name for name in numbering if squash(name) not in spellings]:
+        raise InputError(
+            f"{table.name} has no columns for {listed(strangers)} in {spell('alternatives')}. "
+            f"Its alternatives are {listed(names, 15)}."
+        )
+    numbers = cells.where(answers.str.contains(r"^\d+$")) & ~cells.where(unknown)
+    if not numbering and (numbers & (places([]) < 0)).any() and "1" not in spellings:
+        complete = dict.fromkeys(
+            tuple(dict.fromkeys(order + names)) for order in orders if len(order) == len(orders[0])
+        )
+        possible = [list(order) for order in complete if not unavailable(places(list(order))).any()]
+        if len(possible) != 1 or offered.all():
+            raise _which_numbering(table, chosen, possible or [names])
+        numbering = table.options["alternatives"] = possible[0]
+        table.notes.append(
+            f"Read the choices 1, 2... as {listed(numbering, 10)}, the order of the columns that "
+            f"agrees with availability. To number them otherwise, give {spell('alternatives')}."
+        )
+    place = places(numbering)
+    zero = cells.where(answers == "0") & (place < 0)
+    if (
+        zero.mean() > 0.05
+        and not table.scoring
+        and len(np.unique(place[place >= 0])) < len(names) - ("none" in table.options)
+    ):
+        table.refuse(
+            zero,
+            chosen,
+            "the choices seem to count from {}. Number them from 1, and leave unknown ones empty.",
+        )
+    table.refuse(
+        (place < 0) & ~cells.where(unknown),
+        chosen,
+        f"{{}} is none of the alternatives {listed(names, 10)}. "
+        f'Correct it or, if it means "none of these", give it as {spell("none")}.',
+    )
+    table.refuse(
+        unavailable(place), chosen, "{} was picked but is not available. Correct one of the two."
+    )
+    return place
+
+
+def _which_numbering(table: Table, chosen: str, orders: list[list[str]]) -> AmbiguousError:
+    lines = (f"  alternatives={order!r} (--alternatives {' '.join(order)})" for order in orders)
+    return AmbiguousError(
+        f"{table.name}, column {chosen!r}: the choices are numbers, and nothing shows for certain "
+        "which alternative each stands for. List the alternatives in the order 1, 2... "
+        "By the order of the columns, that is:\n" + "\n".join(lines),
+        "alternatives",
+        tuple(",".join(order) for order in orders),
+    )

@@ -1,0 +1,176 @@
+"""Choices in a table: which layout it has, and the one with a row for each alternative."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Bools, Ints, bounds_of
+from tastemix.data import Choices, Labels
+from tastemix.data.choices import BEST, WORST
+from tastemix.data.rankings import places
+from tastemix.errors import counted, listed
+from tastemix.readers.choices.alternatives import choices_from_alternatives, find_headings
+from tastemix.readers.choices.maxdiff import (
+    choices_from_design,
+    choices_from_display_orders,
+    design_answers,
+    display_orders,
+)
+from tastemix.readers.choices.offers import Offers
+from tastemix.readers.choices.sets import choices_from_pairs, choices_from_sets, shown_columns
+from tastemix.readers.columns.attributes import named_attributes, varying_columns
+from tastemix.readers.columns.ids import encode, encode_items
+from tastemix.readers.columns.people import is_constant
+from tastemix.readers.columns.sorting import first_repeat, order_by
+from tastemix.readers.columns.tasks import Grouped, group_long, refuse_repeats
+from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.values import flags, is_missing, parse_marks
+
+_NUMBERING = re.compile(r"(?i)(alt|alternative|option|concept|profile)?[ _]?(\d+|[a-z])|none.*")
+
+
+def choices_from_table(table: Table) -> Choices:
+    asked, long = table.options.keys(), table.usual("item") is not None
+    if not long and ("design" in asked or design_answers(table)):
+        return choices_from_design(table)
+    if not long and display_orders(table):
+        return choices_from_display_orders(table)
+    if "loser" in asked or (table.usual("winner") and table.usual("loser")):
+        return choices_from_pairs(table)
+    answers = _answer_columns(table)
+    if not long and not _marks_rows(table, answers):
+        if columns := shown_columns(table):
+            return choices_from_sets(table, columns, list(answers.values()))
+        if headings := find_headings(table, answers.get(BEST)):
+            return choices_from_alternatives(table, headings, answers.get(BEST))
+    return _from_long(table, answers)
+
+
+def _marks_rows(table: Table, answers: dict[int, str]) -> bool:
+    """Whether rows are alternatives although no column names them, as in a list of products."""
+    if any(table.matches(name) for name in table.options.get("attributes", ())):
+        return True
+    if not answers or not (task := table.usual("task")):
+        return False
+    keys = [table.cells(column).codes for column in (table.usual("person"), task) if column]
+    return first_repeat(*keys) is not None
+
+
+def _from_long(table: Table, answers: dict[int, str]) -> Choices:
+    item_column, available = table.find("item"), table.find("available")
+    if item_column:
+        nothing = np.logical_and.reduce([table.empty(c) for c in (item_column, *answers.values())])
+        table.drop(nothing & bool(answers), "Dropped {} with no item and no answer.")
+    grouped = group_long(table)
+    if item_column:
+        items, item = encode_items(table, table.cells(item_column), grouped.task)
+        table.refuse(
+            item < 0, item_column, "{} does not name an item. Fill it in or delete the row."
+        )
+    else:
+        items, item = _by_position(grouped.task)
+    pick, offered = _picks(table, answers, grouped, items, item)
+    if available:
+        there = flags(table, available)
+        table.refuse(
+            (pick != 0) & ~there, available, "the alternative was picked but not available."
+        )
+        offered &= there
+    columns = _attribute_columns(table, grouped, items)
+    if not columns:
+        refuse_repeats(table, grouped, item, table.need("item"))
+    offers = Offers(grouped.agenda, items, grouped.task, item, pick, offered)
+    people = grouped.people.fields(table, columns)
+    return offers.choices(table, people, "A row for each alternative in a task", columns)
+
+
+def _answer_columns(table: Table) -> dict[int, str]:
+    """The columns that hold the best and the worst pick."""
+    if not table.options.get("answered", True):
+        for role in ("chosen", "best", "worst"):
+            table.find(role)  # so that they are not taken for attributes
+        return {}
+    if "chosen" in table.options or not (table.usual("best") or table.usual("worst")):
+        best = table.find("chosen") or table.find("winner") or table.need("chosen")
+        worst = table.find("worst") if "worst" in table.options else None
+    else:
+        best, worst = table.need("best"), table.find("worst")
+    return {BEST: best, WORST: worst} if worst else {BEST: best}
+
+
+def _by_position(task: Ints) -> tuple[Labels, Ints]:
+    position = np.empty(len(task), np.int32)
+    position[order_by(task)] = places(bounds_of(np.bincount(task))) - 1
+    return Labels.numbered(int(position.max(initial=-1)) + 1, 1), position
+
+
+def _picks(
+    table: Table, answers: dict[int, str], grouped: Grouped, items: Labels, item: Ints
+) -> tuple[Ints, Bools]:
+    """Each row's pick, and whether its task was answered."""
+    task, pick = grouped.task, np.zeros(len(table), np.int8)
+    if not answers:
+        return pick, np.ones(len(table), bool)
+    marks = {end: _marks(table, column, grouped, items, item) for end, column in answers.items()}
+    best = marks[BEST] == 1
+    worst = marks[WORST] != 0 if WORST in marks else marks[BEST] == -1
+    table.refuse(
+        best & worst, answers[BEST], "one item is both the best and the worst. Correct one."
+    )
+    pick[best], pick[worst] = BEST, WORST
+    empty = [table.cells(c).where(is_missing(table.cells(c).values)) for c in answers.values()]
+    filled = ~np.logical_and.reduce(empty)
+    answered = np.bincount(task, filled) > 0
+    if skipped := int(np.count_nonzero(~answered)):
+        table.notes.append(f"Dropped {counted(skipped, 'task')} whose answer is empty.")
+    bests, worsts = np.bincount(task, best), np.bincount(task, worst)
+    hint = "" if "task" in table.roles else f", or name a column of tasks with {spell('task')}"
+    several = f"this task has more than one pick. Mark exactly one row in each task{hint}."
+    table.refuse(best & (bests > 1)[task], answers[BEST], several)
+    table.refuse(worst & (worsts > 1)[task], answers.get(WORST, answers[BEST]), several)
+    table.refuse(
+        (answered & (bests == 0))[task],
+        answers[BEST],
+        'this task has no pick. Mark one of its rows, add a row for "none", or delete the task.',
+    )
+    return pick, answered[task]
+
+
+def _marks(table: Table, column: str, grouped: Grouped, items: Labels, item: Ints) -> Ints:
+    """1 on the picked rows: those with a yes, or whose item is named in every row of the task."""
+    cells = table.cells(column)
+    marks = parse_marks(cells.values)
+    plain = np.isin(marks, (0, 1, -1))
+    could_name = cells.where(~plain).any() or items.find([0])[0] >= 0
+    if could_name and is_constant(table, column, grouped.task, grouped.task_rows()):
+        named, code = encode(table, cells)
+        position = np.append(items.match(named), -1)[code]
+        if (position >= 0).any():
+            return np.asarray(position == item, np.int8)
+    table.refuse(cells.where(~plain), column, "{} is neither 1 (picked) nor 0 (not picked).")
+    return np.where(plain, marks, 0).astype(np.int8).take(cells.codes)
+
+
+def _attribute_columns(table: Table, grouped: Grouped, items: Labels) -> list[str]:
+    """The attributes as given. Where items are only places in a task, what varies within tasks."""
+    named = named_attributes(table)
+    if "attributes" in table.options:
+        return named
+    varying = varying_columns(table, grouped)
+    numbered = len(items) <= np.bincount(grouped.task).max(initial=0) + 1 and all(
+        _NUMBERING.fullmatch(name) for name in items.values.cast(pl.String)
+    )
+    if varying and (numbered or named):
+        table.notes.append(
+            f"Took as attributes the columns that vary within tasks: {listed(varying, 20)}. "
+            f"To use others, name them with {spell('attributes')}."
+        )
+        return list(dict.fromkeys(varying + named))
+    if varying:
+        table.notes.append(
+            f"Did not use {listed(varying)}, which vary within tasks. "
+            f"To describe the items by them, name them with {spell('attributes')}."
+        )
+    return named

@@ -1,0 +1,1 @@
+"""From columns to ids, people, tasks and attributes, for every kind of data."""

@@ -1,0 +1,110 @@
+"""Columns that belong together by their headings: the parts of one question."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from tastemix.readers.columns.ranks import ORDINALS
+from tastemix.readers.tables.table import Table
+
+RANK_WORDS = re.compile(
+    r"(?i)rank|rang|choice|pref|place|platz|position|priorit|wahl|choix|finish|pick"
+    r"|(?<![a-z])(pos|top|order)(?![a-z])"
+)
+
+_BREAK = re.compile(r" ?\[| ?[-:\u2013] ?|[_.]")  # what may stand between a question and its part
+_ORDINAL = re.compile(
+    rf"(?i)(\d{{1,6}})(st|nd|rd|th)?(?!\d)|(?<![a-z])({'|'.join(ORDINALS)})(?![a-z])"
+)
+
+
+class Group(NamedTuple):
+    name: str  # the question's wording
+    code: str  # its short name, such as Q7, if it has one
+    columns: list[str]
+    labels: list[str]  # what each column's heading adds
+
+
+def by_stem(table: Table, columns: list[str]) -> Iterator[Group]:
+    """Columns that start alike: "Q1_1", "Q1_2", or "Rank these [Tea]", "Rank these [Milk]"."""
+    stems: dict[str, list[str]] = {}
+    for column in columns:
+        for heading in dict.fromkeys([column, table.title(column)]):
+            for found in list(_BREAK.finditer(heading, 1))[:20]:
+                stems.setdefault(heading[: found.end()].lower(), []).append(column)
+    seen = set()
+    for stem, members in stems.items():
+        members = list(dict.fromkeys(members))
+        if len(members) > 1 and tuple(members) not in seen:
+            seen.add(tuple(members))
+            start = members[0][: len(stem)]
+            code = start.rstrip("_.-:[ ") if start.lower() == stem else ""
+            name, labels = _parts([table.title(column) for column in members])
+            if len(set(labels)) == len(labels):
+                yield Group(name or code, code, members, labels)
+
+
+def _parts(titles: list[str]) -> tuple[str, list[str]]:
+    """What all headings start with, and what is left of each."""
+    first, letters = titles[0], zip(*(title.lower() for title in titles), strict=False)
+    shared = len([*takewhile(lambda alike: len({*alike}) == 1, letters)])
+    breaks = [
+        found
+        for found in _BREAK.finditer(first[:shared], 1)
+        if " " in found[0] or "[" in found[0] or _is_question(first[: found.start()], found[0])
+    ]
+    if not breaks:
+        return "", titles
+    cut = next((found for found in breaks if "[" in found[0]), breaks[-1])
+    labels = [title[cut.end() :].strip() for title in titles]
+    if "[" in cut[0]:
+        labels = [label.removesuffix("]").strip() for label in labels]
+    return first[: cut.start()], labels
+
+
+def _is_question(stem: str, sign: str) -> bool:
+    """Whether the stem of "rank_tea" is a question, as that of "ice_tea" is not."""
+    worded = sign == "-" and " " in stem
+    return worded or bool(RANK_WORDS.search(stem) or re.fullmatch(r"[Qq]\d+[a-z]?", stem))
+
+
+def is_grid(table: Table, group: Group) -> bool:
+    """Whether columns are one question's, as opposed to items that happen to start alike."""
+    first = group.columns[0]
+    coded = first in table.titles or "[" in first or re.match(r"[Qq]\d", first)
+    return bool(coded or len(group.name.split()) > 2 or RANK_WORDS.search(group.name))
+
+
+def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
+    """Columns that differ only in a number that counts up, in its order. Labels are headings."""
+    families: dict[tuple[str, str], dict[int, str]] = {}
+    for column in columns:
+        title = re.sub(r"(?<=\S) \(\d+\)$", "", table.title(column))  # an election system's own id
+        for found in list(_ORDINAL.finditer(title))[-5:]:
+            number = int(found[1]) if found[1] else ORDINALS.index(found[3].casefold()) + 1
+            before, after = title[: found.start()], title[found.end() :]
+            after = re.sub(r" ?\([^)]*\)", "", after) + (" rank" if found[2] or found[3] else "")
+            families.setdefault((before.lower(), after.lower()), {}).setdefault(number, column)
+    for (before, after), family in families.items():
+        numbers = sorted(family)
+        members = [family[number] for number in numbers]
+        worded = RANK_WORDS.search(before + after)
+        if (
+            numbers[0] <= 1
+            and numbers[-1] - numbers[0] < len(numbers)
+            and (len(numbers) > 1 or worded)
+        ):
+            titles = [table.title(column) for column in members]
+            name, labels = _parts(titles)
+            name = name or titles[0][: len(before)].strip("_.-:[# ") or titles[0]
+            yield Group(name, "", members, labels)
+
+
+def names_places(table: Table, group: Group) -> bool:
+    """Whether numbered headings say that they are places: "Rank 1" or "1st", but not "Q1_1"."""
+    first = table.title(group.columns[0])
+    part = group.labels[0] if re.search(r"[^\W\d]", group.labels[0]) else first
+    if " " in group.name and part is first and group.labels[0] != first:
+        return False  # "Rank these - 1" may be about item 1
+    return bool(RANK_WORDS.search(part) or re.search(r"(?i)(?<!\d)1st|first", part))

@@ -1,0 +1,117 @@
+"""Cells as the ids of people, tasks and items."""
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Ints
+from tastemix.data import Labels
+from tastemix.data.labels import fold, recode, spread
+from tastemix.errors import InputError, counted
+from tastemix.readers.tables.table import Cells, Table
+from tastemix.readers.tables.values import is_missing
+
+
+def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
+    """Undo what a spreadsheet does to whole numbers, and type text that is nothing but those."""
+    if values.dtype.is_float() and ((values == values.round()) & (values.abs() < 2**53)).all():
+        return values.cast(pl.Int64)
+    if values.dtype.is_integer() and not table.typed:
+        return values.cast(pl.Int64)
+    if values.dtype == pl.Null:
+        return values.cast(pl.String)
+    if values.dtype != pl.String:
+        return values
+    if values.str.contains(r"^\d+[.,]").any():
+        _refuse_rounded(table, values)
+        if not values.str.contains(r"^\d+[.,]0*[1-9]\d*$").any():
+            values = values.str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
+    if table.typed:
+        return values
+    integers = values.cast(pl.Int64, strict=False)
+    if integers.null_count() > values.null_count():
+        return values
+    return integers if (integers.cast(pl.String) == values).all() else values
+
+
+def _refuse_rounded(table: Table, values: pl.Series) -> None:
+    rounded = r"^\d[.,]\d{1,5}[eE]\+[1-9]\d$"
+    if values.name in table.frame and values.str.contains(rounded).any():
+        cells = table.cells(values.name)
+        table.refuse(
+            cells.where(cells.values.str.contains(rounded)),
+            values.name,
+            "{} is an id that a spreadsheet has rounded, so different ids may now look the same. "
+            "Export the column again as text.",
+        )
+
+
+def encode(table: Table, cells: Cells) -> tuple[Labels, Ints]:
+    """The ids that are in use, and the position of each row among them, or -1 if it is empty."""
+    used = cells.used() & cells.values.is_not_null().to_numpy()
+    labels, positions = Labels.encode(tidy_ids(table, cells.values.filter(used)))
+    lookup = np.full(len(used), -1, np.int32)
+    lookup[used] = positions
+    return labels, recode(cells.codes, lookup)
+
+
+def person_cells(table: Table, column: str) -> Cells:
+    """A column of people. Among ids that all have a digit, NA or NULL is nobody."""
+    values, codes = table.cells(column)
+    if values.dtype == pl.String:
+        wordy = values.filter(~values.str.contains(r"\d"))
+        missing = wordy.filter(is_missing(wordy) | wordy.str.contains(r"(?i)^(guest|unknown)$"))
+        if len(wordy) == len(missing):
+            nobody = missing
+        else:
+            nobody = missing.filter(missing.str.contains(r"(?i)^(null|nan|#?n/a|\\n)$"))
+        if len(nobody):
+            values = values.set(values.is_in(nobody.to_list()).fill_null(False), None)
+    return Cells(values, codes)
+
+
+def encode_items(table: Table, cells: Cells, task: Ints | None = None) -> tuple[Labels, Ints]:
+    """Like `encode`, but spellings that differ only in case or spacing become the commonest one.
+
+    Spellings that meet in one task are different items, and stay so. `task` has each row's.
+    """
+    labels, item = encode(table, cells)
+    if labels.values.dtype != pl.String:
+        return labels, item
+    folded = fold(labels.values)
+    if folded.n_unique() == len(labels):
+        return labels, item
+    family = Labels.encode(folded)[1]
+    rows = np.append(np.bincount(family)[family] > 1, False)[item]
+    uses = pl.DataFrame({"item": item[rows], "family": family[item[rows]]})
+    if task is not None:
+        meet = pl.col("item").n_unique().over("family", "task") > 1
+        uses = uses.with_columns(task=np.broadcast_to(task, item.shape)[rows]).filter(
+            ~meet.any().over("family")
+        )
+    spellings = uses.group_by("family", "item").len().sort("len", "item", descending=[True, False])
+    merged = spellings.select("item", into=pl.col("item").first().over("family")).filter(
+        pl.col("item") != pl.col("into")
+    )
+    if merged.is_empty():
+        return labels, item
+    old, new = (labels.values[position] for position in merged.row(0))
+    table.notes.append(
+        f"Merged {counted(len(merged), 'spelling')} of items that differ only in case or spacing, "
+        f"such as {old!r} into {new!r}."
+    )
+    into = np.arange(len(labels))
+    into[merged["item"].to_numpy()] = merged["into"].to_numpy()
+    labels, position = Labels.encode(labels.values.gather(into))
+    return labels, spread(np.append(position, np.int32(-1)), item)
+
+
+def named_items(table: Table, names: list[str]) -> tuple[Labels, Ints]:
+    """Items that are named in the header, and the position of each name among them."""
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(
+            f"{table.name} has two columns for the item {twice!r}. Rename or delete one."
+        )
+    values = pl.Series(names, dtype=pl.String)
+    integers = values.cast(pl.Int64, strict=False)
+    return Labels.encode(integers if integers.cast(pl.String).equals(values) else values)

@@ -1,0 +1,108 @@
+"""Who is in a table: their ids, their weights, and whatever else it says about them."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, Ints
+from tastemix.data import Labels
+from tastemix.errors import InputError, counted
+from tastemix.readers.columns.ids import encode, person_cells
+from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.table import Table, trimmed
+from tastemix.readers.tables.values import is_missing, numbers, parse_numbers
+
+_GLANCE = 5_000  # rows that expose most columns as varying, before all rows are compared
+
+
+class People(NamedTuple):
+    labels: Labels
+    person: Ints  # (rows,) positions in `labels`
+
+    def fields(self, table: Table, used: Iterable[str] = ()) -> dict[str, Any]:
+        """The `people`, `weight` and `columns` of a population. `used` columns hold answers."""
+        used = set(used)
+        row = np.zeros(len(self.labels), np.int32)  # one of each person's rows
+        if table.others(used) or table.usual("weight"):
+            row[self.person] = np.arange(len(self.person), dtype=np.int32)
+        weight = self._weights(table, row, used)
+        columns = [
+            _typed(table, table.frame[column].gather(row))
+            for column in table.others(used)
+            if is_constant(table, column, self.person, row)
+        ]
+        about = pl.DataFrame(columns) if columns else None
+        return {"people": self.labels, "weight": weight, "columns": about}
+
+    def _weights(self, table: Table, row: Ints, used: set[str]) -> Floats:
+        column, given = table.usual("weight"), table.options.get("weight")
+        if column is None or (not given and column in used):
+            return np.ones(len(row))
+        weights = numbers(table, column)
+        table.refuse(weights < 0, column, "the weight {} is negative. Weights are 0 or more.")
+        table.refuse(
+            weights != weights[row][self.person],
+            column,
+            "the weight {} differs from that in the same person's other rows. Give each person "
+            f"one weight, or ignore the column with {spell('weight', '')}.",
+        )
+        if not weights.any():
+            raise InputError(f"{table.name}, column {column!r}: every weight is 0.")
+        table.find("weight")
+        if not given and (weights != 1).any():
+            table.notes.append(f"People are weighted by the column {column!r}.")
+        return weights[row]
+
+
+def find_people(table: Table, column: str | None) -> People:
+    """The people in a column. Without one, each row is a person, numbered from 1."""
+    if column is None:
+        return People(Labels.numbered(len(table), 1), np.arange(len(table), dtype=np.int32))
+    labels, person = encode(table, person_cells(table, column))
+    table.refuse(person < 0, column, "{} does not say who this is. Fill it in or delete the row.")
+    if alike := _lookalikes(labels.values):
+        table.notes.append(
+            f"Kept apart {counted(alike, 'person id')} that only case tells from another."
+        )
+    return People(labels, person)
+
+
+def _lookalikes(ids: pl.Series) -> int:
+    lower = ids.str.to_lowercase() if ids.dtype == pl.String else ids
+    return 0 if lower is ids or lower.equals(ids) else len(ids) - lower.n_unique()
+
+
+def is_constant(table: Table, column: str, group: Ints, row: Ints) -> bool:
+    """Whether a column has one value in each group. `row` is one of each group's rows."""
+    if len(row) == len(group):
+        return True
+    values = table.frame[column]
+    if not _same(values.head(_GLANCE), values.gather(row[group[:_GLANCE]])):
+        return False
+    return len(group) <= _GLANCE or _same(values, values.gather(row[group]))
+
+
+def _same(left: pl.Series, right: pl.Series) -> bool:
+    differ = left.ne_missing(right)
+    return bool(trimmed(left.filter(differ)).eq_missing(trimmed(right.filter(differ))).all())
+
+
+def _typed(table: Table, values: pl.Series) -> pl.Series:
+    """Text as numbers where it is all numbers. Codes such as 01234 stay text."""
+    if values.dtype in (pl.Categorical, pl.Enum):
+        return values.cast(pl.String)
+    if table.typed:
+        return values
+    if values.dtype.is_integer():
+        return values.cast(pl.Int64)
+    values = trimmed(values)
+    for part in (values.head(100), values):
+        parsed = parse_numbers(table, part, ask=False)
+        if (parsed.is_null() & ~is_missing(part)).any() or part.str.contains(r"^0\d|^\d{16}").any():
+            return values
+    if not parsed.count():
+        return values
+    whole = ((parsed == parsed.round()) & (parsed.abs() < 2**53)).all()
+    return parsed.cast(pl.Int64) if whole else parsed

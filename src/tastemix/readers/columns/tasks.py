@@ -1,0 +1,123 @@
+"""Grouping a table's rows into people and their tasks."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Ints, bounds_of, keep_elements, run_bounds
+from tastemix.data import Labels
+from tastemix.errors import counted
+from tastemix.readers.columns.ids import encode
+from tastemix.readers.columns.people import People, find_people
+from tastemix.readers.columns.sorting import first_repeat, order_by
+from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.table import Table
+
+
+class Agenda(NamedTuple):
+    """The tasks that people were set, in order of person, then id."""
+
+    bounds: Ints  # (people + 1,) into the tasks
+    ids: pl.Series  # (tasks,)
+
+    @classmethod
+    def one_each(cls, people: int) -> "Agenda":
+        return cls(np.arange(people + 1), pl.Series("task", np.ones(people, np.int64)))
+
+    def fields(self, sizes: Ints, notes: list[str]) -> dict[str, Any]:
+        """The bounds and ids of `Tasks` with this many entries each, without the empty ones."""
+        bounds, ids = self
+        if not sizes.all():
+            filled = sizes > 0
+            bounds, ids, sizes = keep_elements(bounds, filled), ids.filter(filled), sizes[filled]
+            if silent := int(np.count_nonzero(np.diff(bounds) == 0)):
+                notes.append(f"Left out {counted(silent, 'person', 'people')} with no answer.")
+        return {"task_bounds": bounds, "entry_bounds": bounds_of(sizes), "tasks": ids}
+
+
+class Grouped(NamedTuple):
+    people: People
+    agenda: Agenda
+    task: Ints  # (rows,) positions in the agenda
+
+    def task_rows(self) -> Ints:
+        """The first row of each task."""
+        rows = np.zeros(len(self.agenda.ids), np.int32)
+        rows[self.task[::-1]] = np.arange(len(self.task) - 1, -1, -1, dtype=np.int32)
+        return rows
+
+
+def group_long(table: Table) -> Grouped:
+    """Rows that share a person and a task are one task. With no person, each task is one."""
+    person, task = table.find("person"), table.find("task")
+    if person is None and task is None and not table.options.get("answered", True):
+        people = People(Labels.numbered(1, 1), np.zeros(len(table), np.int32))
+    else:
+        people = find_people(table, person or task or table.need("person"))
+    if task is None:
+        return Grouped(people, Agenda.one_each(len(people.labels)), people.person)
+    if person is None:
+        table.notes.append(f"No column names the person, so each {task!r} counts as one.")
+    return _by_id(table, people, task)
+
+
+def group_wide(table: Table, answers: Collection[str] = ()) -> Grouped:
+    """Each row is a task. Without a column of ids, a person's are numbered from 1."""
+    person = table.usual("person") or unnamed_ids(table)
+    if person and person not in answers:
+        table.roles["person"] = person
+    people = find_people(table, table.find("person") if "person" in table.roles else None)
+    if _tasks_are_named(table, people) and (task := table.find("task")):
+        grouped = _by_id(table, people, task)
+        if (row := first_repeat(grouped.task)) is not None:
+            raise table.error(
+                row,
+                task,
+                "this person has this task in an earlier row too. Delete one of them, "
+                f"or number the tasks by row with {spell('task', '')}.",
+            )
+        return grouped
+    if len(people.labels) == len(table):
+        return Grouped(people, Agenda.one_each(len(table)), people.person)
+    bounds = bounds_of(np.bincount(people.person))
+    position = np.empty(len(table), np.int32)
+    position[order_by(people.person)] = np.arange(len(table))
+    ids = np.arange(1, len(table) + 1) - np.repeat(bounds[:-1], np.diff(bounds))
+    return Grouped(people, Agenda(bounds, pl.Series("task", ids)), position)
+
+
+def unnamed_ids(table: Table) -> str | None:
+    """A first column with no heading, or headed "name", if it tells the rows apart."""
+    first = table.frame.columns[0]
+    if table.options.get("person") == "" or first.lower() not in ("column 1", "name"):
+        return None
+    if table.empty(first).any() or len(table.cells(first).distinct()) < len(table):
+        return None
+    return first
+
+
+def _tasks_are_named(table: Table, people: People) -> bool:
+    """Whether to use a column of tasks. Where each person has one row, "race" is no task."""
+    return "task" in table.options or len(people.labels) < len(table) or "task" in table.frame
+
+
+def _by_id(table: Table, people: People, column: str) -> Grouped:
+    ids, task = encode(table, table.cells(column))
+    table.refuse(task < 0, column, "{} does not name a task. Fill it in or delete the row.")
+    order = order_by(people.person, task)
+    runs = run_bounds(people.person[order], task[order])
+    firsts = order[runs[:-1]]
+    position = np.empty(len(table), np.int32)
+    position[order] = np.repeat(np.arange(len(firsts), dtype=np.int32), np.diff(runs))
+    bounds = bounds_of(np.bincount(people.person[firsts]))
+    return Grouped(people, Agenda(bounds, ids.take(task[firsts]).alias("task")), position)
+
+
+def refuse_repeats(table: Table, grouped: Grouped, item: Ints, column: str | None) -> None:
+    """Stop at an item that is in one task twice."""
+    if (row := first_repeat(grouped.task, item)) is not None:
+        hint = "" if "task" in table.roles else f", or name a column of tasks with {spell('task')}"
+        name = repr(table.frame[column][row]) if column else "an item"
+        raise table.error(row, column, f"{name} comes twice in one task. Delete one of them{hint}.")

@@ -1,0 +1,103 @@
+"""Rankings in a table: a row per ranked item here, and a row per ranking in `ballots`."""
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Bools, Ints
+from tastemix.data import Labels, Rankings
+from tastemix.data.rankings import places
+from tastemix.errors import InputError
+from tastemix.readers.columns.attributes import attribute_fields, named_attributes
+from tastemix.readers.columns.ids import encode_items
+from tastemix.readers.columns.ranks import rank_cells, zero_is_first
+from tastemix.readers.columns.sorting import order_by, sort_keys
+from tastemix.readers.columns.tasks import Grouped, group_long, refuse_repeats
+from tastemix.readers.rankings.ballots import rankings_from_wide
+from tastemix.readers.rankings.orders import in_words, settle, unranked_question
+from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.table import Table
+
+_LONG = "A row for each ranked item"
+
+
+def rankings_from_table(table: Table) -> Rankings:
+    asked = table.options.keys()
+    if asked & {"item", "rank"} or (
+        not asked & {"question", "columns", "cells"} and table.usual("item") and table.usual("rank")
+    ):
+        return _from_long(table)
+    if table.options.get("attributes"):
+        raise InputError(
+            f"{table.name}: {spell('attributes')} needs a row for each ranked item. "
+            f"Name its columns with {spell('item')} and {spell('rank')}."
+        )
+    return rankings_from_wide(table)
+
+
+def _from_long(table: Table) -> Rankings:
+    item_column, rank_column = table.need("item"), table.need("rank")
+    table.drop(
+        table.empty(item_column) & table.empty(rank_column), "Dropped {} with no item or rank."
+    )
+    grouped = group_long(table)
+    items, item = encode_items(table, table.cells(item_column), grouped.task)
+    table.refuse(item < 0, item_column, "{} does not name an item. Fill it in or delete the row.")
+    refuse_repeats(table, grouped, item, item_column)
+    level, ranked = _levels(table, rank_column, grouped)
+    if columns := named_attributes(table):
+        return _with_attributes(table, grouped, items, item, level, ranked, columns)
+    people = grouped.people.fields(table)
+    task = grouped.task
+    if not ranked.all():
+        task, level, item = task[ranked], level[ranked], item[ranked]
+    task, level, item = sort_keys(task, level, item)
+    tasks = grouped.agenda.fields(np.bincount(task, minlength=len(grouped.agenda.ids)), table.notes)
+    rank = places(tasks["entry_bounds"], level)
+    return settle(
+        Rankings(items=items, item=item, rank=rank, source=table.source(_LONG), **people, **tasks)
+    )
+
+
+def _levels(table: Table, column: str, grouped: Grouped) -> tuple[Ints, Bools]:
+    """Each row's rank as a small number that sorts the unranked last, and which have a rank."""
+    cells = rank_cells(table, column)
+    ranks = cells.values.to_numpy()
+    if (zero := cells.where(ranks == 0)).any():
+        answered = np.bincount(grouped.task, cells.where(np.isfinite(ranks)))
+        if not zero_is_first(table, np.bincount(grouped.task, zero), answered):
+            ranks = np.where(ranks == 0, np.inf, ranks)
+    return Labels.encode(pl.Series(ranks))[1].take(cells.codes), cells.where(np.isfinite(ranks))
+
+
+def _with_attributes(
+    table: Table,
+    grouped: Grouped,
+    items: Labels,
+    item: Ints,
+    level: Ints,
+    ranked: Bools,
+    columns: list[str],
+) -> Rankings:
+    """A task's rows are all that was on offer. Those with no rank are a last tie, or unseen."""
+    task, reading = grouped.task, table.options.get("unranked")
+    order = order_by(task, level, item)
+    answered = np.bincount(task, ranked)[task] > 0
+    if reading is None and (left := answered & ~ranked).any():
+        rows = order[task[order] == task[left.argmax()]]
+        top, rest = rows[ranked[rows]], items.take(item[rows[~ranked[rows]]]).to_list()
+        example = in_words(items, item[top], level[top])
+        raise unranked_question(table.name, len(np.unique(task[left])), example, rest)
+    kept = answered if reading == "worse" else ranked
+    order = order[kept[order]]
+    sizes = np.bincount(task[order], minlength=len(grouped.agenda.ids))
+    tasks = grouped.agenda.fields(sizes, table.notes)
+    return Rankings(
+        items=items,
+        item=item[order],
+        rank=places(tasks["entry_bounds"], level[order]),
+        unranked="unseen",
+        **tasks,
+        **attribute_fields(table, columns, order, ~kept),
+        **grouped.people.fields(table, columns),
+        source=table.source(_LONG),
+    )

@@ -1,0 +1,203 @@
+"""The questions in a wide table that could be rankings, judged by the shape of their answers.
+
+Ratings repeat within a row, tick boxes keep one order, and display orders say so in their names.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Floats, bounds_of, owners
+from tastemix.readers.columns.grids import repeats, split_lists, stack, vote_marks
+from tastemix.readers.columns.groups import Group, by_number, by_stem, is_grid, names_places
+from tastemix.readers.columns.ranks import parse_ranks
+from tastemix.readers.tables.table import Cells, Table
+from tastemix.readers.tables.values import is_missing, words
+
+SAMPLE = 1_000  # rows, spread over the table, that are enough to tell
+SURE, LIKELY, POSSIBLE = 2, 1, 0  # a question that is only possible is read only on request
+
+_MOST = 0.7  # of rows must be in good order: real ballots have spoiled ones among them
+_FIELDS = re.compile(r"(?i)comment|remark|\bnotes?\b|e-?mail|name|^column \d+$")
+_NOT_ANSWERS = re.compile(r"(^|[-_ ])(DO|TEXT)($|[-_])|(?i:display order|viewing order)")
+
+
+class Question(NamedTuple):
+    name: str
+    code: str
+    columns: list[str]
+    labels: list[str]
+    cells: str  # "ranks", "items" or "list"
+    belief: int
+    separator: str = ""
+
+
+class Survey:
+    """A sample of the rows, in the columns that were listed or that may hold answers."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.listed = [table.column(name, "columns") for name in table.options.get("columns", ())]
+        roles = ["person", *table.options.keys() & {"task", "weight"}]
+        others = table.others(table.usual(role) or "" for role in roles)
+        self.columns = self.listed or [name for name in others if not _NOT_ANSWERS.search(name)]
+        rows = table.frame.sample(SAMPLE, seed=0) if len(table) > SAMPLE else table.frame
+        self.cells = {column: Cells.of(rows[column]) for column in self.columns}
+        values = [cells.values.cast(pl.String, strict=False) for cells in self.cells.values()]
+        ranks = parse_ranks(pl.concat([pl.Series(dtype=pl.String), *values]))
+        starts = bounds_of(np.array([len(part) for part in values], np.int64))
+        self.ranks = {
+            column: ranks[start:].take(cells.codes)
+            for (column, cells), start in zip(self.cells.items(), starts, strict=False)
+        }
+
+    def questions(self) -> Iterator[Question]:
+        numbered, stems = (
+            self._whole(by_number(self.table, self.columns)),
+            self._whole(by_stem(self.table, self.columns)),
+        )
+        places: set[str] = set()
+        for group in numbered:
+            worded = names_places(self.table, group)
+            places.update(group.columns if worded else ())
+            yield Question(*group, "items", self._as_places(group.columns, worded))
+        for group in stems + numbered:
+            if self._holds_ranks(group.columns):
+                settled = places.issuperset(group.columns)
+                yield Question(
+                    *group, "ranks", POSSIBLE if settled else self._as_ranks(group.columns)
+                )
+        grids = {
+            column for group in stems if is_grid(self.table, group) for column in group.columns
+        }
+        yield from self._bare([column for column in self.columns if column not in places | grids])
+        for column, dtype in self.table.frame.schema.items():
+            if dtype in (pl.List(pl.String), pl.List(pl.Int64), pl.List(pl.Int32)):
+                yield Question(column, column, [column], [], "list", LIKELY)
+        if len(self.listed) < 2:
+            yield from filter(None, map(self._as_list, self.columns))
+
+    def _whole(self, groups: Iterator[Group]) -> list[Group]:
+        """Columns that the user listed are one question, never a part of it."""
+        return [group for group in groups if len(group.columns) >= len(self.listed)]
+
+    def _grid(self, columns: list[str]) -> Floats:
+        return np.stack([self.ranks[column] for column in columns], axis=1)
+
+    def _holds_ranks(self, columns: list[str]) -> bool:
+        grid = self._grid(columns)
+        return bool(np.isnan(grid).sum() <= np.isfinite(grid).sum())
+
+    def _as_ranks(self, columns: list[str]) -> int:
+        strict, tied = _orderliness(self._grid(columns))
+        return SURE if strict >= _MOST else LIKELY if tied >= 0.9 else POSSIBLE
+
+    def _as_places(self, columns: list[str], worded: bool) -> int:
+        """`worded` headings say that they are places. Others must show it by their cells."""
+        values, grid = stack([self.cells[column] for column in columns])
+        blank = (is_missing(values) | (words(values) == "0")).to_numpy() | (vote_marks(values) > 0)
+        filled = ~blank[grid]
+        several = filled.sum(axis=1) > 1
+        if not several.any():
+            return LIKELY if worded else POSSIBLE
+        repeated = repeats(grid, filled).any(axis=1)
+        if worded:
+            spoiled = np.mean(repeated, where=several) >= 0.5
+            return SURE if not spoiled else LIKELY if several.sum() < 10 else POSSIBLE
+        gaps = (filled[:, 1:] & ~filled[:, :-1]).any(axis=1)
+        clean = np.mean(~repeated & ~gaps, where=several)
+        if (as_ranks := self._as_ranks(columns)) > POSSIBLE:
+            return SURE if as_ranks == SURE and clean >= _MOST else POSSIBLE
+        # Places share their items, where separate questions and tick boxes each have their own.
+        homes = np.bincount(np.concatenate([np.unique(column) for column in grid.T]))
+        if clean < 0.9 or (homes[grid[filled]] > 1).mean() < 0.3:
+            return POSSIBLE
+        return LIKELY if np.isfinite(self._grid(columns)).any() else SURE
+
+    def _bare(self, columns: list[str]) -> Iterator[Question]:
+        """Headings with no question around them: neighbouring columns of small numbers."""
+        if self.listed:
+            runs = [self.listed] if self._holds_ranks(self.listed) else []
+        else:
+            small = [column for column in columns if self._is_small(column, len(columns))]
+            runs = [list(run) for inside, run in groupby(columns, {*small}.__contains__) if inside]
+            runs = [self._trim(run) for run in runs + [small] * (len(runs) > 1)]
+        places = self.listed or columns
+        if len(places) > 1 and (
+            self.table.options.get("cells") == "items" or (self.listed and not runs)
+        ):
+            yield Question("", "", places, places, "items", self._as_places(places, False))
+        for run in runs:
+            if len(run) > 1:
+                yield Question(
+                    "", "", run, [*map(self.table.title, run)], "ranks", self._as_ranks(run)
+                )
+
+    def _is_small(self, column: str, most: int) -> bool:
+        ranks = self.ranks[column]
+        numbers = ranks[np.isfinite(ranks)]
+        if not len(numbers):  # an item that nobody ranked, or a field that nobody filled in
+            return self._holds_ranks([column]) and not _FIELDS.search(column)
+        return self._holds_ranks([column]) and bool(np.median(numbers) <= most + 1)
+
+    def _trim(self, run: list[str]) -> list[str]:
+        """Leave out weights, and demographics at either end that spoil the order of the rest."""
+        if _orderliness(self._grid(run))[0] > 0.98:
+            return run
+        run = [column for column in run if column != self.table.usual("weight")]
+        ends = product(range(8 if len(run) < 60 else 2), repeat=2)
+        parts = [
+            run[left : len(run) - right] for left, right in ends if left + right < len(run) - 1
+        ]
+        scores = np.array([_orderliness(self._grid(part)) for part in parts]).reshape(-1, 2)
+        if not parts or (len(self.table) < 8 and scores[0, 1] == 1):  # too few ties to be suspect
+            return run
+        for score, needed in zip(
+            scores.T, (max(_MOST, scores[0, 0] + 0.5), max(0.9, scores[0, 1] + 0.3)), strict=True
+        ):
+            if score.max() >= needed:
+                return max(
+                    (parts[at] for at in np.flatnonzero(score >= score.max() - 0.02)), key=len
+                )
+        return run
+
+    def _as_list(self, column: str) -> Question | None:
+        values = self.cells[column].values.drop_nulls()
+        if values.dtype != pl.String or not values.str.contains("[>;|,]").any():
+            return None
+        uses = {sign: values.str.contains(sign, literal=True).sum() for sign in ">;|,"}
+        separator = next((sign for sign in uses if uses[sign] >= 0.3 * len(values)), None)
+        if separator is None:
+            return None
+        bounds, names, _ = split_lists(values, separator)
+        item = Cells.of(names).codes.tolist()
+        steps = pairwise(zip(owners(bounds).tolist(), item, strict=True))
+        pairs = {(a, b) for (row, a), (same, b) in steps if row == same}
+        reordered = any((b, a) in pairs for a, b in pairs)
+        complete = len(values) > 1 and (np.diff(bounds) == len({*item})).mean() >= _MOST
+        title = self.table.title(column)
+        worded = separator == ">" or re.search(r"(?i)rank|order|prefer|ballot", title)
+        decimals = values.str.contains(r"^-?\d+(,\d+)?$").all() and not worded
+        prose = separator == "," and (decimals or len(item) < 2 * len({*item}))
+        likely = not prose and (worded or reordered or len(self.columns) == 1)
+        belief = SURE if complete or (worded and reordered) else LIKELY if likely else POSSIBLE
+        return Question(title, column, [column], [], "list", belief, separator)
+
+
+def _orderliness(grid: Floats) -> tuple[float, float]:
+    """The shares of the answered rows that rank 1, 2, 3..., and that do so allowing for ties."""
+    grid = np.where(np.isnan(grid), np.inf, grid)
+    if not (np.isfinite(grid) & (grid > 1)).any():  # ticks, or first choices only
+        return 0, float((grid == 1).sum(axis=1).max() == 1)
+    from_zero = ((grid == 0).sum(axis=1) == np.isfinite(grid).any(axis=1)).all()
+    grid = np.sort(grid + 1 if from_zero else np.where(grid == 0, np.inf, grid), axis=1)
+    grid = grid[np.isfinite(grid[:, 0])]
+    in_place = (grid == np.arange(1, grid.shape[1] + 1)) | np.isinf(grid)
+    before = np.pad(grid, ((0, 0), (1, 0)))[:, :-1]
+    # After a tie, some skip a number (1, 1, 3), some do not (1, 1, 2), and some average.
+    tied = in_place | (grid == before) | (grid == before + 1) | (np.modf(grid)[0] == 0.5)
+    return float(in_place.all(axis=1).mean()), float(tied.all(axis=1).mean())

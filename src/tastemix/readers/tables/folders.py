@@ -1,0 +1,138 @@
+"""A folder or a pattern of files as a run of tables, none of them too large for memory."""
+
+import glob
+import gzip
+import os
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tastemix.errors import InputError, listed
+from tastemix.readers.tables import limits
+from tastemix.readers.tables.load import damage, form_of, open_source, tables_of, tidy
+from tastemix.readers.tables.table import CellError, Table
+from tastemix.readers.tables.text import decoded, delimited_table
+
+ROWS = 4_000_000  # of a Parquet file, at a time
+BYTES = 128 * 2**20  # of a text file, at a time
+LARGE = 4  # a lone file of more pieces than this is read in pieces
+_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq")
+
+
+def files_of(source: object) -> list[Path] | None:
+    """The files that a folder or a pattern stands for, or None if the source is neither."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    name = os.path.expanduser(source)  # noqa: PTH111 (Path's own raises on an unknown user)
+    if os.path.isdir(name):  # noqa: PTH112
+        inside = [path.relative_to(name) for path in Path(name).rglob("*")]
+        # Tools that write such folders leave files like _SUCCESS and .crc beside the data.
+        shown = [path for path in inside if not any(part[0] in "._" for part in path.parts)]
+        found = [name / path for path in shown if path.suffix.lower() in _ENDINGS]
+    elif not os.path.exists(name) and any(mark in name for mark in "*?["):  # noqa: PTH110
+        found = [Path(path) for path in glob.glob(name, recursive=True)]  # noqa: PTH207
+    else:
+        return None
+    if not (files := sorted(path for path in found if path.is_file())):
+        raise InputError(f"There is no CSV or Parquet file in {name[:200]!r}.")
+    return files
+
+
+def is_large(path: Path) -> bool:
+    """Whether one file should be read in pieces."""
+    if not path.is_file():
+        return False
+    if form_of(path) == "Parquet":
+        with damage(path.name, "Parquet"):
+            return bool(_scan(path).select(pl.len()).collect().item() > LARGE * ROWS)
+    return (
+        form_of(path) is None and path.stat().st_size * (5 if _packed(path) else 1) > LARGE * BYTES
+    )
+
+
+def pieces(files: list[Path]) -> Iterator[Table]:
+    """Each piece knows its file's name and its rows' numbers there."""
+    root = os.path.commonpath([path.resolve().parent for path in files])
+    for path in files:
+        for table in _pieces_of(path):
+            table.name = str(path.resolve().relative_to(root))
+            if len(table):
+                yield table
+
+
+def _pieces_of(path: Path) -> Iterator[Table]:
+    if form_of(path) == "Parquet":
+        with damage(path.name, "Parquet"):
+            rows = _scan(path).select(pl.len()).collect().item()
+        for first in range(0, rows, ROWS):
+            with damage(path.name, "Parquet"):
+                frame = _scan(path).slice(first, ROWS).collect()
+            yield tidy(Table(frame, path.name, typed=True, first_row=first + 1))
+    elif form_of(path) is None:
+        yield from _text_pieces(path)
+    else:
+        yield from tables_of(open_source(path)).values()
+
+
+def _text_pieces(path: Path) -> Iterator[Table]:
+    """Blocks that end between rows, each read under the file's own header."""
+    heading, done = b"", 0
+    with damage(path.name, "text"), (gzip.open if _packed(path) else open)(path, "rb") as stream:
+        while block := stream.read(BYTES):
+            if b"\0" in block[:100]:  # UTF-16 cannot be cut at a byte
+                block += stream.read(limits.FILE_BYTES)
+            lines = [block, stream.readline(BYTES)]
+            quotes = block.count(b'"') + lines[1].count(b'"')
+            while quotes % 2 and len(lines) < 1_000:  # the line break was inside a quoted cell
+                lines.append(stream.readline(BYTES))
+                quotes += lines[-1].count(b'"')
+            table = delimited_table(decoded(path.name, b"".join([heading, *lines])))
+            above = table.first_row - 1
+            heading = heading or b"".join(block[: 2**20].splitlines(keepends=True)[:above])
+            table.first_row, done = table.first_row + done, done + len(table)
+            if len(table):
+                yield tidy(table)
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    """Folders named like date=2024-01-31 hold a column of the files in them."""
+    return pl.scan_parquet(path, glob=False, hive_partitioning="=" in path.parent.name)
+
+
+def _packed(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(2) == b"\x1f\x8b"
+
+
+@dataclass(eq=False)
+class Joined(Table):
+    """Pieces end to end, whose errors still name the piece's own file and row."""
+
+    parts: list[Table] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, files: list[Path], name: str) -> "Joined":
+        parts = list(pieces(files))
+        if not parts:
+            raise InputError(f"The files in {name} have no rows below their headers.")
+        for part in parts:
+            if odd := set(part.frame.columns) ^ set(parts[0].frame.columns):
+                raise InputError(
+                    f"{parts[0].name} and {part.name} differ in the columns {listed(sorted(odd))}. "
+                    "Read files of one layout together."
+                )
+        frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
+        notes = [note for part in parts for note in part.notes]
+        typed, first = all(part.typed for part in parts), parts[0]
+        return cls(frame, name, typed, 0, first.titles, first.separator, notes=notes, parts=parts)
+
+    def error(self, row: int | np.integer[Any], column: str | None, problem: str) -> CellError:
+        starts = [0, *accumulate(map(len, self.parts))]
+        part = bisect_right(starts, self.row(row)) - 1
+        return self.parts[part].error(self.row(row) - starts[part], column, problem)

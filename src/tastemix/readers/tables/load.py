@@ -1,0 +1,265 @@
+"""The one loader: a file or a frame becomes tables, one for each sheet."""
+
+import os
+import re
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Bools
+from tastemix.errors import InputError, listed, require
+from tastemix.readers.tables import limits
+from tastemix.readers.tables.header import SAMPLE, distinct_names, find_header
+from tastemix.readers.tables.names import TOTALS, spell, squash
+from tastemix.readers.tables.table import Table, trimmed
+from tastemix.readers.tables.text import Text, delimited_table, read_text
+
+Sheets = dict[str, Table]  # a source without sheets has one table, under ""
+
+_FORMATS = {
+    b"PAR1": "Parquet",
+    b"PK\x03\x04": "Excel",
+    b"\xd0\xcf\x11\xe0": "Excel",
+    b"$FL2": "SPSS",
+    b"$FL3": "SPSS",
+}
+
+
+def as_path(source: object) -> Path | None:
+    """The file that a source names, or None if it is data in memory."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises on an unknown user)
+    if os.path.isdir(path):  # noqa: PTH112 (Path's own raises on a very long name)
+        raise InputError(f"{path} is a folder. Name a file in it.")
+    if not os.path.exists(path):  # noqa: PTH110
+        raise InputError(f"There is no file {str(path)[:200]!r}.")
+    return path
+
+
+def form_of(path: Path) -> str | None:
+    """The binary format that a file starts with, or None for text."""
+    if not path.is_file():  # a pipe can be read only once
+        return None
+    try:
+        with path.open("rb") as file:
+            return _FORMATS.get(file.read(4))
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path.name} cannot be read: {error.strerror}.")
+
+
+def open_source(source: object, sheet: str | int | None = None) -> Sheets | Text:
+    """The tables in a binary file or a frame, or else the text of a file."""
+    path = as_path(source)
+    if path is None:
+        return {"": tidy(Table(_as_frame(source), "the frame", typed=True, first_row=0))}
+    form = form_of(path)
+    if form is None:
+        try:
+            return read_text(path)
+        except OSError as error:
+            raise _unreadable(path, error) from None
+    with damage(path.name, form):
+        if form == "Excel":
+            return _workbook(path, sheet)
+        return {"": tidy(_parquet(path) if form == "Parquet" else _spss(path))}
+
+
+def tables_of(opened: Sheets | Text) -> Sheets:
+    return {"": tidy(delimited_table(opened))} if isinstance(opened, Text) else opened
+
+
+def side_table(source: object, kind: str) -> Table:
+    """A table that goes with the data, such as a list of items. Of a workbook, the first sheet."""
+    table = next(iter(tables_of(open_source(source)).values()))
+    table.kind = kind
+    return table
+
+
+@contextmanager
+def damage(name: str, form: str) -> Iterator[None]:
+    """Parsers of binary formats fail in many ways, Rust panics among them. All mean one thing."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
+        raise
+    except BaseException as error:
+        cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
+        raise InputError(
+            f"{name} cannot be read as {form} ({cause}). It may be damaged, protected by a "
+            "password or an archive. Export it again, or save it as CSV."
+        ) from None
+
+
+def _as_frame(source: Any) -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return source.lazy().collect()
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(source, pandas.DataFrame):
+        return _from_pandas(source)
+    if isinstance(source, dict):
+        try:
+            return pl.DataFrame(source, strict=False)
+        except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
+            raise InputError(f"The dict is not a table of columns: {error}") from None
+    raise InputError(f"Expected a path, or a Polars or pandas frame, not {type(source).__name__}.")
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """Convert by column, as Polars' own conversion needs pyarrow. An index of ids is kept."""
+    named = any(name is not None and name not in frame for name in frame.index.names)
+    if named or (frame.index.dtype.kind == "O" and frame.index.names == [None]):
+        frame = frame.reset_index(allow_duplicates=True, names=None if named else "column 1")
+    columns = []
+    for name, (_, column) in zip(distinct_names([*map(str, frame)]), frame.items(), strict=True):
+        if getattr(column.dtype, "tz", None):
+            column = column.dt.tz_convert(None)
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
+            values = column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None)
+            columns.append(pl.Series(name, values, nan_to_null=True))
+        else:
+            values = column.astype(object).where(column.notna(), None).tolist()
+            if len(set(map(type, values)) - {type(None), int, float}) and column.dtype == object:
+                values = _one_type(values)
+            columns.append(pl.Series(name, values, strict=False))
+    return pl.DataFrame(columns)
+
+
+def _one_type(values: list[Any]) -> list[Any]:
+    mixed = len(set(map(type, values)) - {type(None)}) > 1
+    return [None if value is None else str(value) for value in values] if mixed else values
+
+
+def _parquet(path: Path) -> Table:
+    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+    limits.check(path.name, cells, limits.CELLS, "cells")
+    return Table(scan.collect(), path.name, typed=True)
+
+
+def _spss(path: Path) -> Table:
+    """Cells become their value labels, and variable labels the columns' titles."""
+    pyreadstat = require("pyreadstat", "spss")
+    about = pyreadstat.read_sav(str(path), metadataonly=True, output_format="dict")[1]
+    limits.check(path.name, (about.number_rows or 0) * about.number_columns, limits.CELLS, "cells")
+    columns, about = pyreadstat.read_sav(str(path), output_format="dict")
+    frame = pl.DataFrame(
+        _labelled(name, values, about.variable_value_labels.get(name, {}))
+        for name, values in columns.items()
+    )
+    titles = {name: title for name, title in about.column_names_to_labels.items() if title}
+    return Table(frame, path.name, titles=titles)
+
+
+def _labelled(name: str, values: Any, labels: dict[Any, str]) -> pl.Series:
+    present = [None if value != value else value for value in values]
+    plain = {v: f"{v:.15g}" if isinstance(v, float) else str(v) for v in set(present) - {None}}
+    # Labels on the ends of a scale only ("Best", "Worst") say less than the numbers do.
+    words = labels if plain.keys() <= labels.keys() else plain
+    return pl.Series(name, [words.get(value) for value in present], pl.String)
+
+
+def _workbook(path: Path, sheet: str | int | None) -> Sheets:
+    import fastexcel
+
+    if zipfile.is_zipfile(path):
+        _check_workbook(path)
+    book = fastexcel.read_excel(path.read_bytes())
+    names = book.sheet_names
+    if sheet is not None:
+        chosen = [name for name in names if squash(name) == squash(sheet)]
+        chosen = chosen or [name for at, name in enumerate(names, 1) if str(at) == str(sheet)]
+        if not chosen:
+            raise InputError(
+                f"{path.name} has no sheet {sheet!r} for {spell('sheet')}. "
+                f"Its sheets are {listed(names, 15)}."
+            )
+        names = [sheet] if isinstance(sheet, str) and sheet in names else chosen[:1]
+    sheets = {}
+    for name in names:
+        cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        header = find_header(cells.head(SAMPLE).rows())
+        if header and cells.height > header.end:
+            frame = cells[header.end :, : len(header.names)]
+            frame.columns = header.names
+            table = Table(frame, path.name, first_row=header.end + 1, titles=header.titles)
+            sheets[name] = tidy(table)
+    if not sheets:
+        raise InputError(f"{path.name} has no sheet with rows below a header.")
+    return sheets
+
+
+def _check_workbook(path: Path) -> None:
+    """A sheet is unpacked into a full rectangle, so two far-apart cells can end memory."""
+    with zipfile.ZipFile(path) as archive:
+        most = max(limits.PACKED_BYTES, limits.PACKING * path.stat().st_size)
+        size = sum(part.file_size for part in archive.infolist())
+        limits.check(f"{path.name}, unpacked,", size, min(most, limits.WORKBOOK_BYTES), "bytes")
+        for part in archive.namelist():
+            if "worksheets/" in part and part.endswith(".xml"):
+                xml = archive.read(part)
+                letters = set(re.findall(rb' r="([A-Z]{2,})\d', xml)) or {b"Z"}
+                last = max(letters, key=lambda word: (len(word), word))[:4]
+                width = sum((letter - 64) * 26**at for at, letter in enumerate(last[::-1]))
+                height = max(map(int, re.findall(rb'row r="(\d{1,12})', xml)), default=0)
+                limits.check(path.name, width * height, limits.WORKBOOK_CELLS, "cells in a sheet")
+
+
+def tidy(table: Table) -> Table:
+    """Drop empty rows, totals, and the repeats of the header that joining files leaves behind."""
+    frame = table.frame
+    limits.check(table.name, frame.width, limits.COLUMNS, "columns")
+    if frame.width and frame.height:
+        first = frame.to_series(0)
+        # Only the few rows that the first column does not clear are looked at in full.
+        suspect = first.is_null()
+        if first.dtype == pl.String:
+            suspect |= (first < "!") | (first == first.name)
+        rows = suspect.arg_true()
+        if len(rows):
+            _drop_filler(table, rows)
+        _drop_total(table)
+    if not len(table):
+        raise InputError(f"{table.name} has no rows below its header. {table.contents()}")
+    return table
+
+
+def _drop_total(table: Table) -> None:
+    first = table.frame.to_series(0)
+    if (
+        not table.typed
+        and len(table)
+        and squash(first[-1]) in TOTALS
+        and (first == first[-1]).sum() == 1
+    ):
+        table.drop(np.arange(len(table)) == len(table) - 1, "Dropped {} of totals at the end.")
+
+
+def _is_heading(cells: pl.Series, column: pl.Series) -> Bools:
+    return cells.cast(pl.String).eq_missing(column.name).to_numpy()
+
+
+def _drop_filler(table: Table, rows: pl.Series) -> None:
+    columns = [trimmed(column) for column in table.frame[rows]]
+    blank = np.logical_and.reduce([column.is_null().to_numpy() for column in columns])
+    repeat = np.zeros(len(rows), bool)
+    # Under a header of numbers or of items, an equal row is somebody's answer.
+    second = table.frame.to_series(min(1, len(columns) - 1))
+    if not table.typed and not any(column.name.isdigit() for column in columns):
+        repeat = np.logical_and.reduce([_is_heading(column, column) for column in columns])
+        repeat &= not _is_heading(second, columns[0]).any()
+    filler = np.zeros(len(table), bool)
+    filler[rows.to_numpy()] = blank | repeat
+    table.drop(filler)
+    if repeat.any():
+        table.notes.append(f"Rows that repeat the header were dropped: {repeat.sum():,}.")

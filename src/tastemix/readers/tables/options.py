@@ -1,0 +1,62 @@
+"""The readers' keyword arguments: checking them, and applying remembered ones to a later file."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tastemix.errors import InputError, listed
+from tastemix.readers.tables.names import USUAL, spell, squash
+from tastemix.readers.tables.table import Table
+
+_VALUES = {
+    "unranked": ("worse", "unseen"),
+    "cells": ("ranks", "items"),
+    "count": ("lines", "units"),
+    "dates": ("day-first", "month-first"),
+    "decimal": (".", ","),
+    "worst_from": ("rest", "all"),
+    "answers": ("positions", "items"),
+}
+_LISTS = ("attributes", "categorical", "columns", "alternatives")
+
+
+def checked(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, with every list as a list of text."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, values in _VALUES.items():
+        if name in given and given[name] not in values:
+            allowed = listed(values).replace(" and ", " or ")
+            raise InputError(f"{spell(name)} must be {allowed}, not {given[name]!r}.")
+    for name in given.keys() & _LISTS:
+        many = isinstance(given[name], Iterable) and not isinstance(given[name], str)
+        given[name] = [str(value) for value in given[name]] if many else [str(given[name])]
+    if len(given.get("alternatives", ())) == 1:
+        given["alternatives"] = given["alternatives"][0].split(",")
+    if hasattr(given.get("none"), "item"):  # a NumPy scalar
+        given["none"] = given["none"].item()
+    return given
+
+
+def _has(table: Table, role: str, name: str) -> bool:
+    if role == "available" and any(squash(name) in squash(c) for c in table.frame.columns):
+        return True  # it may be part of each alternative's heading
+    return bool(table.matches(name))
+
+
+def applicable(remembered: dict[str, Any], table: Table) -> dict[str, Any]:
+    """The remembered options, without those that name what this table does not have."""
+    absent = {
+        role
+        for role in USUAL[table.kind].keys() & remembered.keys()
+        if remembered[role] not in ("", "1") and not _has(table, role, remembered[role])
+    }
+    options = {name: remembered[name] for name in remembered.keys() - absent - {"sheet"}}
+    if "columns" in options:
+        options["columns"] = [name for name in options["columns"] if table.matches(name)]
+        if len(options["columns"]) < min(2, len(remembered["columns"])):
+            del options["columns"]
+    table.options = {}
+    if table.kind == "rankings" and table.usual("item") and table.usual("rank"):
+        options = {
+            name: v for name, v in options.items() if name not in ("question", "columns", "cells")
+        }
+    return options

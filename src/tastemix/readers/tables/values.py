@@ -1,0 +1,111 @@
+"""Cells as numbers and as yes or no."""
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Bools, Floats
+from tastemix.errors import AmbiguousError
+from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.table import Cells, Table
+
+MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", ".", "?"]
+
+_YES = ["yes", "y", "true", "t", "x", "chosen", "selected", "checked", "ja", "oui", "wahr", "vrai"]
+_NO = ["no", "n", "false", "f", "not chosen", "not selected", "unchecked", "nein", "non", "falsch"]
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:\{}\d{{3}})+(?:\{}\d*)?$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 and 1.234 depend on where one lives
+
+
+def words(values: pl.Series) -> pl.Series:
+    """Any values as lower-case text."""
+    return values.cast(pl.String, strict=False).str.normalize("NFKC").str.to_lowercase()
+
+
+def is_missing(values: pl.Series) -> pl.Series:
+    """Which values are empty, or a program's way of writing so."""
+    if values.dtype != pl.String:
+        return values.is_null()
+    return words(values).is_in(MISSING).fill_null(True)
+
+
+def parse_numbers(table: Table, values: pl.Series, ask: bool = True) -> pl.Series:
+    """Distinct values as Float64, and null where one is not a finite number."""
+    if values.dtype == pl.String:
+        numbers = _from_text(table, values, ask)
+    elif values.dtype.is_numeric() or values.dtype == pl.Boolean:
+        numbers = values.cast(pl.Float64)
+    else:
+        return pl.repeat(None, len(values), dtype=pl.Float64, eager=True)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def _from_text(table: Table, text: pl.Series, ask: bool) -> pl.Series:
+    plain = text.cast(pl.Float64, strict=False)
+    points_are_decimal = table.separator != ";" and table.options.get("decimal") != ","
+    if points_are_decimal and plain.null_count() == text.null_count():
+        return plain
+    text = (
+        text.str.normalize("NFKC")
+        .str.replace_all(r"[\p{Sc}%'\u2019]", "")
+        .str.replace_all(r"(\d)\s(\d{3})", "${1}${2}")
+        .str.strip_chars()
+        .str.replace(r"^\((.*)\)$|^(.*)-$|^[\u2212\u2013](.*)$", "-${1}${2}${3}")
+    )
+    decimal = table.options.get("decimal") or _decimal_mark(table, text, ask)
+    thousands = "." if decimal == "," else ","
+    grouped = text.str.contains(_GROUPED.format(thousands, decimal)).fill_null(False)
+    text = text.str.replace_all(thousands, "", literal=True).zip_with(grouped, text)
+    return text.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def _decimal_mark(table: Table, text: pl.Series, ask: bool) -> str:
+    either = text.str.contains(_EITHER)
+    clear = text.filter(~either)
+    comma = clear.str.contains(r"^[-+]?[\d.]*,\d+$|^[-+]?\d+(\.\d{3}){2,}$").any()
+    point = clear.str.contains(r"^[-+]?[\d,]*\.\d+$|^[-+]?\d+(,\d{3}){2,}$").any()
+    if point or comma:
+        return "." if point else ","
+    doubtful = text.filter(either & (text.str.contains(",") | (table.separator == ";")))
+    if ask and len(doubtful):
+        raise AmbiguousError(
+            f"{table.name}, column {text.name!r}: {doubtful[0]!r} could have a decimal mark or a "
+            f"thousands mark. Give the decimal mark: {spell('decimal', ',')} "
+            f"or {spell('decimal', '.')}.",
+            "decimal",
+            (",", "."),
+        )
+    return "," if table.separator == ";" else "."
+
+
+def number_cells(table: Table, column: str, allow_empty: bool = False) -> Cells:
+    """A column that must hold numbers, with null for the empty cells if those are allowed."""
+    cells = table.cells(column)
+    numbers = parse_numbers(table, cells.values)
+    wrong = numbers.is_null() & ~(is_missing(cells.values) & allow_empty)
+    table.refuse(
+        cells.where(wrong), column, "{} is not a finite number. Correct it or delete the row."
+    )
+    return Cells(numbers, cells.codes)
+
+
+def numbers(table: Table, column: str, allow_empty: bool = False) -> Floats:
+    """A number for each row, and NaN for the empty cells if those are allowed."""
+    values, codes = number_cells(table, column, allow_empty)
+    return values.to_numpy().take(codes)
+
+
+def parse_marks(values: pl.Series) -> Floats:
+    """Distinct values as numbers, with yes as 1, no and empty as 0, and NaN for anything else."""
+    text = words(values)
+    marks = text.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy().copy()
+    marks[text.is_in(_YES).fill_null(False).to_numpy()] = 1
+    marks[(text.is_in([*_NO, "faux"]) | is_missing(values)).to_numpy()] = 0
+    return marks
+
+
+def flags(table: Table, column: str) -> Bools:
+    """A column that must hold yes or no."""
+    cells = table.cells(column)
+    marks = parse_marks(cells.values)
+    table.refuse(cells.where(~np.isin(marks, (0, 1))), column, "{} is neither 1 (yes) nor 0 (no).")
+    return cells.where(marks == 1)

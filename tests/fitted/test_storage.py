@@ -1,0 +1,71 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tastemix as tm
+
+
+@pytest.fixture
+def saved(tmp_path):
+    tm.uniform_geometric(6, 2, 2).save(tmp_path / "model.tmx")
+    return tmp_path / "model.tmx"
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    members[name] = change(members[name])
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, content in members.items():
+            archive.writestr(member, content)
+
+
+def npy(array):
+    np.save(stream := io.BytesIO(), array)
+    return stream.getvalue()
+
+
+def test_no_flipped_bit_or_cut_goes_unnoticed(saved):
+    whole, tastes = saved.read_bytes(), tm.load(saved).tastes()
+    for position in range(0, len(whole), 7):
+        flipped = bytearray(whole)
+        flipped[position] ^= 1 << position % 8
+        for damaged in (flipped, whole[:position]):
+            saved.write_bytes(damaged)
+            try:
+                assert tm.load(saved).tastes().equals(tastes)
+            except tm.InputError as error:
+                assert "model.tmx" in str(error)  # noqa: PT017
+
+
+def test_a_newer_format_is_refused_by_name(saved):
+    rewrite(saved, "manifest.json", lambda text: json.dumps(json.loads(text) | {"version": 99}))
+    with pytest.raises(tm.InputError, match=r"model\.tmx was saved by a newer tastemix"):
+        tm.load(saved)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda _: npy(np.array([{"a": "pickle"}])),
+        lambda _: npy(np.zeros((2, 5))),
+        lambda _: npy(np.full((2, 6), np.nan)),
+        lambda content: content.replace(b"(2, 6), }" + b" " * 11, b"(2, 600000000000), }"),
+    ],
+)
+def test_arrays_that_do_not_belong_are_refused(saved, change):
+    rewrite(saved, "coefficients.npy", change)
+    with pytest.raises(tm.InputError, match="damaged"):
+        tm.load(saved)
+
+
+@pytest.mark.parametrize("items", [["007", "7", "NA"], pl.Series([3, 1, 2**40], dtype=pl.UInt64)])
+def test_ids_keep_their_type(tmp_path, items):
+    fit = tm.from_tastes([1, 2, 3], items=items)
+    fit.save(tmp_path / "m")
+    assert tm.load(tmp_path / "m").tastes().equals(fit.tastes())
+    assert tm.load(tmp_path / "m").tastes().schema["item"] == pl.Series(items).dtype

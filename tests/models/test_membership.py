@@ -1,0 +1,110 @@
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+
+import naive
+import tastemix as tm
+from tastemix.likelihoods import pack
+from tastemix.likelihoods.counts import CountLikelihood
+from tastemix.models.membership import PurchaseMembership
+
+TASTES = np.random.default_rng(0).dirichlet(np.full(120, 0.1), 4)
+TRUTH = tm.from_tastes(TASTES, kind="purchases", model="lda", alpha=[0.4, 0.3, 0.2, 0.1])
+
+
+@pytest.mark.parametrize("length", [8, 100])
+def test_lda_recovers_types_profiles_prior_and_count(length):
+    data = TRUTH.simulate(60_000 // length, length=length)
+    fit = tm.fit(data)
+    assert len(fit.segments()) == 4
+    found, distance = naive.matched(TRUTH, fit)
+    assert distance < 0.06
+    np.testing.assert_allclose(fit.segments()["alpha"][found], [0.4, 0.3, 0.2, 0.1], rtol=0.3)
+    gaps = naive.memberships(fit, data)[:, found] - naive.memberships(TRUTH, data)
+    assert abs(gaps).mean() < 0.02
+
+
+def test_plsa_recovers_the_types():
+    assert naive.matched(TRUTH, tm.fit(TRUTH.simulate(600, length=100), 4, model="plsa"))[1] < 0.06
+
+
+@pytest.mark.parametrize("model", ["lda", "plsa"])
+@pytest.mark.parametrize(
+    ("kind", "design"), [("rankings", {"length": 4}), ("choices", {"worst": True})]
+)
+def test_mixed_membership_on_tasks(model, kind, design):
+    truth = tm.uniform_geometric(10, 3, 1.8, kind=kind, model="lda", alpha=0.2)
+    fit = tm.fit(truth.simulate(400, tasks=20, **design), 3, model=model)
+    assert naive.matched(truth, fit)[1] < 0.08
+
+
+def test_a_given_prior_is_kept():
+    assert tm.fit(TRUTH.simulate(100), 2, alpha=0.7).segments()["alpha"].to_list() == pytest.approx(
+        [0.7] * 2
+    )
+
+
+def test_profiles_match_a_naive_collapsed_update():
+    data = TRUTH.simulate(20, length=30)
+    expected = [
+        naive.collapsed_profile(
+            TASTES.T,
+            dict((lines["item"] - 1).value_counts().rows()),
+            np.array([0.4, 0.3, 0.2, 0.1]),
+        )
+        for lines in data.to_frame().partition_by("person")
+    ]
+    np.testing.assert_allclose(naive.memberships(TRUTH, data), expected, atol=2e-3)
+
+
+def test_the_fused_pass_matches_the_plain_formulas():
+    rng = np.random.default_rng(1)
+    table = rng.poisson(3, (7, 20))
+    model = PurchaseMembership(CountLikelihood(20), 18, 0.1, purchases=table.sum())
+    theta = model.start(np.log(np.full((1, 20), 1 / 20)), rng)
+    (shard,), _ = pack(tm.read_purchases(sparse.csr_array(table)))
+    bought = model.expect(model.prepare(theta[None]), shard)[1][:, :18]
+
+    counts, expected = theta[:360].reshape(20, 18) + 0.1, np.zeros((20, 18))
+    tastes = counts / counts.sum(axis=0)
+    for row in table:
+        odds = np.full(18, row.sum() / 18 + 0.3)
+        for _ in range(3):
+            growth = row / (tastes @ odds) @ tastes
+            odds = odds * growth * np.minimum(growth, 3)
+            odds = odds * row.sum() / odds.sum() + 0.3
+        share = tastes * odds / (tastes @ odds)[:, None]
+        others = np.maximum(counts - row[:, None] * share, 0.1) / counts.sum(axis=0)
+        share = np.maximum(odds - share, 0.3) * others
+        expected += row[:, None] * share / share.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(bought, expected, rtol=1e-3)
+
+
+def test_the_type_behind_each_purchase():
+    model = tm.from_tastes(
+        [[0.6, 0.4, 0], [0, 0.2, 0.8]], items=list("xyz"), kind="purchases", model="lda"
+    )
+    lines = pl.DataFrame({"person": [1, 1, 1, 2], "item": list("xxzy")})
+    causes = model.assign_purchases(lines)
+    assert causes["segment"].to_list() == [1, 1, 2, 1]
+    np.testing.assert_allclose(causes["probability"], [1, 1, 1, 2 / 3], atol=1e-6)
+
+
+@pytest.mark.parametrize("model", ["mixture", "plsa", "lda"])
+@pytest.mark.parametrize(
+    ("table", "segments"), [([[9, 0, 1], [0, 7, 2]] * 10, 5), (np.eye(5, 30) * 4 + 1, 20)]
+)
+def test_too_many_segments_stay_finite_and_are_reported(model, table, segments):
+    data = tm.read_purchases(sparse.csr_array(np.array(table)))
+    fit = tm.fit(data, segments, model=model)
+    assert np.isfinite(naive.weights_of(fit)).all()
+    assert np.isfinite(fit.log_likelihood(data))
+    assert re.search("Empty|Duplicate|may not identify", " ".join(fit.notes))
+
+
+def test_mixed_membership_needs_several_tasks():
+    with pytest.raises(tm.InputError, match="more than one task"):
+        tm.fit(tm.uniform_geometric(5, 2, 2).simulate(20), 2, model="lda")
