@@ -32,6 +32,13 @@ def log(lines: int = 10 * MILLION) -> pl.DataFrame:
     )
 
 
+def stamped_log() -> pl.DataFrame:
+    """The same log with a time to the second on each line, as text."""
+    seconds = np.random.default_rng(1).integers(0, 86_400, 10 * MILLION).astype("m8[s]")
+    moment = pl.col("date").cast(pl.Datetime("ms")) + pl.Series(seconds.astype("m8[ms]"))
+    return log().with_columns(moment.dt.to_string("%Y-%m-%d %H:%M:%S"))
+
+
 def orders(people: int, items: int) -> np.ndarray:
     """Ten distinct items for each person."""
     random = np.random.default_rng(0)
@@ -82,6 +89,8 @@ def from_lists(people: int) -> list:
 
 JOBS: dict[str, Callable[[Path], list]] = {
     "log, 10 million lines": lambda folder: from_csv(log(), read_purchases, folder),
+    "log, to the second": lambda folder: from_csv(stamped_log(), read_purchases, folder),
+    "log, person and item only": lambda folder: from_csv(log()[:, :2], read_purchases, folder),
     "wide, 1 million ballots of names": lambda folder: from_csv(wide_items(), read_ballots, folder),
     "wide, 1 million ballots of ranks": lambda folder: from_csv(wide_ranks(), read_ballots, folder),
     "long, 1 million top-10s": lambda folder: from_csv(long_rankings(), read_ballots, folder),

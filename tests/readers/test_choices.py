@@ -147,3 +147,22 @@ def test_public_files(public):
     assert chosen.row(0) == (1, 1, "SM", True, 1, 63, 52)
     assert dict(chosen["item"].value_counts().rows()) == {"TRAIN": 1423, "SM": 6216, "CAR": 3080}
     assert "9 tasks" in said(trips)
+
+
+def test_named_alternatives_have_constants_unless_attributes_are_listed(saved):
+    path = saved("id,cost_car,cost_bus,choice\n1,3,2,car\n1,4,1,bus\n")
+    assert read_choices(path).constants
+    assert not read_choices(path, constants=False).constants
+    assert not read_choices(path, attributes=["cost"]).constants
+
+
+def test_none_as_an_answer_is_an_alternative(saved):
+    data = read_choices(saved("id,price_A,price_B,choice\n1,3,2,A\n1,4,5,None\n"))
+    assert [task[1] for task in picks(data)] == ["A", "None"]
+    assert (data.none, data.constants) == (2, False)
+
+
+def test_an_alternative_with_only_zeros_is_none_unless_attributes_are_listed(saved):
+    path = saved("id,task,alt,brand,price,chosen\n1,1,1,1,3,0\n1,1,2,2,4,0\n1,1,3,0,0,1\n")
+    assert read_choices(path).none == 2
+    assert read_choices(path, attributes=["brand", "price"]).none is None

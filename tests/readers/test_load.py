@@ -160,3 +160,27 @@ def test_a_later_ranking_may_have_another_layout(saved, later):
     ).source.options
     data = read_again("rankings", saved(later) if isinstance(later, str) else later, options)
     assert (orders(data), data.unranked) == ([["b"]], "worse")
+
+
+@pytest.mark.parametrize(
+    ("titles", "labels", "cells"),
+    [
+        (
+            ["Rank 1", "Rank 2", "Rank 3"],
+            ["A", "B", "C"],
+            [[3, 1, 2], [2, 3, 0], [1, 2, 3], [3, 2, 1]],
+        ),
+        (
+            ["Q - A", "Q - B", "Q - C"],
+            ["Most", "Second", "Least"],
+            [[2, 3, 1], [0, 1, 2], [1, 2, 3], [3, 2, 1]],
+        ),
+    ],
+)
+def test_spss_labels_name_items_but_not_places(tmp_path, titles, labels, cells):
+    pyreadstat, pandas = pytest.importorskip("pyreadstat"), pytest.importorskip("pandas")
+    frame = pandas.DataFrame(cells, columns=["q_1", "q_2", "q_3"])
+    values = {column: dict(enumerate(labels, 1)) for column in frame}
+    path = tmp_path / "a.sav"
+    pyreadstat.write_sav(frame, str(path), column_labels=titles, variable_value_labels=values)
+    assert orders(read_rankings(path, unranked="worse")) == [[*"CAB"], [*"BC"], [*"ABC"], [*"CBA"]]

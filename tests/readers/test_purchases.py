@@ -165,3 +165,33 @@ def test_a_long_log_of_distinct_times_matches_a_plain_sort(tmp_path):
     frame.write_csv(tmp_path / "log.csv", datetime_format="%F %T")
     read = read_purchases(tmp_path / "log.csv").to_frame()
     assert read.drop("count").equals(frame.sort(frame.columns))
+
+
+def test_returns_under_an_unknown_heading_are_pointed_out(saved):
+    path = saved("customer,sku,moved\n1,a,1\n1,a,-1\n")
+    assert "'moved' has negative numbers" in said(read_purchases(path))
+
+
+@pytest.mark.parametrize("layout", ["%Y-%m-%d %H:%M:%S", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S"])
+def test_a_long_log_reads_on_every_core_as_a_plain_sort_would_give_it(layout):
+    random, lines = np.random.default_rng(0), 300_000
+    seconds = np.datetime64("2024-01-01", "s") + random.permutation(lines) * 60
+    bought = pl.DataFrame(
+        {
+            "person": random.integers(0, 5_000, lines),
+            "item": random.integers(0, 900, lines).astype(str),
+            "count": 2.0,
+            "time": seconds.astype("M8[us]"),
+        }
+    )
+    back = bought.head(3_000).with_columns(count=pl.Series([-2.0, -1.0] * 1_500))
+    data = read_purchases(
+        pl.concat([back, bought]).with_columns(pl.col("time").dt.strftime(layout))
+    )
+    left = (
+        pl.concat([back, bought])
+        .group_by("person", "item", "time")
+        .sum()
+        .filter(pl.col("count") > 0)
+    )
+    assert data.to_frame().equals(left.select(bought.columns).sort("person", "item", "time"))

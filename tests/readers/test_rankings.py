@@ -235,3 +235,56 @@ def test_public_tables(public):
     assert (len(races.items), orders(races)[0][:3]) == (87, [83, 18, 20])
     assert races.catalogue["name"][1] == "Bill Elliott"
     assert "items" not in races.source.options
+
+
+def export(header, *rows):
+    return "\n".join(",".join(map(str, row)) for row in (header, *rows))
+
+
+CYCLES = [(1, 2, 3), (2, 3, 1), (3, 1, 2), (1, 3, 2)]
+
+
+@pytest.mark.parametrize(
+    "labels", [("Plan 1", "Plan 2", "Plan 3"), ("First class", "Second class", "Bus")]
+)
+@pytest.mark.parametrize(
+    "cells", [("1", "2", "3"), ("1er choix", "2ème choix", "3e"), ("1º", "2do", "3ª")]
+)
+def test_items_that_sound_like_places_are_items(saved, labels, cells):
+    rows = [[cells[rank - 1] for rank in row] for row in CYCLES]
+    data = read_rankings(saved(export([f"Sort these [{label}]" for label in labels], *rows)))
+    assert orders(data)[1] == [labels[2], labels[0], labels[1]]
+
+
+def test_an_item_called_first_class_is_not_a_rank(saved):
+    rows = [("First class", "Second class", "Bus"), ("Bus", "First class", "Second class")]
+    assert orders(read_rankings(saved(export(["G[1]", "G[2]", "G[3]"], *rows)))) == [
+        *map(list, rows)
+    ]
+
+
+def test_a_codebooks_99_is_unranked(saved):
+    text = export(["Rank [A]", "Rank [B]", "Rank [C]"], (2, 99, 1), (99, 1, 99), (99, 99, 99))
+    data = read_rankings(saved(text), unranked="unseen")
+    assert orders(data) == [["C", "A"], ["B"]]
+    assert "Rank 99 was read as unranked" in said(data)
+
+
+def test_questions_with_the_names_of_roles_stay_questions(saved):
+    header = ["Customer", "Household", "Frequency", "ID", "Rank [A]", "Rank [B]", "Rank [C]"]
+    rows = [("Yes", 2, "Daily", at, *row) for at, row in enumerate(CYCLES)]
+    data = read_rankings(saved(export(header, *rows)))
+    assert (len(data.people), data.columns.columns) == (4, header[:3])
+    shared = read_rankings(saved(export(["Subject", *"ABC"], *(("Art", *row) for row in CYCLES))))
+    assert "same 'Subject' are one person's" in said(shared)
+
+
+def test_a_lone_column_beside_people_and_ranks_is_the_item(saved):
+    text = "respondent,drink,rank\n1,Tea,2\n1,Milk,1\n2,Tea,1\n2,Milk,2"
+    assert orders(read_rankings(saved(text))) == [["Milk", "Tea"], ["Tea", "Milk"]]
+
+
+def test_a_top_three_beside_a_full_list_is_a_second_ranking(saved):
+    text = "Sort these,Your top 2\nA;B;C;,A;B;\nB;C;A;,B;A;\nC;A;B;,C;A;"
+    with pytest.raises(AmbiguousError, match="2 rankings"):
+        read_rankings(saved(text))

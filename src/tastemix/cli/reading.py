@@ -48,7 +48,9 @@ class _TaskFlags(_Flags):
     categorical: Annotated[list[str] | None, _several("Attributes whose numbers are levels.")] = (
         None
     )
-    constants: Annotated[bool | None, _flag("Give each item a term beside the attributes.")] = None
+    constants: Annotated[
+        bool | None, Parameter(help="Give each item a term beside the attributes.", group=_GROUP)
+    ] = None
 
 
 @dataclass(kw_only=True)

@@ -1,6 +1,7 @@
 """Ids of people and items, and their positions in the arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -76,7 +77,7 @@ def factorize(column: pl.Series) -> tuple[pl.Series, Ints]:
     """Distinct values in any order, null and spare ones included, and each row's among them."""
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         categories = pl.Categories.random()
-        coded = column.cast(pl.String).cast(pl.Categorical(categories))
+        coded = on_every_core(column, pl.first().cast(pl.String).cast(pl.Categorical(categories)))
         values = categories.to_series().alias(column.name)  # they last only as long as `coded`
         codes = coded.to_physical()
     elif dense := _dense_range(column):
@@ -121,12 +122,32 @@ def occurring(codes: Ints, size: int) -> Bools:
     return seen
 
 
+def on_every_core(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression of one column. Only Polars' streaming engine shares such work out."""
+    engine: Any = "streaming" if len(column) > 4 * _BLOCK else "in-memory"
+    return column.to_frame().lazy().select(expression).collect(engine=engine).to_series()
+
+
+def in_blocks(length: int, work: Callable[[slice], object], block: int = 2 * _BLOCK) -> None:
+    """Do NumPy work on a long array in slices that stay in the cache, on every core."""
+
+    def run(starts: Ints) -> None:
+        for start in starts.tolist():
+            work(slice(start, start + block))
+
+    starts = np.arange(0, length, block)
+    if length <= 4 * _BLOCK:
+        run(starts)
+    else:
+        with ThreadPoolExecutor(cores := pl.thread_pool_size()) as pool:
+            list(pool.map(run, np.array_split(starts, cores)))
+
+
 def spread(values: NDArray[Any], codes: Ints) -> NDArray[Any]:
     """`values[codes]`, without the 64-bit copy of all the codes that NumPy would make."""
     result = np.empty_like(codes, values.dtype)
     flat, out = codes.ravel("K"), result.ravel("K")
-    for start in range(0, len(flat), _BLOCK):
-        values.take(flat[start : start + _BLOCK], out=out[start : start + _BLOCK], mode="wrap")
+    in_blocks(len(flat), lambda part: values.take(flat[part], out=out[part], mode="wrap"))
     return result
 
 

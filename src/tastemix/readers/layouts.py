@@ -38,8 +38,8 @@ def read(
     options = checked(options)
     data = _parse(kind, source, options, remembered)
     if remembered is None and not len(data.item if kind == "choices" else data.items):
-        notes = " ".join(data.source.notes)
-        raise InputError(f"There are no {kind} to read in {data.source.name}. {notes}".strip())
+        notes = " ".join([*data.source.notes, f"It was read as: {data.source.layout}"])
+        raise InputError(f"There are no {kind} to read in {data.source.name}. {notes}")
     kept = data.source.options
     if "items" in options and "design" not in kept:
         data = with_catalogue(data, options["items"])

@@ -13,10 +13,11 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Choices
 from tastemix.errors import AmbiguousError, InputError, listed
 from tastemix.readers.choices.offers import Offers
+from tastemix.readers.columns.attributes import NONE
 from tastemix.readers.columns.grids import stack
 from tastemix.readers.columns.ids import named_items
 from tastemix.readers.columns.tasks import group_wide
-from tastemix.readers.tables.names import USUAL, spell, squash
+from tastemix.readers.tables.names import NUMBERING, USUAL, spell, squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import flags, is_missing, words
 
@@ -84,7 +85,10 @@ def choices_from_alternatives(table: Table, headings: Headings, chosen: str | No
     widest_first = sorted([*headings.values(), availability], key=len, reverse=True)
     orders = [list(columns) for columns in widest_first]
     names = list(dict.fromkeys(name for order in orders for name in order))
-    none = str(table.options.get("none", ""))
+    if attributes and not all(map(NUMBERING.fullmatch, names)):
+        _give_constants(table)
+    answers = table.cells(chosen).distinct().head(1_000) if chosen else pl.Series()
+    none = str(table.options.get("none", next((a for a in answers if squash(a) in NONE), "")))
     if none and squash(none) not in map(squash, names):
         names.append(none)
     everywhere = np.ones(len(table), bool)
@@ -122,6 +126,16 @@ def _attributes(table: Table, headings: Headings) -> list[str]:
             f"To use others, name them with {spell('attributes')}."
         )
     return shared
+
+
+def _give_constants(table: Table) -> None:
+    """Without them, what people like about the train itself is put down to its time and cost."""
+    if not table.options.keys() & {"attributes", "constants"}:
+        table.options["constants"] = True
+        table.notes.append(
+            "The alternatives have names, so each has a constant. "
+            "To do without, give constants=False (--no-constants)."
+        )
 
 
 def _stacked(table: Table, attribute: str, columns: dict[str, str], names: list[str]) -> pl.Series:
@@ -175,15 +189,12 @@ def _picked(
         )
     place = places(numbering)
     zero = cells.where(answers == "0") & (place < 0)
-    if (
-        zero.mean() > 0.05
-        and not table.scoring
-        and len(np.unique(place[place >= 0])) < len(names) - ("none" in table.options)
-    ):
-        table.refuse(
-            zero,
-            chosen,
-            "the choices seem to count from {}. Number them from 1, and leave unknown ones empty.",
+    if zero.mean() > 0.05 and not table.scoring:
+        if len(np.unique(place[place >= 0])) < len(names) - ("none" in table.options):
+            problem = "the choices seem to count from {}. Number them from 1"
+            table.refuse(zero, chosen, f"{problem}, and leave unknown ones empty.")
+        table.notes.append(
+            f'Read choice 0 as unknown. If it means "none of these", give {spell("none", 0)}.'
         )
     table.refuse(
         (place < 0) & ~cells.where(unknown),

@@ -1,7 +1,5 @@
 """Choices in a table: which layout it has, and the one with a row for each alternative."""
 
-import re
-
 import numpy as np
 import polars as pl
 
@@ -24,11 +22,9 @@ from tastemix.readers.columns.ids import encode, encode_items
 from tastemix.readers.columns.people import is_constant
 from tastemix.readers.columns.sorting import first_repeat, order_by
 from tastemix.readers.columns.tasks import Grouped, group_long, refuse_repeats
-from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.names import NUMBERING, spell
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import flags, is_missing, parse_marks
-
-_NUMBERING = re.compile(r"(?i)(alt|alternative|option|concept|profile)?[ _]?(\d+|[a-z])|none.*")
 
 
 def choices_from_table(table: Table) -> Choices:
@@ -160,7 +156,7 @@ def _attribute_columns(table: Table, grouped: Grouped, items: Labels) -> list[st
         return named
     varying = varying_columns(table, grouped)
     numbered = len(items) <= np.bincount(grouped.task).max(initial=0) + 1 and all(
-        _NUMBERING.fullmatch(name) for name in items.values.cast(pl.String)
+        NUMBERING.fullmatch(name) for name in items.values.cast(pl.String)
     )
     if varying and (numbered or named):
         table.notes.append(

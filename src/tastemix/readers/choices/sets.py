@@ -103,7 +103,9 @@ def picked_places(table: Table, items: Labels, asked: list[tuple[str, Ints]]) ->
 
 def _unanswered(table: Table, column: str) -> Bools:
     cells = table.cells(column)
-    return cells.where(is_missing(cells.values) | words(cells.values).is_in(["0", "tie", "draw"]))
+    return cells.where(
+        is_missing(cells.values) | words(cells.values).str.contains(r"^(0|draw|tie( \(.*)?)$")
+    )
 
 
 def _as_item(table: Table, column: str, items: Labels, shown: Ints) -> Ints:

@@ -16,8 +16,8 @@ from tastemix.readers.tables.names import spell, squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import is_missing, parse_numbers
 
-_ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0"}
-_NONE = {"none", "noneofthese", "noneoftheabove", "nochoice", "neither", "optout", "nopurchase"}
+_ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0", "alt", "concept", "position"}
+NONE = {"none", "noneofthese", "noneoftheabove", "nochoice", "neither", "optout", "nopurchase"}
 
 
 def named_attributes(table: Table) -> list[str]:
@@ -34,7 +34,7 @@ def named_attributes(table: Table) -> list[str]:
 
 
 def varying_columns(table: Table, grouped: Grouped) -> list[str]:
-    """The unused columns that differ within a task, apart from row numbers."""
+    """The unused columns that differ within a task, apart from row and screen numbers."""
     rows = grouped.task_rows()
     return [
         column
@@ -58,15 +58,29 @@ def find_none(table: Table, items: Labels, item: Ints, columns: Sequence[str]) -
                 f"Its items are {listed(items.values, 10)}."
             )
         return int(found[0]) if found else None
-    found = [p for p, name in enumerate(names) if name in _NONE and (columns or name != "none")]
+    found = [p for p, name in enumerate(names) if name in NONE and (columns or name != "none")]
     if columns and not found:
-        described = ~np.logical_and.reduce([_missing(table, column) for column in columns])
+        described = _described(table, columns)
         found = list(np.flatnonzero(np.bincount(item[described], minlength=len(items)) == 0))
     if len(found) != 1:
         return None
     table.options["none"] = name = items.values[int(found[0])]
     table.notes.append(f'Item {name!r} is read as "none of these".')
     return int(found[0])
+
+
+def _described(table: Table, columns: Sequence[str]) -> Bools:
+    """The rows with an attribute. Design tools give "none" a 0 for each, price and all."""
+    cells = [table.cells(column) for column in columns]
+    values = [parse_numbers(table, c.values, ask=False) for c in cells]
+    priced = any(c.where(~v.is_in([0.0, 1.0])).any() for c, v in zip(cells, values, strict=True))
+    # Attributes that were listed may be a few of many, so their zeros say nothing.
+    zeros = priced and len(columns) > 1 and "attributes" not in table.options
+    blank = (
+        c.where(is_missing(c.values) | ((v == 0) & zeros))
+        for c, v in zip(cells, values, strict=True)
+    )
+    return ~np.logical_and.reduce([*blank])
 
 
 def attribute_fields(

@@ -84,7 +84,7 @@ def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
         for found in list(_ORDINAL.finditer(title))[-5:]:
             number = int(found[1]) if found[1] else ORDINALS.index(found[3].casefold()) + 1
             before, after = title[: found.start()], title[found.end() :]
-            after = re.sub(r" ?\([^)]*\)", "", after) + (" rank" if found[2] or found[3] else "")
+            after = re.sub(r" ?\([^)]*\)", "", after) + (" rank" if found[2] else "")
             families.setdefault((before.lower(), after.lower()), {}).setdefault(number, column)
     for (before, after), family in families.items():
         numbers = sorted(family)
@@ -101,10 +101,20 @@ def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
             yield Group(name, "", members, labels)
 
 
+def names_items(group: Group) -> bool:
+    """Whether numbered headings are a question's items: "Rank these - Plan 1", but not "Plan 1"."""
+    label = group.labels[0]
+    named = re.fullmatch(r"(?i)(?!op[tcz]|answer|response)[^\W\d]{3,}.* \d+", label)
+    return bool(named) and not label.startswith(group.name)
+
+
 def names_places(table: Table, group: Group) -> bool:
     """Whether numbered headings say that they are places: "Rank 1" or "1st", but not "Q1_1"."""
     first = table.title(group.columns[0])
     part = group.labels[0] if re.search(r"[^\W\d]", group.labels[0]) else first
     if " " in group.name and part is first and group.labels[0] != first:
         return False  # "Rank these - 1" may be about item 1
-    return bool(RANK_WORDS.search(part) or re.search(r"(?i)(?<!\d)1st|first", part))
+    return bool(
+        RANK_WORDS.search(part)
+        or re.search(r"(?i)(?<!\d)1st|first($|\W*(best|most|fav))|first[^\w ]", part)
+    )

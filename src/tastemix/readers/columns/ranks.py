@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Bools, Floats, Ints
 from tastemix.readers.tables.table import Cells, Table
 from tastemix.readers.tables.values import is_missing, words
 
@@ -11,8 +11,12 @@ ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".sp
 
 _RANK = (
     r"^(?:(?:rank|ranked|choice|place|preference|priority|position|rang|platz|no\.?|#) ?)?"
-    r"(-?\d{1,6}(?:[.,]\d+)?(?:e\+\d\d)?)(?:st|nd|rd|th|e|er|re|º|ª|\.)?(?:[ (=:][^\d]*)?$"
+    r"(-?\d{1,6}(?:[.,]\d+)?(?:e\+\d\d)?)"
+    r"(?:st|nd|rd|th|i?[eè]?[mr]?e|er|n?de|s?te|\.?[drt]?[oa°]|\.)?(?:[ (=:][^\d]*)?$"
 )
+_OPENS_LIKE_A_PLACE = rf"^({'|'.join(ORDINALS)}) "  # as "first class" does too
+_PLACE = r"choice|pref|place|rank|priorit|position|pick|option|best|most|import|favou?rite|[(=:-]"
+_NO_ANSWER = (97, 98, 99, 997, 998, 999, 9999)
 _UNRANKED = r"^(not ranked|unranked|no answer|skipped|undervote|not applicable|not shown)$"
 
 
@@ -22,17 +26,28 @@ def parse_ranks(values: pl.Series) -> Floats:
     numbered = text.str.replace_many(ORDINALS, [str(n) for n in range(1, len(ORDINALS) + 1)])
     number = numbered.str.extract(_RANK).str.replace(",", ".").cast(pl.Float64, strict=False)
     ranks = number.to_numpy().copy()
+    ranks[
+        (text.str.contains(_OPENS_LIKE_A_PLACE) & ~text.str.contains(_PLACE)).fill_null(False)
+    ] = np.nan
     unranked = is_missing(values) | text.str.contains(_UNRANKED)
     ranks[unranked.to_numpy() | (ranks < 0)] = np.inf  # survey tools write -99 for "not answered"
     return ranks
 
 
-def rank_cells(table: Table, column: str) -> Cells:
+def is_no_answer(ranks: Floats, items: int) -> Bools:
+    """Which ranks are a codebook's 99 or the like, as there are too few items for such a place."""
+    return np.isin(ranks, [code for code in _NO_ANSWER if code > 2 * items])
+
+
+def rank_cells(table: Table, column: str, items: int) -> Cells:
     """A column that must hold ranks."""
     cells = table.cells(column)
     ranks = parse_ranks(cells.values)
     problem = "{} is not a rank. Write a number such as 1, or leave the cell empty."
     table.refuse(cells.where(np.isnan(ranks)), column, problem)
+    if cells.where(coded := is_no_answer(ranks, items)).any():
+        table.notes.append(f"Rank {ranks[coded & cells.used()][0]:g} was read as unranked.")
+    ranks[coded] = np.inf
     return Cells(pl.Series(ranks), cells.codes)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Ints
+from tastemix.data.labels import in_blocks
 
 
 def sort_keys(*keys: Ints) -> list[Ints]:
@@ -13,18 +14,28 @@ def sort_keys(*keys: Ints) -> list[Ints]:
         frame = pl.DataFrame({str(position): key for position, key in enumerate(keys)})
         return [column.to_numpy(writable=True) for column in frame.sort(frame.columns)]
     # Packed into one number, the rows sort ten times faster than through a permutation.
-    packed = keys[0].astype(np.int64)
-    for key, width in zip(keys[1:], widths[1:], strict=True):
-        packed <<= width
-        packed |= key
-    packed.sort()
-    columns = []
-    for key, width in zip(keys[:0:-1], widths[:0:-1], strict=True):
-        columns.append(
-            np.bitwise_and(packed, (1 << width) - 1, out=np.empty_like(key), casting="unsafe")
-        )
-        packed >>= width
-    return [packed.astype(keys[0].dtype, copy=False), *reversed(columns)]
+    length = len(keys[0])
+    packed, columns = np.zeros(length, np.int64), [np.empty_like(key) for key in keys]
+
+    def pack(part: slice) -> None:
+        block = packed[part]
+        for key, width in zip(keys, widths, strict=True):
+            block <<= width
+            block |= key[part]
+
+    def unpack(part: slice) -> None:
+        block = packed[part]
+        for column, width in zip(columns[::-1], widths[::-1], strict=True):
+            np.bitwise_and(block, (1 << width) - 1, out=column[part], casting="unsafe")
+            block >>= width
+
+    in_blocks(length, pack)
+    half = length // 2 + 1
+    if half < length:
+        packed.partition(half)  # so that two cores can sort a half each
+    in_blocks(length, lambda part: packed[part].sort(), half)
+    in_blocks(length, unpack)
+    return columns
 
 
 def order_by(*keys: Ints) -> Ints:

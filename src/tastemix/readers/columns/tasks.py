@@ -119,5 +119,7 @@ def refuse_repeats(table: Table, grouped: Grouped, item: Ints, column: str | Non
     """Stop at an item that is in one task twice."""
     if (row := first_repeat(grouped.task, item)) is not None:
         hint = "" if "task" in table.roles else f", or name a column of tasks with {spell('task')}"
+        if "task" in table.roles and table.kind == "choices":
+            hint = f", or list the columns that describe the alternatives in {spell('attributes')}"
         name = repr(table.frame[column][row]) if column else "an item"
         raise table.error(row, column, f"{name} comes twice in one task. Delete one of them{hint}.")

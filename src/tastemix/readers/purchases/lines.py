@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tastemix.arrays import Floats, Ints, owners, take_groups
+from tastemix.arrays import Floats, Ints, owners, run_bounds, take_groups
 from tastemix.data import Labels
-from tastemix.data.labels import occurring, recode, spread
+from tastemix.data.labels import in_blocks, occurring, recode, spread
 from tastemix.errors import counted
-from tastemix.readers.columns.sorting import sort_keys
+from tastemix.readers.columns.sorting import order_by, sort_keys
+
+_Key = tuple[Ints, Callable[[Ints], NDArray[Any]]]
 
 
 class Coded(NamedTuple):
@@ -20,19 +22,27 @@ class Coded(NamedTuple):
     values: NDArray[Any]
     codes: Ints
 
-    def as_key(self) -> tuple[Ints, Callable[[Ints], NDArray[Any]]]:
+    def as_key(self) -> _Key:
         """Small whole numbers that sort as the values do, and the way back from them."""
-        values = self.values
-        if values.dtype.kind == "M" and len(values) > 100_000:  # too many times to sort twice
-            first = values.min()
-            ticks = (values - first).view(np.int64)
-            step = 1 if (ticks % 1_000_000).any() else 1_000_000
-            return spread(
-                ticks // step, self.codes
-            ), lambda key: first + (key * step).view("m8[us]")
-        values, position = np.unique(values, return_inverse=True)
-        small = position.astype(np.uint8 if len(values) < 256 else np.int32)
+        if self.values.dtype.kind == "M" and len(self.values) > 100_000:  # too many to sort twice
+            return self._as_ticks()
+        values, position = np.unique(self.values, return_inverse=True)
+        small = position.astype(np.int16 if len(values) < 2**15 else np.int32)
         return spread(small, self.codes), lambda key: spread(values, key)
+
+    def _as_ticks(self) -> _Key:
+        """Times as seconds since the first, or as microseconds if that would lose anything."""
+        micro, fractions = self.values.view(np.int64), set()
+        in_blocks(len(micro), lambda p: fractions.add((micro[p] // 10**6 * 10**6 < micro[p]).any()))
+        first, step = micro.min(), 1 if any(fractions) else 10**6
+        ticks = np.empty(len(self.codes), np.int64)
+        in_blocks(len(ticks), lambda p: np.copyto(ticks[p], (micro[self.codes[p]] - first) // step))
+
+        def times(key: Ints) -> NDArray[Any]:
+            in_blocks(len(key), lambda p: np.copyto(key[p], key[p] * step + first))
+            return key.view("M8[us]")
+
+        return ticks, times
 
 
 class Lines(NamedTuple):
@@ -45,39 +55,50 @@ class Lines(NamedTuple):
 
     def fields(self, units: bool, notes: list[str]) -> dict[str, Any]:
         """The items and the sorted lines of `Purchases`. Returns cancel earlier purchases."""
-        width = len(self.items).bit_length()
-        cell: Ints = self.person.astype(np.int64)
-        cell <<= width
-        cell |= self.item
-        coded = {"time": self.time}
-        if self.quantity and (units or (self.quantity.values <= 0).any()):
-            # Negated, so that returns sort after the purchases of the same moment.
-            values = -self.quantity.values
-            exact = (values.astype(np.float32) == values).all()
-            coded["minus"] = Coded(
-                values.astype(np.float32) if exact else values, self.quantity.codes
-            )
-        keys = {name: column.as_key() for name, column in coded.items() if column}
-        cell, *ordered = sort_keys(cell, *(key for key, _ in keys.values()))
-        columns = dict(zip(keys, ordered, strict=True))
-        count = None
-        if "minus" in keys:
-            quantity = keys["minus"][1](columns.pop("minus"))
-            left = _after_returns(np.negative(quantity, out=quantity), cell, notes)
-            bought = left > 1e-30
-            count = left[bought].astype(np.float32) if units else None
-            if not bought.all():
-                cell, columns = cell[bought], {name: key[bought] for name, key in columns.items()}
-        item = cell.astype(np.int32)
-        item &= (1 << width) - 1
+        person, quantity = self.person, self.quantity
+        keys = {"time": self.time.as_key()} if self.time else {}
+        if quantity and (quantity.values <= 0).any():
+            lines, left = self._settled(quantity, keys["time"][0] if keys else None, notes)
+            person = person.copy()
+            person[lines[left <= 1e-30]] = self.people  # nobody, who sorts last
+            if units:
+                codes = quantity.codes.astype(np.int64)
+                codes[lines] = np.arange(len(lines)) + len(quantity.values)
+                quantity = Coded(np.append(quantity.values, left), codes)
+        if quantity and units:
+            keys["count"] = Coded(quantity.values.astype(np.float32), quantity.codes).as_key()
+        person, item, *ordered = sort_keys(person, self.item, *(key for key, _ in keys.values()))
+        bounds = person.searchsorted(np.arange(self.people + 1, dtype=person.dtype))
+        item = item[: bounds[-1]].astype(np.int32, copy=False)
+        columns = {n: keys[n][1](key[: len(item)]) for n, key in zip(keys, ordered, strict=True)}
         sold = occurring(item, len(self.items))
         return {
             "items": Labels(self.items.values.filter(sold)),
             "item": recode(item, np.cumsum(sold, dtype=np.int32) - 1),
-            "line_bounds": cell.searchsorted(np.arange(self.people + 1) << width),
-            "count": np.ones(len(item), np.float32) if count is None else count,
-            "time": keys["time"][1](columns["time"]) if self.time else None,
+            "line_bounds": bounds,
+            "count": columns["count"] if "count" in columns else np.ones(len(item), np.float32),
+            "time": columns.get("time"),
         }
+
+    def _settled(self, quantity: Coded, time: Ints | None, notes: list[str]) -> tuple[Ints, Floats]:
+        """The lines that a return or a zero may touch, and the units that are left of each."""
+
+        def cell(lines: Ints | slice) -> Ints:
+            return self.person[lines] * np.int64(len(self.items)) + self.item[lines]
+
+        def slot(lines: Ints | slice) -> Ints:
+            return (cell(lines) * 0x1E3779B97F4A7C15 >> 40) & len(marked) - 1
+
+        # A hash of person and item finds those lines, and a few more, with no sort of the rest.
+        marked, touched = np.zeros(2**21, bool), spread(quantity.values <= 0, quantity.codes)
+        marked[slot(np.flatnonzero(touched))] = True
+        in_blocks(len(touched), lambda part: np.copyto(touched[part], marked[slot(part)]))
+        lines = np.flatnonzero(touched)
+        units = quantity.values[quantity.codes[lines]].astype(np.float64)
+        # Negated, so that returns sort after the purchases of the same moment.
+        minus = np.unique(-units, return_inverse=True)[1]
+        order = order_by(cell(lines), *([] if time is None else [time[lines]]), minus)
+        return lines[order], _after_returns(units[order], cell(lines[order]), notes)
 
 
 def _after_returns(quantity: Floats, cell: Ints, notes: list[str]) -> Floats:
@@ -88,7 +109,7 @@ def _after_returns(quantity: Floats, cell: Ints, notes: list[str]) -> Floats:
         notes.append(f"Dropped {counted(zeros, 'line')} with a quantity of 0.")
     if not len(returns):
         return quantity
-    cells = np.unique(cell[returns])
+    cells = cell[returns][run_bounds(cell[returns])[:-1]]
     edges = cell.searchsorted(np.stack([cells, cells + 1], axis=1).ravel())
     taken, lines = take_groups(edges, np.arange(0, len(edges), 2))
     # Units stack up as they are bought. One stays if the stack never again falls below it.

@@ -15,7 +15,7 @@ from tastemix.readers.purchases.lines import Coded, Lines
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.names import DEMOGRAPHICS, TOTALS, spell, squash
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.times import could_be_times, read_times
+from tastemix.readers.tables.times import could_be_times, parse_stamps, read_times
 from tastemix.readers.tables.values import is_missing, number_cells, numbers, parse_numbers, words
 
 MOST_UNITS = 1e15  # on one line; sums of such counts stay far inside float32
@@ -40,6 +40,8 @@ def clean_lines(table: Table) -> tuple[Lines, dict[str, Any]]:
         table.options.setdefault("count", "units")  # purchases that were already counted up
     if table.options.get("count") == "units" and not table.scoring:
         table.need("quantity")
+    if time:
+        parse_stamps(table, time)
     table.code([column for column in (person, item, time, quantity) if column])
     cells = person_cells(table, person)
     nobody = cells.where(cells.values.is_null())
@@ -52,10 +54,7 @@ def clean_lines(table: Table) -> tuple[Lines, dict[str, Any]]:
     return lines, people.fields(table)
 
 
-def _filled(
-    table: Table,
-    role: str,
-) -> str | None:
+def _filled(table: Table, role: str) -> str | None:
     """A role's column, unless it was only guessed and holds nothing of the kind."""
     column = table.usual(role)
     if column and role not in table.options:
@@ -75,11 +74,23 @@ def _quantities(table: Table) -> Coded | None:
     elif credits.any():
         quantity = Coded(np.ones(1), np.zeros(len(table), np.int32))
     else:
+        _note_negatives(table)
         return None
     if not credits.any():
         return quantity
     codes = quantity.codes + credits * np.int32(len(quantity.values))
     return Coded(np.append(quantity.values, -np.abs(quantity.values)), codes)
+
+
+def _note_negatives(table: Table) -> None:
+    """Under a heading that is not known, returns would pass for purchases without a word."""
+    for column in table.others() if "quantity" not in table.options else ():
+        values = table.frame[column]
+        if values.dtype.is_integer() and (values < 0).any():
+            table.notes.append(
+                f"Every line counts as a purchase, though {column!r} has negative numbers. "
+                f"If they are returns, give {spell('quantity', column)}."
+            )
 
 
 def _credit_notes(table: Table) -> Bools:
@@ -91,7 +102,9 @@ def _credit_notes(table: Table) -> Bools:
     if document := table.usual("document"):
         cells = table.cells(document)
         credits |= cells.where(
-            words(cells.values).str.contains(r"^(credit ?(note|memo)|return|refund)(s|ed)?$")
+            words(cells.values).str.contains(
+                r"^(credit ?(note|memo)|return|refund|gutschrift|retoure)(s|ed)?$"
+            )
         )
     if "quantity" not in table.roles and (amount := table.usual("amount")):
         cells = table.cells(amount)

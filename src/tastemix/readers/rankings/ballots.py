@@ -31,6 +31,7 @@ from tastemix.readers.rankings.orders import repeated_item, settle, sort_ties
 from tastemix.readers.rankings.questions import find_question
 from tastemix.readers.rankings.survey import Question
 from tastemix.readers.tables import limits
+from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Cells, Table
 from tastemix.readers.tables.values import is_missing, words
 
@@ -58,7 +59,13 @@ def rankings_from_wide(table: Table) -> Rankings:
             table.drop(nothing, "Dropped {} with no person and no answer.")
     table.code(question.columns if question.cells != "list" else ())
     items, bounds, item, rank = read(table, question)
+    guessed = "person" not in table.options
     grouped = group_wide(table, question.columns)
+    if guessed and len(grouped.people.labels) < len(table):
+        table.notes.append(
+            f"Rows with the same {table.roles['person']!r} are one person's rankings. "
+            f"If each row is a person, give {spell('person', '')}."
+        )
     if (grouped.task[1:] < grouped.task[:-1]).any():
         bounds, entries = take_groups(bounds, grouped.task_rows())
         item, rank = item.take(entries), rank.take(entries)
@@ -81,7 +88,7 @@ def _count(table: Table, rows: Bools | np.bool_, note: str) -> None:
 def _from_ranks(table: Table, question: Question) -> Orders:
     """Equal ranks are a tie."""
     items, position = named_items(table, question.labels)
-    columns = [rank_cells(table, question.columns[at]) for at in np.argsort(position)]
+    columns = [rank_cells(table, question.columns[at], len(items)) for at in np.argsort(position)]
     ranks = np.unique(np.concatenate([*(c.values.to_numpy() for c in columns), [np.inf]]))
     unranked, width = len(ranks) - 1, len(columns).bit_length()
     dtype = np.min_scalar_type(len(ranks) << width)
@@ -153,11 +160,10 @@ def _follow_policy(table: Table, mark: Ints, kinds: Ints) -> Bools:
 def _padding(table: Table, values: pl.Series, grid: Ints, named: Bools) -> Bools:
     """Which of 0, NA and the like fill empty places, as opposed to naming an item.
 
-    Padding repeats within rows or, among numbered items, never comes before one.
+    Padding repeats within rows, or never comes before an item and cannot be one of their kind.
     """
-    suspect = (
-        is_missing(values) | words(values).str.contains(r"^(0|-\d+)([.,]0)?$")
-    ).to_numpy() & named
+    code_like = words(values).str.contains(r"^(0|-\d+)([.,]0)?$")
+    suspect = (is_missing(values) | code_like).to_numpy() & named
     real = named & ~suspect
     numbered = words(values.filter(real)).str.contains(r"^\d+([.,]0)?$").all()
     padding = np.zeros(len(values), bool)
@@ -165,7 +171,8 @@ def _padding(table: Table, values: pl.Series, grid: Ints, named: Bools) -> Bools
         here = grid == code
         times = np.count_nonzero(here, axis=1)
         repeated = 5 * np.count_nonzero(times > 1) > np.count_nonzero(times)
-        if repeated or (numbered and not (here[:, :-1] & real[grid[:, 1:]]).any()):
+        trails = not (here[:, :-1] & real[grid[:, 1:]]).any()
+        if repeated or (trails and (numbered or code_like[int(code)])):
             padding[code] = True
             table.notes.append(
                 f"Read {values[int(code)]!r} as an empty place, in {counted(times.sum(), 'cell')}."

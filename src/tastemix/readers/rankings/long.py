@@ -9,13 +9,13 @@ from tastemix.data.rankings import places
 from tastemix.errors import InputError
 from tastemix.readers.columns.attributes import attribute_fields, named_attributes
 from tastemix.readers.columns.ids import encode_items
-from tastemix.readers.columns.ranks import rank_cells, zero_is_first
+from tastemix.readers.columns.ranks import parse_ranks, rank_cells, zero_is_first
 from tastemix.readers.columns.sorting import order_by, sort_keys
 from tastemix.readers.columns.tasks import Grouped, group_long, refuse_repeats
 from tastemix.readers.rankings.ballots import rankings_from_wide
 from tastemix.readers.rankings.orders import in_words, settle, unranked_question
 from tastemix.readers.tables.names import spell
-from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.table import Cells, Table
 
 _LONG = "A row for each ranked item"
 
@@ -23,7 +23,7 @@ _LONG = "A row for each ranked item"
 def rankings_from_table(table: Table) -> Rankings:
     asked = table.options.keys()
     if asked & {"item", "rank"} or (
-        not asked & {"question", "columns", "cells"} and table.usual("item") and table.usual("rank")
+        not asked & {"question", "columns", "cells"} and _is_long(table)
     ):
         return _from_long(table)
     if table.options.get("attributes"):
@@ -32,6 +32,19 @@ def rankings_from_table(table: Table) -> Rankings:
             f"Name its columns with {spell('item')} and {spell('rank')}."
         )
     return rankings_from_wide(table)
+
+
+def _is_long(table: Table) -> bool:
+    """Beside people who come again and their ranks, a lone column is the item under any heading."""
+    if not (rank := table.usual("rank")) or table.usual("item"):
+        return bool(rank)
+    who = table.usual("person") or table.usual("task")
+    rest = table.others(table.usual(role) or "" for role in ("person", "task", "weight", "rank"))
+    if not who or len(rest) != 1 or np.isnan(parse_ranks(table.cells(rank).distinct())).any():
+        return False
+    if 2 * len(table.cells(who).distinct()) <= len(table):
+        table.options["item"] = rest[0]
+    return "item" in table.options
 
 
 def _from_long(table: Table) -> Rankings:
@@ -43,7 +56,7 @@ def _from_long(table: Table) -> Rankings:
     items, item = encode_items(table, table.cells(item_column), grouped.task)
     table.refuse(item < 0, item_column, "{} does not name an item. Fill it in or delete the row.")
     refuse_repeats(table, grouped, item, item_column)
-    level, ranked = _levels(table, rank_column, grouped)
+    level, ranked = _levels(table, rank_cells(table, rank_column, len(items)), grouped)
     if columns := named_attributes(table):
         return _with_attributes(table, grouped, items, item, level, ranked, columns)
     people = grouped.people.fields(table)
@@ -58,9 +71,8 @@ def _from_long(table: Table) -> Rankings:
     )
 
 
-def _levels(table: Table, column: str, grouped: Grouped) -> tuple[Ints, Bools]:
+def _levels(table: Table, cells: Cells, grouped: Grouped) -> tuple[Ints, Bools]:
     """Each row's rank as a small number that sorts the unranked last, and which have a rank."""
-    cells = rank_cells(table, column)
     ranks = cells.values.to_numpy()
     if (zero := cells.where(ranks == 0)).any():
         answered = np.bincount(grouped.task, cells.where(np.isfinite(ranks)))

@@ -13,8 +13,15 @@ import polars as pl
 
 from tastemix.arrays import Floats, bounds_of, owners
 from tastemix.readers.columns.grids import repeats, split_lists, stack, vote_marks
-from tastemix.readers.columns.groups import Group, by_number, by_stem, is_grid, names_places
-from tastemix.readers.columns.ranks import parse_ranks
+from tastemix.readers.columns.groups import (
+    Group,
+    by_number,
+    by_stem,
+    is_grid,
+    names_items,
+    names_places,
+)
+from tastemix.readers.columns.ranks import is_no_answer, parse_ranks
 from tastemix.readers.tables.table import Cells, Table
 from tastemix.readers.tables.values import is_missing, words
 
@@ -64,7 +71,9 @@ class Survey:
         for group in numbered:
             worded = names_places(self.table, group)
             places.update(group.columns if worded else ())
-            yield Question(*group, "items", self._as_places(group.columns, worded))
+            settled = names_items(group) and not worded and self._holds_ranks(group.columns)
+            belief = POSSIBLE if settled else self._as_places(group.columns, worded)
+            yield Question(*group, "items", belief)
         for group in stems + numbered:
             if self._holds_ranks(group.columns):
                 settled = places.issuperset(group.columns)
@@ -180,7 +189,7 @@ class Survey:
         reordered = any((b, a) in pairs for a, b in pairs)
         complete = len(values) > 1 and (np.diff(bounds) == len({*item})).mean() >= _MOST
         title = self.table.title(column)
-        worded = separator == ">" or re.search(r"(?i)rank|order|prefer|ballot", title)
+        worded = separator == ">" or re.search(r"(?i)rank|order|prefer|ballot|\btop ?\d", title)
         decimals = values.str.contains(r"^-?\d+(,\d+)?$").all() and not worded
         prose = separator == "," and (decimals or len(item) < 2 * len({*item}))
         likely = not prose and (worded or reordered or len(self.columns) == 1)
@@ -190,7 +199,7 @@ class Survey:
 
 def _orderliness(grid: Floats) -> tuple[float, float]:
     """The shares of the answered rows that rank 1, 2, 3..., and that do so allowing for ties."""
-    grid = np.where(np.isnan(grid), np.inf, grid)
+    grid = np.where(np.isnan(grid) | is_no_answer(grid, grid.shape[1]), np.inf, grid)
     if not (np.isfinite(grid) & (grid > 1)).any():  # ticks, or first choices only
         return 0, float((grid == 1).sum(axis=1).max() == 1)
     from_zero = ((grid == 0).sum(axis=1) == np.isfinite(grid).any(axis=1)).all()

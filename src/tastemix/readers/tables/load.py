@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -164,9 +164,18 @@ def _spss(path: Path) -> Table:
 def _labelled(name: str, values: Any, labels: dict[Any, str]) -> pl.Series:
     present = [None if value != value else value for value in values]
     plain = {v: f"{v:.15g}" if isinstance(v, float) else str(v) for v in set(present) - {None}}
-    # Labels on the ends of a scale only ("Best", "Worst") say less than the numbers do.
-    words = labels if plain.keys() <= labels.keys() else plain
+    words = plain | labels if _say_more(labels, plain.keys()) else plain
     return pl.Series(name, [words.get(value) for value in present], pl.String)
+
+
+def _say_more(labels: dict[Any, str], codes: Set[Any]) -> bool:
+    """Whether labels name things, as opposed to the ends of a scale or the places of a ranking."""
+    known = codes & labels.keys()
+    if 2 * len(known) <= len(codes) or any(min(known) < c < max(known) for c in codes - known):
+        return False
+    return not re.match(
+        r"(?i)(second|2nd|zweite[rs]?|deuxième|segund[oa])($| most| best)", labels.get(2, "")
+    )
 
 
 def _workbook(path: Path, sheet: str | int | None) -> Sheets:

@@ -34,8 +34,9 @@ def _names(words: str) -> list[str]:
 _PERSON = _ids(
     "person respondent resp sysresp response customer cust client household user member shopper "
     "buyer voter participant subject judge rater individual panelist ballot castvoterecord cvr "
-    "loyalty loyaltycard account kunde kunden cliente klant"
+    "loyalty loyaltycard account kunde kunden cliente klant teilnehmer"
 )
+_ALSO_ASKED = _names("household member account loyalty response")  # so a plain "id" beats them
 _ITEM = _ids("item sku stock product prod article artikel produkt produit producto articulo")
 _ITEM_NAME = _names("itemname productname articlename")
 _OPTION = _ids("alt alternative option concept candidate profile")
@@ -43,19 +44,28 @@ _WEIGHT = _names("personweight respondentweight surveyweight sampleweight sampli
 _TASK = _ids("task set choiceset choicetask scenario situation question trial round race contest")
 
 _TASKS = {
-    "person": [*_PERSON, *_names("id pid uid caseid record uuid")],
+    "person": [
+        *(name for name in _PERSON if name not in _ALSO_ASKED),
+        *_names("id pid uid caseid record uuid"),
+        *_ALSO_ASKED,
+    ],
     "task": [*_TASK, *_names("chid obs obsid ques")],
     "item": [*_ITEM, *_OPTION, *_ITEM_NAME],
     "weight": [*_WEIGHT, *_names("weight weights wt wgt count frequency freq voters")],
 }
 
+# What the cells of a column with a usual name may not all be.
+NEVER = {"person": r"(?i)^ *(yes|no|true|false|ja|nein|oui|non) *$", "weight": r"^\D*$"}
+
+NUMBERING = re.compile(r"(?i)(alt|alternative|option|concept|profile)?[ _]?(\d+|[a-h])|none.*")
 TOTALS = _names("total totals grandtotal sum summe gesamt")
 DEMOGRAPHICS = _names(
     "age gender sex income zip zipcode postcode postalcode birthyear householdsize"
 )
 
 USUAL = {
-    "rankings": _TASKS | {"rank": _names("rank ranking place position preference order rang")},
+    "rankings": _TASKS
+    | {"rank": _names("rank ranking place position preference order rang platz")},
     "choices": _TASKS
     | {
         "chosen": _names("chosen choice pick picked selected ischosen chose response answer"),
@@ -78,19 +88,25 @@ USUAL = {
             *_names("timestamp datetime"),
             *(
                 event + ending
-                for event in _names("transaction invoice order purchase sale sales receipt")
+                for event in _names(
+                    "transaction trans txn invoice order purchase sale sales receipt"
+                )
                 for ending in ("timestamp", "datetime", "date")
             ),
             *_names("date createdat orderedat purchasedat datum fecha transactiontime ordertime"),
+            *_names("belegdatum rechnungsdatum bestelldatum kaufdatum datedevente"),
             *_names("time day week weekno"),
         ],
         "quantity": _names(
             "quantity qty units unitssold quantitysold qtysold quantityordered orderquantity "
-            "orderqty itemquantity lineitemquantity menge anzahl quantite cantidad aantal count"
+            "orderqty itemquantity lineitemquantity menge anzahl quantite qte cantidad aantal "
+            "count"
         ),
         "weight": _WEIGHT,  # in a till's export, plain "weight" is the product's
         "invoice": _ids("invoice receipt document"),
-        "document": _names("documenttype doctype transactiontype invoicetype linetype type"),
+        "document": _names(
+            "documenttype doctype transactiontype invoicetype linetype belegart type"
+        ),
         "amount": _names("amount total linetotal netamount salesvalue revenue price unitprice"),
     },
     "items": {

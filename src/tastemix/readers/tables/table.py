@@ -14,7 +14,7 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Source
 from tastemix.data.labels import factorize, mostly_distinct, occurring, spread
 from tastemix.errors import AmbiguousError, InputError, counted, listed
-from tastemix.readers.tables.names import USUAL, spell, squash
+from tastemix.readers.tables.names import NEVER, USUAL, spell, squash
 
 
 class CellError(InputError):
@@ -143,7 +143,8 @@ class Table:
             return self.column(given, role) if given != "" else None
         taken = {*self.roles.values(), *self._named}
         for name in USUAL[self.kind].get(role, ()):
-            if found := [c for c in self._spellings.get(name, ()) if c not in taken]:
+            free = (column for column in self._spellings.get(name, ()) if column not in taken)
+            if found := [column for column in free if not self._is_a_question(column, role)]:
                 return self._only(found, role)
         return None
 
@@ -207,6 +208,13 @@ class Table:
         roles = ", ".join(f"{role} from {column!r}" for role, column in self.roles.items())
         layout = f"{shape}, with {roles}." if roles else f"{shape}."
         return Source(self.name, layout, self.options, tuple(dict.fromkeys(self.notes)))
+
+    def _is_a_question(self, column: str, role: str) -> bool:
+        """Whether a survey only happens to ask "Member?" or "Frequency", to go by the answers."""
+        if role not in NEVER or self.frame[column].dtype not in (pl.String, pl.Boolean):
+            return False
+        answers = self.frame[column].head(1_000).drop_nulls().cast(pl.String)
+        return len(answers) > 0 and answers.str.contains(NEVER[role]).all()
 
     def _only(self, columns: list[str], role: str) -> str:
         if len(columns) > 1:

@@ -1,11 +1,14 @@
 """Cells as moments: dates in local spellings, or plain numbers such as weeks."""
 
 import unicodedata
+from datetime import datetime
 from typing import Any
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tastemix.data.labels import mostly_distinct, on_every_core
 from tastemix.errors import AmbiguousError, counted
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Cells, Table
@@ -33,6 +36,34 @@ _ISO = {
     8: "%Y%m%d",
     7: "%Y-%m",
 }
+_STAMPS = {"%Y-%m-%d %H:%M:%S": None, "%Y-%m-%dT%H:%M:%S": None, "%Y-%m-%dT%H:%M:%SZ": None} | {
+    f"{date} {clock}": "day-first" if date.startswith("%d") else "month-first"
+    for date in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m.%d.%Y")
+    for clock in ("%H:%M", "%H:%M:%S")
+}
+
+
+def parse_stamps(table: Table, column: str) -> None:
+    """Type a long column of timestamps that all fit one layout, which is many times quicker."""
+    text = table.frame[column]
+    if text.dtype != pl.String or not mostly_distinct(text):
+        return
+
+    def parsed(cells: pl.Series, layout: str) -> pl.Series | None:
+        to_time = pl.first().str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+        times = on_every_core(cells, to_time)
+        whole = times.count() == cells.count() and (times >= datetime(1900, 1, 1)).all()
+        return times if whole else None
+
+    sample = text.gather(np.linspace(0, len(text) - 1, 200).astype(int))
+    layouts = [layout for layout in _STAMPS if parsed(sample, layout) is not None]
+    if len(layouts) != 1:
+        return
+    order = _STAMPS[layouts[0]]
+    agrees = not order or table.options.get("dates", order) == order
+    if agrees and (times := parsed(text, layouts[0])) is not None:
+        table.frame = table.frame.with_columns(times)
+        table.options |= {"dates": order} if order else {}
 
 
 def could_be_times(values: pl.Series) -> bool:
