@@ -86,7 +86,7 @@ def test_show_gives_errors_with_no_data(capsys):
         ("shares laptops.tmx --products missing.csv", "missing.csv"),
         ("shares laptops.tmx --products shelf.csv -o shelf.csv", "would replace"),
         ("shares laptops.tmx --products shelf.csv --items 1", "not both"),
-        ("questionnaire laptops.tmx", "holds no people"),
+        ("questionnaire laptops.tmx", "study's file"),
         ("intervals hotel.tmx tastes --reference Gym", "coefficients only"),
     ],
 )

@@ -9,13 +9,14 @@ from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads
 from tastemix.learning import trust
 from tastemix.learning.agreement import agreement
-from tastemix.learning.stability import overlap
+from tastemix.learning.refits import problem_of
+from tastemix.learning.stability import overlap, summarised
 
 TRUTH = tm.uniform_geometric(8, 3, 2.0, seed=1)
 
 
 def evidence(fit):
-    problem = trust.problem_of(fit.estimate, fit.training, Driver(Threads(1)))
+    problem = problem_of(fit.estimate, fit.training, Driver(Threads(1)))
     return trust.evidence(fit.estimate, problem)
 
 
@@ -63,6 +64,23 @@ def test_true_segments_are_stable_and_invented_ones_are_not():
     assert (real["share_low"] < real["share_high"]).all()
     invented = tm.fit(tm.geometric(range(8), 1.3).simulate(600), 3).stability(resamples=6)
     assert set(invented["verdict"]) == {"unstable"}
+
+
+def test_a_share_ranges_only_over_the_refits_that_found_its_segment():
+    overlaps = np.array([[0.9, 0.95, 0.3], [0.9, 0.95, 0.3], [0.9, 0.4, 0.3], [0.9, 0.9, 0.3]])
+    drawn = np.array([[0.45, 0.32, 0.6], [0.5, 0.28, 0.6], [0.55, 0.7, 0.6], [0.5, 0.3, 0.6]])
+    table = summarised(np.array([0.5, 0.3, 0.2]), overlaps, drawn)
+    assert table.drop("segment", "share", "stability").rows() == [
+        ("stable", 1.0, 0.45, 0.55),
+        ("stable", 0.75, 0.28, 0.32),
+        ("unstable", 0.0, None, None),
+    ]
+
+
+def test_large_sampling_weights_do_not_make_noise_stable():
+    data = tm.geometric(range(8), 1.3).simulate(300)
+    weighted = replace(data, weight=np.random.default_rng(0).uniform(500, 1500, 300))
+    assert "stable" not in tm.fit(weighted, 3).stability(resamples=6)["verdict"]
 
 
 def test_stability_ignores_the_order_of_rows():

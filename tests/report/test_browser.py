@@ -50,6 +50,16 @@ def test_ticking_items_gives_the_shares_that_python_gives(visit, request, name):
     assert shown(page) == pytest.approx(expected(fit, items, 2), abs=1e-6)
 
 
+def test_a_dozen_segments_get_even_columns_and_every_item_is_on_offer(visit):
+    truth = tm.uniform_geometric(13, 12, 1.3)
+    page = visit(truth)
+    widths = page.locator("#heat .step:not([hidden]) thead th").evaluate_all(
+        "cells => cells.map(cell => cell.clientWidth)"
+    )
+    assert max(widths) - min(widths) <= 2
+    assert len(shown(page)) == 13
+
+
 def test_editing_products_gives_the_shares_that_python_gives(visit, laptops):
     page = visit(laptops)
     products = [

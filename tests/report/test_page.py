@@ -65,6 +65,17 @@ def test_what_the_reader_dropped_is_stated(page):
     assert "Dropped 1 line with a quantity of 0." in page(tm.fit(tm.read_purchases(lines), 1))
 
 
+def test_the_client_is_not_told_of_options(page, laptops):
+    text = page(laptops)
+    assert "Took as attributes" in text
+    assert "--attributes" not in text
+
+
+def test_answers_about_other_items_are_refused(page, drinks):
+    with pytest.raises(tm.InputError, match="none of the model's items"):
+        page(drinks, tm.read_rankings([["x", "y"], ["y", "x"]]))
+
+
 def test_nobody_can_be_picked_out_unless_that_is_asked_for(page, drinks):
     people = range(600)
     columns = drinks.training.columns.with_columns(
@@ -72,6 +83,7 @@ def test_nobody_can_be_picked_out_unless_that_is_asked_for(page, drinks):
         comment=pl.Series([f"secret remark {p}" for p in people]),
         town=pl.Series(["secret hamlet" if p < 3 else f"town {p % 2}" for p in people]),
         LastName=pl.Series([f"secret{p % 3}" for p in people]),
+        postcode=pl.Series([10_000 + p % 50 for p in people]),
         panel=pl.Series([7_000_000 + p for p in people]),
     )
     ids = type(drinks.training.people)(pl.Series([f"secret-id-{p:03}" for p in people]))

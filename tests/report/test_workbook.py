@@ -18,10 +18,16 @@ def test_the_workbook_holds_the_tables(drinks, tmp_path):
     assert dict(book["Tastes"][:, :2].iter_rows()) == pytest.approx(first)
 
 
-def test_people_are_listed_when_asked_for(shop, laptops, tmp_path):
+def test_people_are_listed_when_asked_for(shop, tmp_path):
     book = sheets(shop, tmp_path / "out.xlsx", people=True)
     assert book["People"]["person"].to_list() == shop.training.people.values.to_list()
-    assert "price" in sheets(laptops, tmp_path / "out.xlsx")["Coefficients"]["term"]
+
+
+def test_a_conjoint_workbook_says_what_matters(laptops, tmp_path):
+    book = sheets(laptops, tmp_path / "out.xlsx")
+    assert "price" in book["Coefficients"]["term"]
+    expected = laptops.importance()["importance"].to_list()
+    assert book["Importance"]["importance"].to_list() == pytest.approx(expected)
 
 
 def test_no_label_becomes_a_formula_or_a_link(hostile, tmp_path):

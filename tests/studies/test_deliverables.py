@@ -68,6 +68,16 @@ def test_conjoint_intervals_cover_the_truth(laptops, shelf):
         assert 0.9 <= pl.concat(hits).to_series().mean() <= 0.99, name
 
 
+@pytest.mark.parametrize("name", ["Price (EUR)", "monthly_fee", "unitCost"])
+def test_the_price_is_found_by_a_whole_word(laptops, name):
+    data = laptops.training
+    names = {"price": name, "memory_gb": "coffee_strength", "battery_hours": "welfare"}
+    fit = tm.fit(replace(data, attributes=data.attributes.rename(names)), 1)
+    terms = set(fit.willingness_to_pay()["term"])
+    assert {"coffee_strength", "welfare"} <= terms
+    assert name not in terms
+
+
 def test_a_price_that_deters_nobody_has_no_willingness_to_pay(laptops, caplog):
     assert laptops.willingness_to_pay("memory_gb")["willingness_to_pay"].is_null().all()
     assert "does not put off" in caplog.text

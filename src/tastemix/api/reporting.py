@@ -17,6 +17,7 @@ from tastemix.errors import InputError, listed, notify
 from tastemix.inference.executors import Threads
 from tastemix.learning import stability, trust
 from tastemix.learning.options import whole
+from tastemix.learning.refits import problem_of
 from tastemix.report import portraits
 from tastemix.report.numbers import percent
 
@@ -60,12 +61,13 @@ class Reporting(Core):
     def stability(
         self, data: Readable | None = None, *, resamples: int | None = None
     ) -> pl.DataFrame:
-        """segment, share, stability, verdict, share_low, share_high.
+        """segment, share, stability, verdict, came_back, share_low, share_high.
 
         The model is refitted to resamples of the people. `stability` is the mean overlap, from 0 to
         1, between those who lean to a segment and those who lean to its match in a refit. The
-        verdict is "stable" from 0.75, "fair" from 0.6, and otherwise "unstable". The last two
-        columns are the range of the share over the refits.
+        verdict is "stable" from 0.75, "fair" from 0.6, and otherwise "unstable". `came_back` is the
+        part of the refits with an overlap of a half or more, and the last two columns are the range
+        of the share in those.
 
         Args:
             data: People's answers. By default the fit's own.
@@ -74,7 +76,7 @@ class Reporting(Core):
         with self._findings(data) as findings:
             if findings.sample is None:
                 raise InputError("A model file holds no people. Give their answers as the data.")
-            problem = trust.problem_of(self.estimate, findings.sample, findings.driver)
+            problem = problem_of(self.estimate, findings.sample, findings.driver)
             if findings.thin:
                 notify("The sample is thin for this many items, so stability is understated.")
             if resamples is None:

@@ -212,10 +212,15 @@ class Studies(Core):
             worst: Whether people also pick a worst. By default, if they did in the study.
             seed: The same seed gives the same questionnaire.
         """
-        pool = None
-        if self.estimate.design.coding is not None:
-            pool = (
-                self._people(None) if data is None else offered_by(self.estimate, self._tasks(data))
+        pool: Data | None = self.training
+        if self.estimate.design.coding is None:
+            pool = None
+        elif data is not None:
+            pool = offered_by(self.estimate, self._tasks(data))
+        elif pool is None:
+            raise InputError(
+                "With attributes, the questionnaire is chosen from a study's tasks, which a model "
+                "file does not hold. Give the study's file as well."
             )
         return questionnaire.questionnaire(self.estimate, pool, tasks, offered, worst, seed)
 

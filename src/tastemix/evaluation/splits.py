@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tastemix.arrays import Bools, Ints, group_sums, owners
+from tastemix.arrays import Bools, group_sums, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, counted
+from tastemix.learning.refits import by_answers
+from tastemix.likelihoods import pack
 from tastemix.likelihoods.coding import Coding, described
-from tastemix.likelihoods.packing import pack_tasks
 
 Some = TypeVar("Some", bound=Data)
 
@@ -40,7 +41,8 @@ def split(data: Data, last: int | None, seed: int) -> Split:
         return _parts(data, rng.random(len(data.item)) < _RANDOM, "a random fifth of the lines")
     tasks = np.diff(data.task_bounds)
     if tasks.max() > 1 and (last is not None or np.mean(tasks > 1) >= _RANDOM):
-        return _last_tasks(data, last or (2 if np.median(tasks[tasks > 1]) >= 6 else 1))
+        last = last or (2 if np.median(tasks[tasks > 1]) >= 6 else 1)
+        return _last_tasks(data, min(last, int(tasks.max()) - 1))
     _no_last(last, "nobody here has more than one task")
     if isinstance(data, Rankings) and (later := _later_places(data)).any():
         able = group_sums(data.person_bounds, later) > 0
@@ -103,7 +105,7 @@ def _later_places(data: Rankings) -> Bools:
 def _some_people(data: Rankings | Choices, able: Bools, rng: np.random.Generator) -> Bools:
     """A fifth of the `able`. They are lined up by their answers, so row order does not matter."""
     coding = None if data.attributes is None else Coding.of(described(data))
-    order: Ints = np.lexsort((data.weight, pack_tasks(data, coding, None).rows))
+    order = by_answers(data, pack(data, coding))
     order = order[able[order]]
     held = np.zeros(len(able), bool)
     held[rng.choice(order, min(int(np.ceil(_RANDOM * len(order))), _MOST_HELD), False)] = True

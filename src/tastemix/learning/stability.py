@@ -10,8 +10,10 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
 from tastemix.learning import trust
 from tastemix.learning.problem import Problem
+from tastemix.learning.refits import are_copies, by_answers
 
 STABLE, FAIR = 0.75, 0.6  # Hennig's (2007) bounds for the Jaccard overlap of a cluster
+_DISSOLVED = 0.5  # and his overlap below which a refit has lost it
 _WORK = 40_000_000  # resamples x `trust.work`, by default
 
 
@@ -23,7 +25,7 @@ def resamples_for(estimate: Estimate, problem: Problem) -> int:
 
 
 def stability(estimate: Estimate, problem: Problem, resamples: int) -> pl.DataFrame:
-    """segment, share, stability, verdict, share_low, share_high."""
+    """segment, share, stability, verdict, came_back, share_low, share_high."""
     shares = estimate.parameters.shares
     overlaps, drawn = np.ones((2, resamples, len(shares)))
     if len(shares) > 1:
@@ -34,16 +36,25 @@ def stability(estimate: Estimate, problem: Problem, resamples: int) -> pl.DataFr
             refit = trust.refit(_resampled(problem, rng), len(shares), [estimate.parameters])
             overlaps[row], match = overlap(own, leaning(refit.membership, weight), weight)
             drawn[row] = refit.parameters.shares[match]
-    mean = overlaps.mean(axis=0).round(2)
+    return summarised(shares, overlaps, drawn)
+
+
+def summarised(shares: Floats, overlaps: Floats, drawn: Floats) -> pl.DataFrame:
+    """The table, from each refit's overlaps and the shares of the segments that they are with."""
+    mean, back = overlaps.mean(axis=0).round(2), overlaps >= _DISSOLVED
+    # Where a segment dissolved, its closest match is other people, whose share says nothing of it.
+    seen = np.vstack([np.where(back, drawn, np.nan), np.where(back.any(axis=0), shares, np.nan)])
     return pl.DataFrame(
         {
             "segment": np.arange(1, len(shares) + 1),
             "share": shares,
             "stability": mean,
             "verdict": np.select([mean >= STABLE, mean >= FAIR], ["stable", "fair"], "unstable"),
-            "share_low": np.minimum(shares, drawn.min(axis=0)),
-            "share_high": np.maximum(shares, drawn.max(axis=0)),
-        }
+            "came_back": back.mean(axis=0),
+            "share_low": np.fmin.reduce(seen),
+            "share_high": np.fmax.reduce(seen),
+        },
+        nan_to_null=True,
     )
 
 
@@ -64,9 +75,9 @@ def overlap(own: Floats, other: Floats, weight: Floats) -> tuple[Floats, Ints]:
 
 
 def _resampled(problem: Problem, rng: np.random.Generator) -> Problem:
-    """Rubin's (1981) bootstrap: a person of weight w, like w people, draws from Gamma(w)."""
+    """Rubin's (1981) bootstrap: each person draws from Exp(1), so w copies draw from Gamma(w)."""
     data = problem.data
-    order, unit = trust.by_answers(data, problem.packed), min(data.weight.mean(), 1)
-    weight = np.empty(len(order))
-    weight[order] = rng.gamma(data.weight[order] / unit, unit)
+    order, weight = by_answers(data, problem.packed), np.empty(len(data.weight))
+    given = data.weight[order]
+    weight[order] = rng.gamma(given) if are_copies(given) else rng.exponential(given)
     return problem.on(replace(data, weight=weight))

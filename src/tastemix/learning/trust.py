@@ -9,16 +9,14 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Data, Rankings
-from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import conform, packed_for
 from tastemix.inference.driver import Ascent, Driver
 from tastemix.learning import criteria, hierarchy
 from tastemix.learning.holdout import Holdout
-from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem, Solution
-from tastemix.likelihoods.attributes import AttributeLikelihood
-from tastemix.likelihoods.base import Packed, Shard
+from tastemix.learning.refits import by_answers
+from tastemix.likelihoods.base import Shard
 from tastemix.models.base import Model, Parameters
 
 MOST_PEOPLE = 30_000
@@ -79,25 +77,6 @@ def sample(estimate: Estimate, data: Data) -> Data:
         data = conform(estimate, data)
         chosen = by_answers(data, packed_for(estimate, data))[chosen]
     return conform(estimate, data.take(np.sort(chosen)))
-
-
-def by_answers(data: Data, packed: Packed) -> Ints:
-    """The people in an order that the rows of a file without ids cannot change."""
-    return np.lexsort((data.weight, packed.rows))
-
-
-def problem_of(estimate: Estimate, data: Data, driver: Driver) -> Problem:
-    """The estimate's own model and coding, ready to be fitted afresh to conformed data."""
-    options = Options(**estimate.settings) if estimate.settings else Options(estimate.model)
-    # A part of the people may have no finite optimum, and alphas per segment suit one count only.
-    alpha = options.alpha if options.alpha and len(options.alpha) == 1 else None
-    options = replace(options, prior=options.prior or None, alpha=alpha)
-    packed, likelihood = packed_for(estimate, data), estimate.recipe.likelihood
-    if not any(shard.evidence.any() for shard in packed.shards):
-        raise InputError(f"Nobody in {data.source.name} picked any of the model's items.")
-    if (coding := estimate.design.coding) is not None:
-        likelihood = AttributeLikelihood.whitened(packed.shards, coding.terms)  # type: ignore[arg-type]
-    return Problem(data, options, driver, estimate.design, likelihood, packed)
 
 
 def work(problem: Problem, segments: int) -> int:

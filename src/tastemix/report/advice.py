@@ -15,7 +15,7 @@ _CANDIDATES = 100  # a segment's favourites, among which to look for what its pe
 def offers(estimate: Estimate, data: Data | None, membership: Floats | None) -> pl.DataFrame:
     """segment, rank, item, weight, and for purchases `new_to`: the part who have yet to buy it.
 
-    An offer is worth its weight times that part. With attributes, it is the best product tested.
+    An offer is worth its weight times that part. With attributes, it is each one at its best.
     """
     if estimate.design.coding is not None:
         return _best_products(estimate)

@@ -14,6 +14,7 @@ from tastemix.fitted.scoring import place
 from tastemix.inference.driver import Driver
 from tastemix.learning import agreement, stability, trust
 from tastemix.learning.problem import Problem
+from tastemix.learning.refits import problem_of
 from tastemix.report import advice, groups, portraits
 
 _MOST_DOTS = 3_000
@@ -43,7 +44,14 @@ class Findings:
     @cached_property
     def sample(self) -> Data | None:
         """The people on whom the checks, the map and the profiles rest."""
-        return None if self.data is None else trust.sample(self.estimate, self.data)
+        if self.data is None:
+            return None
+        if not len((sample := trust.sample(self.estimate, self.data)).item):
+            raise InputError(
+                f"{self.data.source.name} has none of the model's items. Give the answers that it "
+                "was fitted to, or others about the same items."
+            )
+        return sample
 
     @cached_property
     def membership(self) -> Floats | None:
@@ -81,7 +89,7 @@ class Findings:
         if self.sample is None:
             return None
         try:
-            return trust.problem_of(self.estimate, self.sample, self.driver)
+            return problem_of(self.estimate, self.sample, self.driver)
         except InputError:
             return None
 

@@ -17,6 +17,7 @@ _PERSONAL = re.compile(
     r"(?i:(^|[^a-z])(id|uuid|guid|ip|name|surname|token|lat|lon|lng)($|[^a-z])"
     r"|e.?mail|phone|address|latitude|longitude)|[a-z](ID|Id|Name)$"
 )
+_POSTAL = re.compile(r"(?i)post(al)?.?code|(^|[^a-z])zip")  # whose mean means nothing
 
 
 def safe_profiles(estimate: Estimate, data: Data, membership: Floats) -> pl.DataFrame | None:
@@ -45,7 +46,8 @@ def _grouping(column: pl.Series) -> pl.Expr | None:
         return None
     if column.dtype.is_numeric():
         serial = column.dtype.is_integer() and values.is_unique().all()
-        return None if serial or not values.cast(pl.Float64).is_finite().all() else same
+        finite = values.cast(pl.Float64).is_finite().all()
+        return same if finite and not serial and not _POSTAL.search(column.name) else None
     if column.dtype not in (pl.String, pl.Boolean):
         return None
     counts = values.cast(pl.String).alias("level").value_counts()

@@ -204,21 +204,21 @@ class LevelLikings(Likings):
 
     def _traits(self) -> list[list[str]]:
         """What a segment feels more strongly than the rest comes before what it shrugs off."""
-        stronger = self.gap * self.worth > 0
+        stronger = (self.gap * self.worth > 0) & (abs(self.worth) >= 0.02)
         scores = abs(self.gap) * np.where(stronger, 1, 0.7)
         return [
             [
-                self._trait(row, worth[row] > 0, strongly[row])
+                self._trait(row, gap[row] > 0, strongly[row])
                 for row in top(score, _LISTED)
                 if score[row] >= 0.02
             ]
-            for worth, strongly, score in zip(self.worth, stronger, scores, strict=True)
+            for gap, strongly, score in zip(self.gap, stronger, scores, strict=True)
         ]
 
-    def _trait(self, row: int, liked: bool, strongly: bool) -> str:
+    def _trait(self, row: int, more: bool, strongly: bool) -> str:
         if strongly:
-            return (self.labels if liked else self.opposites)[row]
-        return f"{'shrugs at' if liked else 'tolerates'} {self.labels[row]}"
+            return (self.labels if more else self.opposites)[row]
+        return f"{'tolerates' if more else 'shrugs at'} {self.labels[row]}"
 
     def _relevance(self, apart: float) -> Floats:
         return (1 - apart) * self.worth + apart * self.gap
@@ -228,7 +228,7 @@ class LevelLikings(Likings):
             "Each figure is the segment's points minus everybody's."
             if apart
             else "Each figure is the points that a feature adds to a product or takes away, out of "
-            "100 between the worst and the best product tested."
+            "100 between having every attribute at its worst and at its best."
         )
         values = (self.gap if apart else self.worth)[:MOST_SHOWN].T[rows]
         return [list(map(points, row)) for row in values], caption

@@ -10,7 +10,7 @@ from tastemix.report.portraits import item_labels, top
 
 MOST_ITEMS = 200
 _MOST_NUMBERS = 300_000  # of the spread, which make 1.6 MB of the page
-_TICKED = 12
+_TICKED = 40  # a survey starts with all its items, so that the shares are those of the cards
 
 
 def simulator(estimate: Estimate) -> dict[str, Any] | None:

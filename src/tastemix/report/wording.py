@@ -1,6 +1,7 @@
 """The report's sentences, which the page and the workbook share."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -23,6 +24,8 @@ STORIES = {
     "hierarchical": "Each person has a taste of their own, near their segment's.",
 }
 STEADINESS = {"stable": "stable", "fair": "fairly stable", "unstable": "unstable"}
+# A last sentence that names an option is for the analyst, and means nothing to their client.
+_HOW_TO = re.compile(r"(?<=\.) [A-Z][^.]* \(--[^.]*\.$")
 _NEEDS_DATA = "Not checked: this needs people's answers, which a model file does not hold."
 
 
@@ -75,9 +78,9 @@ def verdict(findings: Findings) -> Check:
         return real._replace(reason=reason)
     stable = _stable(table)
     if stable == len(table):
-        reason = f"{real.reason} Each segment came back when we resampled the people."
+        reason = f"{real.reason} When we resampled the people, {_returns(findings, table)}."
         return real._replace(answer="The segments hold up", reason=reason)
-    advice = "Act on the stable ones first." if stable else "Read them as a sketch."
+    advice = "Act on the stable ones first." if stable else "Read them as a sketch, or fit fewer."
     reason = f"{real.reason} But when we resampled the people, {_counts(table)}. {advice}"
     return Check(real.question, "fair", "Tastes differ, but take care", reason)
 
@@ -111,8 +114,8 @@ def notes(findings: Findings) -> Iterator[str]:
     dropped = dict.fromkeys([*estimate.source.notes, *(data.source.notes if data else ())])
     if estimate.selection.height and not dropped:
         yield "Nothing was dropped or merged when the data was read."
-    yield from dropped
-    yield from estimate.notes
+    for note in (*dropped, *estimate.notes):
+        yield _HOW_TO.sub("", note)
     if data and estimate.selection.height and data.describe() != estimate.described:
         yield f"The map, the profiles and the checks use {data.describe()}."
     if data and sample and len(sample.people) < len(data.people):
@@ -189,10 +192,20 @@ def _steadiness(findings: Findings) -> Check:
         )
     reason = f"Over {findings.refits} refits on resampled people, {_counts(table)}."
     if _stable(table) == len(table):
-        return Check(question, "good", "Yes", reason)
+        if (table["came_back"] == 1).all():
+            return Check(question, "good", "Yes", reason)
+        reason += " Some refits divided people another way, which suits the data about as well."
+        return Check(question, "good", "Usually", reason)
     if (table["verdict"] == "unstable").sum() > len(table) / 2:
         return Check(question, "poor", "Mostly not", reason)
     return Check(question, "fair", "In part", reason)
+
+
+def _returns(findings: Findings, table: pl.DataFrame) -> str:
+    fewest = round(table["came_back"].to_numpy().min() * findings.refits)
+    if fewest == findings.refits:
+        return "each segment came back every time"
+    return f"each segment came back at least {fewest} times in {findings.refits}"
 
 
 def _counts(table: pl.DataFrame) -> str:
@@ -212,10 +225,7 @@ def _search(findings: Findings) -> Check:
         return Check(question, "poor", "No", "The fit was stopped before it had settled.")
     if row["finished"] == 1:
         return Check(question, "unknown", "Unknown", "One run was taken to the end, with no rival.")
-    reason = (
-        f"{row['starts']} starts raced, and {row['agreed']} of the {row['finished']} runs taken to "
-        "the end agreed on the best fit."
-    )
+    reason = f"Of {row['finished']} runs taken to the end, {row['agreed']} reached the best fit."
     if row["agreed"] > 1:
         return Check(question, "good", "Very likely", reason)
     return Check(question, "fair", "Perhaps", f"{reason} More starts may find a better one.")

@@ -17,11 +17,12 @@ from tastemix.fitted.export import EXCEL_ROWS
 from tastemix.report import wording
 from tastemix.report.findings import Findings
 from tastemix.report.portraits import Mention, top
-from tastemix.studies import scores
+from tastemix.studies import scores, worth
+from tastemix.studies.uncertainty import Uncertainty
 
 _MOST_CELLS = 100_000  # of tastes
 _PERCENTAGES = {"share", "share_low", "share_high", "smallest_share", "stability", "new_to"}
-_PERCENTAGES |= {"weight", "observed", "predicted"}
+_PERCENTAGES |= {"came_back", "weight", "observed", "predicted"}
 _WIDEST = 70
 
 
@@ -43,6 +44,8 @@ def _tables(findings: Findings, title: str | None) -> Iterator[tuple[str, pl.Dat
     if (coding := estimate.design.coding) is not None:
         terms = pl.DataFrame({"term": coding.terms})
         yield "Coefficients", _wide(findings, terms, estimate.parameters.coefficients)
+        importance = worth.importance(estimate, Uncertainty(estimate.parameters, None, 0))
+        yield "Importance", importance.select("segment", "attribute", "importance")
     else:
         items = _items(findings)
         ids = pl.DataFrame({"item": estimate.items.take(items)})

@@ -4,6 +4,7 @@ It is held as a *root*: a matrix with a row per independent way in which the est
 laid out as `flat` does, so that the covariance is root' root.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from tastemix.fitted.predicting import blocks
 from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads, add_into, tree_sum
 from tastemix.learning.options import Options
-from tastemix.learning.problem import Problem
-from tastemix.likelihoods import likelihood_of, pack
+from tastemix.learning.refits import are_copies, problem_of, squared_weights
+from tastemix.likelihoods import pack
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Packed, Shard
 from tastemix.models.base import Parameters
@@ -47,14 +48,6 @@ def flat(parameters: Parameters) -> Floats:
     return np.concatenate([part.ravel() for part in parts if part is not None])
 
 
-def squared_weights(weight: Floats) -> Floats:
-    """How much each person adds to a variance.
-
-    Whole weights count copies of a person. Any others are sampling weights, which add their square.
-    """
-    return weight if (weight == weight.round()).all() else weight**2
-
-
 def roots(estimate: Estimate, data: Data) -> Roots:
     """From the conformed data that `estimate` was fitted to."""
     with Threads() as threads:
@@ -71,7 +64,7 @@ def roots(estimate: Estimate, data: Data) -> Roots:
             # The prior is evidence too. Left out of the scatter, it would pass for certainty.
             add_into(sums[:3], (gradient, prior, prior))
         people = sum(float(shard.weight @ (shard.evidence > 0)) for shard in shards)
-        if squared_weights(data.weight) is not data.weight:
+        if not are_copies(data.weight):
             people = float(data.weight.sum() ** 2 / (data.weight**2).sum())
         return _solved(estimate, model, sums, people)
 
@@ -94,13 +87,8 @@ def _shards(estimate: Estimate, data: Data, threads: Threads) -> tuple[list[Shar
 
 def _model(estimate: Estimate, data: Data, shards: list[Shard], threads: Threads) -> Mixture:
     """The recipe as it was fitted: with its prior, and in the units where a step means the same."""
-    design = estimate.design
-    likelihood = likelihood_of(design.kind, len(estimate.items), design.coding)
-    if design.coding is not None:
-        likelihood = AttributeLikelihood.whitened(shards, design.coding.terms)  # type: ignore[arg-type]
-    options, packed = Options(**estimate.settings), Packed(shards, np.arange(0))
-    problem = Problem(data, options, Driver(threads), design, likelihood, packed)
-    model = problem.model(estimate.segments)
+    problem = problem_of(estimate, data, Driver(threads), Packed(shards, np.arange(0)))
+    model = replace(problem, options=Options(**estimate.settings)).model(estimate.segments)
     assert isinstance(model, Mixture)
     return model
 

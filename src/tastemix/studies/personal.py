@@ -12,7 +12,8 @@ from tastemix.data import Data
 from tastemix.fitted.beliefs import beliefs, width
 from tastemix.fitted.estimate import Estimate
 from tastemix.inference.executors import Threads, add_into, tree_sum
-from tastemix.studies.covariance import Roots, flat, inverse_root, squared_weights
+from tastemix.learning.refits import squared_weights
+from tastemix.studies.covariance import Roots, flat, inverse_root
 
 _BLOCK = 1_000_000  # numbers in the beliefs held at once
 

@@ -10,7 +10,7 @@ from tastemix.data import Data, Labels
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
-from tastemix.studies.covariance import squared_weights
+from tastemix.learning.refits import squared_weights
 from tastemix.studies.crowd import tabled
 
 MOST_LEVELS = 100
@@ -22,10 +22,15 @@ def profiles(
     """segment, column, level, value, index, p_value."""
     held = pl.DataFrame() if data.columns is None else data.columns
     missing = [name for name in (*(names or ()), *categorical) if name not in held]
-    if missing or not held.width:
+    if not held.width:
         raise InputError(
-            f"No column {listed(missing) + ' ' if missing else ''}holds one value per person. "
-            f"Segments can be profiled by: {listed(held.columns, 20) or 'nothing in this data'}."
+            f"{data.source.name} has no column about people to profile the segments by. "
+            "Add one, such as age or region, with the same value in all of a person's rows."
+        )
+    if missing:
+        raise InputError(
+            f"No column {listed(missing)} holds one value per person. "
+            f"Segments can be profiled by: {listed(held.columns, 20)}."
         )
     membership, tables, skipped = place(estimate, data).membership, [], []
     for column in map(held.get_column, dict.fromkeys(names or held.columns)):

@@ -1,5 +1,7 @@
 """What attributes are worth: their importance, and what people would pay for them."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -11,7 +13,8 @@ from tastemix.models.base import Parameters
 from tastemix.studies.crowd import averaged, tabled
 from tastemix.studies.uncertainty import Uncertainty
 
-_PRICES = ("price", "cost", "fare", "fee")
+# As a word, so that "coffee" and "welfare" are not prices.
+_PRICE = re.compile(r"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:(price|cost|fare|fee)s?)(?![a-z])")
 
 
 def attributes(estimate: Estimate) -> tuple[Coding, list[str]]:
@@ -93,7 +96,7 @@ def _fieller(
 
 def _price(coding: Coding, names: list[str], price: str | None) -> str:
     numeric = [name for name in names if coding.levels[name] is None]
-    likely = [name for name in numeric if any(word in name.lower() for word in _PRICES)]
+    likely = [name for name in numeric if _PRICE.search(name)]
     if price is None and len(likely) == 1:
         return likely[0]
     if price not in numeric:
