@@ -66,5 +66,7 @@ def test_the_sparse_rule_ignores_how_the_answers_are_written():
     copied = tm.read_rankings(lists * 3, unranked="worse")
     padded = tm.read_rankings([[*top, rest - set(top)] for top in lists * 3], unranked="worse")
     tripled = replace(short, weight=short.weight * 3)
-    scores = [tm.fit(data, 1).selection()["sparse_bic"][0] for data in (tripled, copied, padded)]
+    scores = [
+        tm.fit(data, [1, 2]).selection()["sparse_bic"][0] for data in (tripled, copied, padded)
+    ]
     assert scores == pytest.approx([scores[0]] * 3)

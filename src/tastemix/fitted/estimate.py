@@ -72,6 +72,11 @@ class Estimate:
         return np.exp(self.log_weights)
 
     @cached_property
+    def usual(self) -> Floats:
+        """(items,): the whole population's weights, none of them quite zero."""
+        return np.maximum(self.parameters.shares @ self.weights, 1e-300)
+
+    @cached_property
     def item_names(self) -> list[str]:
         """Each item as a reader would want to see it."""
         ids = self.items.values.cast(pl.String)

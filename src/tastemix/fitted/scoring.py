@@ -11,8 +11,8 @@ import polars as pl
 from tastemix.arrays import Floats, owners, run_bounds
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
-from tastemix.fitted.estimate import Estimate
-from tastemix.inference.executors import Threads
+from tastemix.fitted.estimate import Design, Estimate
+from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.base import Packed
 from tastemix.likelihoods.counts import CountShard
@@ -94,21 +94,19 @@ def _with_reading(data: Rankings, remembered: str | None) -> Rankings:
 
 def packed_for(estimate: Estimate, data: Data) -> Packed:
     """Conformed data as shards."""
-    covariates = estimate.design.covariates
-    return pack(
-        data, estimate.design.coding, None if covariates is None else covariates.matrix(data)
-    )
+    return packed_as(estimate.design, data)
+
+
+def packed_as(design: Design, data: Data) -> Packed:
+    """Data as shards, with its attributes and covariates coded as the design says."""
+    covariates = None if design.covariates is None else design.covariates.matrix(data)
+    return pack(data, design.coding, covariates, on_all_cores)
 
 
 def place(estimate: Estimate, data: Data) -> Placed:
     """Each person of conformed data."""
     shards, rows = packed_for(estimate, data)
-    infer = partial(estimate.recipe.infer, estimate.prepared)
-    if len(shards) == 1:
-        posteriors = [infer(shards[0])]
-    else:
-        with Threads() as threads:
-            posteriors = list(threads.map(infer, shards))
+    posteriors = list(on_all_cores(partial(estimate.recipe.infer, estimate.prepared), shards))
     membership, log_likelihood, coefficients = (
         None if parts[0] is None else np.concatenate(parts)[rows]
         for parts in zip(*posteriors, strict=True)

@@ -40,8 +40,7 @@ def tastes(estimate: Estimate) -> pl.DataFrame:
 
 def lift(estimate: Estimate) -> Floats:
     """(segments, items): each weight over the population's."""
-    lifts: Floats = estimate.weights / (estimate.parameters.shares @ estimate.weights + 1e-300)
-    return lifts
+    return estimate.weights / estimate.usual
 
 
 def favourites(estimate: Estimate, count: int) -> list[Ints]:

@@ -72,6 +72,15 @@ class Threads:
         return jobs > 1 and is_small(shards)
 
 
+def on_all_cores(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    """`map`, on a pool of its own unless there is only one job."""
+    if len(jobs) == 1:
+        yield function(jobs[0])
+        return
+    with Threads() as threads:
+        yield from threads.map(function, jobs)
+
+
 def is_small(shards: Sequence[Shard]) -> bool:
     """Whether a pass is too quick to be worth sharing out."""
     return sum(shard.size for shard in shards) <= 300_000

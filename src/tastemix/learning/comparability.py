@@ -29,8 +29,8 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]
             ]
             note = (
                 f"The items fall into {group.max() + 1:,} groups that never met, so weights are "
-                f"not comparable between them: {'; '.join(named)}{'; ...' * int(group.max() > 2)}. "
-                "Collect answers that mix the groups."
+                f"not comparable between them: {'; '.join(named + ['...'] * int(group.max() > 2))}"
+                ". Collect answers that mix the groups."
             )
             if prior:
                 return [note]

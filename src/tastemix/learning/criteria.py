@@ -19,7 +19,7 @@ def row(problem: Problem, solution: Solution) -> dict[str, Any]:
     deviance, count = -2 * solution.log_likelihood, _parameter_count(problem, solution)
     log_people = math.log(max(problem.people, 1))
     criteria = {"bic": deviance + count * log_people}
-    if is_sparse(problem):
+    if is_sparse(problem) and len(problem.options.segments or ()) != 1:  # it takes another pass
         criteria["sparse_bic"] = deviance + _sparse_penalty(problem, solution, log_people)
     return {
         "segments": len(shares),

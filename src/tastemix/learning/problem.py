@@ -11,12 +11,12 @@ from tastemix.arrays import Floats
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Design, Estimate
-from tastemix.fitted.scoring import Placed, place
+from tastemix.fitted.scoring import Placed, packed_as, place
 from tastemix.inference.driver import Driver
 from tastemix.inference.search import MOST_PASSES, Found, Search
 from tastemix.learning.census import Census, Counting
 from tastemix.learning.options import Options
-from tastemix.likelihoods import likelihood_of, pack
+from tastemix.likelihoods import likelihood_of
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Likelihood, Packed
 from tastemix.likelihoods.coding import Coding, CollinearError, described, whitening
@@ -73,7 +73,7 @@ class Problem:
 
     @classmethod
     def _designed(cls, data: Data, options: Options, driver: Driver, design: Design) -> "Problem":
-        packed = _pack(data, design)
+        packed = packed_as(design, data)
         if not sum(float(shard.weight @ shard.evidence) for shard in packed.shards):
             raise InputError(
                 f"There is nothing to learn from in {data.source.name}: nobody picked one item "
@@ -86,7 +86,7 @@ class Problem:
 
     def on(self, data: Data) -> "Problem":
         """The same problem on other data over the same items, such as some of the people."""
-        return replace(self, data=data, packed=_pack(data, self.design))
+        return replace(self, data=data, packed=packed_as(self.design, data))
 
     @property
     def prior(self) -> float:
@@ -107,9 +107,7 @@ class Problem:
         """The one-segment fit, around which starts are drawn."""
         model = Mixture(self.likelihood, 1, self.prior)
         origin = np.zeros((1, self.likelihood.size + 1))
-        top = self.driver.climb(
-            model, self.packed.shards, origin, MOST_PASSES, model.pace.tolerance
-        )
+        top = self.driver.climb(model, self.packed.shards, origin, MOST_PASSES, 1e-12)
         return Found(top.theta[0], bool(top.converged[0]), int(top.passes[0]), 1, 1, 1)
 
     @property
@@ -189,8 +187,3 @@ def _design(data: Data, options: Options) -> Design:
         coding=None if data.attributes is None else Coding.of(described(data)),
         covariates=covariates,
     )
-
-
-def _pack(data: Data, design: Design) -> Packed:
-    covariates = None if design.covariates is None else design.covariates.matrix(data)
-    return pack(data, design.coding, covariates)

@@ -5,18 +5,20 @@ import numpy as np
 from tastemix.arrays import Floats
 from tastemix.data import Data, Purchases
 from tastemix.likelihoods.attributes import AttributeLikelihood
-from tastemix.likelihoods.base import Likelihood, Packed
+from tastemix.likelihoods.base import Likelihood, Map, Packed
 from tastemix.likelihoods.coding import Coding
 from tastemix.likelihoods.counts import CountLikelihood, pack_purchases
 from tastemix.likelihoods.items import ItemLikelihood
 from tastemix.likelihoods.packing import pack_tasks
 
 
-def pack(data: Data, coding: Coding | None = None, covariates: Floats | None = None) -> Packed:
+def pack(
+    data: Data, coding: Coding | None = None, covariates: Floats | None = None, spread: Map = map
+) -> Packed:
     """Lay data out for the kernels."""
     if isinstance(data, Purchases):
-        return pack_purchases(data, covariates)
-    return pack_tasks(data, coding, covariates)
+        return pack_purchases(data, covariates, spread)
+    return pack_tasks(data, coding, covariates, spread)
 
 
 def likelihood_of(kind: str, items: int, coding: Coding | None) -> Likelihood:

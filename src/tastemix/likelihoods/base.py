@@ -4,7 +4,7 @@ Tastes stand side by side in *lanes*: the segments of one start, or of several. 
 column per lane are padded to whole vectors.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -15,6 +15,7 @@ from tastemix.arrays import Floats, Ints
 
 Statistics: TypeAlias = tuple[Floats, ...]  # each sums over shards
 Tally: TypeAlias = Callable[[Floats], Statistics]
+Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # such as a pool's
 Unit: TypeAlias = Literal["person", "observation"]
 
 

@@ -96,7 +96,8 @@ class Coding:
         if len(strangers := column.filter(coded.is_null() & column.is_not_null()).unique().sort()):
             known = "numbers" if levels is None else f"the levels {listed(levels, 12)}"
             raise InputError(
-                f"Column {column.name!r} holds {listed(strangers)}, but the model has only {known}."
+                f"Column {column.name!r} holds {listed(strangers)}, "
+                f"but the model knows only {known}."
             )
         return coded.fill_null(0).to_numpy()
 

@@ -11,6 +11,7 @@ from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
 from tastemix.jit import kernel
 from tastemix.likelihoods.base import (
+    Map,
     Packed,
     Shard,
     Slope,
@@ -78,15 +79,15 @@ class StoredShard(CountShard):
         return StoredShard.open, (self.spans,)
 
 
-def pack_purchases(data: Purchases, covariates: Floats | None) -> Packed:
+def pack_purchases(data: Purchases, covariates: Floats | None, spread: Map) -> Packed:
     """Shards of consecutive people. They are on disk if the data is."""
-    shards = (
-        CountShard.of(
-            data if stop - start == len(data.people) else data.take(np.arange(start, stop)),
-            None if covariates is None else covariates[start:stop],
-        )
-        for start, stop in shard_ranges(data.line_bounds, len(data.items))
-    )
+
+    def shard(people: Ints) -> CountShard:
+        some = data if len(people) == len(data.people) else data.take(people)
+        return CountShard.of(some, None if covariates is None else covariates[people])
+
+    ranges = shard_ranges(data.line_bounds, len(data.items))
+    shards = spread(shard, [np.arange(start, stop) for start, stop in ranges])
     if data.store is None:
         return Packed(list(shards), np.arange(len(data.people)))
     folder = Store(data.store.folder.parent)

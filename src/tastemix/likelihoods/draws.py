@@ -106,15 +106,15 @@ def _steep_rest(
 
 @inline
 def _tie_of(
-    weights: Floats, lane: int, rows: Ints, rest: Vector, scratch: Scratch
+    weights: Floats, lane: int, rows: Ints, rest: Vector, scratch: Scratch, sloping: bool
 ) -> tuple[Vector, Vector]:
-    """The log probability of a tie, and its weight. Its slopes are left in the scratch space."""
+    """The log probability of a tie, and its weight. Its slopes can be left in the scratch space."""
     total = splat(0.0)
     for member in range(len(rows)):
         weight = load(weights, rows[member], lane)
         store(scratch.members, member, 0, weight)
         total += weight
-    return tie(scratch.members, len(rows), rest, scratch.slopes, scratch.work), total
+    return tie(scratch.members, len(rows), rest, scratch.slopes, scratch.work, sloping), total
 
 
 @kernel
@@ -139,7 +139,7 @@ def log_probabilities(
                 while stop > first:
                     if tied is not None and at(tied, stop - 1) > 1:
                         rows = draws.row[stop - at(tied, stop - 1) : stop]
-                        log_tie, weight = _tie_of(weights, lane, rows, rest, scratch)
+                        log_tie, weight = _tie_of(weights, lane, rows, rest, scratch, False)
                         banked, rest, stop = banked + log_tie, rest + weight, stop - len(rows)
                         continue
                     stop -= 1
@@ -183,7 +183,7 @@ def tally(
                         rows = draws.row[
                             first + place - at(tied, first + place - 1) : first + place
                         ]
-                        _, weight = _tie_of(weights, lane, rows, rest, scratch)
+                        _, weight = _tie_of(weights, lane, rows, rest, scratch, True)
                         later = _expose_tie(
                             weights, lane, rows, place, count, rest, scratch, exposure
                         )

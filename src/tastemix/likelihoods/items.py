@@ -1,6 +1,7 @@
 """Rankings and choices where a taste is a log weight per item."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,31 +40,34 @@ def bounded_weights(log_weights: Floats) -> Floats:
     return np.exp(np.maximum(log_weights - np.maximum(middle, top - LOG_LIMIT), -LOG_LIMIT))
 
 
-@dataclass(frozen=True, eq=False)
 class WeightTable:
     """Weights (items, lanes), and what shards derive from them on first need."""
 
-    weights: Floats
-    _pools: dict[int, Pool] = field(default_factory=dict)
-    _mirrored: list[Floats] = field(default_factory=list)
+    def __init__(self, by_lane: Floats) -> None:
+        self._by_lane, self._pools = by_lane, dict[int, Pool]()
+        self.weights = simd.in_lanes(by_lane, 1.0)
 
+    @cached_property
     def mirrored(self) -> Floats:
-        if not self._mirrored:
-            both = simd.empty(2 * len(self.weights), self.weights.shape[1])
-            self._mirrored.append(np.concatenate([self.weights, 1 / self.weights], out=both))
-        return self._mirrored[0]
+        both = simd.empty(2 * len(self.weights), self.weights.shape[1])
+        return np.concatenate([self.weights, 1 / self.weights], out=both)
 
     def pool(self, draws: Draws) -> Pool | None:
-        if not draws.open:
-            return None
-        tail = len(self.weights) - draws.longest - 1
-        if tail not in self._pools:
-            in_head = np.full(len(self.weights), tail <= 0)
-            if tail > 0:
-                in_head[np.argpartition(self.weights, tail, axis=0)[tail:]] = True
-            totals = np.array([self.weights.sum(axis=0), self.weights[~in_head].sum(axis=0)])
-            self._pools[tail] = Pool(totals, np.flatnonzero(in_head), in_head)
-        return self._pools[tail]
+        if draws.open and draws.longest not in self._pools:
+            self._pools[draws.longest] = self._pool(draws.longest)
+        return self._pools[draws.longest] if draws.open else None
+
+    def _pool(self, longest: int) -> Pool:
+        lanes, items = self._by_lane.shape
+        totals, tail = np.full((2, self.weights.shape[1]), float(items)), items - longest - 1
+        totals[:, :lanes] = whole = self._by_lane.sum(axis=1)
+        in_head = np.full(items, tail <= 0)
+        may_be_steep = (longest * self._by_lane.max(axis=1) > whole / 2).any()
+        if tail > 0 and may_be_steep:
+            in_head[np.argpartition(self._by_lane, tail, axis=1)[:, tail:]] = True
+        if in_head.any():
+            totals[1] = ~in_head @ self.weights
+        return Pool(totals, np.flatnonzero(in_head), in_head)
 
 
 @dataclass(frozen=True)
@@ -82,10 +86,10 @@ class ItemLikelihood:
         return self.items + 1
 
     def table(self, tastes: Floats) -> WeightTable:
-        return WeightTable(simd.in_lanes(bounded_weights(tastes[:, :-1]), 1.0))
+        return WeightTable(bounded_weights(tastes[:, :-1]))
 
     def evaluate(self, table: WeightTable, shard: DrawShard, unit: Unit) -> tuple[Floats, Tally]:
-        weights = table.mirrored() if shard.mirrored else table.weights
+        weights = table.mirrored if shard.mirrored else table.weights
         result, by_row = evaluate_draws(weights, shard, unit, table.pool(shard.draws))
 
         def tally(mass: Floats) -> Statistics:

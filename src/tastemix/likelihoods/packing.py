@@ -20,9 +20,10 @@ from tastemix.arrays import (
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST, WORST
 from tastemix.jit import inline, kernel
-from tastemix.likelihoods.base import Packed, Shard, Unit, shard_ranges
+from tastemix.likelihoods.base import Map, Packed, Shard, Unit, shard_ranges
 from tastemix.likelihoods.coding import Coding, described
 from tastemix.likelihoods.draws import Draws
+from tastemix.simd import at
 
 
 class _Layout(NamedTuple):
@@ -48,7 +49,7 @@ class DrawShard(Shard):
 
 
 def pack_tasks(
-    data: Rankings | Choices, coding: Coding | None, covariates: Floats | None
+    data: Rankings | Choices, coding: Coding | None, covariates: Floats | None, spread: Map = map
 ) -> Packed:
     """Merge people with the same answers, and shuffle them by a hash of those answers.
 
@@ -66,39 +67,39 @@ def pack_tasks(
     people, weight = order[alike[:-1]], group_sums(alike, data.weight[order])
     sizes = np.diff(data.person_bounds)[people]
 
-    shards, row_of = [], np.empty(len(people), np.int64)
-    for start, stop in shard_ranges(bounds_of(sizes), len(data.items)):
-        # Equal lengths in a row let the processor predict where each loop ends.
-        by_length = np.argsort(np.minimum(sizes[start:stop], 255).astype(np.uint8), kind="stable")
-        row_of[start + by_length] = np.arange(start, stop)
-        members = people[start + by_length]
-        task_bounds, tasks = take_groups(data.task_bounds, members)
+    ranges = shard_ranges(bounds_of(sizes), len(data.items))
+    # Equal lengths in a row let the processor predict where each loop ends.
+    lengths = np.minimum(sizes, 255).astype(np.uint8)
+    runs = [start + np.argsort(lengths[start:stop], kind="stable") for start, stop in ranges]
+
+    def shard(run: Ints) -> DrawShard:
+        task_bounds, tasks = take_groups(data.task_bounds, people[run])
         if np.diff(task_bounds).max(initial=0) > 1:
             tasks = tasks[np.lexsort((task_keys[tasks], owners(task_bounds)))]
-        bounds, entries = take_groups(data.entry_bounds, tasks)
         lay_out = _ranking_draws if isinstance(data, Rankings) else _choice_draws
-        draws, task_draws, worst, tied = lay_out(data, bounds, entries)  # type: ignore[arg-type]
+        draws, task_draws, worst, tied = lay_out(data, *take_groups(data.entry_bounds, tasks))  # type: ignore[arg-type]
         if coding is None or numbers is None:
             row, design = data.item[draws.row], None
             row[worst] += len(data.items)
         else:
             row, design = _design(coding.matrix([c[draws.row] for c in numbers]), draws, worst)
         person_draws = task_draws[task_bounds]
-        shard = DrawShard(
-            weight=weight[start + by_length],
+        return DrawShard(
+            weight=weight[run],
             evidence=group_sums(person_draws, draws.picks).astype(np.float64),
             observation_bounds=task_bounds,
-            covariates=None if covariates is None else covariates[members],
+            covariates=None if covariates is None else covariates[people[run]],
             draws=draws._replace(row=row.astype(np.uint32)),
             tied=tied,
             units={"person": person_draws, "observation": task_draws},
             mirrored=bool(worst.any()),
             design=design,
         )
-        shards.append(shard)
-    rows = np.empty(len(order), np.int64)
+
+    row_of, rows = np.empty(len(people), np.int64), np.empty(len(order), np.int64)
+    row_of[np.concatenate(runs)] = np.arange(len(people))
     rows[order] = np.repeat(row_of, np.diff(alike))
-    return Packed(shards, rows)
+    return Packed(list(spread(shard, runs)), rows)
 
 
 def _ranking_draws(data: Rankings, bounds: Ints, entries: Ints) -> _Layout:
@@ -168,8 +169,8 @@ def _keys(bounds: Ints, columns: list[NDArray[Any]]) -> NDArray[np.uint64]:
 def _absorb(keys: NDArray[np.uint64], bounds: Ints, values: Ints) -> None:
     for group in range(len(keys)):
         key = keys[group]
-        for position in range(bounds[group], bounds[group + 1]):
-            key = _scramble(key + np.uint64(values[position]) + np.uint64(0x9E3779B97F4A7C15))
+        for position in range(at(bounds, group), at(bounds, group + 1)):
+            key = _scramble(key + np.uint64(at(values, position)) + np.uint64(0x9E3779B97F4A7C15))
         keys[group] = key
 
 

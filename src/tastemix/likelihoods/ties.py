@@ -2,6 +2,8 @@
 
 import math
 
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from tastemix.arrays import Floats
 from tastemix.jit import inline, step
 from tastemix.simd import (
@@ -20,48 +22,58 @@ from tastemix.simd import (
 
 SMALL = 8  # up to here, summing over subsets is cheaper than integrating
 WORK_ROWS = 3 << SMALL
+_INVERSE, _REACH = 1 << SMALL, 2 << SMALL  # the rows of 1 / (w(S) + rest), and of dlog P / dP(S)
 _TINY = 1e-300
 
 
 @step
-def tie(members: Floats, size: int, rest: Vector, slopes: Floats, work: Floats) -> Vector:
+def tie(
+    members: Floats, size: int, rest: Vector, slopes: Floats, work: Floats, sloping: bool
+) -> Vector:
     """log P(the first `size` weights in `members` all come before a total weight `rest`).
 
-    `slopes` receives the derivative by each member's log weight. `work` has `WORK_ROWS` rows,
-    and at least one per member.
+    If `sloping`, `slopes` receives the derivative by each member's log weight. `work` has
+    `WORK_ROWS` rows, and at least one per member.
     """
     for member in range(size):
         store(slopes, member, 0, splat(0.0))
     if size <= SMALL:
-        return _over_subsets(members, size, rest, slopes, work)
+        _over_subsets(members, size, rest, work)
+        if sloping:
+            _back_over_subsets(members, size, slopes, work)
+        return log(load(work, (1 << size) - 1, 0))
     return _by_integral(members, size, rest, slopes, work)
 
 
 @inline
-def _over_subsets(members: Floats, size: int, rest: Vector, slopes: Floats, work: Floats) -> Vector:
-    """P(S) = sum over i in S of w_i P(S - i) / (w(S) + rest), then its derivatives in reverse."""
-    full = (1 << size) - 1
-    inverse, reach = 1 << SMALL, 2 << SMALL  # where 1 / (w(S) + rest) and dP(all) / dP(S) start
+def _over_subsets(members: Floats, size: int, rest: Vector, work: Floats) -> None:
+    """Row S of `work` becomes P(S) = sum over i in S of w_i P(S - i) / (w(S) + rest)."""
     store(work, 0, 0, splat(1.0))
-    for subset in range(1, full + 1):
-        total, paths = rest, splat(0.0)
-        for member in range(size):
-            if subset >> member & 1:
-                total += load(members, member, 0)
-                paths += load(members, member, 0) * load(work, subset ^ 1 << member, 0)
-        store(work, inverse + subset, 0, 1.0 / total)
-        store(work, subset, 0, maximum(paths * load(work, inverse + subset, 0), _TINY))
-        store(work, reach + subset - 1, 0, splat(0.0))
-    store(work, reach + full, 0, 1.0 / load(work, full, 0))
+    for subset in range(1, 1 << size):
+        total, paths, left = rest, splat(0.0), subset
+        while left:
+            member, left = trailing_zeros(left), left & left - 1
+            total += load(members, member, 0)
+            paths += load(members, member, 0) * load(work, subset ^ 1 << member, 0)
+        store(work, _INVERSE + subset, 0, 1.0 / total)
+        store(work, subset, 0, maximum(paths * load(work, _INVERSE + subset, 0), _TINY))
+
+
+@inline
+def _back_over_subsets(members: Floats, size: int, slopes: Floats, work: Floats) -> None:
+    """The same sums in reverse give the derivatives."""
+    full = (1 << size) - 1
+    for subset in range(full):
+        store(work, _REACH + subset, 0, splat(0.0))
+    store(work, _REACH + full, 0, 1.0 / load(work, full, 0))
     for subset in range(full, 0, -1):
-        for member in range(size):
-            if subset >> member & 1:
-                smaller = subset ^ 1 << member
-                picked = load(members, member, 0) * load(work, inverse + subset, 0)
-                flow = load(work, reach + subset, 0) * picked
-                add_to(work, reach + smaller, 0, flow)
-                add_to(slopes, member, 0, flow * (load(work, smaller, 0) - load(work, subset, 0)))
-    return log(load(work, full, 0))
+        left, reach = subset, load(work, _REACH + subset, 0)
+        while left:
+            member, left = trailing_zeros(left), left & left - 1
+            smaller = subset ^ 1 << member
+            flow = reach * (load(members, member, 0) * load(work, _INVERSE + subset, 0))
+            add_to(work, _REACH + smaller, 0, flow)
+            add_to(slopes, member, 0, flow * (load(work, smaller, 0) - load(work, subset, 0)))
 
 
 @inline

@@ -53,7 +53,7 @@ class Pace(NamedTuple):
 
     lap: int = 12  # passes between cuts of the field
     rough: float = 1e-8  # the relative gain at which starts can be compared...
-    tolerance: float = 1e-12  # ...and at which the winner has converged
+    tolerance: float = 1e-10  # ...and at which the winner has converged
     budget: float = 2e8  # the most starts x entries x segments to race
     eagerness: int = 4  # starts per segment
     upkeep: int = 60  # the entries that cost as much as updating one number of a taste

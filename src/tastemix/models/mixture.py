@@ -112,6 +112,11 @@ def apportion(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[Floats,
     Returns the log-likelihoods (starts, units) and each segment's mass (starts, segments).
     """
     starts, segments = log_share.shape
+    if (starts, segments) == (1, 1):  # nothing to weigh
+        log_likelihood = lanes[:, :1].T + log_share
+        lanes[:] = 0
+        lanes[:, 0] = weight
+        return log_likelihood, weight.sum(keepdims=True)[None]
     log_likelihood = np.empty((starts, len(lanes)))
     work = simd.zeros(starts + 1, simd.padded(segments))
     _apportion(lanes, log_share, weight, log_likelihood, np.empty((1, len(lanes))), work)
