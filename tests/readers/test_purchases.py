@@ -195,3 +195,22 @@ def test_a_long_log_reads_on_every_core_as_a_plain_sort_would_give_it(layout):
         .filter(pl.col("count") > 0)
     )
     assert data.to_frame().equals(left.select(bought.columns).sort("person", "item", "time"))
+
+
+def test_padded_ids_stay_text_beside_dates_that_are_padded_too(saved):
+    lines = "customer,sku,date\n" + "7,1,13/02/2024 08:30 +0100\n" * 200
+    assert read_purchases(saved(lines)).people.values.to_list() == [7]
+    for last in ("07,1,", "+7,1,"):
+        assert read_purchases(saved(lines + last)).people.values.to_list() == [last[:2], "7"]
+    assert read_purchases(saved("sku,customer\n" + "1,7\n" * 200 + "1,07")).people.values[0] == "07"
+
+
+def test_a_folder_merges_spellings_as_one_file_would(saved, tmp_path):
+    saved("customer,sku\n1,TEA\n1,TEA\n1,Tea\n", "a.csv")
+    saved(
+        "customer,sku\n2,Tea\n2,Tea\n2,tea\n2,tea\n2,tea\n2,Tea\n2,tea\n2,Tea\n2,tea\n2,Tea\n",
+        "b.csv",
+    )
+    saved("customer,sku\n3,tea\n3,TEA\n3,TEA\n3,Tea\n", "c.csv")
+    data = read_purchases(tmp_path)
+    assert (data.items.values.to_list(), len(data.source.notes)) == (["Tea"], 1)

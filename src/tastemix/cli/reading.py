@@ -49,7 +49,12 @@ class _TaskFlags(_Flags):
         None
     )
     constants: Annotated[
-        bool | None, Parameter(help="Give each item a term beside the attributes.", group=_GROUP)
+        bool | None,
+        Parameter(
+            help="Give each item a term beside the attributes.",
+            group=_GROUP,
+            negative="--no-constants",
+        ),
     ] = None
 
 

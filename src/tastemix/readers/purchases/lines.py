@@ -11,7 +11,7 @@ from tastemix.arrays import Floats, Ints, owners, run_bounds, take_groups
 from tastemix.data import Labels
 from tastemix.data.labels import in_blocks, occurring, recode, spread
 from tastemix.errors import counted
-from tastemix.readers.columns.sorting import order_by, sort_keys
+from tastemix.readers.columns.sorting import order_by, sort_into_groups
 
 _Key = tuple[Ints, Callable[[Ints], NDArray[Any]]]
 
@@ -35,12 +35,14 @@ class Coded(NamedTuple):
         micro, fractions = self.values.view(np.int64), set()
         in_blocks(len(micro), lambda p: fractions.add((micro[p] // 10**6 * 10**6 < micro[p]).any()))
         first, step = micro.min(), 1 if any(fractions) else 10**6
-        ticks = np.empty(len(self.codes), np.int64)
+        wide = (micro.max() - first) // step >= 2**31
+        ticks = np.empty(len(self.codes), np.int64 if wide else np.int32)
         in_blocks(len(ticks), lambda p: np.copyto(ticks[p], (micro[self.codes[p]] - first) // step))
 
         def times(key: Ints) -> NDArray[Any]:
-            in_blocks(len(key), lambda p: np.copyto(key[p], key[p] * step + first))
-            return key.view("M8[us]")
+            moments = np.empty(len(key), np.int64)
+            in_blocks(len(key), lambda p: np.add(key[p] * np.int64(step), first, out=moments[p]))
+            return moments.view("M8[us]")
 
         return ticks, times
 
@@ -67,8 +69,9 @@ class Lines(NamedTuple):
                 quantity = Coded(np.append(quantity.values, left), codes)
         if quantity and units:
             keys["count"] = Coded(quantity.values.astype(np.float32), quantity.codes).as_key()
-        person, item, *ordered = sort_keys(person, self.item, *(key for key, _ in keys.values()))
-        bounds = person.searchsorted(np.arange(self.people + 1, dtype=person.dtype))
+        bounds, item, *ordered = sort_into_groups(
+            self.people, person, self.item, *(key for key, _ in keys.values())
+        )
         item = item[: bounds[-1]].astype(np.int32, copy=False)
         columns = {n: keys[n][1](key[: len(item)]) for n, key in zip(keys, ordered, strict=True)}
         sold = occurring(item, len(self.items))

@@ -8,7 +8,7 @@ import polars as pl
 from tastemix.arrays import Bools, owners
 from tastemix.data import Labels, Purchases, Source
 from tastemix.errors import InputError, listed
-from tastemix.readers.columns.ids import encode_items, named_items, person_cells
+from tastemix.readers.columns.ids import encode, encode_items, named_items, person_cells
 from tastemix.readers.columns.people import find_people
 from tastemix.readers.columns.tasks import unnamed_ids
 from tastemix.readers.purchases.lines import Coded, Lines
@@ -31,8 +31,11 @@ def purchases_from_table(table: Table) -> Purchases:
     return Purchases(**people, **fields, source=table.source(shape))
 
 
-def clean_lines(table: Table) -> tuple[Lines, dict[str, Any]]:
-    """A log's usable lines in the order of its rows, and the fields that describe its people."""
+def clean_lines(table: Table, whole: bool = True) -> tuple[Lines, dict[str, Any]]:
+    """A log's usable lines in the order of its rows, and the fields that describe its people.
+
+    Only the `whole` log can tell which spelling of an item is the commonest.
+    """
     named_quantity = "quantity" in table.options
     person, item = table.need("person"), table.need("item")
     time, quantity = _filled(table, "time"), _filled(table, "quantity")
@@ -48,7 +51,7 @@ def clean_lines(table: Table) -> tuple[Lines, dict[str, Any]]:
     table.drop(nobody, "Dropped {} with no customer.", "line")
     table.drop(table.empty(item), "Dropped {} with no item.", "line")
     people = find_people(table, person)
-    items, codes = encode_items(table, table.cells(item))
+    items, codes = (encode_items if whole else encode)(table, table.cells(item))
     times = Coded(read_times(table, time), table.cells(time).codes) if time else None
     lines = Lines(len(people.labels), people.person, items, codes, _quantities(table), times)
     return lines, people.fields(table)

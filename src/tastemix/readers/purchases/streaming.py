@@ -40,7 +40,7 @@ class _Log:
     notes: list[str] = field(default_factory=list)
 
     def add(self, table: Table) -> None:
-        lines, about = clean_lines(table)
+        lines, about = clean_lines(table, whole=False)
         self.notes += table.notes
         if not len(lines.item):
             return

@@ -17,12 +17,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from tastemix.data.labels import in_blocks
 from tastemix.errors import InputError
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.header import SAMPLE, find_header
 from tastemix.readers.tables.table import Table, trimmed
 
 _HEAD = 2**20  # bytes in which to look for the separator and the header
+_IN_DATES = np.isin(np.arange(256), list(b"-./:"))
 
 Schema = dict[str, type[pl.DataType]]
 
@@ -131,16 +133,28 @@ def _whole_numbers(text: Text, separator: str, names: list[str], rows: list[list
         longest = max(map(len, cells))
         if 0 < longest < 18 and all(cell.removeprefix("-").isdigit() for cell in cells if cell):
             schema[name] = pl.Int32 if longest < 9 else pl.Int64
-    data = np.frombuffer(text.data, np.uint8)
-    for start in range(0, len(data) if schema else 0, 2**17):
-        block = data[start : start + 2**17 + 2]
+    return {} if not schema or _has_padded_number(text, separator) else schema
+
+
+def _has_padded_number(text: Text, separator: str) -> bool:
+    """Whether a cell may be like 007 or +7. Dates and times, as in 01/02 08:30 +0100, are not."""
+    data, found = np.frombuffer(text.data, np.uint8), set()
+
+    def look(part: slice) -> None:
+        block = data[part.start : part.stop + 2]
         before, first, second = block[:-2], block[1:-1], block[2:]
         opens = before <= ord(",")  # among them a space, a tab, a line end and a quote
         if separator > ",":
             opens |= before == ord(separator)
-        if (opens & (((first == ord("0")) & (second - ord("0") < 10)) | (first == ord("+")))).any():
-            return {}
-    return schema
+        opens &= ((first == ord("0")) & (second - ord("0") < 10)) | (first == ord("+"))
+        if opens.any():
+            at = np.flatnonzero(opens)
+            dated = _IN_DATES[data.take(at + part.start + 3, mode="clip")]
+            zone = (before[at] == ord(" ")) & (second[at] - ord("0") < 2)
+            found.add(not np.where(first[at] == ord("+"), zone, dated).all())
+
+    in_blocks(len(data), look, 2**18)
+    return any(found)
 
 
 def _sample(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
