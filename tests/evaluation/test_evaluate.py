@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 
 import tastemix as tm
 from tastemix.api import evaluating
+from tastemix.cli import run
 from tastemix.evaluation import intervals
 from tastemix.evaluation.lists import score_lists
 from tastemix.evaluation.splits import cut_short, split
@@ -244,6 +245,11 @@ def test_the_command_prints_the_same_table(choices, tmp_path):
     )
     assert [row["value"] for row in json.loads(done.stdout)] == table["value"].to_list()
     assert "Holding out each person's last 1 task" in done.stderr
+
+
+def test_a_mistyped_kind_is_not_taken_for_a_model(capsys):
+    assert run(["evaluate", "ranking", "survey.csv"]) == 2
+    assert "is not rankings, choices, purchases or a model" in capsys.readouterr().err
 
 
 def test_none_of_these_is_counted_once():

@@ -102,6 +102,15 @@ def test_overlap_is_jaccards_for_sure_memberships():
     assert match.tolist() == [1, 0]
 
 
+def test_picking_none_is_not_picking_the_cheapest(examples):
+    data = tm.read_choices(examples / "laptops.csv")
+    firsts = agreed(tm.fit(data, 1), data).firsts
+    prices = firsts.filter(firsts["item"].str.starts_with("price"))
+    bought = np.mean(data.item[data.pick == 1] != data.none)
+    assert prices["observed"].sum() == pytest.approx(bought)
+    assert prices["predicted"].sum() == pytest.approx(bought, abs=0.02)
+
+
 def test_observed_shares_count_ties_weights_and_the_unranked():
     data = tm.read_rankings([["a"], [{"a", "b"}], ["b", "c"]] * 20, unranked="worse")
     data = replace(data, weight=np.tile([2.0, 1, 1], 20))

@@ -55,6 +55,18 @@ def test_stock_and_exclusions_filter_and_leave_scores_alone(shop, caplog):
     assert shop.recommend([], only=pl.DataFrame({"sku": ["y"]}))["item"].to_list() == ["y"]
 
 
+def test_a_file_of_items_may_be_named_by_a_string(shop, tmp_path):
+    (path := tmp_path / "stock.txt").write_text("y\n")
+    assert shop.recommend([], only=str(path))["item"].to_list() == ["y"]
+    with pytest.raises(tm.InputError, match="no file"):
+        shop.recommend([], exclude="recalled.csv")
+
+
+def test_a_bad_history_is_not_offered_reading_options(shop):
+    with pytest.raises(tm.InputError, match=r"^The history.*Write it like [\d-]+\.$"):
+        shop.recommend([{"item": "x", "time": "soon"}])
+
+
 def test_lift_puts_the_distinctive_first():
     tastes = [[0.7, 0.1, 0.01, 0.19], [0.6, 0.1, 0.29, 0.01]]
     fit = tm.from_tastes(tastes, kind="purchases")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -81,6 +83,19 @@ def test_editing_products_gives_the_shares_that_python_gives(visit, laptops):
     page.get_by_label("Product 1 price").fill("")
     assert shown(page) == {}
     assert_fits_a_laptop_and_a_phone(page)
+
+
+def test_none_needs_no_term_where_brands_are_columns(visit, laptops):
+    data = laptops.training
+    brands = {name: (pl.col("brand") == name).fill_null(False).cast(float) for name in "ABC"}
+    fit = tm.fit(replace(data, attributes=data.attributes.select("price", **brands)), 2)
+    assert "none" not in fit.coefficients()["term"]
+    page = visit(fit)
+    products = [
+        {a: float(page.get_by_label(f"Product {n} {a}").input_value()) for a in ("price", *brands)}
+        for n in (1, 2, 3)
+    ]
+    assert list(shown(page).values()) == pytest.approx(list(expected(fit, products).values()))
 
 
 def test_the_heat_map_moves_from_liked_to_distinctive(visit, shop):

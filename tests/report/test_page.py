@@ -65,6 +65,12 @@ def test_what_the_reader_dropped_is_stated(page):
     assert "Dropped 1 line with a quantity of 0." in page(tm.fit(tm.read_purchases(lines), 1))
 
 
+def test_weights_that_add_up_to_a_nation_are_no_evidence(page):
+    data = tm.geometric(range(8), 1.3).simulate(300)
+    weighted = replace(data, weight=np.random.default_rng(0).uniform(500, 1500, 300))
+    assert NO_EVIDENCE in page(tm.fit(weighted, range(1, 3)))
+
+
 def test_the_client_is_not_told_of_options(page, laptops):
     text = page(laptops)
     assert "Took as attributes" in text

@@ -45,6 +45,8 @@ def evaluate(
             "Give rankings, choices, purchases or a model, and then the data. For example: "
             "tastemix evaluate purchases orders.csv"
         )
+    if what not in _KINDS and not Path(what).suffix and not Path(what).exists():
+        raise InputError(f"{what!r} is not rankings, choices, purchases or a model file.")
     output.guard(what, file, *side_files(reading))
     options = (fitting or FitFlags()).options()
     if what in _KINDS:

@@ -143,7 +143,10 @@ def _groupings(
         yield pl.Series(items).cast(pl.String).gather(top), [code[data.item], code[twins.item]]
         return
     for name in data.attributes.columns[:_MOST_ATTRIBUTES]:
-        columns = data.attributes[name], twins.attributes[name]
+        columns = (
+            _of_products(data, data.attributes[name]),
+            _of_products(twins, twins.attributes[name]),
+        )
         values = columns[0].drop_nulls().unique().sort()
         if values.dtype.is_numeric() and len(values) > 3:
             middle = values[(len(values) - 1) // 2]
@@ -155,6 +158,11 @@ def _groupings(
             codes = [c.replace_strict(values, range(len(values)), default=-1) for c in columns]
         names = pl.Series([f"{name}: {label}" for label in levels], dtype=pl.String)
         yield names, [code.fill_null(-1).to_numpy() for code in codes]
+
+
+def _of_products(data: Rankings | Choices, column: pl.Series) -> pl.Series:
+    """Null for "none of these", whose zeros would pass for the lowest price."""
+    return column.set(pl.Series(data.item == data.none), None)
 
 
 def _tally(data: Rankings | Choices, code: Ints, count: int) -> Tally:

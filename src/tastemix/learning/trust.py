@@ -15,7 +15,7 @@ from tastemix.inference.driver import Ascent, Driver
 from tastemix.learning import criteria, hierarchy
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.problem import Problem, Solution
-from tastemix.learning.refits import by_answers
+from tastemix.learning.refits import are_copies, by_answers
 from tastemix.likelihoods.base import Shard
 from tastemix.models.base import Model, Parameters
 
@@ -111,6 +111,13 @@ def thin_evidence(estimate: Estimate, problem: Problem) -> Evidence | None:
 
 def evidence(estimate: Estimate, problem: Problem) -> Evidence:
     """Whether tastes differ, and in a hierarchical model whether they do so in groups."""
+    weight = problem.data.weight
+    if not are_copies(weight):
+        # Sampling weights may add up to a nation. The evidence is that of Kish's effective sample.
+        scale = weight.sum() / (weight**2).sum()
+        problem = problem.on(replace(problem.data, weight=weight * scale))
+        if scale < 0.5 and estimate.criterion != "held_out":  # so BIC's choice proves nothing
+            estimate = replace(estimate, criterion=None)
     found = _against_one(estimate, _stand_in(problem))
     if estimate.model != "hierarchical" or found.segments == 1:
         return found

@@ -32,6 +32,7 @@ _MEANINGS = {
     "none",
     "worst_from",
 }
+_OPTION = re.compile(r", or [^.]* \(--[^.]*\.$")  # a history has no reading options to offer
 _SHORT = 5_000  # lines; beyond this the reader's fixed cost no longer matters
 _NOBODY = Labels.numbered(1)
 
@@ -68,7 +69,8 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
     try:
         read = read_again(kind, frame.with_columns(person=0), meanings, **roles)
     except InputError as error:
-        raise InputError(str(error).replace("the frame", "the history", 1)) from error
+        message = _OPTION.sub(".", str(error).replace("the frame", "The history", 1))
+        raise InputError(message) from error
     return read if len(read.people) else _empty(estimate)
 
 

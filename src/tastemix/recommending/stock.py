@@ -22,12 +22,14 @@ def named(estimate: Estimate, ids: Any, option: str) -> Bools:
     items = estimate.items
     if isinstance(ids, os.PathLike) or hasattr(ids, "columns"):
         ids = _in_table(estimate, ids)
-    elif isinstance(ids, str) or not isinstance(ids, Iterable):
+    elif isinstance(ids, str):
+        ids = as_ids(estimate, [ids])
+    elif not isinstance(ids, Iterable):
         ids = [ids]
     position = _positions(items, wanted := list(ids))
     if unknown := [wanted[at] for at in np.flatnonzero(position < 0)]:
         notify(
-            f"{option} names {counted(len(unknown), 'item')} that the model does not know: "
+            f"The model does not know {counted(len(unknown), 'item')} given as {option!r}: "
             f"{listed(unknown)}."
         )
     named = np.zeros(len(items), bool)
@@ -47,7 +49,7 @@ def _positions(items: Labels, ids: list[Any]) -> Ints:
 
 
 def as_ids(estimate: Estimate, words: list[str] | None) -> list[Any] | None:
-    """Words from a command line, each an item's id or else a file of ids."""
+    """Words, as on a command line: each an item's id or else a file of ids."""
     if words is None:
         return None
     ids: list[Any] = []

@@ -7,11 +7,9 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Purchases
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import packed_for
 from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads
-from tastemix.learning.options import Options
-from tastemix.learning.problem import Problem
+from tastemix.learning.refits import problem_of
 from tastemix.recommending.blend import Blend
 from tastemix.recommending.habits import moments
 from tastemix.recommending.market import learn_market
@@ -98,8 +96,5 @@ def _some_cut_short(data: Purchases, rng: np.random.Generator) -> Purchases:
 
 
 def _refitted(estimate: Estimate, data: Purchases, driver: Driver) -> Estimate:
-    options = Options(**estimate.settings)
-    options = replace(options, prior=options.prior or None)
-    likelihood, packed = estimate.recipe.likelihood, packed_for(estimate, data)
-    problem = Problem(data, options, driver, estimate.design, likelihood, packed)
+    problem = problem_of(estimate, data, driver)
     return problem.estimate(problem.solve(estimate.segments, [estimate.parameters], 0).parameters)

@@ -53,5 +53,7 @@ def _products(estimate: Estimate) -> dict[str, Any]:
         [(worst if (column + product) % 3 == 0 else best)[name] for column, name in enumerate(best)]
         for product in range(3)
     ]
-    none = None if estimate.design.none is None else coding.spans["none"].start
+    # "None" has no term of its own where the attributes already set it apart.
+    own = [[at, 1] for at, term in enumerate(coding.terms) if term == "none"]
+    none = None if estimate.design.none is None else own
     return {"attributes": attributes, "products": products, "none": none}

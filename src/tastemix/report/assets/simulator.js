@@ -111,7 +111,7 @@
     });
 
     function update() {
-      const none = byId("allow-none")?.checked ? [[[model.none, 1]]] : [];
+      const none = byId("allow-none")?.checked ? [model.none] : [];
       const offers = [...products.map(termsOf), ...none];
       rows.at(-1).hidden = !none.length;
       byId("outside").hidden = !products.some((product) =>
