@@ -96,6 +96,7 @@ def test_none_needs_no_term_where_brands_are_columns(visit, laptops):
         for n in (1, 2, 3)
     ]
     assert list(shown(page).values()) == pytest.approx(list(expected(fit, products).values()))
+    assert [sum(product[name] for name in brands) for product in products] == [1, 1, 1]
 
 
 def test_the_heat_map_moves_from_liked_to_distinctive(visit, shop):

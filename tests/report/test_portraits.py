@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tastemix as tm
 from tastemix.display import colour
+from tastemix.report.advice import offers
 from tastemix.report.portraits import likings, top
 
 WEIGHTS = [
@@ -36,6 +40,19 @@ def test_conjoint_cards_speak_of_levels(laptops):
     card = likings(laptops.estimate).portraits[0]
     assert card.avoids[0].label == "higher price"
     assert "none" not in str(card)
+
+
+def test_brands_as_columns_read_as_one_column_of_brands_does(laptops, caplog):
+    data = laptops.training
+    brands = {name: (pl.col("brand") == name).fill_null(False).cast(float) for name in "ABC"}
+    split, named = (
+        tm.fit(replace(data, attributes=data.attributes.select(columns)), 1, prior=0)
+        for columns in ([*(e.alias(n) for n, e in brands.items()), "price"], ["brand", "price"])
+    )
+    assert likings(split.estimate).worth == pytest.approx(likings(named.estimate).worth, abs=1e-4)
+    assert offers(split.estimate, None, None).height == 2
+    split.importance()
+    assert "one column of names" in caplog.text
 
 
 def test_names_are_saved(tmp_path):

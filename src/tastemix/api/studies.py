@@ -13,7 +13,7 @@ import polars as pl
 
 from tastemix.api.core import Core, Readable
 from tastemix.data import Data
-from tastemix.errors import InputError
+from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import offered as offered_by
 from tastemix.studies import (
@@ -96,7 +96,11 @@ class Studies(Core):
 
         Importance is the range of an attribute's utility, as a percentage of all the ranges.
         """
-        worth.attributes(self.estimate)
+        if columns := worth.exclusive(self.estimate):
+            notify(
+                f"Every product has one of {listed(columns)}, so their importance also counts "
+                "buying anything at all. To measure it, give them as one column of names."
+            )
         return worth.importance(self.estimate, self._spread(errors, level, data))
 
     def willingness_to_pay(

@@ -7,6 +7,7 @@ from tastemix.arrays import Floats, owners
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.portraits import features, item_labels, top
+from tastemix.studies.worth import exclusive
 
 _OFFERS = 5
 _CANDIDATES = 100  # a segment's favourites, among which to look for what its people lack
@@ -51,6 +52,9 @@ def best_product(estimate: Estimate, coefficients: Floats) -> dict[str, str | fl
             product[name] = levels[int(np.append(0, coefficients[span]).argmax())]
         else:
             product[name] = coding.ranges[name][int(coefficients[span][0] > 0)]
+    if choices := exclusive(estimate):
+        best = max(choices, key=lambda name: coefficients[coding.spans[name].start])
+        product |= {name: float(name == best) for name in choices}
     return product
 
 
@@ -65,6 +69,10 @@ def _best_products(estimate: Estimate) -> pl.DataFrame:
             * np.ptp(coding.ranges.get(name, [0, 1]))
             for name in product
         }
+        if choices := exclusive(estimate):
+            spread = np.ptp([coefficients[coding.spans[name].start] for name in choices])
+            sway = {n: spread if n in choices else s for n, s in sway.items()}
+            product = {n: value for n, value in product.items() if n not in choices or value}
         for rank, name in enumerate(sorted(product, key=lambda name: -sway[name]), 1):
             value = product[name]
             rows.append(

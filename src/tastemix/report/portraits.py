@@ -12,6 +12,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.numbers import percent, points, times
+from tastemix.studies.worth import attributes, exclusive
 
 MOST_SHOWN = 100  # segments on a page
 _LISTED = 3  # entries in each list of a card
@@ -173,7 +174,15 @@ class LevelLikings(Likings):
         coding = estimate.design.coding
         assert coding is not None
         self.labels, self.opposites, blocks, ranges = [], [], [], []
+        # Columns of which a product has exactly one are the levels of a single attribute.
+        if choices := exclusive(estimate):
+            worth = estimate.parameters.coefficients[:, [coding.spans[n].start for n in choices]]
+            blocks.append(worth - worth.mean(axis=1, keepdims=True))
+            ranges.append(np.ptp(worth, axis=1))
+            self.labels, self.opposites = [*choices], [f"not {name}" for name in choices]
         for name, span in features(estimate).items():
+            if name in choices:
+                continue
             worth = estimate.parameters.coefficients[:, span]
             if (levels := coding.levels[name]) is not None:
                 worth = np.pad(worth, ((0, 0), (1, 0)))
@@ -249,11 +258,8 @@ def picks_of(estimate: Estimate) -> str:
 
 def features(estimate: Estimate) -> dict[str, slice]:
     """The terms of each attribute of a product, which "none of these" is not."""
-    assert estimate.design.coding is not None
-    spans = estimate.design.coding.spans
-    return {
-        name: at for name, at in spans.items() if name != "none" or estimate.design.none is None
-    }
+    coding, names = attributes(estimate)
+    return {name: coding.spans[name] for name in names}
 
 
 def item_labels(estimate: Estimate) -> list[str]:

@@ -7,6 +7,7 @@ from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.advice import best_product
 from tastemix.report.portraits import item_labels, top
+from tastemix.studies.worth import exclusive
 
 MOST_ITEMS = 200
 _MOST_NUMBERS = 300_000  # of the spread, which make 1.6 MB of the page
@@ -53,6 +54,9 @@ def _products(estimate: Estimate) -> dict[str, Any]:
         [(worst if (column + product) % 3 == 0 else best)[name] for column, name in enumerate(best)]
         for product in range(3)
     ]
+    for turn, name in enumerate(choices := exclusive(estimate)):
+        for number, product in enumerate(products):
+            product[list(best).index(name)] = float(number % len(choices) == turn)
     # "None" has no term of its own where the attributes already set it apart.
     own = [[at, 1] for at, term in enumerate(coding.terms) if term == "none"]
     none = None if estimate.design.none is None else own

@@ -1,6 +1,7 @@
 """What attributes are worth: their importance, and what people would pay for them."""
 
 import re
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,27 @@ def attributes(estimate: Estimate) -> tuple[Coding, list[str]]:
     if coding is None:
         raise InputError("This model has items and no attributes. Ask for its scores instead.")
     return coding, [name for name in coding.levels if not (has_none and name == "none")]
+
+
+def exclusive(estimate: Estimate) -> list[str]:
+    """The 0/1 columns, such as brands, of which every product has exactly one.
+
+    Such columns leave "none" without a term of its own, and their means add up to 1 in every item.
+    They are taken to stand side by side, and to be the longest run that does so.
+    """
+    (coding, names), none = attributes(estimate), estimate.design.none
+    if none is None or "none" in coding.terms or estimate.item_terms is None:
+        return []
+    means = np.delete(estimate.item_terms, none, axis=0)
+    runs = []
+    for binary, group in groupby(names, lambda name: tuple(coding.ranges.get(name, ())) == (0, 1)):
+        run = list(group) if binary else []
+        sums = np.pad(means[:, [coding.spans[n].start for n in run]].cumsum(1), ((0, 0), (1, 0)))
+        for start in range(len(run)):
+            ends = np.flatnonzero((abs(sums - sums[:, [start]] - 1) < 1e-6).all(axis=0))
+            runs += [run[start:end] for end in ends if end - start > 1]
+    runs.sort(key=len, reverse=True)
+    return [] if not runs or (runs[1:] and len(runs[1]) == len(runs[0])) else runs[0]
 
 
 def importance(estimate: Estimate, spread: Uncertainty) -> pl.DataFrame:
