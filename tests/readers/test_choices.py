@@ -166,3 +166,8 @@ def test_an_alternative_with_only_zeros_is_none_unless_attributes_are_listed(sav
     path = saved("id,task,alt,brand,price,chosen\n1,1,1,1,3,0\n1,1,2,2,4,0\n1,1,3,0,0,1\n")
     assert read_choices(path).none == 2
     assert read_choices(path, attributes=["brand", "price"]).none is None
+
+
+def test_best_and_worst_as_words_in_one_column(saved):
+    data = read_choices(saved("id,set,item,answer\n1,1,a,Worst\n1,1,b,\n1,1,c,Best\n"))
+    assert picks(data) == [({*"abc"}, "c", "a")]

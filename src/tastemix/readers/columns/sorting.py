@@ -44,7 +44,7 @@ def _sorted(keys: tuple[Ints, ...], groups: int | None) -> list[Ints]:
 def _sorted_numbers(keys: tuple[Ints, ...], widths: list[int]) -> Ints:
     """Packed into one number, the rows sort ten times faster than through a permutation."""
     length = len(keys[0])
-    packed = np.zeros(length, np.uint32 if sum(widths) <= 32 else np.int64)
+    packed: Ints = np.zeros(length, np.uint32 if sum(widths) <= 32 else np.int64)
 
     def pack(part: slice) -> None:
         block = packed[part]

@@ -36,7 +36,7 @@ class Coded(NamedTuple):
         in_blocks(len(micro), lambda p: fractions.add((micro[p] // 10**6 * 10**6 < micro[p]).any()))
         first, step = micro.min(), 1 if any(fractions) else 10**6
         wide = (micro.max() - first) // step >= 2**31
-        ticks = np.empty(len(self.codes), np.int64 if wide else np.int32)
+        ticks: Ints = np.empty(len(self.codes), np.int64 if wide else np.int32)
         in_blocks(len(ticks), lambda p: np.copyto(ticks[p], (micro[self.codes[p]] - first) // step))
 
         def times(key: Ints) -> NDArray[Any]:

@@ -24,7 +24,6 @@ from tastemix.readers.tables.header import SAMPLE, find_header
 from tastemix.readers.tables.table import Table, trimmed
 
 _HEAD = 2**20  # bytes in which to look for the separator and the header
-_IN_DATES = np.isin(np.arange(256), list(b"-./:"))
 
 Schema = dict[str, type[pl.DataType]]
 
@@ -76,9 +75,11 @@ def decoded(name: str, data: bytes | mmap.mmap) -> Text:
 
 def _is_utf8(data: bytes | mmap.mmap) -> bool:
     """Most files need no conversion, and for a large one that is worth finding out first."""
+    array, tops = np.frombuffer(data, np.uint8), {0}
+    in_blocks(len(array), lambda part: tops.add(array[part].max()), _HEAD)
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
-        for start in range(0, len(data), _HEAD):
+        for start in range(0, len(data) if max(tops) > 127 else 0, _HEAD):
             decoder.decode(data[start : start + _HEAD], final=start + _HEAD >= len(data))
     except UnicodeDecodeError:
         return False
@@ -141,19 +142,19 @@ def _has_padded_number(text: Text, separator: str) -> bool:
     data, found = np.frombuffer(text.data, np.uint8), set()
 
     def look(part: slice) -> None:
-        block = data[part.start : part.stop + 2]
-        before, first, second = block[:-2], block[1:-1], block[2:]
+        block = data[part.start : part.stop + 3]
+        if part.stop + 3 > len(data):
+            block = np.pad(block, (0, 1))
+        before, first, second, third = block[:-3], block[1:-2], block[2:-1], block[3:]
         opens = before <= ord(",")  # among them a space, a tab, a line end and a quote
         if separator > ",":
             opens |= before == ord(separator)
-        opens &= ((first == ord("0")) & (second - ord("0") < 10)) | (first == ord("+"))
-        if opens.any():
-            at = np.flatnonzero(opens)
-            dated = _IN_DATES[data.take(at + part.start + 3, mode="clip")]
-            zone = (before[at] == ord(" ")) & (second[at] - ord("0") < 2)
-            found.add(not np.where(first[at] == ord("+"), zone, dated).all())
+        if (zero := opens & (first == ord("0")) & (second - ord("0") < 10)).any():
+            found.add((zero & (third - ord("-") > 2) & (third != ord(":"))).any())  # not - . / :
+        if (plus := opens & (first == ord("+"))).any():
+            found.add((plus & ((before != ord(" ")) | (second - ord("0") > 1))).any())
 
-    in_blocks(len(data), look, 2**18)
+    in_blocks(len(data), look)
     return any(found)
 
 
