@@ -122,6 +122,7 @@ def recovery():
         (4000, 400, 6, 5, 0.15, 0.05),
         (2500, 1500, 12, 20, 0.1, 0.02),
         (800, 600, 8, 150, 0.5, 0.1),
+        (1500, 15, 3, 10, 0.2, 1.0),
     ]:
         rng = np.random.default_rng(7)
         tastes = rng.dirichlet([beta] * items, segments)

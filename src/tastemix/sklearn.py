@@ -1,5 +1,6 @@
 """Estimators for count matrices that fit into scikit-learn's pipelines and searches."""
 
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,11 +10,14 @@ import tastemix as tm
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Labels, Purchases
 from tastemix.errors import require
+from tastemix.fitted.predicting import later_log_likelihood
 from tastemix.fitted.scoring import log_likelihood, place
+from tastemix.learning.holdout import halves
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn")
 
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import (
     check_is_fitted,
@@ -50,15 +54,15 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the tastes. With `n_components=None`, their number too."""
         seed = self.random_state
-        if not isinstance(seed, int):
+        if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
         self.fit_ = tm.fit(
             self._purchases(X, reset=True),
             self.n_components,
             prior=self.prior,
             starts=self.n_init,
-            seed=seed,
-            threads=None if self.n_jobs == -1 else self.n_jobs,
+            seed=int(seed),
+            threads=None if self.n_jobs is None else effective_n_jobs(self.n_jobs),
             progress=False,
             **self._story(),
         )
@@ -71,11 +75,6 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """(people, segments) memberships."""
         data = self._purchases(X)
         return place(self.fit_.estimate, data).membership
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """The mean log-likelihood of a person."""
-        data = self._purchases(X)
-        return log_likelihood(self.fit_.estimate, data) / len(data.people)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -106,6 +105,11 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 class MultinomialMixture(_OnCounts):
     """One taste per person. `transform` gives the probability of each."""
 
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log-likelihood of a person."""
+        data = self._purchases(X)
+        return log_likelihood(self.fit_.estimate, data) / len(data.people)
+
     def predict(self, X: Any) -> Ints:
         """Each person's likeliest segment, counted from 0 as scikit-learn does."""
         return self.transform(X).argmax(axis=1)
@@ -131,6 +135,12 @@ class LDA(_OnCounts):
             n_components, prior=prior, n_init=n_init, n_jobs=n_jobs, random_state=random_state
         )
         self.alpha = alpha
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log probability of half of each row's counts, given the other half."""
+        seen, hidden = halves(self._purchases(X), np.random.default_rng(0))
+        scores, picks = later_log_likelihood(self.fit_.estimate, seen, hidden)
+        return float(scores.sum() / max(picks.sum(), 1e-9))
 
     def _story(self) -> dict[str, Any]:
         return {"model": "lda", "alpha": self.alpha}

@@ -1,10 +1,13 @@
 import io
 import json
 import zipfile
+from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import tastemix as tm
 
@@ -63,9 +66,32 @@ def test_arrays_that_do_not_belong_are_refused(saved, change):
         tm.load(saved)
 
 
-@pytest.mark.parametrize("items", [["007", "7", "NA"], pl.Series([3, 1, 2**40], dtype=pl.UInt64)])
+@pytest.mark.parametrize(
+    "items",
+    [
+        ["007", "7", "NA"],
+        pl.Series([3, 1, 2**40], dtype=pl.UInt64),
+        [datetime(2026, 1, day, 9) for day in (1, 2, 3)],
+    ],
+)
 def test_ids_keep_their_type(tmp_path, items):
     fit = tm.from_tastes([1, 2, 3], items=items)
     fit.save(tmp_path / "m")
     assert tm.load(tmp_path / "m").tastes().equals(fit.tastes())
     assert tm.load(tmp_path / "m").tastes().schema["item"] == pl.Series(items).dtype
+
+
+@pytest.mark.parametrize("name", ["rankings", "conjoint", "purchases"])
+def test_models_of_format_1_still_give_their_answers(name):
+    """These were fitted to simulated data by that release. Never write them again."""
+    folder = Path(__file__).parent / "format_1"
+    fit, people = tm.load(folder / f"{name}.tmx"), folder / f"{name}.people.csv"
+    results = {"assign": fit.assign(people), "recommend": fit.recommend(people, 3, repeats=True)}
+    for kind, result in results.items():
+        expected = pl.read_csv(
+            folder / f"{name}.{kind}.csv",
+            schema_overrides={"item": result.schema.get("item", pl.String)},
+        )
+        assert_frame_equal(result[expected.columns], expected, check_dtypes=False, abs_tol=1e-4)
+    if name != "purchases":
+        assert fit.coefficients()["std_error"].min() > 0

@@ -85,3 +85,8 @@ def test_a_scheduler_that_does_not_answer_is_named(command, examples, monkeypatc
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
         error = command(f"fit purchases {examples / 'orders.csv'} --cluster {address}", code=2).err
     assert f"No Dask scheduler answers at {address}" in error
+
+
+def test_attributes_give_the_local_bits(client, examples):
+    data = tm.read_choices(examples / "laptops.csv")
+    assert same(tm.fit(data, 2, client=client), tm.fit(data, 2))

@@ -1,5 +1,7 @@
 import itertools
 
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,3 +60,13 @@ def test_no_prior_is_refused_just_when_some_items_never_lose_to_the_rest(people,
     else:
         with pytest.raises(tm.InputError):
             fit(rankings, unranked, prior=0)
+
+
+def test_an_attribute_that_decides_every_pick_is_named():
+    prices = np.random.default_rng(0).random((200, 2))
+    table = pl.DataFrame(
+        {"person": np.arange(400) // 2, "price": prices.ravel(), "size": prices.ravel("F")}
+    )
+    table = table.with_columns(chosen=pl.col("price") == pl.min("price").over("person"))
+    with pytest.raises(tm.InputError, match="follow 'price' without exception"):
+        tm.fit(tm.read_choices(table, attributes=["price", "size"]), 1, prior=0)

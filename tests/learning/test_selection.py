@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -79,3 +80,10 @@ def test_a_uniform_taste_over_50_items_has_perplexity_50():
 def test_bad_options_are_named(options, message):
     with pytest.raises(tm.InputError, match=message):
         tm.fit(tm.read_rankings([[1, 2], [2, 1]]), **options)
+
+
+def test_weights_that_sum_to_one_do_not_hide_the_segments():
+    data = tm.uniform_geometric(8, 2, 2).simulate(500)
+    fit = tm.fit(replace(data, weight=data.weight / 500))
+    assert len(fit.segments()) == 2
+    assert "scaled to average 1" in fit.notes[0]

@@ -108,3 +108,8 @@ def test_too_many_segments_stay_finite_and_are_reported(model, table, segments):
 def test_mixed_membership_needs_several_tasks():
     with pytest.raises(tm.InputError, match="more than one task"):
         tm.fit(tm.uniform_geometric(5, 2, 2).simulate(20), 2, model="lda")
+
+
+def test_alpha_does_not_run_off_when_each_task_says_little():
+    truth = tm.uniform_geometric(10, 3, 1.7, seed=1, kind="choices", model="lda", alpha=0.2)
+    assert tm.fit(truth.simulate(600, tasks=10), 3, model="lda").segments()["alpha"].max() < 0.5

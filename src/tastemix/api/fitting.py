@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -22,7 +23,7 @@ from tastemix.inference.cluster import Cluster
 from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads
 from tastemix.learning import renewal
-from tastemix.learning.learn import learn
+from tastemix.learning.learn import learn, on_the_scale_of_people
 from tastemix.learning.options import MOST_SEGMENTS, Options, whole
 
 
@@ -78,6 +79,13 @@ def fit(
             f"Cannot fit a {type(data).__name__}. Read it first with tm.read_rankings, "
             "tm.read_choices or tm.read_purchases."
         )
+    for name, path in (
+        ("checkpoint", checkpoint),
+        ("start", None if isinstance(start, Fit) else start),
+    ):
+        if not isinstance(path, str | os.PathLike | None):
+            raise InputError(f"{name} must be a path, not {path!r}.")
+    data, rescaled = on_the_scale_of_people(data)
     given = {
         "segments": segments,
         "model": model,
@@ -108,6 +116,7 @@ def fit(
     with Threads(count) as local, tracking(progress) as tracker:
         driver = Driver(local if client is None else Cluster(client), tracker.on_pass, record)
         estimate = learn(data, options, driver, tracker.announce, earlier)
+    estimate = replace(estimate, notes=(*rescaled, *estimate.notes))
     for note in estimate.notes:
         notify(note)
     return Fit(estimate, data)

@@ -1,5 +1,6 @@
 """The command line. Its files only turn arguments into calls, and import nothing heavy to do so."""
 
+import io
 import logging
 import os
 import signal
@@ -42,6 +43,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     """The work runs beside the main thread, which stays free to obey Ctrl-C at once."""
     codes: list[int] = []
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal lacks is spelled out
+        sys.stdout.reconfigure(errors="backslashreplace")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _stop)
     worker = Thread(target=lambda: codes.append(run(sys.argv[1:])), daemon=True)

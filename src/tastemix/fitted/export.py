@@ -22,6 +22,11 @@ def write(table: Parts, path: str | os.PathLike[str]) -> int:
     """Returns the number of rows. The ending picks the format, and anything unknown is CSV."""
     suffix, sizes = Path(path).suffix.lower(), []
 
+    if suffix in (".soc", ".soi", ".toc", ".toi", ".xls", ".sav", ".gz", ".zip", ".tmx"):
+        raise InputError(
+            f"Cannot write a table as {suffix}. Use .csv, .tsv, .parquet, .json or .xlsx."
+        )
+
     def parts() -> Iterator[pl.DataFrame]:
         for part in parts_of(table):
             sizes.append(len(part))

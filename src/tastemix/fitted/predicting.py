@@ -1,8 +1,8 @@
 """What people will pick next, given where they were placed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,12 +14,10 @@ from tastemix.errors import InputError, listed
 from tastemix.fitted.beliefs import Beliefs, beliefs, chances, lanes, population, width
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import conform
-from tastemix.inference.executors import Threads
+from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods.coding import described
 from tastemix.likelihoods.packing import pack_tasks
 from tastemix.likelihoods.personal import log_likelihoods
-
-Result = TypeVar("Result")
 
 _BLOCK = 2_000_000  # entries x segments held at once
 
@@ -91,7 +89,7 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
     runs = [run[side] for run in _runs(estimate, tasks) for side in (row[run] >= 0, row[run] < 0)]
     runs = [run for run in runs if len(run)]
     probability = np.empty(len(tasks.item))
-    for people, values in zip(runs, _mapped(predict, runs), strict=True):
+    for people, values in zip(runs, on_all_cores(predict, runs), strict=True):
         probability[take_groups(tasks.person_bounds, people)[1]] = values
     return probability
 
@@ -117,7 +115,9 @@ def offer_probabilities(
         return predict(population(estimate))
     step = max(_BLOCK // (width(estimate) + entries.size), 1)
     runs = np.split(np.arange(len(history.people)), range(step, len(history.people), step))
-    return np.concatenate(_mapped(lambda run: predict(beliefs(estimate, history.take(run))), runs))
+    return np.concatenate(
+        [*on_all_cores(lambda run: predict(beliefs(estimate, history.take(run))), runs)]
+    )
 
 
 def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[Floats, Floats]:
@@ -140,7 +140,7 @@ def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[
         scores = group_sums(bounds, times * (top[:, 0] + np.log(mixed + 1e-300)))
         return scores, group_sums(bounds, evidence)
 
-    scores, picks = zip(*_mapped(score, _runs(estimate, hidden)), strict=True)
+    scores, picks = zip(*on_all_cores(score, _runs(estimate, hidden)), strict=True)
     return np.concatenate(scores), np.concatenate(picks)
 
 
@@ -170,13 +170,6 @@ def _runs(estimate: Estimate, data: Data) -> list[Ints]:
     step = max(_BLOCK // width(estimate), 1)
     runs = blocks(data, lanes(estimate))
     return [part for run in runs for part in np.split(run, range(step, len(run), step))]
-
-
-def _mapped(function: Callable[[Ints], Result], runs: Sequence[Ints]) -> list[Result]:
-    if len(runs) < 3:
-        return [function(run) for run in runs]
-    with Threads() as threads:
-        return list(threads.map(function, runs))
 
 
 def blocks(data: Data, width: int) -> Iterator[Ints]:

@@ -25,10 +25,8 @@ FORMAT = 1
 _MANIFEST = "manifest.json"
 _PLAIN = ("model", "described", "settings", "criterion")
 _INTEGERS = [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64, 128)]
-_TYPES = {
-    name: getattr(pl, name)
-    for name in (*_INTEGERS, "Float32", "Float64", "Boolean", "Date", "String")
-}
+_PLAIN_TYPES = [getattr(pl, name) for name in (*_INTEGERS, "Float32", "Float64", "Boolean", "Date")]
+_TYPES = {str(t): t for t in (*_PLAIN_TYPES, pl.String, *map(pl.Datetime, ("ms", "us", "ns")))}  # type: ignore[arg-type]
 
 
 def save(estimate: Estimate, path: str | os.PathLike[str]) -> None:
@@ -134,7 +132,9 @@ def _columns(frame: pl.DataFrame) -> list[dict[str, Any]]:
     """Numbers, booleans and dates keep their type. Anything else becomes text."""
     columns = []
     for column in frame:
-        kept = column if str(column.dtype) in _TYPES else column.cast(pl.String)
+        kept = column
+        if str(column.dtype) not in _TYPES:  # as `Labels.find` spells it
+            kept = pl.Series([v if v is None else str(v) for v in column], dtype=pl.String)
         values = kept.to_physical().to_list()
         columns.append({"name": column.name, "type": str(kept.dtype), "values": values})
     return columns

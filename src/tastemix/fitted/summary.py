@@ -74,8 +74,8 @@ def _verdict(estimate: Estimate, rows: list[dict[str, Any]]) -> str:
     verdict = f"{model}. Log-likelihood {row['log_likelihood']:,.1f}, BIC {row['bic']:,.1f}."
     if row["starts"] > 1:
         verdict += (
-            f" {row['starts']} starts raced, and {row['agreed']} of the {row['finished']} runs "
-            "taken to the end reached the best value."
+            f" From {row['starts']} starts and moves around their best, {row['finished']} runs "
+            f"were taken to the end, and {row['agreed']} reached the best value."
         )
     return verdict
 

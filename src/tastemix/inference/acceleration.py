@@ -156,10 +156,11 @@ def _advance(
             for i in range(size):
                 trial[i] += along * steps[slot, i]
 
-        longest, gain = _LONGEST_MOVE, 0.0
+        limit = _LONGEST_MOVE if pairs else 4 * _LONGEST_MOVE  # EM's own step can be trusted
+        longest, gain = limit, 0.0
         for i in range(size):
             longest = max(longest, abs(trial[i]))
             gain += gradient[i] * trial[i]
         for i in range(size):
-            trial[i] = theta[i] + trial[i] * (_LONGEST_MOVE / longest)
+            trial[i] = theta[i] + trial[i] * (limit / longest)
         state.gain[start] = max(gain, objective[position] - best)

@@ -36,9 +36,8 @@ class Cluster:
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         with self._talking():
-            yield from in_order(
-                self._submit, (partial(function, job) for job in jobs), len(self._seats)
-            )
+            tasks = (partial(_call, partial(function, job)) for job in jobs)
+            yield from map(_own, in_order(self._submit, tasks, len(self._seats)))
 
     def expect(self, work: Pass, theta: Floats, shards: Sequence[Shard]) -> Statistics:
         # A block of 2^n shards is a whole branch of the tree, so the sum ignores the block size.
@@ -83,7 +82,7 @@ def connected(address: str) -> Iterator[Any]:
         )
     except InputError:
         raise
-    except (OSError, ValueError) as error:
+    except Exception as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check the address, which looks like "
             "tcp://127.0.0.1:8786, and that `dask scheduler` is running there."
@@ -93,8 +92,12 @@ def connected(address: str) -> Iterator[Any]:
 
 
 def _own(value: Result) -> Result:
-    """Arrays arrive as read-only views of a message, for which kernels would compile again."""
+    """Arrays arrive as unaligned, read-only views of a message, which NumPy sums another way."""
     return copy.deepcopy(value)
+
+
+def _call(job: Callable[[], Result]) -> Result:
+    return _own(job)()
 
 
 def _expect(question: tuple[Pass, Floats], shards: Sequence[Shard]) -> Statistics:

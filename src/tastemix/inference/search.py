@@ -51,21 +51,14 @@ class Search:
         if starts:
             random = np.array([model.start(self.centre, self.rng) for _ in range(starts)])
             theta.extend(self._anneal(sample, random, 8))
-        finished = best = self._race(sample, np.array(theta))
+        finished = self._race(sample, np.array(theta))
+        if starts and model.segments > 2:
+            finished = self._challenge(sample, finished, starts // 2)
 
-        failures = 0
-        for _ in range(model.segments if starts > 1 and model.segments > 2 else 0):
-            moves = self._moves(model.parameters(best.theta[0]), max(starts // 2, 2))
-            found = self._race(sample, self._anneal(sample, moves, _LONG_HISTORY))
-            better = found.objective[0] > best.objective[0] + self._margin(best)
-            finished = Ascent.joined([finished, found])
-            best, failures = finished.best(), 0 if better else failures + 1
-            if failures == model.pace.patience(model.segments):
-                break
-
+        best = finished.best()
         agreed = np.count_nonzero(finished.objective >= best.objective[0] - self._margin(best))
         tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
-        last = best.best()
+        last = best
         if len(sample) < len(self.shards) or len(theta) > 1 or not last.converged[0]:
             last = self.driver.climb(model, self.shards, last.theta, MOST_PASSES, tolerance)
         passes = int(last.passes[0])
@@ -95,6 +88,33 @@ class Search:
             len(theta)
         )
 
+    def _challenge(self, shards: Sequence[Shard], finished: Ascent, count: int) -> Ascent:
+        """Race rounds of `count` moves against the best so far, while they keep winning.
+
+        With none to spare, a single move is still tried whenever two segments look like twins.
+        """
+        failures = 0
+        for _ in range(self.model.segments):
+            best = finished.best()
+            parameters = self.model.parameters(best.theta[0])
+            nearest = self._nearest(parameters)
+            if not count and nearest.min() > 0.8 * np.median(nearest):
+                break
+            moves = self._moves(parameters, nearest, max(count, 1))
+            found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))
+            finished = Ascent.joined([finished, found])
+            failures = (
+                0 if found.objective[0] > best.objective[0] + self._margin(best) else failures + 1
+            )
+            if failures == (self.model.pace.patience(self.model.segments) if count else 1):
+                break
+        return finished
+
+    def _nearest(self, parameters: Parameters) -> Floats:
+        """Each segment's squared Hellinger distance from the one most like it."""
+        roots = np.exp(log_shares(self.model.likelihood.tastes(parameters.coefficients)) / 2)
+        return np.maximum(np.sort(1 - roots @ roots.T, axis=1)[:, 1], 1e-9)
+
     def _anneal(self, shards: Sequence[Shard], theta: Floats, first: float) -> Floats:
         """Let long histories count for more and more of their length."""
         for horizon in self._horizons(first):
@@ -110,14 +130,13 @@ class Search:
         stages = min(math.ceil(math.log(typical / first, 1.6)), 10) if model.segments > 1 else 0
         return np.geomspace(first, typical, stages, endpoint=False).tolist()
 
-    def _moves(self, best: Parameters, count: int) -> Floats:
+    def _moves(self, best: Parameters, nearest: Floats, count: int) -> Floats:
         """Starts that drop a segment, most likely a small or redundant one, and split another."""
         likelihood, shares = self.model.likelihood, best.shares + 1e-12
         tastes = likelihood.tastes(best.coefficients)
-        roots = np.exp(log_shares(tastes) / 2)
-        nearest = np.sort(1 - roots @ roots.T, axis=1)[:, 1]  # Hellinger's distance, squared
-        odds = np.outer(1 / (shares * (abs(nearest) + 1e-9)), shares**2) * (1 - np.eye(len(shares)))
-        order = np.argsort(self.rng.exponential(size=odds.size) / (odds.ravel() + 1e-300))
+        odds = np.outer(1 / (shares * nearest), shares**2) * (1 - np.eye(len(shares)))
+        luck = self.rng.exponential(size=odds.size) if count > 1 else 1
+        order = np.argsort(luck / (odds.ravel() + 1e-300))
         starts = []
         for pair in np.resize(order[: odds.size - len(shares)], count):
             dropped, split = divmod(pair, len(shares))

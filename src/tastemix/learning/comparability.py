@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tastemix.arrays import Bools, Ints, group_sums, owners
+from tastemix.arrays import Bools, Floats, Ints, group_sums, owners
 from tastemix.data import Labels
 from tastemix.errors import InputError, listed
 from tastemix.likelihoods.packing import DrawShard
@@ -27,10 +27,10 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]
             named = [
                 listed(items.values.filter(group == g), 4) for g in range(min(group.max() + 1, 3))
             ]
+            named += ["..."] * int(group.max() > 2)
             note = (
                 f"The items fall into {group.max() + 1:,} groups that never met, so weights are "
-                f"not comparable between them: {'; '.join(named + ['...'] * int(group.max() > 2))}"
-                ". Collect answers that mix the groups."
+                f"not comparable between them: {'; '.join(named)}. Collect answers across them."
             )
             if prior:
                 return [note]
@@ -42,10 +42,20 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]
     return []
 
 
+def check_separation(taste: Floats, terms: list[str]) -> None:
+    """Refuse a whitened one-segment taste so steep that the attributes decide every pick."""
+    if abs(taste).max() > 50:
+        steep = np.array(terms)[abs(taste) > abs(taste).max() / 4].tolist()
+        raise InputError(
+            f"With prior=0 no finite coefficients fit best: the picks follow {listed(steep)} "
+            "without exception. Use the default prior."
+        )
+
+
 def _no_maximum(items: Labels, top: Bools, bottom: Bools) -> InputError:
     return InputError(
-        f"With prior=0 no finite weights fit best: {listed(items.values.filter(top))} never lost to "
-        f"the rest, and {listed(items.values.filter(bottom))} never beat the rest. "
+        f"With prior=0 no finite weights fit best: {listed(items.values.filter(top))} never lost "
+        f"to the rest, and {listed(items.values.filter(bottom))} never beat the rest. "
         "Use the default prior, or leave those items out."
     )
 

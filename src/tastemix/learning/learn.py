@@ -37,6 +37,9 @@ def learn(
     if not isinstance(data, Purchases) and problem.design.coding is None:
         notes += comparability.check(problem.packed.shards, data.items, problem.prior)  # type: ignore[arg-type]
 
+    if problem.design.coding is not None and not problem.prior:
+        comparability.check_separation(problem.pooled.theta[:-1], problem.design.coding.terms)
+
     limit = identifiability.limit(problem)
     most = MOST_BY_HOLDOUT if options.model in ("plsa", "lda") else MOST_BY_BIC
     most = min(most, limit.segments, len(data.people))
@@ -66,6 +69,19 @@ def learn(
         criterion=selected.criterion,
         notes=tuple(notes),
     )
+
+
+def on_the_scale_of_people(data: Data) -> tuple[Data, list[str]]:
+    """Whole weights count people. Others that sum to 1, or to a nation, are only relative."""
+    weight = data.weight[data.weight > 0]
+    mean = float(np.sort(weight).mean()) if (weight % 1).any() else 1.0
+    if 0.5 <= mean <= 2:
+        return data, []
+    note = (
+        f"The weights average {mean:.3g}, so they were scaled to average 1. Their sum is the "
+        "sample size, and only whole numbers are taken as counts of people."
+    )
+    return replace(data, weight=data.weight / mean), [note]
 
 
 def _item_terms(estimate: Estimate, data: Data) -> Floats | None:

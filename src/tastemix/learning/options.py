@@ -107,6 +107,8 @@ def _real(name: str, value: Any, least: float = 0.0) -> float:
 
 def _several(value: Any, most: int) -> list[Any]:
     """One value or many as a list, cut just past `most` so that a vast range is refused quickly."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
     if isinstance(value, str) or not isinstance(value, Iterable):
         return [value]
     return [element for element, _ in zip(value, range(most + 1), strict=False)]

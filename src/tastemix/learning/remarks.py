@@ -30,7 +30,10 @@ def on_selection(problem: Problem, selected: Selected, limit: Limit) -> Iterator
         if automatic and chosen == limit.segments:
             yield f"{note}, where the search stopped: {limit.reason}."
         elif chosen < min(limit.segments, len(problem.data.people)):
-            yield f"{note}, the most that were tried. Ask for more segments to look further."
+            note += ", the most that were tried. Ask for more segments to look further."
+            if chosen > 6 and problem.options.model == "mixture" and problem.data.kind == "choices":
+                note += " Tastes may vary by degrees, which model 'hierarchical' allows for."
+            yield note
 
 
 def on_solution(problem: Problem, solution: Solution) -> Iterator[str]:

@@ -116,8 +116,6 @@ def evidence(estimate: Estimate, problem: Problem) -> Evidence:
         # Sampling weights may add up to a nation. The evidence is that of Kish's effective sample.
         scale = weight.sum() / (weight**2).sum()
         problem = problem.on(replace(problem.data, weight=weight * scale))
-        if scale < 0.5 and estimate.criterion != "held_out":  # so BIC's choice proves nothing
-            estimate = replace(estimate, criterion=None)
     found = _against_one(estimate, _stand_in(problem))
     if estimate.model != "hierarchical" or found.segments == 1:
         return found

@@ -6,6 +6,7 @@ column per lane are padded to whole vectors.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints
 
+_PAIRS = 8_000
 Statistics: TypeAlias = tuple[Floats, ...]  # each sums over shards
 Tally: TypeAlias = Callable[[Floats], Statistics]
 Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # such as a pool's
@@ -37,6 +39,21 @@ class Shard:
     def times(self) -> Floats:
         """How often each observation was made."""
         return np.ones(self.observation_bounds[-1], np.float32)
+
+    @cached_property
+    def pairs(self) -> tuple[Ints, float]:
+        """(2, n) observations, each pair two picks of one person, and how many they stand for."""
+        ends = np.append(0, np.cumsum(self.times, dtype=np.float64))
+        first, picks = ends[self.observation_bounds[:-1]], np.diff(ends[self.observation_bounds])
+        mass = self.weight * np.clip(np.floor(picks) - 1, 0, 20)
+        if not mass.any():
+            return np.zeros((2, 0), np.int64), 0.0
+        rng, count = np.random.default_rng(0), min(_PAIRS, 4 * len(self.times) + 200)
+        person = np.sort(rng.choice(len(mass), count, p=mass / mass.sum()))
+        whole = np.floor(picks[person])
+        one = np.floor(rng.random(count) * whole)
+        other = (one + 1 + np.floor(rng.random(count) * (whole - 1))) % whole
+        return ends.searchsorted(first[person] + [one, other] + 0.5) - 1, float(mass.sum())
 
 
 class Packed(NamedTuple):

@@ -22,6 +22,7 @@ class Parameters:
     alpha: Floats | None = None  # lda: the Dirichlet prior on profiles
     covariance: Floats | None = None  # hierarchical: of people's tastes around their segment's
     slopes: Floats | None = None  # with covariates: the log odds of the segment, per term
+    beta: Floats | None = None  # lda on purchases: the prior on tastes, where it was learned
 
     def take(self, segments: Ints) -> Self:
         """These segments, in this order."""

@@ -64,7 +64,9 @@ class Hierarchical(Model):
         means, log_share, root = self._split(theta)
         root = self.basis @ self._centred(root.T).T
         covariance = np.tile(root @ root.T, (self.segments, 1, 1))
-        return Parameters(np.exp(log_share), self._usual(means @ self.basis.T), None, covariance)
+        return Parameters(
+            np.exp(log_share), self._usual(means @ self.basis.T), covariance=covariance
+        )
 
     def prepare(self, theta: Floats) -> list[Normals]:
         return [self._normals(start) for start in theta]

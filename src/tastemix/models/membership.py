@@ -1,5 +1,6 @@
 """pLSA and LDA: every observation draws a segment, by odds that belong to the person."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,8 +18,7 @@ from tastemix.models.profiles import Cells, Rules, mixed, profiles, single
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 _LEAST = 1e-20  # the smallest probability in a table, well inside single precision
-_BETA_SHRINK = 0.8  # expected counts are smoother than true ones, which would inflate beta
-_SAMPLE = 30_000  # the counts that a prior is learned from, per shard
+_SAMPLE = 30_000  # the counts that beta is learned from
 
 
 class Observed(NamedTuple):
@@ -81,18 +81,25 @@ class Membership(Model):
         scores = (np.log(scores) + observed.offset) * cells.times
         whole = np.log(np.maximum(picks - rules.leave, 0) + alpha.sum())
         objective = shard.weight @ (group_sums(cells.bounds, scores) - picks * whole)
-        some = slice(None, None, max(len(counts) * self.segments // _SAMPLE, 1))
-        weight, picks = shard.weight[some], picks[some]
-        counts = counts[some, : self.segments].astype(np.float64)
-        filled = weight @ dirichlet.filled(alpha, counts, picks[:, None])
-        return np.hstack([objective, weight @ dirichlet.room(alpha.sum(), picks), filled])
+        if not self._learns_alpha:
+            return np.array([objective])
+        odds = counts[:, : self.segments] + alpha
+        mean = (shard.weight * (picks > 0) / odds.sum(axis=1)) @ odds
+        pairs, stand_for = shard.pairs
+        slope = stand_for * dirichlet.pair_slope(observed.table, cells.row[pairs], alpha)
+        return np.hstack([objective, slope, mean])
+
+    @property
+    def _learns_alpha(self) -> bool:
+        return self.dirichlet and self.alpha is None and self.segments > 1
 
     def _alpha_move(self, log_alpha: Floats, summary: Floats) -> Floats:
-        if not self.dirichlet or self.alpha is not None:
+        if not self._learns_alpha:
             return np.zeros_like(log_alpha)
-        # While the tastes are still alike everybody looks average, and alpha must not run off.
-        move = np.minimum(np.log(summary[:, 2:] / summary[:, 1:2]), 0.03)
-        return np.clip(log_alpha + move, np.log(1e-3), np.log(20)) - log_alpha
+        better = dirichlet.alpha_after(
+            np.exp(log_alpha), summary[:, 1], summary[:, 2], summary[:, 3:]
+        )
+        return np.log(better) - log_alpha
 
 
 class _Tastes(NamedTuple):
@@ -172,19 +179,26 @@ class PurchaseMembership(Membership):
     def start(self, centre: Floats, rng: np.random.Generator) -> Floats:
         split = rng.standard_exponential((self.likelihood.size, self.segments), np.float32)
         split *= np.exp(centre.T) * self.purchases / split.sum(axis=1, keepdims=True)
-        return self._joined(split, Parameters(np.ones(self.segments), centre))
+        return self._joined(split, Parameters(np.ones(self.segments), centre), self.prior)
 
     def theta(self, parameters: Parameters) -> Floats:
-        bought = np.maximum(parameters.shares, 1e-9) * self.purchases
-        counts = np.exp(log_shares(parameters.coefficients)).T * bought
-        return self._joined(counts, parameters)
+        beta = self.prior
+        if self.learn_beta and parameters.beta is not None:
+            beta = parameters.beta[0]
+        bought = np.maximum(parameters.shares, 1e-9) * self.purchases + beta * self.likelihood.size
+        counts = np.exp(log_shares(parameters.coefficients)).T * bought - beta
+        return self._joined(counts, parameters, beta)
 
     def parameters(self, theta: Floats) -> Parameters:
         counts, alpha, beta = self._parts(theta)
         counts = np.maximum(counts.T, 0, dtype=np.float64)
         bought = counts.sum(axis=1) + 1e-9
-        coefficients = log_shares(np.log(counts + beta))
-        return Parameters(bought / bought.sum(), coefficients, alpha if self.dirichlet else None)
+        return Parameters(
+            bought / bought.sum(),
+            log_shares(np.log(counts + beta)),
+            alpha if self.dirichlet else None,
+            beta=np.full(self.segments, beta) if self.learn_beta else None,
+        )
 
     def prepare(self, theta: Floats) -> _Counts:
         counts, alpha, beta = zip(*map(self._parts, theta), strict=True)
@@ -223,12 +237,10 @@ class PurchaseMembership(Membership):
         totals = _column_sums(bought)[: self.segments]
         stride = max(len(bought) * self.segments // _SAMPLE, 1)
         some = bought[::stride, : self.segments].astype(np.float64)
-        filled = dirichlet.filled(beta, some, totals).sum() / len(some)
-        better = _BETA_SHRINK * beta * filled / dirichlet.room(beta * len(bought), totals).sum()
-        return float(np.log(np.clip(better, 1e-3, 1.0) / beta))
+        return math.log(dirichlet.beta_after(beta, some, totals, len(bought)) / beta)
 
-    def _joined(self, counts: Floats, parameters: Parameters) -> Floats:
-        log_beta = np.log([max(self.prior, _LEAST)])
+    def _joined(self, counts: Floats, parameters: Parameters, beta: float) -> Floats:
+        log_beta = np.log([max(beta, _LEAST)])
         parts = [counts.ravel(), self._log_alpha(parameters), log_beta]
         return np.concatenate(parts, dtype=np.float32)
 

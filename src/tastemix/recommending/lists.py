@@ -61,7 +61,7 @@ class Recommender:
 
     def __init__(self, estimate: Estimate) -> None:
         self.estimate, self._reasons = estimate, Reasons(estimate)
-        self._usual = np.maximum(estimate.parameters.shares @ estimate.weights, 1e-300)
+        self._usual = estimate.usual
         blend = stored_blend(estimate) if estimate.design.kind == Purchases.kind else None
         self._model = (
             Tastes(estimate, self._reasons)

@@ -38,7 +38,7 @@ class Signals:
 
     def __init__(self, estimate: Estimate, sales: market.Market, span: float) -> None:
         self.estimate, self.market, self.span = estimate, sales, span
-        usual = np.maximum(estimate.parameters.shares @ estimate.weights, _LEAST)
+        usual = np.maximum(estimate.usual, _LEAST)
         lifts = np.maximum(estimate.weights / usual, _LEAST)
         self._tastes = Table(lifts.astype(np.float32))
         self._damping = market.damping(sales.buyers)

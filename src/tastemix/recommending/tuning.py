@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints, owners
+from tastemix.arrays import Ints, owners
 from tastemix.data import Purchases
 from tastemix.fitted.estimate import Estimate
 from tastemix.inference.driver import Driver
@@ -63,10 +63,6 @@ def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
     weights = np.array([[row for row, _ in results[view]] for view in (0, -1)], np.float32)
     clock = np.array("" if data.time is None else data.time.dtype.kind, "U1")
     return Blend(weights, np.array(span), clock, present)
-
-
-def _usual(estimate: Estimate) -> Floats:
-    return estimate.parameters.shares @ estimate.weights
 
 
 def _sample(data: Purchases, lines: float, rng: np.random.Generator) -> Purchases:
