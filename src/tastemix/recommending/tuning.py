@@ -47,7 +47,7 @@ def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
         earlier = _refitted(estimate, seen, Driver(threads))
         logs = [(earlier, seen, rng.spawn(1)[0]), (estimate, data, rng.spawn(1)[0])]
         past, present = threads.map(
-            lambda log: learn_market(log[1], _usual(log[0]), span, log[2]), logs
+            lambda log: learn_market(log[1], log[0].usual, span, log[2]), logs
         )
         signals, later = Signals(earlier, past, span), hidden.take(judges)
         history = _some_cut_short(seen.take(judges), rng)
