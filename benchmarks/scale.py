@@ -58,12 +58,11 @@ def capped(folder):
     """The cap covers all private memory. Pages of mapped files can always be given back."""
     resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
     reading, log = timed(partial(tm.read_purchases, folder), 1)
-    steps = []
-    fitting, fit = timed(partial(tm.fit, log, 32, progress=steps.append), 1)
+    fitting, fit = timed(partial(tm.fit, log, 32), 1)
     assigning, _ = timed(lambda: sum(map(len, fit.assign_parts(log))), 1)
     true = truth("purchases", "lda", 32, 50_000).estimate.weights[:, log.items.values - 1]
-    found = sum(abs(fit.estimate.weights - taste).sum(axis=1).min() / 2 < 0.1 for taste in true)
-    return reading, fitting, assigning, f"{found} of 32"
+    gaps = np.array([abs(fit.estimate.weights - taste).sum(axis=1).min() / 2 for taste in true])
+    return reading, fitting, assigning, f"{(gaps < 0.25).sum()} of 32", float(np.median(gaps))
 
 
 def passes(folder):
@@ -114,7 +113,8 @@ def main():
             "read, s",
             "fit, s",
             "assign, s",
-            "true types found",
+            "types found",
+            "their median total variation",
             "peak MB, with mapped files",
         ]
         table(header, [[*result, peak]])

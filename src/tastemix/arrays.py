@@ -41,6 +41,8 @@ def group_sums(bounds: Ints, values: NDArray[Any]) -> NDArray[Any]:
     """Sum each group along the first axis. An empty group sums to zero."""
     filled = np.diff(bounds) > 0
     dtype = np.int64 if values.dtype == bool else values.dtype
+    if filled.all() and len(filled):
+        return np.add.reduceat(values, bounds[:-1], dtype=dtype)
     sums = np.zeros((len(filled), *values.shape[1:]), dtype)
     sums[filled] = np.add.reduceat(values, bounds[:-1][filled], dtype=dtype)
     return sums

@@ -73,7 +73,8 @@ class Search:
 
     def _sample(self) -> Sequence[Shard]:
         """Enough shards to tell the optima apart, evenly spread."""
-        enough = max(200_000, 50 * self.model.likelihood.size * self.model.segments)
+        numbers = self.model.likelihood.size * self.model.segments
+        enough = max(200_000, min(50 * numbers, 4_000_000), 4 * numbers)
         return self.shards[:: max(sum(shard.size for shard in self.shards) // enough, 1)]
 
     def _race(self, shards: Sequence[Shard], theta: Floats) -> Ascent:

@@ -15,7 +15,8 @@ def pair_slope(table: Floats, pairs: Ints, alpha: Floats) -> Floats:
     mean[: len(alpha)] = alpha / alpha.sum()
     first, second = table.take(pairs, axis=0)
     first /= (first @ mean)[:, None]
-    excess = ((first * second) @ mean / (second @ mean)).astype(np.float64) - 1
+    first *= second
+    excess = (first @ mean / (second @ mean)).astype(np.float64) - 1
     slopes = excess / (1 + rho * excess)
     return np.array([slopes.sum(), slopes @ slopes]) / max(len(slopes), 1)
 

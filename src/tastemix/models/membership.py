@@ -78,13 +78,15 @@ class Membership(Model):
         cells, alpha = observed.cells, rules.alpha[0, : self.segments].astype(np.float64)
         counts, scores = profiles(observed.table, cells, rules, cells.row, totals)
         picks = group_sums(cells.bounds, cells.times).astype(np.float64)
-        scores = (np.log(scores) + observed.offset) * cells.times
+        np.log(scores, out=scores)  # in place: fresh memory is slow, above all on Dask's workers
+        scores += observed.offset
+        scores *= cells.times
         whole = np.log(np.maximum(picks - rules.leave, 0) + alpha.sum())
         objective = shard.weight @ (group_sums(cells.bounds, scores) - picks * whole)
         if not self._learns_alpha:
             return np.array([objective])
-        odds = counts[:, : self.segments] + alpha
-        mean = (shard.weight * (picks > 0) / odds.sum(axis=1)) @ odds
+        part = shard.weight * (picks > 0) / (picks + alpha.sum())
+        mean = (part.astype(np.float32) @ counts)[: self.segments] + part.sum() * alpha
         pairs, stand_for = shard.pairs
         slope = stand_for * dirichlet.pair_slope(observed.table, cells.row[pairs], alpha)
         return np.hstack([objective, slope, mean])
