@@ -32,7 +32,7 @@ SHAPES = {
     "top 5 of 100,000 items": (
         "rankings",
         {"unranked": "worse"},
-        lambda: sample("rankings", 100_000, 20_000, length=5),
+        lambda: sample("rankings", 100_000, 5_000, length=5),
     ),
     "ties of 4": ("rankings", {}, lambda: tied(sample("rankings", 24, 5_000), 4)),
     "ties of 25": ("rankings", {}, lambda: tied(sample("rankings", 100, 300), 25)),
@@ -50,12 +50,12 @@ SHAPES = {
     "a million people, one line": (
         "purchases",
         {},
-        lambda: sample("purchases", 20_000, 10**6, length=1),
+        lambda: sample("purchases", 2_000, 10**6, length=1),
     ),
     "200,000 products": (
         "purchases",
         {},
-        lambda: sample("purchases", 200_000, 20_000, "lda", length=40),
+        lambda: sample("purchases", 200_000, 5_000, "lda", length=100),
     ),
 }
 
@@ -63,7 +63,7 @@ SHAPES = {
 def once(job):
     """Seconds. A quick job runs again, in case the first run was loading kernels."""
     seconds, result = timed(job, 1)
-    return min(seconds, timed(job, 1)[0]) if seconds < 1 else seconds, result
+    return min(seconds, timed(job, 1)[0]) if seconds < 0.5 else seconds, result
 
 
 def in_python(kind, options, path):
@@ -76,9 +76,9 @@ def in_python(kind, options, path):
         partial(tm.load, model),
         partial(fit.assign, data),
         partial(fit.recommend, data),
-        partial(tm.evaluate, data, segments=3),
-        partial(fit.simulate, 1000),
-        partial(fit.report, page, data),
+        partial(tm.evaluate, data, segments=3, starts=2),
+        partial(fit.simulate, 10_000, **({"length": 5} if kind == "rankings" else {})),
+        partial(fit.report, page, data, resamples=0),
     ]
     return [read, fitting, choosing, saving, *(attempt(job) for job in jobs)]
 

@@ -63,6 +63,7 @@ def million():
 
 def start_up():
     line = "fit rankings examples/drinks.csv --unranked worse"
+    command(line)
     with tempfile.TemporaryDirectory() as cache:
         yield "First fit, with compiling", timed(lambda: command(line, NUMBA_CACHE_DIR=cache), 1)[0]
         yield "The same fit again", timed(lambda: command(line, NUMBA_CACHE_DIR=cache))[0]

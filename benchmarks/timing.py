@@ -62,6 +62,7 @@ def _with_peak(job, *arguments):
 
 
 def command(line, **environment):
-    """Run `tastemix` as a whole process."""
+    """Run `tastemix` as a whole process, which may keep Python's bytecode as an install does."""
+    environment["PYTHONDONTWRITEBYTECODE"] = ""
     program = [Path(sys.executable).with_name("tastemix"), *line.split()]
     return subprocess.run(program, check=True, capture_output=True, env=os.environ | environment)

@@ -1,5 +1,6 @@
 """The command line. Its files only turn arguments into calls, and import nothing heavy to do so."""
 
+import gc
 import io
 import logging
 import os
@@ -43,6 +44,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     """The work runs beside the main thread, which stays free to obey Ctrl-C at once."""
     codes: list[int] = []
+    gc.set_threshold(50_000, 20, 20)  # importing Numba makes many objects and hardly any garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal lacks is spelled out
         sys.stdout.reconfigure(errors="backslashreplace")
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -51,6 +53,7 @@ def main() -> NoReturn:
     worker.start()
     while worker.is_alive():
         worker.join(0.1)
+    gc.freeze()  # spares the last collection, which would walk them all
     sys.exit(codes[0] if codes else 1)
 
 
