@@ -35,7 +35,7 @@ def over_all_items(counts, words, tastes):
 
 
 # Each gives (the run, its seconds, tastes, profiles) for longer and longer runs, timing only fits.
-def by_tastemix(counts, segments, lengths=(10, 15, 20, 30, None)):
+def by_tastemix(counts, segments, lengths=(8, 12, 20, None)):
     data = tm.read_purchases(counts)
     for passes in lengths:
         with mock.patch.object(search, "MOST_PASSES", passes or search.MOST_PASSES):
@@ -62,7 +62,7 @@ def by_tomotopy(counts, segments, lengths=(50, 100, 200, 400), eta=0.1):
 
 def by_topica(counts, segments):
     corpus = topica.Corpus.from_documents(documents(counts))
-    for passes in (50, 100, 300) if segments < 50 else (30, 100):
+    for passes in (50, 100, 200) if segments < 50 else (20, 60):
         model = topica.LDA(segments, beta=0.1, sampler="cvb0", num_threads=2, seed=0)
         seconds, _ = timed(partial(model.fit, corpus, iters=passes, progress=False), 1)
         yield (
@@ -111,6 +111,7 @@ def plot(points, path):
             title=f"{panel['segments'][0]} segments", xlabel="seconds", ylabel="held-out perplexity"
         )
         axis.xaxis.set_major_formatter("{x:g}")
+        axis.xaxis.set_minor_formatter("")
         axis.spines[["top", "right"]].set_visible(False)
     axes[0].legend(frameon=False)
     figure.savefig(path, dpi=110)

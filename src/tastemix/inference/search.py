@@ -59,7 +59,7 @@ class Search:
         agreed = np.count_nonzero(finished.objective >= best.objective[0] - self._margin(best))
         tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
         last = best
-        if len(sample) < len(self.shards) or len(theta) > 1 or not last.converged[0]:
+        if len(sample) < len(self.shards) or len(theta) > 1:  # a lone start ran to the end already
             last = self.driver.climb(model, self.shards, last.theta, MOST_PASSES, tolerance)
         passes = int(last.passes[0])
         return Found(
@@ -99,7 +99,8 @@ class Search:
             best = finished.best()
             parameters = self.model.parameters(best.theta[0])
             nearest = self._nearest(parameters)
-            if not count and nearest.min() > 0.8 * np.median(nearest):
+            twins = best.converged[0] and nearest.min() < 0.8 * np.median(nearest)
+            if not (count or twins):
                 break
             moves = self._moves(parameters, nearest, max(count, 1))
             found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))

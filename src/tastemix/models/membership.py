@@ -44,7 +44,7 @@ class Membership(Model):
         sink = single(np.zeros((1, self.segments)))
         target = np.zeros(len(observed.cells.row), np.uint32)
         counts, scores = profiles(*observed[:2], self._rules(alpha, fitting=False), target, sink)
-        odds = counts[:, : self.segments] + alpha
+        odds = counts[:, : self.segments].astype(np.float64)
         membership = odds / odds.sum(axis=1, keepdims=True)
         mixed(observed.table, observed.cells, single(membership), scores)
         by_cell = (np.log(scores, dtype=np.float64) + observed.offset) * observed.cells.times
@@ -76,7 +76,7 @@ class Membership(Model):
     def _sweep(self, observed: Observed, rules: Rules, shard: Shard, totals: Floats) -> Floats:
         """Add the picks to `totals`. Returns the objective, then what alpha is learned from."""
         cells, alpha = observed.cells, rules.alpha[0, : self.segments].astype(np.float64)
-        counts, scores = profiles(observed.table, cells, rules, cells.row, totals)
+        mean, scores = profiles(observed.table, cells, rules, cells.row, totals, each=False)
         picks = group_sums(cells.bounds, cells.times).astype(np.float64)
         np.log(scores, out=scores)  # in place: fresh memory is slow, above all on Dask's workers
         scores += observed.offset
@@ -85,11 +85,9 @@ class Membership(Model):
         objective = shard.weight @ (group_sums(cells.bounds, scores) - picks * whole)
         if not self._learns_alpha:
             return np.array([objective])
-        part = shard.weight * (picks > 0) / (picks + alpha.sum())
-        mean = (part.astype(np.float32) @ counts)[: self.segments] + part.sum() * alpha
         pairs, stand_for = shard.pairs
         slope = stand_for * dirichlet.pair_slope(observed.table, cells.row[pairs], alpha)
-        return np.hstack([objective, slope, mean])
+        return np.hstack([objective, slope, mean[0, : self.segments]])
 
     @property
     def _learns_alpha(self) -> bool:

@@ -60,16 +60,17 @@ def single(values: Floats) -> Floats:
 
 
 def profiles(
-    table: Floats, cells: Cells, rules: Rules, target: Ints, totals: Floats
+    table: Floats, cells: Cells, rules: Rules, target: Ints, totals: Floats, *, each: bool = True
 ) -> tuple[Floats, Floats]:
-    """Each person's picks per segment, and for each cell the sum over segments of odds x table.
+    """The profiles, and for each cell the sum over segments of odds x table.
 
-    Each cell's weighted picks per segment are also added to its `target` row of `totals`.
+    A profile is picks per segment plus alpha. Without `each`, one row holds the weighted sum of the
+    profiles scaled to 1. Each cell's weighted picks are also added to its `target` row of `totals`.
     """
-    counts = simd.empty(len(cells.weight), table.shape[1], np.float32)
+    counts = simd.zeros(len(cells.weight) if each else 1, table.shape[1], np.float32)
     scores = np.empty(len(cells.row), np.float32)
     work = simd.empty(_KEPT + _SHORT, table.shape[1], np.float32)
-    _profiles(table, cells, rules, target, totals, counts, scores, work)
+    _profiles(table, cells, rules, target, totals, each, counts, scores, work)
     return counts, scores
 
 
@@ -80,11 +81,12 @@ def _profiles(
     rules: Rules,
     target: Ints,
     totals: Floats,
+    each: bool,
     counts: Floats,
     scores: Floats,
     work: Floats,
 ) -> None:
-    width, zero = table.shape[1], splat(_ZERO)
+    width, zero, prior = table.shape[1], splat(_ZERO), rules.alpha.sum()
     for person in range(len(cells.weight)):
         first, stop = at(cells.bounds, person), at(cells.bounds, person + 1)
         picks, weight = cells.times[first:stop].sum(), np.float32(cells.weight[person])
@@ -115,9 +117,11 @@ def _profiles(
                     if turn == rounds - 1:
                         add_to(totals, at(target, cell), k, share * weight)
             for k in range(0, width, SINGLE_LANES):
-                store(counts, person, k, load(work, _COUNTS, k))
                 store(work, _ODDS, k, load(work, _COUNTS, k) + load(rules.alpha, 0, k))
                 store(work, _COUNTS, k, zero)
+        part = _ONE if each else weight * min(picks, _ONE) / (picks + prior)
+        for k in range(0, width, SINGLE_LANES):
+            add_to(counts, person if each else 0, k, load(work, _ODDS, k) * part)
 
 
 @inline
