@@ -152,7 +152,9 @@ def test_the_graph_start_alone_finds_many_flat_tastes():
     data = tm.uniform_geometric(1000, 12, 1.1).simulate(600, length=10)
     problem = problem_of(data)
     found = problem.solve(12, neighbors.seeds(problem)(12), starts=0).membership.argmax(axis=1)
-    random = problem.solve(12, starts=1).membership.argmax(axis=1)
+    model = problem.model(12)
+    guess = model.parameters(model.start(problem.centre, np.random.default_rng(0)))
+    random = problem.solve(12, [guess], starts=0).membership.argmax(axis=1)
     truth = data.columns["segment"]
     assert adjusted_rand_score(truth, found) > 0.99 > adjusted_rand_score(truth, random)
 

@@ -98,7 +98,7 @@ def _baseline_ranks(training: Purchases, later: _Cells) -> tuple[Bools, list[dic
 
 def _faded(log: Purchases) -> Floats:
     """Each line's count, halved for every third of the log's span that has passed since."""
-    if log.time is None or not (span := np.nanmax(log.time) - np.nanmin(log.time)) > 0:
+    if log.time is None or not (span := np.nanmax(log.time) - np.nanmin(log.time)):
         return log.count
     faded: Floats = log.count / 8 ** np.nan_to_num((np.nanmax(log.time) - log.time) / span, nan=1)
     return faded
