@@ -5,11 +5,13 @@ held. Tasks change none of their inputs, since any of them may run twice.
 """
 
 import copy
+import ctypes
+import platform
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from tastemix.arrays import Floats
@@ -101,7 +103,17 @@ def _call(job: Callable[[], Result]) -> Result:
 
 
 def _expect(question: tuple[Pass, Floats], shards: Sequence[Shard]) -> Statistics:
+    _reuse_freed_memory()
     return Threads(1).expect(*_own(question), shards)
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Dask has glibc hand back each freed array, and mapping it again slows a pass by a third."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
+        mallopt(mmap_threshold, 32 * 2**20)
+        mallopt(trim_threshold, 128 * 2**20)
 
 
 def _add(left: Statistics, right: Statistics) -> Statistics:
