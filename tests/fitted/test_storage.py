@@ -87,11 +87,13 @@ def test_models_of_format_1_still_give_their_answers(name):
     folder = Path(__file__).parent / "format_1"
     fit, people = tm.load(folder / f"{name}.tmx"), folder / f"{name}.people.csv"
     results = {"assign": fit.assign(people), "recommend": fit.recommend(people, 3, repeats=True)}
+    # Personal tastes are integrated by sampling, which another processor or build steers a little.
+    slack = 2e-3 if fit.model == "hierarchical" else 1e-4
     for kind, result in results.items():
         expected = pl.read_csv(
             folder / f"{name}.{kind}.csv",
             schema_overrides={"item": result.schema.get("item", pl.String)},
         )
-        assert_frame_equal(result[expected.columns], expected, check_dtypes=False, abs_tol=1e-4)
+        assert_frame_equal(result[expected.columns], expected, check_dtypes=False, abs_tol=slack)
     if name != "purchases":
         assert fit.coefficients()["std_error"].min() > 0
