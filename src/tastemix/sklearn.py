@@ -4,15 +4,15 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy import sparse
 
 import tastemix as tm
 from tastemix.arrays import Floats, Ints
-from tastemix.data import Labels, Purchases
+from tastemix.data import Purchases
 from tastemix.errors import require
 from tastemix.fitted.predicting import later_log_likelihood
 from tastemix.fitted.scoring import log_likelihood, place
 from tastemix.learning.holdout import halves
+from tastemix.readers.purchases.logs import purchases_from_matrix
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn")
@@ -89,17 +89,7 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
         check_non_negative(X, type(self).__name__)
-        cells = sparse.csr_array(X, copy=True)
-        cells.sum_duplicates()
-        cells.eliminate_zeros()
-        return Purchases(
-            people=Labels.numbered(X.shape[0]),
-            items=Labels.numbered(X.shape[1]),
-            weight=np.ones(X.shape[0]),
-            line_bounds=cells.indptr.astype(np.int64),
-            item=cells.indices.astype(np.int32),
-            count=cells.data,
-        )
+        return purchases_from_matrix(X)
 
 
 class MultinomialMixture(_OnCounts):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import polars as pl
 
@@ -98,14 +98,24 @@ def _defused(texts: pl.Series) -> pl.Series:
     return ("'" + texts).zip_with(risky, texts).alias(texts.name)
 
 
+def text_safe_sheet(book: Any, name: str | None = None) -> Any:
+    """A new worksheet on which text is never taken for a formula or a link."""
+    sheet = book.add_worksheet(name)
+    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+    return sheet
+
+
+def for_excel(column: pl.Series) -> pl.Series:
+    """Long ids as text, since Excel keeps only 15 digits of a number."""
+    too_long = column.dtype.is_integer() and (column.abs() >= 10**15).any()
+    return column.cast(pl.String) if too_long else column
+
+
 def _write_excel(table: pl.DataFrame, stream: IO[bytes]) -> None:
     from xlsxwriter import Workbook
 
     with Workbook(stream, {"nan_inf_to_errors": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet = text_safe_sheet(book)
         sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-        # Excel keeps 15 digits of a number, which would change a long id.
-        long_ids = [c.name for c in table if c.dtype.is_integer() and (c.abs() >= 10**15).any()]
-        for row, values in enumerate(table.cast(dict.fromkeys(long_ids, pl.String)).iter_rows(), 1):
+        for row, values in enumerate(pl.DataFrame(map(for_excel, table)).iter_rows(), 1):
             sheet.write_row(row, 0, values)

@@ -13,7 +13,7 @@ from tastemix.display import colour, ink
 from tastemix.errors import InputError
 from tastemix.files import replacing
 from tastemix.fitted import scoring
-from tastemix.fitted.export import EXCEL_ROWS
+from tastemix.fitted.export import EXCEL_ROWS, for_excel, text_safe_sheet
 from tastemix.report import wording
 from tastemix.report.findings import Findings
 from tastemix.report.portraits import Mention, top
@@ -113,15 +113,12 @@ def _wide(findings: Findings, keys: pl.DataFrame, values: Floats) -> pl.DataFram
 
 
 def _add_sheet(book: Any, name: str, table: pl.DataFrame, headers: dict[str, int]) -> None:
-    sheet = book.add_worksheet(name)
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+    sheet = text_safe_sheet(book, name)
     sheet.hide_gridlines(2)
     sheet.freeze_panes(1, 1)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
-    for position, column in enumerate(table):
-        if column.dtype.is_integer() and (column.abs() >= 10**15).any():  # Excel keeps 15 digits
-            column = column.cast(pl.String)
+    for position, column in enumerate(map(for_excel, table)):
         segment, text = headers.get(column.name), not column.dtype.is_numeric()
         fill = "#1c2430" if segment is None else colour(segment)
         style = {"valign": "top", "align": "left" if text else "right", "text_wrap": True}
