@@ -9,7 +9,7 @@ import naive
 import tastemix as tm
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.counts import CountLikelihood
-from tastemix.models.membership import PurchaseMembership
+from tastemix.models.topics import PurchaseMembership
 
 TASTES = np.random.default_rng(0).dirichlet(np.full(120, 0.1), 4)
 TRUTH = tm.from_tastes(TASTES, kind="purchases", model="lda", alpha=[0.4, 0.3, 0.2, 0.1])
@@ -25,6 +25,14 @@ def test_lda_recovers_types_profiles_prior_and_count(length):
     np.testing.assert_allclose(fit.segments()["alpha"][found], [0.4, 0.3, 0.2, 0.1], rtol=0.3)
     gaps = naive.memberships(fit, data)[:, found] - naive.memberships(TRUTH, data)
     assert abs(gaps).mean() < 0.02
+
+
+def test_lda_does_not_sharpen_overlapping_types_on_a_small_catalogue():
+    tastes = np.random.default_rng(3).dirichlet(np.full(100, 0.5), 5)
+    truth = tm.from_tastes(tastes, kind="purchases", model="lda", alpha=0.3)
+    fit = tm.fit(truth.simulate(6_000, length=30), 5)
+    assert naive.matched(truth, fit)[1] < 0.05  # 0.1 without the echo
+    np.testing.assert_allclose(fit.segments()["alpha"], 0.3, rtol=0.3)
 
 
 def test_plsa_recovers_the_types():
@@ -63,7 +71,7 @@ def test_profiles_match_a_naive_collapsed_update():
 def test_the_fused_pass_matches_the_plain_formulas():
     rng = np.random.default_rng(1)
     table = rng.poisson(3, (7, 20))
-    model = PurchaseMembership(CountLikelihood(20), 18, 0.1, purchases=table.sum())
+    model = PurchaseMembership(CountLikelihood(20), 18, 0.1, picks=table.sum())
     theta = model.start(np.log(np.full((1, 20), 1 / 20)), rng)
     (shard,), _ = pack(tm.read_purchases(sparse.csr_array(table)))
     bought = model.expect(model.prepare(theta[None]), shard)[1][:, :18]

@@ -124,9 +124,10 @@ class Problem:
             )
         if options.alpha is not None:
             extra["alpha"] = np.array(options.alpha)
-        if isinstance(self.data, Purchases) and options.model in ("plsa", "lda"):
-            learn = options.prior is None and options.model == "lda"
-            extra |= {"purchases": self.picks, "learn_beta": learn}
+        if options.model in ("plsa", "lda"):
+            extra["picks"] = self.picks
+        if isinstance(self.data, Purchases) and options.model == "lda":
+            extra["learn_beta"] = options.prior is None
         return MODELS[self.data.kind][options.model](self.likelihood, segments, self.prior, **extra)
 
     def solve(

@@ -5,8 +5,9 @@ from functools import partial
 
 from tastemix.models.base import Model
 from tastemix.models.hierarchical import Hierarchical
-from tastemix.models.membership import PurchaseMembership, TaskMembership
+from tastemix.models.membership import TaskMembership
 from tastemix.models.mixture import Mixture, Shared
+from tastemix.models.topics import PurchaseMembership
 
 Recipe = Callable[..., Model]
 

@@ -21,12 +21,15 @@ def pair_slope(table: Floats, pairs: Ints, alpha: Floats) -> Floats:
     return np.array([slopes.sum(), slopes @ slopes]) / max(len(slopes), 1)
 
 
-def alpha_after(alpha: Floats, gradient: Floats, information: Floats, profiles: Floats) -> Floats:
-    """Per start: alpha in proportion to the summed profiles, its total a Newton step further on."""
+def alpha_after(
+    alpha: Floats, gradient: Floats, information: Floats, profiles: Floats, trust: float
+) -> Floats:
+    """Per start: alpha in proportion to the summed profiles. Its total moves toward `trust` times
+    what a Newton step gives.
+    """
     total = alpha.sum(axis=1)
     rho = np.clip(1 / (1 + total) + gradient / (information + 1), 0.002, 0.99)
-    # Collapsed updates leave tastes a little sharp, which a larger alpha would only reward.
-    wanted = 0.85 * (1 / rho - 1)
+    wanted = trust * (1 / rho - 1)
     # While the tastes are still taking shape the step is poor, so it is kept short.
     total = total * np.clip((wanted / total) ** 0.3, 1 / 1.03, 1.03)
     return np.maximum(profiles * (total / profiles.sum(axis=1))[:, None], 1e-3)

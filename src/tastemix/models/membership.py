@@ -1,6 +1,5 @@
 """pLSA and LDA: every observation draws a segment, by odds that belong to the person."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,15 +9,14 @@ import numpy as np
 
 from tastemix import simd
 from tastemix.arrays import Floats, group_sums
-from tastemix.likelihoods.base import Shard, Statistics, log_shares
-from tastemix.likelihoods.counts import CountShard
+from tastemix.likelihoods.base import Shard, Statistics
 from tastemix.models import dirichlet
 from tastemix.models.base import Model, Pace, Parameters, Posterior, Step
 from tastemix.models.profiles import Cells, Rules, mixed, profiles, single
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
-_LEAST = 1e-20  # the smallest probability in a table, well inside single precision
-_SAMPLE = 30_000  # the counts that beta is learned from
+LEAST = 1e-20  # the smallest probability in a table, well inside single precision
+_PLENTY = 60, 180  # picks per number in the tastes, over which `_plenty` rises from 0 to 1
 
 
 class Observed(NamedTuple):
@@ -35,6 +33,7 @@ class Membership(Model):
 
     dirichlet: bool = True
     alpha: Floats | None = None  # given, not learned
+    picks: float = 1.0  # how many the data holds
     pace = Pace(
         lap=20, rough=2e-5, tolerance=2e-5, budget=2e7, eagerness=1, upkeep=10, narrowest=16
     )
@@ -65,8 +64,24 @@ class Membership(Model):
 
     def _rules(self, alpha: Floats, *, fitting: bool) -> Rules:
         nothing = single(np.zeros((1, self.segments)))
-        rounds = (3 if self.dirichlet else 8, 1) if fitting else (8, 16)
-        return Rules(single(alpha[None]), nothing, nothing, np.float32(self.dirichlet), *rounds)
+        rules = Rules(single(alpha[None]), nothing, nothing, np.float32(self.dirichlet))
+        if not fitting:
+            return rules
+        return rules._replace(
+            echo=np.float32(self._plenty),
+            rough_rounds=3 if self.dirichlet else 8,
+            rounds=1 + round(3 * self._plenty),
+        )
+
+    @property
+    def _plenty(self) -> float:
+        """From 0 to 1, how far the data pins the tastes down, so that their bias is what matters.
+
+        Collapsed updates make tastes too sharp. With few picks that offsets the prior's smoothing,
+        and with many it is an error that a larger alpha compounds.
+        """
+        each = self.picks / self.likelihood.size / self.segments
+        return float(np.interp(each, _PLENTY, (0, self.dirichlet)))
 
     def _log_alpha(self, parameters: Parameters) -> Floats:
         known = self.alpha if self.alpha is not None else parameters.alpha
@@ -96,9 +111,9 @@ class Membership(Model):
     def _alpha_move(self, log_alpha: Floats, summary: Floats) -> Floats:
         if not self._learns_alpha:
             return np.zeros_like(log_alpha)
-        better = dirichlet.alpha_after(
-            np.exp(log_alpha), summary[:, 1], summary[:, 2], summary[:, 3:]
-        )
+        gradient, information, mean = summary[:, 1], summary[:, 2], summary[:, 3:]
+        trust = 0.85 + 0.15 * self._plenty  # sharp tastes make alpha look too large
+        better = dirichlet.alpha_after(np.exp(log_alpha), gradient, information, mean, trust)
         return np.log(better) - log_alpha
 
 
@@ -156,105 +171,4 @@ class TaskMembership(Membership):
         for first in range(0, starts * self.segments, self.segments):
             logs = np.ascontiguousarray(lanes[:, first : first + self.segments].T)
             top = logs.max(axis=0)
-            yield Observed(single(np.maximum(np.exp(logs - top), _LEAST).T), cells, top)
-
-
-class _Counts(NamedTuple):
-    tables: list[Floats]
-    alpha: Floats
-    beta: Floats
-    own: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class PurchaseMembership(Membership):
-    """Over purchases, where a taste's M-step is its counts plus `prior`, known as beta.
-
-    A start holds the counts (items, segments), log alpha and log beta, in single precision.
-    """
-
-    purchases: float = 1.0  # how many the data holds, which gives a start's counts their scale
-    learn_beta: bool = False
-
-    def start(self, centre: Floats, rng: np.random.Generator) -> Floats:
-        split = rng.standard_exponential((self.likelihood.size, self.segments), np.float32)
-        split *= np.exp(centre.T) * self.purchases / split.sum(axis=1, keepdims=True)
-        return self._joined(split, Parameters(np.ones(self.segments), centre), self.prior)
-
-    def theta(self, parameters: Parameters) -> Floats:
-        beta = self.prior
-        if self.learn_beta and parameters.beta is not None:
-            beta = parameters.beta[0]
-        bought = np.maximum(parameters.shares, 1e-9) * self.purchases + beta * self.likelihood.size
-        counts = np.exp(log_shares(parameters.coefficients)).T * bought - beta
-        return self._joined(counts, parameters, beta)
-
-    def parameters(self, theta: Floats) -> Parameters:
-        counts, alpha, beta = self._parts(theta)
-        counts = np.maximum(counts.T, 0, dtype=np.float64)
-        bought = counts.sum(axis=1) + 1e-9
-        return Parameters(
-            bought / bought.sum(),
-            log_shares(np.log(counts + beta)),
-            alpha if self.dirichlet else None,
-            beta=np.full(self.segments, beta) if self.learn_beta else None,
-        )
-
-    def prepare(self, theta: Floats) -> _Counts:
-        counts, alpha, beta = zip(*map(self._parts, theta), strict=True)
-        tables, own = [], np.empty((len(theta), self.segments))
-        for start, table in enumerate(map(single, counts)):
-            np.maximum(table, 0, out=table)  # momentum can overshoot zero
-            table[:, : self.segments] += np.float32(beta[start])
-            own[start] = 1 / _column_sums(table)[: self.segments]
-            table *= single(own[start, None])
-            tables.append(table)
-        return _Counts(tables, np.array(alpha), np.array(beta), own)
-
-    def expect(self, prepared: _Counts, shard: Any) -> Statistics:
-        summaries, bought = [], []
-        for start, observed in enumerate(self._observe(prepared, shard)):
-            rules = self._rules(prepared.alpha[start], fitting=True)
-            if self.dirichlet:
-                own = single(prepared.own[start, None])
-                rules = rules._replace(own=own, floor=own * np.float32(prepared.beta[start]))
-            bought.append(simd.zeros(len(observed.table), observed.table.shape[1], np.float32))
-            summaries.append(self._sweep(observed, rules, shard, bought[-1]))
-        return np.array(summaries), *bought
-
-    def maximise(self, theta: Floats, statistics: Statistics) -> Step:
-        move = np.empty_like(theta)
-        tail = slice(-self.segments - 1, -1)
-        move[:, tail] = self._alpha_move(theta[:, tail], statistics[0])
-        for start, bought in enumerate(statistics[1:]):
-            counts, _, beta = self._parts(theta[start])
-            out = move[start, : counts.size].reshape(counts.shape)
-            np.subtract(bought[:, : self.segments], counts, out=out)
-            move[start, -1] = self._beta_move(beta, bought) if self.learn_beta else 0
-        return Step(statistics[0][:, 0], move)
-
-    def _beta_move(self, beta: float, bought: Floats) -> float:
-        totals = _column_sums(bought)[: self.segments]
-        stride = max(len(bought) * self.segments // _SAMPLE, 1)
-        some = bought[::stride, : self.segments].astype(np.float64)
-        return math.log(dirichlet.beta_after(beta, some, totals, len(bought)) / beta)
-
-    def _joined(self, counts: Floats, parameters: Parameters, beta: float) -> Floats:
-        log_beta = np.log([max(beta, _LEAST)])
-        parts = [counts.ravel(), self._log_alpha(parameters), log_beta]
-        return np.concatenate(parts, dtype=np.float32)
-
-    def _parts(self, theta: Floats) -> tuple[Floats, Floats, float]:
-        priors = np.exp(theta[-self.segments - 1 :], dtype=np.float64)
-        return theta[: -len(priors)].reshape(-1, self.segments), priors[:-1], priors[-1]
-
-    def _observe(self, prepared: _Counts, shard: CountShard) -> Iterator[Observed]:
-        cells = Cells(shard.observation_bounds, shard.item, shard.count, shard.weight)
-        return (Observed(table, cells) for table in prepared.tables)
-
-
-def _column_sums(table: Floats) -> Floats:
-    """Summed in blocks, since one long sum in single precision drifts."""
-    ones = np.ones(1024, np.float32)
-    blocks = (table[first : first + len(ones)] for first in range(0, len(table), len(ones)))
-    return np.sum([ones[: len(block)] @ block for block in blocks], axis=0, dtype=np.float64)
+            yield Observed(single(np.maximum(np.exp(logs - top), LEAST).T), cells, top)

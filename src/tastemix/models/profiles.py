@@ -2,7 +2,9 @@
 
 A profile is worked out afresh in every pass, so a pass needs no memory of the last one and
 nothing of size cells x segments exists. LDA's last step is collapsed (CVB0, Asuncion et al. 2009):
-a pick's segment is judged by the counts without that pick.
+a pick's segment is judged by the counts without that pick. The pick has also swayed the person's
+other picks, and comes back as an echo. To first order, its whole effect on a count is its own share
+times odds / (odds - the count's variance), which is Onsager's reaction term.
 """
 
 from typing import NamedTuple
@@ -25,10 +27,9 @@ from tastemix.simd import (
     store,
 )
 
-_ODDS, _COUNTS, _SPARE, _KEPT = range(4)  # rows of the working space; the last is the first of many
-_SHORT = (
-    40  # a history with fewer picks gets more rounds, and keeps each cell's shares between them
-)
+# Rows of the working space. The last is the first of many.
+_ODDS, _COUNTS, _VARIANCE, _SWAY, _SPARE, _KEPT = range(6)
+_SHORT = 40  # picks, under which a history gets more rounds and keeps its shares between them
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -48,8 +49,9 @@ class Rules(NamedTuple):
     own: Floats  # what one purchase added to its row of the table; zero if it added nothing
     floor: Floats  # the table's value for an item that nobody else bought
     leave: np.float32  # 1 to leave each pick out of its person's counts, or 0
-    rough_rounds: int
-    rounds: int
+    echo: np.float32 = _ZERO  # how far, up to 1, to leave out its sway on their other picks too
+    rough_rounds: int = 8
+    rounds: int = 16
 
 
 def single(values: Floats) -> Floats:
@@ -92,12 +94,17 @@ def _profiles(
         picks, weight = cells.times[first:stop].sum(), np.float32(cells.weight[person])
         for k in range(0, width, SINGLE_LANES):
             store(work, _COUNTS, k, load(rules.alpha, 0, k))
+            store(work, _VARIANCE, k, zero)
+            store(work, _SWAY, k, splat(rules.leave))
         _restart(work, rules.alpha, picks)
         for _ in range(rules.rough_rounds if stop - first > 1 else 0):
             _rough_round(table, cells, first, stop, work)
             _restart(work, rules.alpha, picks)
         short = max(picks, stop - first) < _SHORT
         rounds = rules.rounds + 2 * short
+        echo = rules.echo * (
+            _ONE - _ONE / max(picks, _ONE)
+        )  # the other picks' part of the variance
         for turn in range(rounds):
             for cell in range(first, stop):
                 row, count = _cell(cells, cell, stop)
@@ -112,13 +119,19 @@ def _profiles(
                     prefetch(table, later, k)
                     share = load(work, _SPARE, k) * (count / score)
                     add_to(work, _COUNTS, k, share)
-                    if short:
-                        store(work, kept, k, share / count)
-                    if turn == rounds - 1:
+                    if turn < rounds - 1:
+                        chance = load(work, _SPARE, k) * (_ONE / score)
+                        add_to(work, _VARIANCE, k, share - share * chance)
+                        store(work, kept if short else _SPARE, k, chance)
+                    else:
                         add_to(totals, at(target, cell), k, share * weight)
             for k in range(0, width, SINGLE_LANES):
-                store(work, _ODDS, k, load(work, _COUNTS, k) + load(rules.alpha, 0, k))
+                odds = load(work, _COUNTS, k) + load(rules.alpha, 0, k)
+                firm = maximum(odds - load(work, _VARIANCE, k) * echo, 1e-30)
+                store(work, _ODDS, k, odds)
+                store(work, _SWAY, k, odds / firm * rules.leave)
                 store(work, _COUNTS, k, zero)
+                store(work, _VARIANCE, k, zero)
         part = _ONE if each else weight * min(picks, _ONE) / (picks + prior)
         for k in range(0, width, SINGLE_LANES):
             add_to(counts, person if each else 0, k, load(work, _ODDS, k) * part)
@@ -183,7 +196,9 @@ def _judge(
     for k in range(0, table.shape[1], SINGLE_LANES):
         odds, chance = load(work, _ODDS, k), load(table, row, k)
         share = load(work, kept, k) if kept else odds * chance * scale
-        odds = maximum(odds - share * (rules.leave * min(count, _ONE)), load(rules.alpha, 0, k))
+        odds = maximum(
+            odds - share * min(count, _ONE) * load(work, _SWAY, k), load(rules.alpha, 0, k)
+        )
         chance = maximum(chance - share * count * load(rules.own, 0, k), load(rules.floor, 0, k))
         store(work, _SPARE, k, odds * chance)
         total += odds * chance
