@@ -1,18 +1,9 @@
 import numpy as np
+import pytest
 
 from tastemix import simd
 from tastemix.jit import kernel
-from tastemix.simd import (
-    exp,
-    lane_max,
-    lane_sum,
-    load,
-    load_before,
-    log,
-    splat,
-    store,
-    store_before,
-)
+from tastemix.simd import exp, lane_sum, load, load_before, log, splat, store, transpose
 
 
 @kernel
@@ -23,10 +14,14 @@ def exp_and_log(values, exps, logs):
 
 
 @kernel
-def double_some(matrix, first, stop):
-    some = load_before(matrix, 0, first, stop, splat(0.0))
-    store_before(matrix, 0, first, stop, some * 2.0)
-    return lane_sum(some), lane_max(some)
+def sum_some(matrix, first, stop):
+    return lane_sum(load_before(matrix, 0, first, stop, splat(0.0)))
+
+
+@kernel
+def there_and_back(matrix, block, again):
+    transpose(matrix, 0, 8, block, 0, 0)
+    transpose(block, 0, 0, again, 0, 0)
 
 
 def test_exp_and_log_match_numpy_to_rounding():
@@ -37,10 +32,18 @@ def test_exp_and_log_match_numpy_to_rounding():
     np.testing.assert_allclose(logs, np.log(exps), rtol=1e-15)
 
 
-def test_masked_access_leaves_the_other_columns_alone():
-    matrix = np.arange(7.0)[None]
-    assert double_some(matrix, 2, 5) == (9, 4)
-    assert matrix.tolist() == [[0, 1, 4, 6, 8, 5, 6]]
+def test_a_masked_load_leaves_the_other_columns_out():
+    assert sum_some(np.arange(7.0)[None], 2, 5) == 9
+
+
+@pytest.mark.parametrize("rows", [1, 5, 8])
+def test_transposing_keeps_to_the_rows_that_exist(rows):
+    matrix = np.arange(rows * 16.0).reshape(rows, 16)
+    block, again = np.empty((8, 8)), np.zeros((9, 8))
+    there_and_back(matrix, block, again[:rows])
+    np.testing.assert_array_equal(block[:, :rows], matrix[:, 8:].T)
+    np.testing.assert_array_equal(again[:rows], matrix[:, 8:])
+    assert not again[rows:].any()
 
 
 def test_matrices_start_on_a_cache_line():

@@ -48,7 +48,7 @@ def step(function: Function) -> Function:
 
 def _checksum(function: Callable[..., Any]) -> int:
     """A checksum of the vector type and of every file from which `function` can reach a step."""
-    files, waiting = {str(Path(__file__).with_name("simd.py"))}, [function]
+    files, waiting = set(map(str, Path(__file__).parent.glob("simd/*.py"))), [function]
     while waiting:
         for value in waiting.pop().__globals__.values():
             if isinstance(value, Dispatcher) and value.py_func.__code__.co_filename not in files:

@@ -14,15 +14,13 @@ from tastemix.simd import (
     LANES,
     add_to,
     exp,
-    lane_max,
-    lane_sum,
     load,
     load_before,
     log,
     maximum,
     splat,
     store,
-    store_before,
+    transpose,
 )
 
 
@@ -117,39 +115,39 @@ def apportion(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[Floats,
         lanes[:] = 0
         lanes[:, 0] = weight
         return log_likelihood, weight.sum(keepdims=True)[None]
-    log_likelihood = np.empty((starts, len(lanes)))
-    work = simd.zeros(starts + 1, simd.padded(segments))
-    _apportion(lanes, log_share, weight, log_likelihood, np.empty((1, len(lanes))), work)
-    lanes[:, starts * segments :] = 0
-    return log_likelihood, work[:starts, :segments]
+    log_likelihood = np.empty((starts, simd.padded(len(lanes))))
+    mass, block = simd.zeros(starts * segments, LANES), simd.empty(lanes.shape[1], LANES)
+    _apportion(lanes, log_share, weight[None], log_likelihood, mass, block)
+    return log_likelihood[:, : len(lanes)], mass.sum(axis=1).reshape(starts, segments)
 
 
 @kernel
 def _apportion(
-    lanes: Floats, log_share: Floats, weight: Floats, out: Floats, totals: Floats, work: Floats
+    lanes: Floats, log_share: Floats, weight: Floats, out: Floats, mass: Floats, block: Floats
 ) -> None:
-    """`work` has a row of mass per start, and a last row for the unit at hand."""
+    """Eight units at a time, transposed into `block`, so that every sum runs down a column."""
     starts, segments = log_share.shape
-    units, zero, never = len(lanes), splat(0.0), splat(-1e300)
-    for start in range(starts):
-        first, stop = start * segments, (start + 1) * segments
-        for unit in range(units):
-            top, total = never, zero
-            for k in range(0, segments, LANES):
-                joint = load_before(lanes, unit, first + k, stop, never)
-                joint += load_before(log_share, start, k, segments, zero)
-                store(work, starts, k, joint)
+    units, zero = len(lanes), splat(0.0)
+    for unit in range(0, units, LANES):
+        for lane in range(0, len(block), LANES):
+            transpose(lanes, unit, lane, block, lane, 0)
+        count = load_before(weight, 0, unit, units, zero)
+        for start in range(starts):
+            first, top, total = start * segments, splat(-1e300), zero
+            for k in range(segments):
+                joint = load(block, first + k, 0) + log_share[start, k]
+                store(block, first + k, 0, joint)
                 top = maximum(top, joint)
-            out[start, unit] = peak = lane_max(top)
-            for k in range(0, segments, LANES):
-                odds = exp(load(work, starts, k) - peak)
-                store(work, starts, k, odds)
+            for lane in range(first, first + segments):
+                odds = exp(load(block, lane, 0) - top)
+                store(block, lane, 0, odds)
                 total += odds
-            totals[0, unit] = whole = lane_sum(total)
-            for k in range(0, segments, LANES):
-                mass = load(work, starts, k) * (weight[unit] / whole)
-                store_before(lanes, unit, first + k, stop, mass)
-                add_to(work, start, k, mass)
-        for unit in range(0, units, LANES):
-            rest = log(load_before(totals, 0, unit, units, splat(1.0)))
-            store_before(out, start, unit, units, load_before(out, start, unit, units, zero) + rest)
+            store(out, start, unit, top + log(total))
+            scale = count / total
+            for lane in range(first, first + segments):
+                store(block, lane, 0, load(block, lane, 0) * scale)
+                add_to(mass, lane, 0, load(block, lane, 0))
+        for lane in range(starts * segments, len(block)):
+            store(block, lane, 0, zero)
+        for lane in range(0, len(block), LANES):
+            transpose(block, lane, 0, lanes, unit, lane)
