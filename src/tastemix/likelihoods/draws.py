@@ -65,7 +65,7 @@ class Scratch(NamedTuple):
     @classmethod
     def of(cls, draws: Draws, pool: Pool | None) -> "Scratch":
         places = draws.longest + 1
-        space = empty(4 * places + WORK_ROWS, LANES)
+        space = empty(5 * places + WORK_ROWS, LANES)
         inverses, members, slopes = (space[i * places : (i + 1) * places] for i in range(3))
         picked_by = np.full(0 if pool is None else len(pool.in_head), -1)
         return cls(inverses, members, slopes, space[3 * places :], picked_by)
