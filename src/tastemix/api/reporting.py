@@ -14,8 +14,9 @@ import polars as pl
 from tastemix import display
 from tastemix.api.core import Core, Readable
 from tastemix.errors import InputError, listed, notify
+from tastemix.inference.driver import Driver
 from tastemix.inference.executors import Threads
-from tastemix.learning import stability, trust
+from tastemix.learning import stability
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of
 from tastemix.report import portraits
@@ -151,7 +152,7 @@ class Reporting(Core):
         given = self.training if data is None else data
         answers = None if given is None else self._read(given)
         with Threads() as threads:
-            yield Findings(self.estimate, answers, trust.Hasty(threads), resamples, people)
+            yield Findings(self.estimate, answers, Driver(threads, hasty=True), resamples, people)
 
 
 def is_workbook(path: str | os.PathLike[str]) -> bool:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from tastemix.arrays import Bools, group_sums, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, counted
-from tastemix.learning.refits import by_answers
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.coding import Coding, described
 
@@ -105,7 +104,7 @@ def _later_places(data: Rankings) -> Bools:
 def _some_people(data: Rankings | Choices, able: Bools, rng: np.random.Generator) -> Bools:
     """A fifth of the `able`. They are lined up by their answers, so row order does not matter."""
     coding = None if data.attributes is None else Coding.of(described(data))
-    order = by_answers(data, pack(data, coding))
+    order = pack(data, coding).by_answers(data.weight)
     order = order[able[order]]
     held = np.zeros(len(able), bool)
     held[rng.choice(order, min(int(np.ceil(_RANDOM * len(order))), _MOST_HELD), False)] = True

@@ -35,16 +35,22 @@ class Ascent(NamedTuple):
 
 @dataclass(frozen=True)
 class Driver:
-    """Runs models on an executor. `on_pass` hears of work as it is done."""
+    """Runs models on an executor. `on_pass` hears of work as it is done.
+
+    A `hasty` driver stops early, for fits that are only compared and need no last digits.
+    """
 
     executor: Executor = field(default_factory=lambda: Threads(1))
     on_pass: Callable[[], None] = field(default=lambda: None)
     checkpoint: Checkpoint | None = None
+    hasty: bool = False
 
     def climb(
         self, model: Model, shards: Sequence[Shard], theta: Floats, passes: int, tolerance: float
     ) -> Ascent:
         """Take each start uphill, until it gains under `tolerance` of its objective in a pass."""
+        if self.hasty:
+            passes, tolerance = min(passes, 150), max(tolerance, 1e-7)
         size = _side_by_side(model, *theta.shape)
         groups = [theta[first : first + size] for first in range(0, len(theta), size)]
         climb = partial(_climb, model, shards, passes, tolerance)

@@ -83,7 +83,7 @@ def on_all_cores(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iter
 
 def is_small(shards: Sequence[Shard]) -> bool:
     """Whether a pass is too quick to be worth sharing out."""
-    return sum(shard.size for shard in shards) <= 300_000
+    return sum(shard.cost for shard in shards) <= 300_000
 
 
 def in_order(

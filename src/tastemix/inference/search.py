@@ -14,7 +14,7 @@ from tastemix.models.base import Model, Parameters
 from tastemix.models.mixture import Mixture
 
 MOST_PASSES = 2_000
-_FINALISTS = 4
+_FINALISTS = 2, 4  # the fewest and the most, from a quarter of the field
 _LONG_HISTORY = 40  # picks, past which a mixture is annealed
 
 
@@ -42,8 +42,9 @@ class Search:
     def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
         """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
         model, sample = self.model, self._sample()
-        entries = sum(shard.size for shard in sample) + model.pace.upkeep * model.likelihood.size
+        entries = sum(shard.cost for shard in sample) + model.pace.upkeep * model.likelihood.size
         affordable = int(model.pace.budget / entries / max(model.segments, model.pace.narrowest))
+        spare = starts is None and not self.driver.hasty
         if starts is None:
             wanted = model.pace.starts(model.segments) // (2 if self._horizons(8) else 1)
             starts = max(min(wanted, affordable), 1)
@@ -53,10 +54,9 @@ class Search:
             theta.extend(self._anneal(sample, random, 8))
         finished = self._race(sample, np.array(theta))
         if starts and model.segments > 2:
-            finished = self._challenge(sample, finished, starts // 2)
+            finished = self._challenge(sample, finished, starts, spare and affordable > 20 * starts)
 
         best = finished.best()
-        agreed = np.count_nonzero(finished.objective >= best.objective[0] - self._margin(best))
         tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
         last = best
         if len(sample) < len(self.shards) or len(theta) > 1:  # a lone start ran to the end already
@@ -66,9 +66,9 @@ class Search:
             last.theta[0],
             bool(last.converged[0]),
             passes,
-            len(theta),
+            len(given) + starts,
             len(finished.theta),
-            int(agreed),
+            self._agreed(finished),
         )
 
     def _sample(self) -> Sequence[Shard]:
@@ -78,38 +78,40 @@ class Search:
         return self.shards[:: max(sum(shard.size for shard in self.shards) // enough, 1)]
 
     def _race(self, shards: Sequence[Shard], theta: Floats) -> Ascent:
-        """Drop the lower half after each lap, and run the last few to the end. Best first."""
-        pace = self.model.pace
+        """Keep the best third after each lap, and run the last few to the end. Best first."""
+        pace, finalists = self.model.pace, int(np.clip(len(theta) // 4, *_FINALISTS))
+        lap = max(pace.lap, min(self.model.segments + 2, 12))
         if len(theta) == 1 and len(shards) == len(self.shards):
             return self.driver.climb(self.model, shards, theta, MOST_PASSES, pace.tolerance)
-        while len(theta) > _FINALISTS:
-            lap = self.driver.climb(self.model, shards, theta, pace.lap, pace.rough)
-            theta = lap.best(max(len(theta) // 2, _FINALISTS)).theta
-        return self.driver.climb(self.model, shards, theta, 10 * pace.lap, pace.rough).best(
-            len(theta)
-        )
+        while len(theta) > finalists:
+            field = self.driver.climb(self.model, shards, theta, lap, pace.rough)
+            theta = field.best(max(len(theta) // 3, finalists)).theta
+        return self.driver.climb(self.model, shards, theta, 12 * lap, pace.rough).best(len(theta))
 
-    def _challenge(self, shards: Sequence[Shard], finished: Ascent, count: int) -> Ascent:
-        """Race rounds of `count` moves against the best so far, while they keep winning.
+    def _challenge(
+        self, shards: Sequence[Shard], finished: Ascent, starts: int, cheap: bool
+    ) -> Ascent:
+        """Race rounds of moves against the best so far, until some in a row have failed.
 
-        With none to spare, a single move is still tried whenever two segments look like twins.
+        Finalists that disagree show a rugged landscape, which gets more moves, and more rounds if
+        they are `cheap`. With none to spare, one move is still tried when segments look like twins.
         """
+        segments, rugged = self.model.segments, self._agreed(finished) < len(finished.theta)
+        count = starts // 2 if rugged or segments > 6 else (starts + 1) // 3
+        patience = 3 if rugged and cheap else 2 if count and segments > 6 else 1
         failures = 0
-        for _ in range(self.model.segments):
+        for _ in range(segments * patience):
             best = finished.best()
             parameters = self.model.parameters(best.theta[0])
             nearest = self._nearest(parameters)
             twins = best.converged[0] and nearest.min() < 0.8 * np.median(nearest)
-            if not (count or twins):
+            if failures == patience or not (count or twins):
                 break
             moves = self._moves(parameters, nearest, max(count, 1))
             found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))
             finished = Ascent.joined([finished, found])
-            failures = (
-                0 if found.objective[0] > best.objective[0] + self._margin(best) else failures + 1
-            )
-            if failures == (self.model.pace.patience(self.model.segments) if count else 1):
-                break
+            better = found.objective[0] > best.objective[0] + self._margin(best)
+            failures = 0 if better else failures + 1
         return finished
 
     def _nearest(self, parameters: Parameters) -> Floats:
@@ -118,10 +120,15 @@ class Search:
         return np.maximum(np.sort(1 - roots @ roots.T, axis=1)[:, 1], 1e-9)
 
     def _anneal(self, shards: Sequence[Shard], theta: Floats, first: float) -> Floats:
-        """Let long histories count for more and more of their length."""
-        for horizon in self._horizons(first):
-            model = replace(self.model, horizon=horizon)  # type: ignore[call-arg]
-            theta = self.driver.climb(model, shards, theta, 6, 0).theta
+        """Let long histories count for more and more of their length. A large field is halved."""
+        if not isinstance(self.model, Mixture):
+            return theta
+        horizons = self._horizons(first)
+        for stage, horizon in enumerate(horizons):
+            field = self.driver.climb(replace(self.model, horizon=horizon), shards, theta, 6, 1e-7)
+            if stage == len(horizons) // 3:
+                field = field.best(max(len(theta) // 2, 8))
+            theta = field.theta
         return theta
 
     def _horizons(self, first: float) -> list[float]:
@@ -156,6 +163,10 @@ class Search:
             )
             starts.append(self.model.theta(start))
         return np.array(starts)
+
+    def _agreed(self, finished: Ascent) -> int:
+        best = finished.best()
+        return int((finished.objective >= best.objective[0] - self._margin(best)).sum())
 
     def _margin(self, best: Ascent) -> float:
         """Objectives this close count as the same optimum."""

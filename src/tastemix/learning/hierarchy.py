@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from tastemix.errors import InputError
-from tastemix.inference.search import Found, Search
+from tastemix.inference.search import Found
 from tastemix.learning import criteria
 from tastemix.learning.problem import Problem, Solution
 from tastemix.learning.selection import Announce, Selected
 from tastemix.likelihoods.base import Shard
 from tastemix.models.base import Parameters
 from tastemix.models.hierarchical import MOST_TERMS, Hierarchical
-from tastemix.models.mixture import Mixture
 
 _ENOUGH = 3_000  # people, on whom counts of segments are compared
 _DRAWS_A_PASS = 70_000  # many people need few draws each, since their errors average out
@@ -32,35 +31,34 @@ def select(problem: Problem, most: int, announce: Announce) -> Selected:
             f"go together, so it takes up to {MOST_TERMS}, and here are {terms:,}. Use model "
             "'mixture'."
         )
-    shards, sample = problem.packed.shards, _sample(problem)
+    sample = _sample(problem)
     rows: dict[int, dict[str, Any]] = {}
     best, best_score = None, np.inf
     for count in asked or range(1, most + 1):
         announce(count)
-        solution = solve(problem, sample, _latent_classes(problem, count, sample))
+        solution = solve(problem, sample.packed.shards, _latent_classes(sample, count))
         rows[count] = criteria.row(problem, solution)
         if rows[count]["bic"] < best_score:
             best, best_score = solution, rows[count]["bic"]
         elif not asked:
             break
     assert best is not None
-    if sample is not shards:
+    if sample is not problem:
         announce(count := len(best.parameters.shares))
-        best = solve(problem, shards, best.parameters)
+        best = solve(problem, problem.packed.shards, best.parameters)
         rows[count] = criteria.row(problem, best)
     return Selected(best, list(rows.values()), "bic" if len(rows) > 1 else None)
 
 
-def _sample(problem: Problem) -> Sequence[Shard]:
+def _sample(problem: Problem) -> Problem:
     """People taken at even steps through the summed weights, or everybody if they are few."""
-    data, (shards, rows) = problem.data, problem.packed
-    weight = np.concatenate([shard.weight for shard in shards])
+    packed, weight = problem.packed, problem.packed.column("weight")
     if len(weight) < 1.5 * _ENOUGH:
-        return shards
+        return problem
     step = weight.sum() / _ENOUGH
     times = np.diff(np.floor(np.cumsum(weight) / step + 0.5), prepend=0)
-    people = np.sort(np.unique(rows, return_index=True)[1][times > 0])
-    return problem.on(replace(data.take(people), weight=step * times[rows[people]])).packed.shards
+    people = np.sort(packed.examples()[times > 0])
+    return problem.on(replace(problem.data.take(people), weight=step * times[packed.rows[people]]))
 
 
 def solve(problem: Problem, shards: Sequence[Shard], start: Parameters) -> Solution:
@@ -83,11 +81,7 @@ def solve(problem: Problem, shards: Sequence[Shard], start: Parameters) -> Solut
     return problem.judge(model.parameters(found.theta))._replace(found=found)
 
 
-def _latent_classes(problem: Problem, segments: int, shards: Sequence[Shard]) -> Parameters:
+def _latent_classes(problem: Problem, segments: int) -> Parameters:
     """The plain mixture, which is this model with no spread, and far quicker to search."""
-    model, found = Mixture(problem.likelihood, segments, problem.prior), problem.pooled
-    if segments > 1:
-        rng = np.random.default_rng([problem.options.seed, segments])
-        search = Search(problem.driver, model, shards, problem.centre, rng)
-        found = search.run(problem.options.starts or _STARTS)
-    return model.parameters(found.theta)
+    plain = replace(problem, options=replace(problem.options, model="mixture"))
+    return plain.solve(segments, starts=problem.options.starts or _STARTS).parameters

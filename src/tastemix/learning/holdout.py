@@ -27,10 +27,8 @@ class Holdout:
     def of(cls, problem: Problem) -> "Holdout | None":
         """None if there are too few people to set any aside."""
         data, rng = problem.data, np.random.default_rng([problem.options.seed, 0])
-        shards, rows = problem.packed
-        # By row of the shards first, so that the order of a file without ids does not matter.
-        order = np.lexsort((data.weight, rows))
-        order = order[np.concatenate([shard.evidence for shard in shards])[rows[order]] > 0]
+        order = problem.packed.by_answers(data.weight)
+        order = order[problem.packed.column("evidence")[problem.packed.rows[order]] > 0]
         if len(order) < 3:
             return None
         order = rng.permutation(order)[: max(len(order) * _MOST_ENTRIES // len(data.item), 3)]

@@ -40,7 +40,7 @@ def limit(problem: Problem) -> Limit:
     With m tasks, 2K - 1 <= m (items - 1) extends the first rule and the binomial's.
     """
     data, (shards, rows) = problem.data, problem.packed
-    picks = _usual_most(np.concatenate([shard.evidence for shard in shards])[rows], data.weight)
+    picks = _usual_most(problem.packed.column("evidence")[rows], data.weight)
     if isinstance(data, Purchases):
         if picks < 3:
             return Limit(1, _FEW_PURCHASES)

@@ -190,9 +190,7 @@ def taste(problem: Problem) -> tuple[Floats, bool]:
 def _some_people(problem: Problem, data: Rankings) -> Rankings:
     """A few random sets of answers, each weighing as much as all who gave it."""
     shards, rows = problem.packed
-    weight = np.concatenate([shard.weight for shard in shards])
-    example = np.empty(len(weight), np.int64)
-    example[rows] = np.arange(len(rows))
+    weight, example = problem.packed.column("weight"), problem.packed.examples()
     chance = _SEED_ENTRIES / sum(shard.size for shard in shards)
     drawn = np.random.default_rng([problem.options.seed, 1]).random(len(weight)) < chance
     people = np.sort(example[drawn]) if drawn.any() else example[:1]

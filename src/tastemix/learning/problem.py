@@ -88,6 +88,14 @@ class Problem:
         """The same problem on other data over the same items, such as some of the people."""
         return replace(self, data=data, packed=packed_as(self.design, data))
 
+    def hasty(self) -> "Problem":
+        """The same problem, solved well enough to compare."""
+        return replace(self, driver=replace(self.driver, hasty=True))
+
+    def alone(self) -> "Problem":
+        """The same problem for a single worker."""
+        return replace(self, driver=Driver(hasty=self.driver.hasty))
+
     @property
     def prior(self) -> float:
         return PRIOR[self.data.kind] if self.options.prior is None else self.options.prior

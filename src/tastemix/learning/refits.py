@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats
 from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
@@ -30,11 +28,6 @@ def problem_of(
     if (coding := estimate.design.coding) is not None:
         likelihood = AttributeLikelihood.whitened(packed.shards, coding.terms)  # type: ignore[arg-type]
     return Problem(data, options, driver, estimate.design, likelihood, packed)
-
-
-def by_answers(data: Data, packed: Packed) -> Ints:
-    """The people in an order that the rows of a file without ids cannot change."""
-    return np.lexsort((data.weight, packed.rows))
 
 
 def are_copies(weight: Floats) -> bool:

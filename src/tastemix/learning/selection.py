@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats
-from tastemix.inference.driver import Driver
+from tastemix.inference.executors import is_small
 from tastemix.learning import criteria
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.problem import Problem, Solution
@@ -55,19 +55,27 @@ def select(problem: Problem, most: int, seeds: Seeds, announce: Announce) -> Sel
     if holdout and problem.options.model in ("plsa", "lda"):
         return _by_holdout(problem, holdout, counts, min(most, MOST_BY_HOLDOUT), announce)
     criterion = "sparse_bic" if criteria.is_sparse(problem) else "bic"
-    rows: list[dict[str, Any]] = []
-    best, best_score = None, np.inf
+    # On large data, the last digits of a count with segments to spare cost more than all the rest.
+    trials = problem if is_small(problem.packed.shards) else problem.hasty()
+    holdout = holdout and replace(holdout, training=holdout.training.hasty())
     attempts = ((count, seeds(count)) for count in counts or range(1, most + 1))
-    for solution, row in _spread(problem, holdout, attempts, announce):
-        rows.append(row)
-        count = row["segments"]
-        if rows[-1][criterion] < best_score:
-            best, best_score = solution, rows[-1][criterion]
-        assert best is not None
-        if not counts and count - len(best.parameters.shares) >= _PATIENCE:
+    tried: list[tuple[Solution, dict[str, Any]]] = []
+    for outcome in _spread(trials, holdout, attempts, announce):
+        tried.append(outcome)
+        best, row = min(tried, key=lambda outcome: outcome[1][criterion])
+        if not counts and outcome[1]["segments"] - row["segments"] >= _PATIENCE:
             break
-    assert best is not None
-    return Selected(best, rows, criterion)
+    if trials is not problem:
+        best = _finish(problem, best.parameters, row)
+    return Selected(best, [row for _, row in tried], criterion)
+
+
+def _finish(problem: Problem, chosen: Parameters, row: dict[str, Any]) -> Solution:
+    """Take the chosen trial to the top, on everybody, and bring its row up to date."""
+    solution = problem.solve(len(chosen.shares), [chosen], starts=0)
+    kept = {name: row[name] for name in ("held_out", "starts", "finished", "agreed")}
+    row |= criteria.row(problem, solution) | kept
+    return solution
 
 
 def _spread(
@@ -75,14 +83,16 @@ def _spread(
 ) -> Iterator[tuple[Solution, dict[str, Any]]]:
     """Each attempt's outcome in turn. On small data a cluster's workers each take a whole one."""
     driver = problem.driver
-    announced = (announce(attempt[0]) or attempt for attempt in attempts)  # type: ignore[func-returns-value]
+
+    def announced() -> Iterator[Attempt]:
+        for attempt in attempts:
+            announce(attempt[0])
+            yield attempt
+
     if driver.checkpoint or not driver.executor.takes_whole(problem.packed.shards, 1):
-        return map(partial(_attempt, problem, holdout), announced)
-    if holdout:
-        holdout = replace(holdout, training=replace(holdout.training, driver=Driver()))
-    return driver.executor.map(
-        partial(_attempt, replace(problem, driver=Driver()), holdout), announced
-    )
+        return map(partial(_attempt, problem, holdout), announced())
+    holdout = holdout and replace(holdout, training=holdout.training.alone())
+    return driver.executor.map(partial(_attempt, problem.alone(), holdout), announced())
 
 
 def _attempt(
@@ -92,9 +102,7 @@ def _attempt(
     row = criteria.row(problem, solution)
     if holdout:
         scores = holdout.solve(attempt[0], starts=_HOLDOUT_STARTS)[1]
-        row["held_out"] = float(
-            np.sort(scores).sum()
-        )  # sorted, so that people's order changes no bit
+        row["held_out"] = float(np.sort(scores).sum())  # so that people's order changes no bit
     return solution, row
 
 
@@ -115,9 +123,7 @@ def _by_holdout(
         if not queue and not counts:
             queue = _next_counts(sorted(scores), _fewest_as_good(scores), most)
     announce(chosen := _fewest_as_good(scores))
-    solution = problem.solve(chosen, [trained[chosen]], starts=0)
-    kept = {name: rows[chosen][name] for name in ("held_out", "starts", "finished", "agreed")}
-    rows[chosen] = criteria.row(problem, solution) | kept
+    solution = _finish(problem, trained[chosen], rows[chosen])
     return Selected(solution, list(rows.values()), "held_out")
 
 

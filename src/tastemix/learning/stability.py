@@ -10,7 +10,7 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
 from tastemix.learning import trust
 from tastemix.learning.problem import Problem
-from tastemix.learning.refits import are_copies, by_answers
+from tastemix.learning.refits import are_copies
 
 STABLE, FAIR = 0.75, 0.6  # Hennig's (2007) bounds for the Jaccard overlap of a cluster
 _DISSOLVED = 0.5  # and his overlap below which a refit has lost it
@@ -77,7 +77,7 @@ def overlap(own: Floats, other: Floats, weight: Floats) -> tuple[Floats, Ints]:
 def _resampled(problem: Problem, rng: np.random.Generator) -> Problem:
     """Rubin's (1981) bootstrap: each person draws from Exp(1), so w copies draw from Gamma(w)."""
     data = problem.data
-    order, weight = by_answers(data, problem.packed), np.empty(len(data.weight))
+    order, weight = problem.packed.by_answers(data.weight), np.empty(len(data.weight))
     given = data.weight[order]
     weight[order] = rng.gamma(given) if are_copies(given) else rng.exponential(given)
     return problem.on(replace(data, weight=weight))

@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Ints
 from tastemix.data import Data, Rankings
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import conform, packed_for
-from tastemix.inference.driver import Ascent, Driver
 from tastemix.learning import criteria, hierarchy
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.problem import Problem, Solution
-from tastemix.learning.refits import are_copies, by_answers
-from tastemix.likelihoods.base import Shard
-from tastemix.models.base import Model, Parameters
+from tastemix.learning.refits import are_copies
+from tastemix.models.base import Parameters
 
 MOST_PEOPLE = 30_000
 _MOST_PERSONAL = 3_000  # people, where each has a taste of their own to integrate over
@@ -54,15 +52,6 @@ class Evidence(NamedTuple):
     gradual: bool = False  # tastes differ, but one spread around an average describes them as well
 
 
-class Hasty(Driver):
-    """Stops sooner than a fit does. A check needs the segments, and not their last digits."""
-
-    def climb(
-        self, model: Model, shards: Sequence[Shard], theta: Floats, passes: int, tolerance: float
-    ) -> Ascent:
-        return super().climb(model, shards, theta, min(passes, 150), max(tolerance, 1e-8))
-
-
 def sample(estimate: Estimate, data: Data) -> Data:
     """As many people as can be refitted quickly, conformed. A log on disk is read no further."""
     people = len(data.people)
@@ -75,16 +64,15 @@ def sample(estimate: Estimate, data: Data) -> Data:
     chosen: Ints = rng.choice(people, count, replace=False)
     if isinstance(data, Rankings):
         data = conform(estimate, data)
-        chosen = by_answers(data, packed_for(estimate, data))[chosen]
+        chosen = packed_for(estimate, data).by_answers(data.weight)[chosen]
     return conform(estimate, data.take(np.sort(chosen)))
 
 
 def work(problem: Problem, segments: int) -> int:
     """Roughly what a pass costs: its entries, its tastes and, where they are blends, its people."""
-    data, blends = problem.data, problem.options.model in ("plsa", "lda")
-    return (
-        len(data.item) + 30 * problem.likelihood.size + 30 * blends * len(data.people)
-    ) * segments
+    entries = sum(shard.cost for shard in problem.packed.shards)
+    people = len(problem.data.people) if problem.options.model in ("plsa", "lda") else 0
+    return (entries + 30 * (problem.likelihood.size + people)) * segments
 
 
 def refit(problem: Problem, segments: int, given: Sequence[Parameters] = ()) -> Solution:

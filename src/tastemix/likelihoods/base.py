@@ -36,6 +36,11 @@ class Shard:
         raise NotImplementedError
 
     @property
+    def cost(self) -> int:
+        """The plain entries that would take as long."""
+        return self.size
+
+    @property
     def times(self) -> Floats:
         """How often each observation was made."""
         return np.ones(self.observation_bounds[-1], np.float32)
@@ -61,6 +66,18 @@ class Packed(NamedTuple):
 
     shards: Sequence[Shard]
     rows: Ints
+
+    def column(self, name: Literal["weight", "evidence"]) -> Floats:
+        """That of every row."""
+        return np.concatenate([getattr(shard, name) for shard in self.shards])
+
+    def examples(self) -> Ints:
+        """A person for each row."""
+        return np.unique(self.rows, return_index=True)[1]
+
+    def by_answers(self, weight: Floats) -> Ints:
+        """The people in an order that the rows of a file without ids cannot change."""
+        return np.lexsort((weight, self.rows))
 
 
 class Slope(NamedTuple):

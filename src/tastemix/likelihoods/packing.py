@@ -1,6 +1,7 @@
 """Rankings and choices as shards of draws, in an order set by the answers alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from tastemix.arrays import (
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST, WORST
 from tastemix.jit import inline, kernel
+from tastemix.likelihoods import ties
 from tastemix.likelihoods.base import Map, Packed, Shard, Unit, shard_ranges
 from tastemix.likelihoods.coding import Coding, described
 from tastemix.likelihoods.draws import Draws
@@ -46,6 +48,10 @@ class DrawShard(Shard):
     @property
     def size(self) -> int:
         return len(self.draws.row)
+
+    @cached_property
+    def cost(self) -> int:
+        return self.size if self.tied is None else ties.cost(self.tied)
 
 
 def pack_tasks(

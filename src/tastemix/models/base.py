@@ -52,7 +52,7 @@ class Posterior(NamedTuple):
 class Pace(NamedTuple):
     """How hard to search for a model's best optimum."""
 
-    lap: int = 12  # passes between cuts of the field
+    lap: int = 8  # the fewest passes between cuts of the field
     rough: float = 1e-8  # the relative gain at which starts can be compared...
     tolerance: float = 1e-10  # ...and at which the winner has converged
     budget: float = 2e8  # the most starts x entries x segments to race
@@ -62,10 +62,6 @@ class Pace(NamedTuple):
 
     def starts(self, segments: int) -> int:
         return 1 if segments == 1 else min(self.eagerness * (segments + 2), 64)
-
-    def patience(self, segments: int) -> int:
-        """How many rounds of moves may fail in a row."""
-        return 1 if segments < 7 else 2
 
 
 @dataclass(frozen=True, eq=False)
