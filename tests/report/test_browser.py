@@ -91,12 +91,12 @@ def test_none_needs_no_term_where_brands_are_columns(visit, laptops):
     fit = tm.fit(replace(data, attributes=data.attributes.select("price", **brands)), 2)
     assert "none" not in fit.coefficients()["term"]
     page = visit(fit)
-    products = [
-        {a: float(page.get_by_label(f"Product {n} {a}").input_value()) for a in ("price", *brands)}
-        for n in (1, 2, 3)
-    ]
+    products = []
+    for number, brand in enumerate("CAB", 1):
+        page.get_by_label(f"Product {number} A / B / C").select_option(brand)
+        price = float(page.get_by_label(f"Product {number} price").input_value())
+        products.append({"price": price} | {name: float(name == brand) for name in brands})
     assert list(shown(page).values()) == pytest.approx(list(expected(fit, products).values()))
-    assert [sum(product[name] for name in brands) for product in products] == [1, 1, 1]
 
 
 def test_the_heat_map_moves_from_liked_to_distinctive(visit, shop):

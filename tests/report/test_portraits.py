@@ -42,7 +42,7 @@ def test_conjoint_cards_speak_of_levels(laptops):
     assert "none" not in str(card)
 
 
-def test_brands_as_columns_read_as_one_column_of_brands_does(laptops, caplog):
+def test_brands_as_columns_read_as_one_column_of_brands_does(laptops):
     data = laptops.training
     brands = {name: (pl.col("brand") == name).fill_null(False).cast(float) for name in "ABC"}
     split, named = (
@@ -51,8 +51,17 @@ def test_brands_as_columns_read_as_one_column_of_brands_does(laptops, caplog):
     )
     assert likings(split.estimate).worth == pytest.approx(likings(named.estimate).worth, abs=1e-4)
     assert offers(split.estimate, None, None).height == 2
-    split.importance()
-    assert "one column of names" in caplog.text
+
+
+def test_items_of_the_same_name_are_told_apart(tmp_path):
+    estimate = tm.from_tastes([[5, 4, 1], [1, 2, 7]], items=["a", "b", "c"]).estimate
+    fit = tm.Fit(replace(estimate, catalogue=pl.DataFrame({"name": ["Milk", "Milk", "Jam"]})))
+    fit.report(tmp_path / "report.html")
+    for text in (fit.summary(), fit._repr_html_(), (tmp_path / "report.html").read_text()):
+        assert all(label in text for label in ("Milk (a)", "Milk (b)", "Jam"))
+        assert "Jam (c)" not in text
+    with pytest.raises(tm.InputError, match="one of their ids: 'a' and 'b'"):
+        fit.shares(["Milk", "Jam"])
 
 
 def test_names_are_saved(tmp_path):

@@ -13,10 +13,11 @@ import polars as pl
 
 from tastemix.api.core import Core, Readable
 from tastemix.data import Data
-from tastemix.errors import InputError, listed, notify
+from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import offered as offered_by
 from tastemix.studies import (
+    attributes,
     coefficients,
     lineups,
     profiles,
@@ -95,12 +96,8 @@ class Studies(Core):
         """segment, attribute, importance, std_error, lower, upper. Everybody's segment is null.
 
         Importance is the range of an attribute's utility, as a percentage of all the ranges.
+        0/1 columns that code the levels of one attribute, such as brands, count as that one.
         """
-        if columns := worth.exclusive(self.estimate):
-            notify(
-                f"Every product has one of {listed(columns)}, so their importance also counts "
-                "buying anything at all. To measure it, give them as one column of names."
-            )
         return worth.importance(self.estimate, self._spread(errors, level, data))
 
     def willingness_to_pay(
@@ -116,7 +113,7 @@ class Studies(Core):
         It is in the units of the attribute `price`: for one more of a numeric attribute, or for a
         level in place of the first.
         """
-        worth.attributes(self.estimate)
+        attributes.columns(self.estimate)
         return worth.willingness_to_pay(self.estimate, self._spread(errors, level, data), price)
 
     def people(self, data: Readable | None = None) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """What an analyst wants first: what was read, the segments, and how far to trust them."""
 
 import textwrap
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,15 @@ CRITERIA = {
 _WIDTH = 100
 
 
+def item_labels(estimate: Estimate) -> list[str]:
+    """Each item's name, with its id where another item has the same name."""
+    uses, ids = Counter(estimate.item_names), estimate.items.values.to_list()
+    return [
+        name if uses[name] == 1 else f"{name} ({item})"
+        for name, item in zip(estimate.item_names, ids, strict=True)
+    ]
+
+
 def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
     """The summary as JSON values."""
     rows = estimate.selection.to_dicts()
@@ -27,7 +37,7 @@ def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
         for segment, values in zip(segments, estimate.parameters.coefficients, strict=True):
             segment["coefficients"] = dict(zip(coding.terms, values.tolist(), strict=True))
     else:
-        lifts, ids = tables.lift(estimate), estimate.items.values
+        lifts, ids, labels = tables.lift(estimate), estimate.items.values, item_labels(estimate)
         lists = {"favourites": tables.favourites, "distinctive": tables.distinctive}
         for key, choose in lists.items():
             for k, items in enumerate(choose(estimate, top)):
@@ -35,6 +45,7 @@ def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
                     {
                         "item": ids[item],
                         "name": estimate.item_names[item],
+                        "label": labels[item],
                         "weight": estimate.weights[k, item],
                         "lift": lifts[k, item],
                     }
@@ -87,8 +98,10 @@ def _item_cards(segments: list[dict[str, Any]]) -> str:
         lines = [
             f"Segment {segment['segment']}  {segment['share']:5.1%}  {segment.get('name', bar)}"
         ]
-        favourites = [f"{row['name']} ({_percent(row['weight'])})" for row in segment["favourites"]]
-        apart = [f"{row['name']} ({row['lift']:.1f}x)" for row in segment["distinctive"]]
+        favourites = [
+            f"{row['label']} ({_percent(row['weight'])})" for row in segment["favourites"]
+        ]
+        apart = [f"{row['label']} ({row['lift']:.1f}x)" for row in segment["distinctive"]]
         for label, items in (("favourites", favourites), ("stands out", apart)):
             if items:
                 lines.append(f"  {label}  " + "; ".join(items).replace("\n", "\\n"))

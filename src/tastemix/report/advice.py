@@ -6,8 +6,9 @@ import polars as pl
 from tastemix.arrays import Floats, owners
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
-from tastemix.report.portraits import features, item_labels, top
-from tastemix.studies.worth import exclusive
+from tastemix.fitted.summary import item_labels
+from tastemix.report.portraits import top
+from tastemix.studies.attributes import Attribute, attributes
 
 _OFFERS = 5
 _CANDIDATES = 100  # a segment's favourites, among which to look for what its people lack
@@ -43,39 +44,20 @@ def _new_to(data: Purchases, membership: Floats) -> list[Floats]:
     ]
 
 
-def best_product(estimate: Estimate, coefficients: Floats) -> dict[str, str | float]:
-    """The value of each attribute that a taste likes most, among those tested."""
-    coding, product = estimate.design.coding, dict[str, str | float]()
-    assert coding is not None
-    for name, span in features(estimate).items():
-        if (levels := coding.levels[name]) is not None:
-            product[name] = levels[int(np.append(0, coefficients[span]).argmax())]
-        else:
-            product[name] = coding.ranges[name][int(coefficients[span][0] > 0)]
-    if choices := exclusive(estimate):
-        best = max(choices, key=lambda name: coefficients[coding.spans[name].start])
-        product |= {name: float(name == best) for name in choices}
-    return product
+def best_value(attribute: Attribute, taste: Floats) -> str | float:
+    """The level or the number that a taste likes most, among those tested."""
+    best = int(attribute.utilities(taste).argmax())
+    return attribute.levels[best] if attribute.levels else float(attribute.values[best, 0])
 
 
 def _best_products(estimate: Estimate) -> pl.DataFrame:
     """Attributes come in order of how much each matters to the segment."""
-    coding, rows = estimate.design.coding, []
-    assert coding is not None
-    for k, coefficients in enumerate(estimate.parameters.coefficients):
-        product = best_product(estimate, coefficients)
-        sway = {
-            name: np.ptp(np.append(0, coefficients[coding.spans[name]]))
-            * np.ptp(coding.ranges.get(name, [0, 1]))
-            for name in product
-        }
-        if choices := exclusive(estimate):
-            spread = np.ptp([coefficients[coding.spans[name].start] for name in choices])
-            sway = {n: spread if n in choices else s for n, s in sway.items()}
-            product = {n: value for n, value in product.items() if n not in choices or value}
-        for rank, name in enumerate(sorted(product, key=lambda name: -sway[name]), 1):
-            value = product[name]
-            rows.append(
-                (k + 1, rank, f"{name}: {value if isinstance(value, str) else f'{value:g}'}")
-            )
+    every, rows = attributes(estimate), []
+    for k, taste in enumerate(estimate.parameters.coefficients, 1):
+        for rank, one in enumerate(sorted(every, key=lambda a: -np.ptp(a.utilities(taste))), 1):
+            value = best_value(one, taste)
+            if one.is_feature:
+                value = "yes" if value else "no"
+            text = value if isinstance(value, str) else f"{value:g}"
+            rows.append((k, rank, f"{one.name}: {text}" if one.named else text))
     return pl.DataFrame(rows, ["segment", "rank", "item"], orient="row")

@@ -1,7 +1,6 @@
 """What each segment likes, what sets it apart and what it avoids, and the name that follows."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -11,8 +10,9 @@ import numpy as np
 from tastemix.arrays import Floats, Ints
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.summary import item_labels
 from tastemix.report.numbers import percent, points, times
-from tastemix.studies.worth import attributes, exclusive
+from tastemix.studies.attributes import Attribute, attributes
 
 MOST_SHOWN = 100  # segments on a page
 _LISTED = 3  # entries in each list of a card
@@ -171,33 +171,16 @@ class LevelLikings(Likings):
 
     def __init__(self, estimate: Estimate) -> None:
         super().__init__(estimate)
-        coding = estimate.design.coding
-        assert coding is not None
-        self.labels, self.opposites, blocks, ranges = [], [], [], []
-        # Columns of which a product has exactly one are the levels of a single attribute.
-        if choices := exclusive(estimate):
-            worth = estimate.parameters.coefficients[:, [coding.spans[n].start for n in choices]]
-            blocks.append(worth - worth.mean(axis=1, keepdims=True))
-            ranges.append(np.ptp(worth, axis=1))
-            self.labels, self.opposites = [*choices], [f"not {name}" for name in choices]
-        for name, span in features(estimate).items():
-            if name in choices:
-                continue
-            worth = estimate.parameters.coefficients[:, span]
-            if (levels := coding.levels[name]) is not None:
-                worth = np.pad(worth, ((0, 0), (1, 0)))
-                blocks.append(worth - worth.mean(axis=1, keepdims=True))
-                ranges.append(np.ptp(worth, axis=1))
-                self.labels += [f"{name} {level}" for level in levels]
-                self.opposites += [f"not {name} {level}" for level in levels]
-                continue
-            low, high = coding.ranges[name]
-            blocks.append(worth * (high - low))
-            ranges.append(abs(blocks[-1][:, 0]))
-            words = (name, f"no {name}") if (low, high) == (0, 1) else _higher_and_lower(name)
-            self.labels.append(words[0])
-            self.opposites.append(words[1])
-        self.worth = np.hstack(blocks) / (np.sum(ranges, axis=0)[:, None] + 1e-300)
+        every, tastes = attributes(estimate), estimate.parameters.coefficients
+        worths = [one.utilities(tastes) for one in every]
+        blocks = [  # a level stands against the mean level, and a number against its least
+            worth - worth.mean(axis=1, keepdims=True) if one.levels else np.diff(worth)
+            for one, worth in zip(every, worths, strict=True)
+        ]
+        total = np.sum([np.ptp(worth, axis=1, keepdims=True) for worth in worths], axis=0)
+        words = [pair for one in every for pair in _words(one)]
+        self.labels, self.opposites = [pair[0] for pair in words], [pair[1] for pair in words]
+        self.worth = np.hstack(blocks) / (total + 1e-300)
         self.gap = self.worth - estimate.parameters.shares @ self.worth
 
     def _lists(self) -> Iterator[list[list[Mention]]]:
@@ -256,21 +239,6 @@ def picks_of(estimate: Estimate) -> str:
     return "purchases" if estimate.design.kind == "purchases" else "first choices"
 
 
-def features(estimate: Estimate) -> dict[str, slice]:
-    """The terms of each attribute of a product, which "none of these" is not."""
-    coding, names = attributes(estimate)
-    return {name: coding.spans[name] for name in names}
-
-
-def item_labels(estimate: Estimate) -> list[str]:
-    """Each item's name, with its id where another item has the same name."""
-    uses, ids = Counter(estimate.item_names), estimate.items.values.to_list()
-    return [
-        name if uses[name] == 1 else f"{name} ({item})"
-        for name, item in zip(estimate.item_names, ids, strict=True)
-    ]
-
-
 def top(scores: Floats, count: int) -> Ints:
     """The positions of the highest scores, in order, without sorting the rest."""
     least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
@@ -278,5 +246,12 @@ def top(scores: Floats, count: int) -> Ints:
     return few[np.argsort(-scores[few], kind="stable")[:count]]
 
 
-def _higher_and_lower(name: str) -> tuple[str, str]:
-    return f"higher {name}", f"lower {name}"
+def _words(attribute: Attribute) -> list[tuple[str, str]]:
+    """What to call each of its rows, and the opposite."""
+    name = attribute.name
+    if attribute.levels is None:
+        return [
+            (name, f"no {name}") if attribute.is_feature else (f"higher {name}", f"lower {name}")
+        ]
+    labels = [f"{name} {level}" if attribute.named else level for level in attribute.levels]
+    return [(label, label[3:] if label.startswith("no ") else f"not {label}") for label in labels]

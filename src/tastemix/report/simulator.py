@@ -1,13 +1,16 @@
 """What the page's simulator needs: the tastes, and the items or products to start from."""
 
 from base64 import b64encode
+from collections.abc import Iterable
 from typing import Any
 
+from tastemix.arrays import Ints
 from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
-from tastemix.report.advice import best_product
-from tastemix.report.portraits import item_labels, top
-from tastemix.studies.worth import exclusive
+from tastemix.fitted.summary import item_labels
+from tastemix.report.advice import best_value
+from tastemix.report.portraits import top
+from tastemix.studies.attributes import attributes, columns
 
 MOST_ITEMS = 200
 _MOST_NUMBERS = 300_000  # of the spread, which make 1.6 MB of the page
@@ -37,27 +40,31 @@ def simulator(estimate: Estimate) -> dict[str, Any] | None:
 
 def _products(estimate: Estimate) -> dict[str, Any]:
     """The line-up starts with three products that trade what people like against each other."""
-    coding = estimate.design.coding
-    assert coding is not None
-    mean = estimate.parameters.shares @ estimate.parameters.coefficients
-    best, worst = best_product(estimate, mean), best_product(estimate, -mean)
-    attributes = [
+    every, mean = (
+        attributes(estimate),
+        estimate.parameters.shares @ estimate.parameters.coefficients,
+    )
+    fields = [
         {
-            "name": name,
-            "term": coding.spans[name].start,
-            "levels": coding.levels[name],
-            "range": coding.ranges.get(name),
+            "name": one.name,
+            "levels": one.levels,
+            "range": None if one.levels else one.values.ravel().tolist(),
+            "codes": [_sparse(one.terms, row) for row in (one.values if one.levels else [[1]])],
         }
-        for name in best
+        for one in every
     ]
     products = [
-        [(worst if (column + product) % 3 == 0 else best)[name] for column, name in enumerate(best)]
-        for product in range(3)
+        [
+            best_value(one, mean if (column + turn) % 3 else -mean)
+            for column, one in enumerate(every)
+        ]
+        for turn in range(3)
     ]
-    for turn, name in enumerate(choices := exclusive(estimate)):
-        for number, product in enumerate(products):
-            product[list(best).index(name)] = float(number % len(choices) == turn)
     # "None" has no term of its own where the attributes already set it apart.
-    own = [[at, 1] for at, term in enumerate(coding.terms) if term == "none"]
+    own = [[at, 1] for at, term in enumerate(columns(estimate)[0].terms) if term == "none"]
     none = None if estimate.design.none is None else own
-    return {"attributes": attributes, "products": products, "none": none}
+    return {"attributes": fields, "products": products, "none": none}
+
+
+def _sparse(terms: Ints, values: Iterable[float]) -> list[tuple[int, float]]:
+    return [(term, value) for term, value in zip(terms.tolist(), values, strict=True) if value]

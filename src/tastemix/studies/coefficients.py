@@ -18,8 +18,13 @@ def positions(estimate: Estimate, items: list[Any]) -> Ints:
     """Where each item is in the model, by id or else by name."""
     found = estimate.items.find(items)
     for lost in np.flatnonzero(found < 0):
-        if estimate.item_names.count(str(items[lost])) == 1:
-            found[lost] = estimate.item_names.index(str(items[lost]))
+        named = [at for at, name in enumerate(estimate.item_names) if name == str(items[lost])]
+        if len(named) > 1:
+            raise InputError(
+                f"Several items are called {items[lost]!r}. Give one of their ids: "
+                f"{listed(estimate.items.values[named], 12)}."
+            )
+        found[lost] = named[0] if named else -1
     if unknown := [item for item, place in zip(items, found, strict=True) if place < 0]:
         raise InputError(
             f"The model does not know {listed(unknown)}. "

@@ -15,10 +15,10 @@ from tastemix.fitted.predicting import offer_probabilities, within_tasks
 from tastemix.fitted.tables import with_catalogue
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.values import numbers
+from tastemix.studies.attributes import attributes, columns
 from tastemix.studies.coefficients import item_utilities, note_means, positions
 from tastemix.studies.crowd import Crowd, averaged, tabled
 from tastemix.studies.uncertainty import Uncertainty
-from tastemix.studies.worth import attributes
 
 _NAMES = ("item", "product", "name")
 
@@ -52,7 +52,7 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
         ):
             raise InputError(
                 "This model describes products by their attributes, so give a table of products "
-                f"(--products) with the columns {listed(attributes(estimate)[1], 20)}."
+                f"(--products) with the columns {listed(columns(estimate)[1], 20)}."
             )
         every = np.arange(len(estimate.items))
         return _items(estimate, every[every != estimate.design.none], none)
@@ -98,7 +98,7 @@ def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
 def _products(
     estimate: Estimate, frame: pl.DataFrame, name: str | None, none: bool | None
 ) -> LineUp:
-    coding, names = attributes(estimate)
+    coding, names = columns(estimate)
     given = [
         frame[column].is_not_null() for column in names if column in frame and column != "item"
     ]
@@ -119,16 +119,27 @@ def _products(
     terms = coding.matrix(coding.numbers(frame))
     if not np.isfinite(terms).all():
         raise InputError("A product's attributes must be finite numbers.")
-    for number in filter(coding.ranges.__contains__, names):
-        (low, high), values = coding.ranges[number], terms[:, coding.spans[number].start]
-        if values.min() < low or values.max() > high:
-            notify(f"The study showed {number} from {low:g} to {high:g}; beyond that is a guess.")
+    _note_untested(estimate, terms)
     if with_none:
         terms = np.vstack([terms, np.array(coding.terms) == "none"])
         labels = pl.concat([labels.cast(pl.String), pl.Series(["none"])])
     if not estimate.design.constants:
         _distinct(labels)
     return LineUp(labels.to_frame("item"), None, terms, with_none)
+
+
+def _note_untested(estimate: Estimate, terms: Floats) -> None:
+    for one in attributes(estimate):
+        given, least, most = terms[:, one.terms], one.values[0], one.values[-1]
+        if one.levels is None:
+            if (given < least).any() or (given > most).any():
+                span = f"from {least[0]:g} to {most[0]:g}"
+                notify(f"The study showed {one.name} {span}; beyond that is a guess.")
+        elif odd := set(map(tuple, given)) - set(map(tuple, one.values)):
+            notify(
+                f"Each product in the study had one level of {one.name}, so the share of one with "
+                f"{', '.join(f'{value:g}' for value in min(odd))} in those columns is a guess."
+            )
 
 
 def _distinct(labels: pl.Series) -> None:

@@ -103,12 +103,9 @@
       update();
     }
 
-    // A column's first level is the baseline, and has no term.
-    const termsOf = (product) => attributes.flatMap(({ term, levels }, column) => {
-      if (!levels) return [[term, product[column]]];
-      const level = levels.indexOf(product[column]);
-      return level ? [[term + level - 1, 1]] : [];
-    });
+    // `codes` has the terms of each level, or the one term of a number.
+    const termsOf = (product) => attributes.flatMap(({ codes, levels }, column) =>
+      levels ? codes[levels.indexOf(product[column])] : [[codes[0][0][0], product[column]]]);
 
     function update() {
       const none = byId("allow-none")?.checked ? [model.none] : [];
