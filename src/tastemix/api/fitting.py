@@ -25,6 +25,7 @@ from tastemix.inference.executors import Threads
 from tastemix.learning import renewal
 from tastemix.learning.learn import learn, on_the_scale_of_people
 from tastemix.learning.options import MOST_SEGMENTS, Options, whole
+from tastemix.studies import attributes
 
 
 class Fit(Studies, Paper, Recommending, Reporting, Simulating):
@@ -116,7 +117,8 @@ def fit(
     with Threads(count) as local, tracking(progress) as tracker:
         driver = Driver(local if client is None else Cluster(client), tracker.on_pass, record)
         estimate = learn(data, options, driver, tracker.announce, earlier)
-    estimate = replace(estimate, notes=(*rescaled, *estimate.notes))
+    extras = estimate.extras | attributes.extras(estimate, data)
+    estimate = replace(estimate, notes=(*rescaled, *estimate.notes), extras=extras)
     for note in estimate.notes:
         notify(note)
     return Fit(estimate, data)
