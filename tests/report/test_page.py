@@ -54,7 +54,7 @@ def test_dublin_west_has_segments(page, public):
 def test_a_loaded_model_says_what_it_could_not_check(page, drinks, tmp_path):
     drinks.save(tmp_path / "m.tmx")
     loaded = tm.load(tmp_path / "m.tmx")
-    assert "Not checked: this needs people" in page(loaded)
+    assert "Unknown.</strong> This needs people" in page(loaded)
     assert "the lift over one taste was +" in page(loaded)
     assert page(loaded, drinks.training) == page(drinks)
     assert "were not checked" in page(tm.from_tastes([[1, 2], [2, 1]]))

@@ -18,6 +18,16 @@ def test_the_workbook_holds_the_tables(drinks, tmp_path):
     assert dict(book["Tastes"][:, :2].iter_rows()) == pytest.approx(first)
 
 
+def test_scores_and_profiles_have_a_column_per_segment(drinks, tmp_path):
+    book = sheets(drinks, tmp_path / "out.xlsx")
+    second = f"2. {drinks.segment_names()[1]}"
+    scores = dict(drinks.scores().filter(segment=2).select("item", "score").iter_rows())
+    assert dict(book["Scores"].select("item", second).iter_rows()) == pytest.approx(scores)
+    profiles = drinks.profiles().filter(segment=2)["value"].to_list()
+    assert book["Profiles"][second].to_list() == pytest.approx(profiles)
+    assert {f"Sheet: {name}" for name in book.keys() - {"Summary"}} < set(book["Summary"]["topic"])
+
+
 def test_people_are_listed_when_asked_for(shop, tmp_path):
     book = sheets(shop, tmp_path / "out.xlsx", people=True)
     assert book["People"]["person"].to_list() == shop.training.people.values.to_list()
@@ -27,7 +37,7 @@ def test_a_conjoint_workbook_says_what_matters(laptops, tmp_path):
     book = sheets(laptops, tmp_path / "out.xlsx")
     assert "price" in book["Coefficients"]["term"]
     expected = laptops.importance()["importance"].to_list()
-    assert book["Importance"]["importance"].to_list() == pytest.approx(expected)
+    assert book["Importance"][:, 1:].to_numpy().T.ravel().tolist() == pytest.approx(expected)
 
 
 def test_no_label_becomes_a_formula_or_a_link(hostile, tmp_path):

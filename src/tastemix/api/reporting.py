@@ -58,6 +58,11 @@ class Reporting(Core):
             resamples = whole("resamples", resamples, 2, _MOST_RESAMPLES)
         with self._findings(data, resamples, people) as findings:
             write(findings, path, title)
+        if data is None and self.training is None and self.estimate.settings:
+            notify(
+                "A model file holds no people, so this report has no map, profiles or stability. "
+                "Give their answers too."
+            )
 
     def stability(
         self, data: Readable | None = None, *, resamples: int | None = None
@@ -129,14 +134,7 @@ class Reporting(Core):
     def _repr_html_(self) -> str:
         estimate = self.estimate
         rows = [
-            [
-                f"{card.number}. {card.name}",
-                percent(card.share),
-                *(
-                    "; ".join(f"{label} ({figure})" for label, figure in mentions)
-                    for mentions in (card.favourites, card.apart, card.avoids)
-                ),
-            ]
+            [f"{card.number}. {card.name}", percent(card.share), *portraits.listing(card, "; ")]
             for card in portraits.likings(estimate).portraits[: portraits.MOST_SHOWN]
         ]
         header = ["Segment", "Share", "Favourites", "Sets it apart", "Avoids"]

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, TypeAlias
 
 import polars as pl
 
 from tastemix.errors import InputError, counted, notify
 from tastemix.files import replacing
+from tastemix.fitted.sheets import MOST_ROWS, add_sheet, workbook
 from tastemix.store import Store
 
 Parts: TypeAlias = pl.DataFrame | Iterable[pl.DataFrame]  # one table, whole or in pieces
 
 _ROWS_AT_ONCE = 100_000
-EXCEL_ROWS = 1_048_575
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 
 
@@ -30,8 +30,8 @@ def write(table: Parts, path: str | os.PathLike[str]) -> int:
     def parts() -> Iterator[pl.DataFrame]:
         for part in parts_of(table):
             sizes.append(len(part))
-            if suffix == ".xlsx" and sum(sizes) > EXCEL_ROWS:
-                raise InputError(f"A sheet holds only {EXCEL_ROWS:,} rows. Write .csv or .parquet.")
+            if suffix == ".xlsx" and sum(sizes) > MOST_ROWS:
+                raise InputError(f"A sheet holds only {MOST_ROWS:,} rows. Write .csv or .parquet.")
             yield part
 
     with replacing(path) as stream:
@@ -40,7 +40,9 @@ def write(table: Parts, path: str | os.PathLike[str]) -> int:
         elif suffix == ".json":
             write_json(parts(), stream)
         elif suffix == ".xlsx":
-            _write_excel(pl.concat(parts()), stream)
+            whole = pl.concat(parts())
+            with workbook(stream) as book:
+                add_sheet(book, None, whole)
         else:
             write_csv(parts(), stream, "\t" if suffix == ".tsv" else ",")
     return sum(sizes)
@@ -96,26 +98,3 @@ def _defused(texts: pl.Series) -> pl.Series:
         return texts
     risky &= texts.cast(pl.Float64, strict=False).is_null()
     return ("'" + texts).zip_with(risky, texts).alias(texts.name)
-
-
-def text_safe_sheet(book: Any, name: str | None = None) -> Any:
-    """A new worksheet on which text is never taken for a formula or a link."""
-    sheet = book.add_worksheet(name)
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-    return sheet
-
-
-def for_excel(column: pl.Series) -> pl.Series:
-    """Long ids as text, since Excel keeps only 15 digits of a number."""
-    too_long = column.dtype.is_integer() and (column.abs() >= 10**15).any()
-    return column.cast(pl.String) if too_long else column
-
-
-def _write_excel(table: pl.DataFrame, stream: IO[bytes]) -> None:
-    from xlsxwriter import Workbook
-
-    with Workbook(stream, {"nan_inf_to_errors": True}) as book:
-        sheet = text_safe_sheet(book)
-        sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-        for row, values in enumerate(pl.DataFrame(map(for_excel, table)).iter_rows(), 1):
-            sheet.write_row(row, 0, values)

@@ -56,8 +56,6 @@ def _best_products(estimate: Estimate) -> pl.DataFrame:
     for k, taste in enumerate(estimate.parameters.coefficients, 1):
         for rank, one in enumerate(sorted(every, key=lambda a: -np.ptp(a.utilities(taste))), 1):
             value = best_value(one, taste)
-            if one.is_feature:
-                value = "yes" if value else "no"
             text = value if isinstance(value, str) else f"{value:g}"
             rows.append((k, rank, f"{one.name}: {text}" if one.named else text))
     return pl.DataFrame(rows, ["segment", "rank", "item"], orient="row")

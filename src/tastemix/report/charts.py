@@ -180,7 +180,6 @@ NEEDS = {
 
 
 def _bars(title: str, findings: Findings, values: list[float]) -> Chart:
-    labels = [f"{k}. {name}" for k, name in enumerate(findings.likings.names, 1)]
     trace = {
         "type": "bar",
         "orientation": "h",
@@ -190,7 +189,7 @@ def _bars(title: str, findings: Findings, values: list[float]) -> Chart:
         "text": [percent(value) for value in values],
         "hoverinfo": "skip",
     }
-    yaxis = rows(labels) | {"showgrid": False}
+    yaxis = rows(findings.likings.headings) | {"showgrid": False}
     return chart(title, [trace], 120 + 36 * len(values), xaxis=axis(tickformat=".0%"), yaxis=yaxis)
 
 

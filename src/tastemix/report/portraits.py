@@ -12,7 +12,7 @@ from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.summary import item_labels
 from tastemix.report.numbers import percent, points, times
-from tastemix.studies.attributes import Attribute, attributes
+from tastemix.studies.attributes import FEATURE, Attribute, attributes
 
 MOST_SHOWN = 100  # segments on a page
 _LISTED = 3  # entries in each list of a card
@@ -87,6 +87,11 @@ class Likings(ABC):
         return tuple(names)
 
     @cached_property
+    def headings(self) -> list[str]:
+        """Each segment's number and name."""
+        return [f"{number}. {name}" for number, name in enumerate(self.names, 1)]
+
+    @cached_property
     def portraits(self) -> list[Portrait]:
         """A card for each segment."""
         shares = self.estimate.parameters.shares.tolist()
@@ -136,15 +141,11 @@ class ItemLikings(Likings):
             avoided = [item for item in top(shunned, _LISTED) if shunned[item] > 0]
             avoided.sort(key=lift.__getitem__)
             apart = apart[top(lift[apart[:_LISTED]], _LISTED)]
+            write, figures = (times, lift) if len(weights) > 1 else (percent, weight)
             yield [
                 [Mention(self.labels[i], percent(weight[i])) for i in liked],
                 [Mention(self.labels[i], times(lift[i])) for i in apart],
-                [
-                    Mention(
-                        self.labels[i], times(lift[i]) if len(weights) > 1 else percent(weight[i])
-                    )
-                    for i in avoided
-                ],
+                [Mention(self.labels[i], write(figures[i])) for i in avoided],
             ]
 
     def _traits(self) -> list[list[str]]:
@@ -173,8 +174,8 @@ class LevelLikings(Likings):
         super().__init__(estimate)
         every, tastes = attributes(estimate), estimate.parameters.coefficients
         worths = [one.utilities(tastes) for one in every]
-        blocks = [  # a level stands against the mean level, and a number against its least
-            worth - worth.mean(axis=1, keepdims=True) if one.levels else np.diff(worth)
+        blocks = [  # a number or a feature stands against its least, and a level against the mean
+            np.diff(worth) if len(_words(one)) == 1 else worth - worth.mean(axis=1, keepdims=True)
             for one, worth in zip(every, worths, strict=True)
         ]
         total = np.sum([np.ptp(worth, axis=1, keepdims=True) for worth in worths], axis=0)
@@ -234,6 +235,12 @@ def likings(estimate: Estimate) -> Likings:
     return ItemLikings(estimate) if estimate.design.coding is None else LevelLikings(estimate)
 
 
+def listing(card: Portrait, between: str) -> list[str]:
+    """A card's favourites, what sets it apart and what it avoids, each as one text."""
+    lists = card.favourites, card.apart, card.avoids
+    return [between.join(f"{label} ({figure})" for label, figure in some) for some in lists]
+
+
 def picks_of(estimate: Estimate) -> str:
     """What a weight is a part of."""
     return "purchases" if estimate.design.kind == "purchases" else "first choices"
@@ -250,8 +257,8 @@ def _words(attribute: Attribute) -> list[tuple[str, str]]:
     """What to call each of its rows, and the opposite."""
     name = attribute.name
     if attribute.levels is None:
-        return [
-            (name, f"no {name}") if attribute.is_feature else (f"higher {name}", f"lower {name}")
-        ]
+        return [(f"higher {name}", f"lower {name}")]
+    if attribute.levels is FEATURE:
+        return [(name, f"no {name}")]
     labels = [f"{name} {level}" if attribute.named else level for level in attribute.levels]
     return [(label, label[3:] if label.startswith("no ") else f"not {label}") for label in labels]

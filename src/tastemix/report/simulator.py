@@ -1,16 +1,16 @@
 """What the page's simulator needs: the tastes, and the items or products to start from."""
 
 from base64 import b64encode
-from collections.abc import Iterable
 from typing import Any
 
-from tastemix.arrays import Ints
+import numpy as np
+
 from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.summary import item_labels
 from tastemix.report.advice import best_value
 from tastemix.report.portraits import top
-from tastemix.studies.attributes import attributes, columns
+from tastemix.studies.attributes import Attribute, attributes, columns
 
 MOST_ITEMS = 200
 _MOST_NUMBERS = 300_000  # of the spread, which make 1.6 MB of the page
@@ -44,15 +44,6 @@ def _products(estimate: Estimate) -> dict[str, Any]:
         attributes(estimate),
         estimate.parameters.shares @ estimate.parameters.coefficients,
     )
-    fields = [
-        {
-            "name": one.name,
-            "levels": one.levels,
-            "range": None if one.levels else one.values.ravel().tolist(),
-            "codes": [_sparse(one.terms, row) for row in (one.values if one.levels else [[1]])],
-        }
-        for one in every
-    ]
     products = [
         [
             best_value(one, mean if (column + turn) % 3 else -mean)
@@ -63,8 +54,15 @@ def _products(estimate: Estimate) -> dict[str, Any]:
     # "None" has no term of its own where the attributes already set it apart.
     own = [[at, 1] for at, term in enumerate(columns(estimate)[0].terms) if term == "none"]
     none = None if estimate.design.none is None else own
-    return {"attributes": fields, "products": products, "none": none}
+    return {"attributes": list(map(_field, every)), "products": products, "none": none}
 
 
-def _sparse(terms: Ints, values: Iterable[float]) -> list[tuple[int, float]]:
-    return [(term, value) for term, value in zip(terms.tolist(), values, strict=True) if value]
+def _field(attribute: Attribute) -> dict[str, Any]:
+    """`codes` has the [term, value] pairs of each level, or of one unit of a number."""
+    name, terms, values, levels, _ = attribute
+    codes = [
+        [(int(terms[at]), float(row[at])) for at in np.flatnonzero(row)]
+        for row in (values if levels else np.ones((1, 1)))
+    ]
+    tested = None if levels else values.ravel().tolist()
+    return {"name": name, "levels": levels, "range": tested, "codes": codes}

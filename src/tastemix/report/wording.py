@@ -26,7 +26,7 @@ STORIES = {
 STEADINESS = {"stable": "stable", "fair": "fairly stable", "unstable": "unstable"}
 # A last sentence that names an option is for the analyst, and means nothing to their client.
 _HOW_TO = re.compile(r"(?<=\.) [A-Z][^.]* \(--[^.]*\.$")
-_NEEDS_DATA = "Not checked: this needs people's answers, which a model file does not hold."
+_NEEDS_DATA = "This needs people's answers, which a model file does not hold."
 
 
 class Check(NamedTuple):
@@ -183,7 +183,7 @@ def _recorded_gain(estimate: Estimate) -> str:
 def _steadiness(findings: Findings) -> Check:
     question, table = "Would another sample give the same segments?", findings.stability
     if table is None:
-        skipped = "Not checked: this report was written with no resamples."
+        skipped = "This report was written with no resamples."
         return Check(
             question,
             "unknown",
@@ -252,7 +252,7 @@ def _match(findings: Findings) -> Check:
 def _unchecked(findings: Findings) -> str:
     if findings.thin:
         return "A sample that can be refitted quickly is too thin for this many items."
-    return _NEEDS_DATA if findings.data is None else "Not checked: the data says too little."
+    return _NEEDS_DATA if findings.data is None else "The data says too little to check this."
 
 
 def _miss(table: pl.DataFrame) -> float:

@@ -4,71 +4,92 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import polars as pl
-from xlsxwriter import Workbook
 
 from tastemix.arrays import Floats, Ints
-from tastemix.display import colour, ink
+from tastemix.display import colour
 from tastemix.errors import InputError
 from tastemix.files import replacing
 from tastemix.fitted import scoring
-from tastemix.fitted.export import EXCEL_ROWS, for_excel, text_safe_sheet
+from tastemix.fitted.sheets import MOST_ROWS, add_sheet, workbook
+from tastemix.fitted.tables import with_catalogue
 from tastemix.report import wording
 from tastemix.report.findings import Findings
-from tastemix.report.portraits import Mention, top
+from tastemix.report.portraits import listing, picks_of, top
 from tastemix.studies import scores, worth
 from tastemix.studies.uncertainty import Uncertainty
 
 _MOST_CELLS = 100_000  # of tastes
 _PERCENTAGES = {"share", "share_low", "share_high", "smallest_share", "stability", "new_to"}
 _PERCENTAGES |= {"came_back", "weight", "observed", "predicted"}
-_WIDEST = 70
+_EVERYBODY = "Everybody"
+_ABOUT = {
+    "Segments": "Each segment's size, what it likes most, and how it differs from everybody.",
+    "Coefficients": "What each term adds to a product's utility. Levels are against the first.",
+    "Importance": "Each attribute's range of utility, as a percentage of all the ranges.",
+    "Tastes": "Each item's part of a segment's {picks}.",
+    "Scores": "How much each item is liked. A column sums to 100.",
+    "Recommendations": "What to offer each segment, best first.",
+    "Profiles": "The percentage at each level, or the mean. A p_value under 0.01 is a clear "
+    "difference between segments. A cell with under ten people is empty.",
+    "Stability": "How far a segment holds the same people in refits to resamples, the part of the "
+    "refits that found it again, and the range of its share in those.",
+    "Selection": "For analysts: how well each number of segments fits. A lower BIC is better.",
+    "Observed and predicted": "Real shares of {picks} beside the model's.",
+    "Pairwise wins": "How often the item beats the other, really and in the model.",
+    "People": "Each person's likeliest segment, and their part in each (p1, p2...).",
+}
 
 
 def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -> None:
     """Write a sheet per table, atomically."""
-    sheets = [(name, table) for name, table in _tables(findings, title) if table is not None]
-    headers = {name: k for k, name in enumerate(_headers(findings))}
-    options = {"nan_inf_to_errors": True, "in_memory": True}
-    with replacing(path) as stream, Workbook(stream, options) as book:
-        for name, table in sheets:
-            if len(table):
-                _add_sheet(book, name, table, headers)
+    tables = {name: table for name, table in _tables(findings) if table is not None and len(table)}
+    fills = {label: colour(k) for k, label in enumerate(findings.likings.headings)}
+    with replacing(path) as stream, workbook(stream) as book:
+        add_sheet(book, "Summary", _summary(findings, title, list(tables))).hide_gridlines(2)
+        for name, table in tables.items():
+            weights = fills.keys() if name == "Tastes" else set()
+            alike = fills | {_EVERYBODY: "#5d6877"}
+            sheet = add_sheet(book, name, table, alike, _PERCENTAGES | weights)
+            if name in ("Tastes", "Scores", "Importance"):
+                _shade(sheet, table, fills)
 
 
-def _tables(findings: Findings, title: str | None) -> Iterator[tuple[str, pl.DataFrame | None]]:
+def _tables(findings: Findings) -> Iterator[tuple[str, pl.DataFrame | None]]:
     estimate, found = findings.estimate, findings.agreement
-    yield "Summary", _summary(findings, title)
     yield "Segments", _segments(findings)
     if (coding := estimate.design.coding) is not None:
         terms = pl.DataFrame({"term": coding.terms})
-        yield "Coefficients", _wide(findings, terms, estimate.parameters.coefficients)
+        yield "Coefficients", _beside(findings, terms, estimate.parameters.coefficients)
         importance = worth.importance(estimate, Uncertainty(estimate.parameters, None, 0))
-        yield "Importance", importance.select("segment", "attribute", "importance")
+        yield "Importance", _wide(findings, importance, ["attribute"], "importance")
     else:
         items = _items(findings)
-        ids = pl.DataFrame({"item": estimate.items.take(items)})
-        ids = ids if estimate.catalogue is None else ids.hstack(estimate.catalogue[items])
-        yield "Tastes", _wide(findings, ids, estimate.weights[:, items])
+        ids = with_catalogue(estimate, estimate.items.take(items).to_frame("item"), items)
+        yield "Tastes", _beside(findings, ids, estimate.weights[:, items])
         if estimate.design.kind != "purchases" and estimate.weights.size <= _MOST_CELLS // 5:
-            yield "Scores", scores.scores(estimate, None, None)
-    yield "Recommendations", findings.offers
-    yield "Profiles", findings.profiles
-    yield "Stability", findings.stability
-    yield "Selection", estimate.selection
-    yield "Observed and predicted", None if found is None else found.firsts
-    yield "Pairwise wins", None if found is None else found.pairs
-    if findings.people and findings.data is not None:
-        if len(findings.data.people) > EXCEL_ROWS:
-            raise InputError("A sheet cannot hold this many people. Use assign, and write .csv.")
+            table = scores.scores(estimate, None, None)
+            yield "Scores", _wide(findings, table, ids.columns, "score")
+    yield "Recommendations", _named(findings, findings.offers)
+    if findings.profiles is not None:
+        profiles = findings.profiles.with_columns(pl.col("p_value").round(4))
         yield (
-            "People",
-            scoring.assignments(estimate, scoring.conform(estimate, findings.data, quiet=True)),
+            "Profiles",
+            _wide(findings, profiles, ["column", "level", "p_value"], "value"),
         )
+    if findings.stability is not None:
+        yield "Stability", _named(findings, findings.stability)
+    yield "Selection", estimate.selection
+    if found is not None:
+        yield from (("Observed and predicted", found.firsts), ("Pairwise wins", found.pairs))
+    if findings.people and findings.data is not None:
+        if len(findings.data.people) > MOST_ROWS:
+            raise InputError("A sheet cannot hold this many people. Use assign, and write .csv.")
+        everybody = scoring.conform(estimate, findings.data, quiet=True)
+        yield "People", scoring.assignments(estimate, everybody)
 
 
-def _summary(findings: Findings, title: str | None) -> pl.DataFrame:
+def _summary(findings: Findings, title: str | None, sheets: list[str]) -> pl.DataFrame:
     estimate, verdict = findings.estimate, wording.verdict(findings)
     rows = [
         ("Report", title or wording.headline(findings)),
@@ -84,15 +105,13 @@ def _summary(findings: Findings, title: str | None) -> pl.DataFrame:
     ]
     if estimate.design.coding is None and (kept := len(_items(findings))) < len(estimate.items):
         rows.append(("Note", f"The sheet of tastes has the {kept:,} items that are most liked."))
+    rows += [(f"Sheet: {name}", _ABOUT[name].format(picks=picks_of(estimate))) for name in sheets]
     return pl.DataFrame(rows, ["topic", "finding"], orient="row")
 
 
 def _segments(findings: Findings) -> pl.DataFrame:
-    def cell(mentions: list[Mention]) -> str:
-        return "\n".join(f"{label} ({figure})" for label, figure in mentions)
-
     rows = [
-        (card.number, card.name, card.share, *map(cell, (card.favourites, card.apart, card.avoids)))
+        (card.number, card.name, card.share, *listing(card, "\n"))
         for card in findings.likings.portraits
     ]
     header = ["segment", "name", "share", "favourites", "sets it apart", "avoids"]
@@ -104,48 +123,29 @@ def _items(findings: Findings) -> Ints:
     return top(estimate.weights.max(axis=0), _MOST_CELLS // estimate.segments)
 
 
-def _headers(findings: Findings) -> list[str]:
-    return [f"{k}. {name}" for k, name in enumerate(findings.likings.names, 1)]
+def _beside(findings: Findings, keys: pl.DataFrame, values: Floats) -> pl.DataFrame:
+    return keys.hstack(pl.DataFrame(dict(zip(findings.likings.headings, values, strict=True))))
 
 
-def _wide(findings: Findings, keys: pl.DataFrame, values: Floats) -> pl.DataFrame:
-    return keys.hstack(pl.DataFrame(dict(zip(_headers(findings), values, strict=True))))
+def _wide(findings: Findings, table: pl.DataFrame, keys: list[str], value: str) -> pl.DataFrame:
+    """A column for everybody and for each segment, from a table with rows for them."""
+    headings = dict(enumerate([_EVERYBODY, *findings.likings.headings]))
+    segment = pl.col("segment").fill_null(0)
+    return table.group_by(keys, maintain_order=True).agg(
+        pl.col(value).filter(segment == k).first().alias(heading) for k, heading in headings.items()
+    )
 
 
-def _add_sheet(book: Any, name: str, table: pl.DataFrame, headers: dict[str, int]) -> None:
-    sheet = text_safe_sheet(book, name)
-    sheet.hide_gridlines(2)
-    sheet.freeze_panes(1, 1)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
-    for position, column in enumerate(map(for_excel, table)):
-        segment, text = headers.get(column.name), not column.dtype.is_numeric()
-        fill = "#1c2430" if segment is None else colour(segment)
-        style = {"valign": "top", "align": "left" if text else "right", "text_wrap": True}
-        head = style | {"bold": True, "bg_color": fill, "font_color": ink(fill)}
-        sheet.write_string(0, position, column.name, book.add_format(head))
-        if column.dtype.is_float():
-            weights = name == "Tastes" and segment is not None
-            style["num_format"] = _number_format(column, weights or column.name in _PERCENTAGES)
-        sheet.set_column(position, position, _width(column), book.add_format(style))
-        values = column.to_list()
-        if column.name == "segment":
-            values = ["everybody" if value is None else value for value in values]
-        sheet.write_column(1, position, values)
-        if segment is not None and name == "Tastes":
-            bars = {"type": "data_bar", "bar_color": fill, "bar_solid": False}
-            sheet.conditional_format(1, position, len(table), position, bars)
+def _named(findings: Findings, table: pl.DataFrame) -> pl.DataFrame:
+    names = pl.Series("name", findings.likings.names)
+    return table.clone().insert_column(1, names[table["segment"] - 1])
 
 
-def _number_format(column: pl.Series, percentage: bool) -> str:
-    largest = float(np.nanmax(abs(column.fill_null(0).to_numpy()), initial=0))
-    if percentage:
-        return "0.0%" if largest > 0.1 else "0.00%"
-    return "#,##0.0" if largest >= 30 else "0.000" if largest > 0.01 else "0.00E+00"
-
-
-def _width(column: pl.Series) -> int:
-    """In characters. Longer text wraps."""
-    lines = column.head(200).drop_nulls().to_list() if column.dtype == pl.String else []
-    longest = max((len(part) for line in lines for part in line.split("\n")), default=0)
-    return min(max(longest, min(len(column.name), 22), 9) + 3, _WIDEST)
+def _shade(sheet: Any, table: pl.DataFrame, fills: dict[str, str]) -> None:
+    """All on one scale from zero, so that segments can be compared."""
+    most = max(table[heading].to_numpy().max() for heading in fills)
+    scale = {"type": "2_color_scale", "min_type": "num", "min_value": 0, "min_color": "#ffffff"}
+    scale |= {"max_type": "num", "max_value": 1.6 * most}  # pale enough for black figures
+    for heading, fill in fills.items():
+        at = table.get_column_index(heading)
+        sheet.conditional_format(1, at, len(table), at, scale | {"max_color": fill})

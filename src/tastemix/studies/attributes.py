@@ -16,6 +16,7 @@ from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.likelihoods.coding import Coding
 
+FEATURE = ["no", "yes"]  # the levels of a lone 0/1 column
 _GROUPS = "attributes.groups"  # for each column, the position of its attribute's first column
 _BY_CHANCE = 4  # how often two unrelated columns would have met, for never meeting to mean anything
 _STEM = re.compile(r"(?!(?:is|has)[_. ])(.+?)(?:[_.:= ]+|(?=\d+$))(.+)", re.DOTALL)
@@ -29,11 +30,6 @@ class Attribute(NamedTuple):
     values: Floats
     levels: list[str] | None = None
     named: bool = True  # False where the name only lists the columns
-
-    @property
-    def is_feature(self) -> bool:
-        """Whether it is a lone 0/1 column: something that a product has or lacks."""
-        return self.levels is None and self.values.tolist() == [[0], [1]]
 
     def utilities(self, tastes: Floats) -> Floats:
         """(..., levels)."""
@@ -128,6 +124,8 @@ def _always_one(estimate: Estimate) -> list[str]:
 
 def _of_column(coding: Coding, name: str) -> Attribute:
     span, levels = coding.spans[name], coding.levels[name]
+    if coding.ranges.get(name) == [0, 1]:
+        levels = FEATURE
     values = np.array([coding.ranges[name]]).T if levels is None else np.eye(len(levels))[:, 1:]
     return Attribute(name, np.arange(span.start, span.stop), values, levels)
 

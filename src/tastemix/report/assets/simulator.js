@@ -103,7 +103,6 @@
       update();
     }
 
-    // `codes` has the terms of each level, or the one term of a number.
     const termsOf = (product) => attributes.flatMap(({ codes, levels }, column) =>
       levels ? codes[levels.indexOf(product[column])] : [[codes[0][0][0], product[column]]]);
 
