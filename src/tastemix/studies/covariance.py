@@ -4,13 +4,14 @@ It is held as a *root*: a matrix with a row per independent way in which the est
 laid out as `flat` does, so that the covariance is root' root.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import Bools, Floats
-from tastemix.data import Data
+from tastemix.arrays import Bools, Floats, Ints, run_bounds
+from tastemix.data import Data, Tasks
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks
 from tastemix.inference.driver import Driver
@@ -27,6 +28,7 @@ from tastemix.studies import information
 from tastemix.studies.information import Sums
 
 FEWEST_CLUSTERS = 20
+_SCORES = 2_500_000  # held at once by a thread
 _FEW = 5  # people who in effect make up a number's scatter
 
 
@@ -51,15 +53,22 @@ def flat(parameters: Parameters) -> Floats:
 def roots(estimate: Estimate, data: Data) -> Roots:
     """From the conformed data that `estimate` was fitted to."""
     with Threads() as threads:
-        shards, squares = _shards(estimate, data, threads)
+        design, squared = estimate.design, squared_weights(data.weight)
+        known = None if design.covariates is None else design.covariates.matrix(data)
+
+        def packed(run: Ints) -> tuple[Sequence[Shard], Floats]:
+            made = pack(data.take(run), design.coding, None if known is None else known[run])
+            return made.shards, np.bincount(made.rows, squared[run]).astype(float)
+
+        runs = list(threads.map(packed, list(_runs(estimate, data))))
+        shards = [shard for some, _ in runs for shard in some]
         model = _model(estimate, data, shards, threads)
         theta = model.theta(estimate.parameters)
-        jobs = list(zip(shards, squares, strict=True))
-        parts = threads.map(lambda job: information.of_shard(model, theta, *job), jobs)
+        parts = threads.map(lambda run: information.of_people(model, theta, *run), runs)
         sums = Sums._make(tree_sum(parts, add_into))
-        _shore_up(sums, float(squared_weights(data.weight).sum() / data.weight.sum()))
+        _shore_up(sums, float(squared.sum() / data.weight.sum()))
         if model.prior:
-            one = _shards(estimate, data.take(np.arange(1)), threads)[0][0]
+            one = packed(np.arange(1))[0][0]
             gradient, prior = information.of_prior(model, theta, one)
             # The prior is evidence too. Left out of the scatter, it would pass for certainty.
             add_into(sums[:3], (gradient, prior, prior))
@@ -69,20 +78,14 @@ def roots(estimate: Estimate, data: Data) -> Roots:
         return _solved(estimate, model, sums, people)
 
 
-def _shards(estimate: Estimate, data: Data, threads: Threads) -> tuple[list[Shard], list[Floats]]:
-    """Shards small enough for a score per person and number, and their rows' squared weights."""
-    design, squared = estimate.design, squared_weights(data.weight)
-    known = None if design.covariates is None else design.covariates.matrix(data)
-    runs = [run for run in blocks(data, max(64, len(flat(estimate.parameters)) // 8)) if len(run)]
-    packs = threads.map(
-        lambda run: pack(data.take(run), design.coding, None if known is None else known[run]), runs
-    )
-    shards, squares = list[Shard](), list[Any]()
-    for run, packed in zip(runs, packs, strict=True):
-        shards += packed.shards
-        ends = np.cumsum([len(shard.weight) for shard in packed.shards])
-        squares += np.split(np.bincount(packed.rows, squared[run]), ends[:-1])
-    return shards, squares
+def _runs(estimate: Estimate, data: Data) -> Iterator[Ints]:
+    """Long runs of people, since each also costs some work per pair of numbers."""
+    units: Ints = np.arange(len(data.people))  # what draws a segment, and so has a score
+    if estimate.model == "shared":
+        units = data.task_bounds if isinstance(data, Tasks) else data.person_bounds
+    step = max(_SCORES // len(flat(estimate.parameters)), 1)
+    for run in filter(len, blocks(data, 32)):
+        yield from np.split(run, run_bounds((units[run] - units[run[0]]) // step)[1:-1])
 
 
 def _model(estimate: Estimate, data: Data, shards: list[Shard], threads: Threads) -> Mixture:

@@ -5,14 +5,15 @@ in lanes. Louis's identity (1982) joins the segments: the information is what th
 everybody's segment were known, less the variance of each person's score over their segments.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tastemix import simd
-from tastemix.arrays import Floats, group_sums, owners
+from tastemix.arrays import Floats, bounds_of, group_sums, owners
+from tastemix.inference.executors import add_into, tree_sum
 from tastemix.likelihoods.base import Shard, log_shares
 from tastemix.models.covariates import CovariateMixture
 from tastemix.models.mixture import Mixture
@@ -32,28 +33,31 @@ class Sums(NamedTuple):
     units: Floats  # (1,) the weight of the people, or tasks, that draw a segment
 
 
-def of_shard(model: Mixture, theta: Floats, shard: Shard, squares: Floats) -> Sums:
-    """`squares` weighs each row's score in the scatter."""
+def of_people(model: Mixture, theta: Floats, shards: Sequence[Shard], squares: Floats) -> Sums:
+    """`squares` weighs each of the shards' rows in the scatter."""
     tastes, odds = model.split(theta[None])
     segments, size = tastes.shape
-    by_task = model.unit == "observation"
-    weight = shard.weight[owners(shard.observation_bounds)] if by_task else shard.weight
+    by_task, prepared = model.unit == "observation", model.prepare(theta[None])
+    bounds = bounds_of(np.concatenate([np.diff(shard.observation_bounds) for shard in shards]))
+    of_rows = np.concatenate([shard.weight for shard in shards])
+    weight = of_rows[owners(bounds)] if by_task else of_rows
     infer = Mixture.infer if by_task else type(model).infer
-    after = infer(model, model.prepare(theta[None]), shard).membership
+    after = np.vstack([infer(model, prepared, shard).membership for shard in shards])
     mass = after * weight[:, None]
-    scores, curvature = _by_taste(model, tastes, shard, mass)
+    scores, curvature = _by_taste(model, tastes, shards, mass)
 
     known = np.ones((len(weight), 1))
     if isinstance(model, CovariateMixture):
-        known = np.column_stack([known, shard.covariates]) @ model.basis  # type: ignore[list-item]
+        covariates = np.vstack([one.covariates for one in shards if one.covariates is not None])
+        known = np.column_stack([known, covariates]) @ model.basis
     before = np.exp(log_shares(known @ odds.reshape(segments, -1).T))
     information, on_odds = np.zeros((len(theta), len(theta))), np.zeros((odds.size, odds.size))
     for k, is_k in enumerate(np.eye(segments)):
-        own, by_odds = np.arange(k * size, (k + 1) * size), _outer(is_k - before, known)
-        information[np.ix_(own, own)] = curvature[k]
+        own, by_odds = slice(k * size, (k + 1) * size), _outer(is_k - before, known)
+        information[own, own] = curvature[k]
         on_odds += _scatter(by_odds, weight * before[:, k])
         if segments > 1:
-            both = np.append(own, np.arange(tastes.size, len(theta)))
+            both = np.r_[own, tastes.size : len(theta)]
             information[np.ix_(both, both)] -= _scatter(
                 np.hstack([scores[:, k], by_odds]), mass[:, k]
             )
@@ -61,13 +65,13 @@ def of_shard(model: Mixture, theta: Floats, shard: Shard, squares: Floats) -> Su
 
     scores *= after[:, :, None]
     score = np.hstack([scores.reshape(len(weight), -1), _outer(after - before, known)])
-    by_person = group_sums(shard.observation_bounds, score) if by_task else score
+    by_person = group_sums(bounds, score) if by_task else score
     scatter = _scatter(by_person, squares)
     if segments > 1:
         same = not by_task and np.array_equal(squares, weight)
         information += scatter if same else _scatter(score, weight)
     by_person = by_person**2
-    fourth = (squares**2 / (shard.weight + 1e-300)) @ by_person**2
+    fourth = (squares**2 / (of_rows + 1e-300)) @ by_person**2
     return Sums(weight @ score, information, scatter, fourth, on_odds, weight.sum(keepdims=True))
 
 
@@ -84,18 +88,24 @@ def of_prior(model: Mixture, theta: Floats, shard: Shard) -> tuple[Floats, Float
     return gradients(theta[None])[0], -np.concatenate(rows)
 
 
-def _by_taste(model: Mixture, tastes: Floats, shard: Shard, mass: Floats) -> tuple[Floats, Floats]:
+def _by_taste(
+    model: Mixture, tastes: Floats, shards: Sequence[Shard], mass: Floats
+) -> tuple[Floats, Floats]:
     """Each unit's score under each taste, and each taste's information given `mass`."""
     likelihood, (segments, size) = model.likelihood, tastes.shape
     scores, curvature = np.empty((len(mass), tastes.size)), np.empty((tastes.size, size))
     first = 0
     for points in _nearby(tastes):
         numbers = np.arange(first, first := first + len(points) // 2)
-        logs, tally = likelihood.evaluate(likelihood.table(points), shard, model.unit)
-        scores[:, numbers[0] : first] = _difference(logs[:, : len(points)].T).T
-        lanes = simd.zeros(*logs.shape)
-        lanes[:, : len(points)] = mass[:, np.tile(numbers // size, 2)]
-        slope = likelihood.improve(points, tally(lanes), 0.0)
+        table, tallies, start = likelihood.table(points), [], 0
+        for shard in shards:
+            logs, tally = likelihood.evaluate(table, shard, model.unit)
+            rows = slice(start, start := start + len(logs))
+            scores[rows, numbers[0] : first] = _difference(logs[:, : len(points)].T).T
+            lanes = simd.zeros(*logs.shape)
+            lanes[:, : len(points)] = mass[rows, np.tile(numbers // size, 2)]
+            tallies.append(tally(lanes))
+        slope = likelihood.improve(points, tree_sum(tallies, add_into), 0.0)
         curvature[numbers] = -_difference(slope.move / slope.scale)
     return scores.reshape(-1, segments, size), curvature.reshape(segments, size, size)
 

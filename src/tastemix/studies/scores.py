@@ -13,7 +13,6 @@ from tastemix.errors import notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
 from tastemix.fitted.tables import with_catalogue
-from tastemix.likelihoods.base import log_shares
 from tastemix.models.base import Parameters
 from tastemix.studies.coefficients import item_utilities, note_means
 from tastemix.studies.crowd import averaged, tabled
@@ -33,12 +32,13 @@ def scored(estimate: Estimate, tastes: Floats) -> Floats:
     """Each item's chance against average rivals, e^u / (e^u + rivals), scaled to sum to 100."""
     utility = item_utilities(estimate, tastes)
     centred = utility - utility.mean(axis=1, keepdims=True)
-    return 100 * np.exp(log_shares(-np.logaddexp(0, np.log(rivals(estimate)) - centred)))
+    chance = 1 / (1 + rivals(estimate) * np.exp(np.minimum(-centred, 600)))
+    parts: Floats = 100 * chance / chance.sum(axis=1, keepdims=True)
+    return parts
 
 
 def scores(estimate: Estimate, data: Data | None, spread: Uncertainty | None) -> pl.DataFrame:
     """segment, item, score, highest first. Conformed tasks add their counts."""
-
     note_means(estimate)
     means = averaged(estimate, partial(scored, estimate))
     columns = (
@@ -102,10 +102,8 @@ def people(estimate: Estimate, data: Data) -> pl.DataFrame:
         )
         return table
     if coding is None:
-        names, values = (
-            [f"score_{item}" for item in estimate.items.values],
-            scored(estimate, values),
-        )
+        names = [f"score_{item}" for item in estimate.items.values]
+        values = scored(estimate, values)
     else:
         names = [f"coefficient_{term}" for term in coding.terms]
     personal = placed.membership @ values if own is None else values

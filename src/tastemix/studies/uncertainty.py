@@ -110,11 +110,11 @@ def roots(estimate: Estimate, data: Data | None) -> Roots:
         raise NoErrors("Common Neighbors does not maximise the likelihood. Method 'em' has them")
     if count > MOST_NUMBERS:
         raise NoErrors(f"the model has {count:,} parameters, and their limit is {MOST_NUMBERS:,}")
-    kept = {name: estimate.extras.get(f"errors.{name}") for name in Roots._fields}
-    if kept["classical"] is not None:
-        if any(root is not None and root.shape[1:] != (count,) for root in kept.values()):
+    classical, clustered = (estimate.extras.get(f"errors.{name}") for name in Roots._fields)
+    if classical is not None:
+        if any(root is not None and root.shape[1:] != (count,) for root in (classical, clustered)):
             raise InputError("The model's saved errors do not fit the rest of it. Fit it again.")
-        return Roots(**kept)  # type: ignore[arg-type]
+        return Roots(classical, clustered)
     if data is None:
         raise NoErrors("the model file holds none. Give the data that the model was fitted to")
     if estimate.model == "hierarchical":
