@@ -51,6 +51,10 @@ def inside(folder, monkeypatch):
             "turf hotel.tmx -k 3 --top 2 --include Gym",
             lambda fit: fit.turf(3, top=2, include="Gym"),
         ),
+        (
+            "price-curve laptops.tmx --products shelf.csv --product y --prices 900 800 --cost 500",
+            lambda fit: fit.price_curve("shelf.csv", "y", [800, 900], cost=500),
+        ),
         ("questionnaire laptops.tmx LAPTOPS --tasks 2", lambda fit: fit.questionnaire(2, LAPTOPS)),
         (
             "intervals hotel.tmx coefficients --reference Gym",

@@ -62,6 +62,7 @@ def test_items_of_the_same_name_are_told_apart(tmp_path):
         assert "Jam (c)" not in text
     with pytest.raises(tm.InputError, match="one of their ids: 'a' and 'b'"):
         fit.shares(["Milk", "Jam"])
+    assert fit.turf(1, include="Jam")["item"].to_list() == ["c"]
 
 
 def test_names_are_saved(tmp_path):

@@ -70,6 +70,14 @@ def test_a_product_of_two_brands_is_remarked_on(laptops, caplog):
     assert "one level of B / C" in caplog.text
 
 
+def test_a_product_need_name_only_its_own_brand(laptops):
+    fit = refit(laptops, A=flag("A"), B=flag("B"), C=flag("C"))
+    whole = [{"A": 1, "B": 0, "C": 0}, {"A": 0, "B": 1, "C": 0}]
+    assert fit.shares([{"A": 1}, {"B": 1}]).equals(fit.shares(whole))
+    with pytest.raises(tm.InputError, match="Product 2 has no 'B'"):
+        fit.shares([{"A": 1}, {"A": 0}])
+
+
 def test_groups_that_do_not_fit_the_model_are_refused(laptops):
     damaged = replace(laptops.estimate, extras={"attributes.groups": np.zeros(2, int)})
     with pytest.raises(tm.InputError, match="Fit it again"):

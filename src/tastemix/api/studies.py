@@ -5,7 +5,7 @@ the intervals' coverage. `data` is what the model was fitted to, which a fit rem
 model file does not. In tables by segment, the rows whose segment is null are for everybody.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ from tastemix.studies import (
     attributes,
     coefficients,
     lineups,
+    pricing,
     profiles,
     questionnaire,
     scores,
@@ -167,6 +168,35 @@ class Studies(Core):
         people = None if data is None else self._conformed(data)
         spread = None if level is None else self._spread(errors, level, people)
         return lineups.shares(self.estimate, offer, people, spread)
+
+    def price_curve(
+        self,
+        line_up: Any,
+        product: Any,
+        prices: Iterable[float] | None = None,
+        *,
+        cost: float | None = None,
+        price: str | None = None,
+        none: bool | None = None,
+        level: float | None = None,
+        errors: str = "clustered",
+        data: Readable | None = None,
+    ) -> pl.DataFrame:
+        """segment, price, share: one product's `shares` at each price. Everybody's segment is null.
+
+        Args:
+            line_up: Products, as for `shares`, which also explains `none`, `level` and `errors`.
+            product: The name of the one to price. The others keep their prices.
+            prices: Those to try. By default eleven, over the range that the study showed.
+            cost: What one costs to make. It adds `margin`, which is share x (price - cost).
+            price: The attribute that is the price, if its name does not say so.
+            data: What the model was fitted to, for a model file too large to hold its errors.
+        """
+        offer = lineups.line_up(self.estimate, line_up, none)
+        spread = None if level is None else self._spread(errors, level, data)
+        return pricing.price_curve(
+            self.estimate, offer, product, prices, price=price, cost=cost, spread=spread
+        )
 
     def turf(
         self,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tastemix.errors import counted
+from tastemix.errors import InputError, counted
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
 from tastemix.text import aligned, harmless
@@ -30,6 +30,8 @@ def item_labels(estimate: Estimate) -> list[str]:
 
 def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
     """The summary as JSON values."""
+    if top < 0:
+        raise InputError(f"top must be 0 or more, not {top}.")
     rows = estimate.selection.to_dicts()
     chosen = next((row for row in rows if row["chosen"]), {})
     segments = tables.segments(estimate).to_dicts()

@@ -108,6 +108,7 @@ def _products(
         raise InputError("The line-up is empty. Give at least one product with its attributes.")
     if estimate.design.constants and name is not None:
         frame = frame.with_columns(item=pl.col(name).cast(pl.String))
+    frame = _with_blanks_filled(estimate, frame)
     for column in (frame[column] for column in names if column in frame):
         if column.has_nulls():
             row = column.is_null().arg_true()[0] + 1
@@ -128,10 +129,24 @@ def _products(
     return LineUp(labels.to_frame("item"), None, terms, with_none)
 
 
+def _with_blanks_filled(estimate: Estimate, frame: pl.DataFrame) -> pl.DataFrame:
+    """A product that has a 1 for its brand needs no 0 for each other brand."""
+    terms = columns(estimate)[0].terms
+    for one in attributes(estimate):
+        group = [terms[term] for term in one.terms]
+        if len(group) > 1 and (given := [frame[name] for name in group if name in frame]):
+            marked = pl.any_horizontal(c.cast(pl.Float64, strict=False) == 1 for c in given)
+            cells = {name: frame.get_column(name, default=None) for name in group}
+            frame = frame.with_columns(
+                pl.coalesce(old, pl.when(marked).then(0.0)).alias(k) for k, old in cells.items()
+            )
+    return frame
+
+
 def _note_untested(estimate: Estimate, terms: Floats) -> None:
     for one in attributes(estimate):
         given, least, most = terms[:, one.terms], one.values[0], one.values[-1]
-        if one.levels is None:
+        if len(one.terms) == 1:
             if (given < least).any() or (given > most).any():
                 span = f"from {least[0]:g} to {most[0]:g}"
                 notify(f"The study showed {one.name} {span}; beyond that is a guess.")

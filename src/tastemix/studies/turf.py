@@ -13,7 +13,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.learning.options import whole
-from tastemix.studies.coefficients import item_utilities
+from tastemix.studies.coefficients import item_utilities, positions
 from tastemix.studies.crowd import Crowd
 from tastemix.studies.lineups import LineUp
 from tastemix.studies.scores import rivals
@@ -32,6 +32,8 @@ def turf(
     """rank, item, reach, gain, exact: the line-up, in the order that adds most at each step."""
     appeal = _appeal(estimate, offer, crowd, top)
     labels = offer.keys["item"].cast(pl.String).to_list()[: len(appeal)]
+    if offer.item is not None:  # items may go by their names
+        include = estimate.items.take(positions(estimate, include)).cast(pl.String).to_list()
     if unknown := [item for item in include if item not in labels]:
         raise InputError(f"Cannot include {listed(unknown)}: choose among {listed(labels, 12)}.")
     given = [labels.index(item) for item in dict.fromkeys(include)]
@@ -43,7 +45,7 @@ def turf(
             "There are too many line-ups to rule them all out. This is the best that was found, "
             "and no swap of one item improves it."
         )
-    order = _filled(appeal, mass, given, np.array(chosen), size)
+    order = _filled(appeal, mass, given, np.sort(chosen), size)
     reach = _reach(np.cumsum(appeal[order], axis=0), mass)
     table = pl.DataFrame({"rank": np.arange(size) + 1}).hstack(offer.keys[order])
     return table.with_columns(reach=reach, gain=np.diff(reach, prepend=0), exact=exact)
@@ -141,10 +143,12 @@ def _reach(total: Floats, mass: Floats) -> Floats:
 
 def _filled(appeal: Floats, mass: Floats, chosen: list[int], among: Ints, size: int) -> list[int]:
     """Add whichever item gains most, until there are `size`."""
-    chosen = list(chosen)
+    chosen, candidates = list(chosen), appeal[among] if len(among) < len(appeal) else appeal
     while len(chosen) < size:
-        rest = np.setdiff1d(among, chosen)
-        chosen.append(int(rest[_reach(appeal[chosen].sum(axis=0) + appeal[rest], mass).argmax()]))
+        # x / (1 + x) is 1 - 1 / (1 + x), and the second takes fewer passes.
+        missed = np.reciprocal(candidates + (1 + appeal[chosen].sum(axis=0))) @ mass
+        missed[np.isin(among, chosen)] = np.inf
+        chosen.append(int(among[missed.argmin()]))
     return chosen
 
 

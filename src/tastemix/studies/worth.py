@@ -8,7 +8,6 @@ import polars as pl
 from tastemix.arrays import Bools, Floats
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
-from tastemix.likelihoods.coding import Coding
 from tastemix.models.base import Parameters
 from tastemix.studies.attributes import attributes, columns
 from tastemix.studies.crowd import averaged, tabled
@@ -35,7 +34,7 @@ def importance(estimate: Estimate, spread: Uncertainty) -> pl.DataFrame:
 def willingness_to_pay(estimate: Estimate, spread: Uncertainty, price: str | None) -> pl.DataFrame:
     """segment, term, willingness_to_pay: -coefficient / the price's. Everybody's is the mean."""
     coding, names = columns(estimate)
-    price = _price(coding, names, price)
+    price = price_column(estimate, price)
     cost, numbers = coding.spans[price].start, np.arange(len(coding.terms))
     terms = np.concatenate([numbers[:0], *(numbers[coding.spans[n]] for n in names if n != price)])
     if not len(terms):
@@ -82,7 +81,9 @@ def _fieller(
     return (b - half) / a, (b + half) / a
 
 
-def _price(coding: Coding, names: list[str], price: str | None) -> str:
+def price_column(estimate: Estimate, price: str | None) -> str:
+    """The one that was named, or the one whose name says so."""
+    coding, names = columns(estimate)
     numeric = [name for name in names if coding.levels[name] is None]
     likely = [name for name in numeric if _PRICE.search(name)]
     if price is None and len(likely) == 1:

@@ -1,0 +1,17 @@
+"""tastemix study: the tables that an analyst hands to a client."""
+
+from cyclopts import App
+
+from tastemix.cli.study import markets, people, worth
+
+study = App("study", "Scores, importance, shares, TURF and other tables for a client.")
+study.command(worth.scores, sort_key=0)
+study.command(worth.importance, sort_key=1)
+study.command(worth.willingness_to_pay, sort_key=2, alias="wtp")
+study.command(people.people, sort_key=3)
+study.command(people.profiles, sort_key=4)
+study.command(markets.shares, sort_key=5)
+study.command(markets.price_curve, sort_key=6)
+study.command(markets.turf, sort_key=7)
+study.command(people.questionnaire, sort_key=8, alias="typing")
+study.command(worth.estimates, "intervals", sort_key=9)

@@ -1,0 +1,104 @@
+"""What items and attributes are worth, and how sure that is."""
+
+from pathlib import Path
+from typing import Literal
+
+from tastemix.cli.output import PRINT, Output
+from tastemix.cli.reading import AnyFlags
+from tastemix.cli.study.common import USUAL, Intervals, emit
+from tastemix.errors import InputError
+
+
+def scores(
+    model: Path,
+    file: Path | None = None,
+    /,
+    *,
+    intervals: Intervals = USUAL,
+    output: Output = PRINT,
+    reading: AnyFlags | None = None,
+) -> None:
+    """Score the items from 0 to 100, for everybody and by segment.
+
+    For example:
+
+      tastemix study scores hotel.tmx maxdiff.csv --level 0.95 -o scores.xlsx
+
+    Args:
+        model: A model saved by fit.
+        file: Answers, whose counts of best, worst and shown are added.
+    """
+    emit(model, file, output, "scores", intervals.options(), reading)
+
+
+def importance(
+    model: Path,
+    file: Path | None = None,
+    /,
+    *,
+    intervals: Intervals = USUAL,
+    output: Output = PRINT,
+) -> None:
+    """Say how much each attribute matters, with intervals.
+
+    For example:
+
+      tastemix study importance laptops.tmx
+
+    Args:
+        model: A model with attributes, saved by fit.
+        file: The data that it was fitted to, if the model is too large to hold its errors.
+    """
+    emit(model, file, output, "importance", intervals.options())
+
+
+def willingness_to_pay(
+    model: Path,
+    file: Path | None = None,
+    /,
+    *,
+    price: str | None = None,
+    intervals: Intervals = USUAL,
+    output: Output = PRINT,
+) -> None:
+    """Say what people would pay for each attribute, with intervals.
+
+    For example:
+
+      tastemix study willingness-to-pay laptops.tmx --price price
+
+    Args:
+        model: A model with attributes, saved by fit.
+        file: The data that it was fitted to, if the model is too large to hold its errors.
+        price: The attribute that is the price, if its name does not say so.
+    """
+    emit(model, file, output, "willingness_to_pay", intervals.options(price=price))
+
+
+def estimates(
+    model: Path,
+    table: Literal["coefficients", "tastes", "segments", "odds"],
+    file: Path | None = None,
+    /,
+    *,
+    reference: str | None = None,
+    intervals: Intervals = USUAL,
+    output: Output = PRINT,
+) -> None:
+    """Give the model's own numbers with their standard errors and intervals.
+
+    For example:
+
+      tastemix study intervals laptops.tmx coefficients --errors classical
+      tastemix study intervals laptops.tmx segments --level 0.9
+
+    Args:
+        model: A model saved by fit.
+        table: Coefficients, items' weights, segments' shares, or covariates' effects on their odds.
+        file: The data that it was fitted to, if the model is too large to hold its errors.
+        reference: For coefficients with no attributes, the item whose log weight is 0.
+    """
+    methods = {"tastes": "taste_intervals", "segments": "segment_intervals", "odds": "segment_odds"}
+    if reference is not None and table in methods:
+        raise InputError("--reference applies to coefficients only. Leave it out.")
+    emit(model, file, output, methods.get(table, table), intervals.options(reference=reference))
