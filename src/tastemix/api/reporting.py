@@ -54,7 +54,7 @@ class Reporting(Core):
             from tastemix.report.workbook import write
         else:
             from tastemix.report.page import write
-        if resamples != 0 and resamples is not None:
+        if resamples not in (0, None):
             resamples = whole("resamples", resamples, 2, _MOST_RESAMPLES)
         with self._findings(data, resamples, people) as findings:
             write(findings, path, title)

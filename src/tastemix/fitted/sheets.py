@@ -75,6 +75,8 @@ def _number_format(column: pl.Series, percentage: bool) -> str:
     if not column.dtype.is_float():
         return "0" if column.dtype.is_integer() else "General"
     sizes = abs(column.filter(column.is_finite() & (column != 0)).to_numpy())
+    if not percentage and (sizes == sizes.round()).all():
+        return "0"
     least, large = np.log10(np.quantile(sizes, [0, 0.75])) if len(sizes) else (0, 0)
     wanted = -1 - math.floor(large) if percentage else -math.floor(min(large - 2, least - 1))
     decimals = "0" * min(max(wanted, 1), 6)

@@ -183,13 +183,9 @@ def _recorded_gain(estimate: Estimate) -> str:
 def _steadiness(findings: Findings) -> Check:
     question, table = "Would another sample give the same segments?", findings.stability
     if table is None:
-        skipped = "This report was written with no resamples."
-        return Check(
-            question,
-            "unknown",
-            "Unknown",
-            skipped if findings.problem and not findings.thin else _unchecked(findings),
-        )
+        skipped = findings.problem and not findings.thin
+        reason = "This report was written with no resamples." if skipped else _unchecked(findings)
+        return Check(question, "unknown", "Unknown", reason)
     reason = f"Over {findings.refits} refits on resampled people, {_counts(table)}."
     if _stable(table) == len(table):
         if (table["came_back"] == 1).all():

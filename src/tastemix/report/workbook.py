@@ -79,7 +79,7 @@ def _tables(findings: Findings) -> Iterator[tuple[str, pl.DataFrame | None]]:
         )
     if findings.stability is not None:
         yield "Stability", _named(findings, findings.stability)
-    yield "Selection", estimate.selection
+    yield "Selection", estimate.selection.cast({pl.Boolean: pl.String})
     if found is not None:
         yield from (("Observed and predicted", found.firsts), ("Pairwise wins", found.pairs))
     if findings.people and findings.data is not None:

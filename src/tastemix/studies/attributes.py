@@ -81,27 +81,29 @@ def extras(estimate: Estimate, data: Data) -> dict[str, Ints]:
 def _rivals(estimate: Estimate, data: Tasks, flags: list[str]) -> Bools:
     """(flags, flags): which pairs are never 1 in the same product, and not by chance."""
     assert data.attributes is not None
-    products = data.attributes.select(map(data.attributes.get_column, flags))
-    products = products.filter(data.item != data.none).cast(pl.Float32).fill_null(0)
-    ones, lows = np.zeros((2, len(flags), len(flags)))
-    whole = np.ones(len(flags), bool)
-    for block in map(pl.DataFrame.to_numpy, products.iter_slices()):
-        whole &= (block == block.round()).all(axis=0)
-        for counts, marked in ((ones, block == 1), (lows, block == -1)):
-            counts += marked.T.astype(np.float32) @ marked.astype(np.float32)
+    real = pl.Series(data.item != data.none)
+    products = [data.attributes[name].filter(real).cast(pl.Float32) for name in flags]
+    ones, lows = (_meetings([column == value for column in products]) for value in (1, -1))
+    whole = [(column == column.round()).all() for column in products]
     same_base = lows == lows.diagonal()  # effects coding gives the base level -1 in every column
     apart = (ones == 0) & same_base & same_base.T & np.outer(whole, whole)
 
     # Columns that are fixed for each item had only as many chances to meet as there are items.
-    means, part = _means(estimate, flags), ones.diagonal() / len(products)
+    means, part = _means(estimate, flags), ones.diagonal() / real.sum()
     fixed, single = (means == means.round()).all(axis=0), (means == 1).sum(axis=0) == 1
-    chances = np.where(np.outer(fixed, fixed), len(means), len(products)) * np.outer(part, part)
+    chances = np.where(np.outer(fixed, fixed), len(means), real.sum()) * np.outer(part, part)
     stems = np.array([_split(name)[0] for name in flags])
     kin = stems[:, None] == stems
     kin &= (kin & ~apart).sum(axis=0) == 1  # as "brand_A" is to "brand_B", but genres are not
     constants = np.outer(fixed & single, fixed & single) & (single.sum() >= len(means) - 1)
     rivals: Bools = apart & ((chances >= _BY_CHANCE) | kin | constants)
     return rivals
+
+
+def _meetings(marks: list[pl.Series]) -> Ints:
+    """For each pair of columns, the rows in which both are true."""
+    bits = np.array([np.packbits(mark.fill_null(False).to_numpy()) for mark in marks])
+    return np.array([np.bitwise_count(bits & row).sum(axis=1, dtype=int) for row in bits])
 
 
 def _always_one(estimate: Estimate) -> list[str]:

@@ -45,11 +45,8 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
             'The study had no "none of these", so the model cannot say who would buy nothing.'
         )
     if offer is None:
-        if (
-            estimate.design.coding is not None
-            and estimate.design.kind == Choices.kind
-            and not estimate.design.constants
-        ):
+        design = estimate.design
+        if design.coding is not None and design.kind == Choices.kind and not design.constants:
             raise InputError(
                 "This model describes products by their attributes, so give a table of products "
                 f"(--products) with the columns {listed(columns(estimate)[1], 20)}."
@@ -143,13 +140,17 @@ def _with_blanks_filled(estimate: Estimate, frame: pl.DataFrame) -> pl.DataFrame
     return frame
 
 
+def note_beyond(name: str, values: Floats, low: float, high: float) -> None:
+    """Say so if a number leaves the range that people saw."""
+    if values.min() < low or values.max() > high:
+        notify(f"The study showed {name} from {low:g} to {high:g}; beyond that is a guess.")
+
+
 def _note_untested(estimate: Estimate, terms: Floats) -> None:
     for one in attributes(estimate):
-        given, least, most = terms[:, one.terms], one.values[0], one.values[-1]
+        given = terms[:, one.terms]
         if len(one.terms) == 1:
-            if (given < least).any() or (given > most).any():
-                span = f"from {least[0]:g} to {most[0]:g}"
-                notify(f"The study showed {one.name} {span}; beyond that is a guess.")
+            note_beyond(one.name, given, *one.values.ravel())
         elif odd := set(map(tuple, given)) - set(map(tuple, one.values)):
             notify(
                 f"Each product in the study had one level of {one.name}, so the share of one with "

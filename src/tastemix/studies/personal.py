@@ -29,11 +29,8 @@ def whitener(estimate: Estimate) -> Floats:
 
 def roots(estimate: Estimate, data: Data) -> Roots:
     """Each person is one observation, so clustering changes nothing."""
-    parameters, to_z, squares = (
-        estimate.parameters,
-        whitener(estimate),
-        squared_weights(data.weight),
-    )
+    parameters, to_z = estimate.parameters, whitener(estimate)
+    squares = squared_weights(data.weight)
     shares, size, from_z = parameters.shares, len(to_z), np.linalg.pinv(to_z)
     row, column = np.tril_indices(size)
     unit = np.where(row == column, 0.5**0.5, 1.0)  # a taste in plain sight then informs each by 1

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tastemix.errors import InputError, listed, notify
+from tastemix.arrays import Floats
+from tastemix.errors import InputError, listed
 from tastemix.fitted.estimate import Estimate
 from tastemix.studies.attributes import columns
-from tastemix.studies.lineups import LineUp, shares
+from tastemix.studies.lineups import LineUp, note_beyond, shares
 from tastemix.studies.uncertainty import Uncertainty
 from tastemix.studies.worth import price_column
 
@@ -36,8 +37,7 @@ def price_curve(
         raise InputError(f"Name one product to price, from {listed(labels, 12)}; got {product!r}.")
     row, (low, high) = labels.index(str(product)), coding.ranges[price]
     tried = np.linspace(low, high, _USUAL_PRICES) if prices is None else _numbers(prices, "prices")
-    if tried.min() < low or tried.max() > high:
-        notify(f"The study showed {price} from {low:g} to {high:g}; beyond that is a guess.")
+    note_beyond(price, tried, low, high)
     terms, tables = offer.terms.copy(), []
     for value in tried.round(10).tolist():
         terms[row, coding.spans[price]] = value
@@ -51,7 +51,7 @@ def price_curve(
     )
 
 
-def _numbers(given: Any, name: str) -> Any:
+def _numbers(given: Any, name: str) -> Floats:
     values = pl.Series(list(given) if isinstance(given, Iterable) else [given], strict=False)
     numbers = values.cast(pl.Float64, strict=False).to_numpy()
     if not (0 < len(numbers) <= MOST_PRICES and np.isfinite(numbers).all()):

@@ -145,9 +145,8 @@ def _of_pool(
     """Each task is the best of a sample of those that people were shown, of the usual size."""
     sizes = np.diff(pool.entry_bounds)
     size = whole("the alternatives in a task", int(np.bincount(sizes).argmax()), 2, 100)
-    tasks = chooser.rng.permutation(np.flatnonzero(sizes == size))[
-        : _CANDIDATES // max(size**2 // 25, 1)
-    ]
+    most = _CANDIDATES // max(size**2 // 25, 1)
+    tasks = chooser.rng.permutation(np.flatnonzero(sizes == size))[:most]
     whole("tasks", count, 1, len(tasks))
 
     def form(tasks: Ints) -> Choices:
@@ -186,9 +185,7 @@ def _accuracy(estimate: Estimate, form: Choices, worst: bool, rng: np.random.Gen
     people = replace(copies, people=Labels.numbered(_SIMULATED))
     answered = sampling.answers(estimate, people, Choices.kind, worst, rng)
     assert answered.columns is not None
-    truth, entry = (
-        answered.columns["segment"].to_numpy() - 1,
-        np.arange(len(people.item)) % len(form.item),
-    )
+    truth = answered.columns["segment"].to_numpy() - 1
+    entry = np.arange(len(people.item)) % len(form.item)
     placed = (place(estimate, answered.keep(entry < stop)) for stop in form.entry_bounds[1:])
     return np.array([np.mean(so_far.membership.argmax(axis=1) == truth) for so_far in placed])

@@ -13,6 +13,7 @@ from tastemix.arrays import Floats
 from tastemix.data import Data
 from tastemix.errors import InputError, notify
 from tastemix.fitted.estimate import Estimate
+from tastemix.inference.executors import Threads
 from tastemix.models.base import Parameters
 from tastemix.studies import covariance, personal
 from tastemix.studies.covariance import NoErrors, Roots, flat
@@ -39,8 +40,9 @@ class Uncertainty:
         if self.root is None:
             return np.full_like(value, np.nan)
         variance, centre = np.zeros_like(value), flat(self.parameters)
-        for direction in self.root:
-            variance += (measure(self._at(centre + _STEP * direction)) - value) ** 2
+        with Threads(1):  # BLAS's own threads only slow down such small products
+            for direction in self.root:
+                variance += (measure(self._at(centre + _STEP * direction)) - value) ** 2
         return np.sqrt(variance) / _STEP
 
     def around(self, name: str, measure: Measure) -> dict[str, Floats]:
@@ -62,14 +64,13 @@ class Uncertainty:
     def _at(self, numbers: Floats) -> Parameters:
         old = self.parameters
         taste, share = old.coefficients.size, old.coefficients.size + len(old.shares)
+        rest, spread = numbers[share:], old.covariance
         return replace(
             old,
             coefficients=numbers[:taste].reshape(old.coefficients.shape),
             shares=numbers[taste:share],
-            slopes=None if old.slopes is None else numbers[share:].reshape(old.slopes.shape),
-            covariance=None
-            if old.covariance is None
-            else np.resize(numbers[share:], old.covariance.shape),
+            slopes=None if old.slopes is None else rest.reshape(old.slopes.shape),
+            covariance=None if spread is None else np.resize(rest, spread.shape),
         )
 
 
