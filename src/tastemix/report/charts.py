@@ -13,7 +13,7 @@ from tastemix.report.numbers import percent
 from tastemix.report.plotting import INK, MUTED, RULE, Chart, axis, chart, plain, rows
 from tastemix.report.portraits import picks_of
 
-_MOST_ROWS = 18
+_MOST_ROWS = 30
 _CRITERIA = {"held_out": "Held-out score (higher is better)"}
 
 

@@ -175,7 +175,9 @@ class LevelLikings(Likings):
         every, tastes = attributes(estimate), estimate.parameters.coefficients
         worths = [one.utilities(tastes) for one in every]
         blocks = [  # a number or a feature stands against its least, and a level against the mean
-            np.diff(worth) if len(_words(one)) == 1 else worth - worth.mean(axis=1, keepdims=True)
+            np.diff(worth)
+            if one.levels is None or one.levels is FEATURE
+            else worth - worth.mean(axis=1, keepdims=True)
             for one, worth in zip(every, worths, strict=True)
         ]
         total = np.sum([np.ptp(worth, axis=1, keepdims=True) for worth in worths], axis=0)

@@ -81,7 +81,7 @@ def extras(estimate: Estimate, data: Data) -> dict[str, Ints]:
 def _rivals(estimate: Estimate, data: Tasks, flags: list[str]) -> Bools:
     """(flags, flags): which pairs are never 1 in the same product, and not by chance."""
     assert data.attributes is not None
-    real = pl.Series(data.item != data.none)
+    real = data.item != data.none
     products = [data.attributes[name].filter(real).cast(pl.Float32) for name in flags]
     ones, lows = (_meetings([column == value for column in products]) for value in (1, -1))
     whole = [(column == column.round()).all() for column in products]
