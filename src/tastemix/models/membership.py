@@ -16,7 +16,7 @@ from tastemix.models.profiles import Cells, Rules, mixed, profiles, single
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 LEAST = 1e-20  # the smallest probability in a table, well inside single precision
-_PLENTY = 60, 180  # picks per number in the tastes, over which `_plenty` rises from 0 to 1
+_PLENTY = 15, 100  # picks per number in the tastes, over which `_plenty` rises from 0 to 1
 
 
 class Observed(NamedTuple):
