@@ -94,7 +94,7 @@ class Search:
         """Race rounds of moves against the best so far, until some in a row have failed.
 
         Finalists that disagree show a rugged landscape, which gets more moves, and more rounds if
-        they are `cheap`. With none to spare, one move is still tried when segments look like twins.
+        they are `cheap`. With no moves to afford, one is still tried when a segment looks spare.
         """
         segments, rugged = self.model.segments, self._agreed(finished) < len(finished.theta)
         count = starts // 2 if rugged or segments > 6 else (starts + 1) // 3
@@ -104,8 +104,8 @@ class Search:
             best = finished.best()
             parameters = self.model.parameters(best.theta[0])
             nearest = self._nearest(parameters)
-            twins = best.converged[0] and nearest.min() < 0.8 * np.median(nearest)
-            if failures == patience or not (count or twins):
+            wasteful = best.converged[0] and _has_spare(parameters.shares, nearest)
+            if failures == patience or not (count or wasteful):
                 break
             moves = self._moves(parameters, nearest, max(count, 1))
             found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))
@@ -171,3 +171,9 @@ class Search:
     def _margin(self, best: Ascent) -> float:
         """Objectives this close count as the same optimum."""
         return max(0.05, 30 * self.model.pace.rough * abs(float(best.objective[0])))
+
+
+def _has_spare(shares: Floats, nearest: Floats) -> bool:
+    """Whether a segment is nearly another's twin, or is small without being distinctive."""
+    distinct = nearest / np.median(nearest)
+    return bool(((distinct < 0.8) | (distinct < 0.95) & (shares < np.median(shares) / 2)).any())
