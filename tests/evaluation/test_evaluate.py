@@ -118,13 +118,11 @@ def test_lists_are_scored_as_by_hand(log, repeats):
     buyers = early.group_by("item").agg(n=pl.col("person").n_unique())
     popular = buyers.sort("n", "item", descending=[True, False])["item"].to_list()
     expected = {"popularity": [], "own history": [], "model": []}
-    lists = []
     for (person,), lines in early.sort("person").group_by("person", maintain_order=True):
         bought = lines["item"].to_list()
         allowed = [item for item in popular if repeats or item not in bought]
         wanted = set(late.filter(person=person)["item"]) & set(allowed)
         own = sorted(allowed, key=lambda item: -bought.count(item))
-        lists += [(person, rank, item) for rank, item in enumerate(sorted(allowed)[:5], 1)]
         for method, items in zip(expected, (allowed, own, sorted(allowed)), strict=True):
             if wanted:
                 hits = np.isin(items[:5], list(wanted))
@@ -132,12 +130,15 @@ def test_lists_are_scored_as_by_hand(log, repeats):
                 ndcg = hits @ gain / gain[: len(wanted)].sum()
                 expected[method].append((ndcg, hits.sum() / len(wanted)))
 
-    def recommend(history, n, repeats):
-        return pl.DataFrame(lists, ["person", "rank", "item"], orient="row")
+    def first_items(history, n):
+        everything = np.arange(len(history.items))
+        own = np.split(history.item, history.line_bounds[1:-1])
+        new = np.array([np.setdiff1d(everything, items)[:n] for items in own])
+        return new, np.tile(everything[:n], (len(own), 1))
 
     training, held, *_ = split(tm.read_purchases(log), 4, 0)
     scores = score_lists(
-        dict.fromkeys(METHODS[:2], recommend), replace(training, time=None), held, 5
+        dict.fromkeys(METHODS[:2], first_items), replace(training, time=None), held, 5
     )
     table = intervals.table(scores, "").filter(target="with repeats" if repeats else "new items")
     for method, pairs in expected.items():

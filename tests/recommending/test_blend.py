@@ -9,6 +9,9 @@ from recommending.shops import habitual, recall
 
 import tastemix as tm
 from tastemix.recommending import tuning
+from tastemix.recommending.blend import stored_blend
+from tastemix.recommending.signals import Signals
+from tastemix.recommending.trials import trials_of
 
 LOG = habitual()
 PAST, LATER = LOG.filter(pl.col("week") < 20), LOG.filter(pl.col("week") >= 20)
@@ -52,9 +55,54 @@ def test_a_loaded_model_recommends_the_same_to_new_people(fit, tmp_path):
     assert (tmp_path / "again.tmx").read_bytes() == (tmp_path / "shop.tmx").read_bytes()
 
 
-def test_damaged_links_are_refused(fit):
+def test_lists_use_the_signals_that_were_weighed(fit):
+    estimate, data = fit._for_saving(), fit.training
+    blend = stored_blend(estimate)
+    signals = Signals(estimate, blend.market, float(blend.span))
+    weights = np.random.default_rng(0).normal(0, 0.2, blend.weights.shape).astype(np.float32)
+    model = tm.Fit(replace(estimate, extras=blend._replace(weights=weights).extras()))
+    table = model.recommend(data, 1_000, repeats=True).sort("person", "item")
+    logs = np.log(table["score"].to_numpy().reshape(len(data.people), -1))
+    gaps = np.full(logs.shape, np.nan)
+    for row, trials in zip(
+        weights[1], trials_of(signals, data, data, np.random.default_rng(0)), strict=True
+    ):
+        at = trials.person, trials.item
+        gaps[at] = logs[at] - row[: len(trials.signals)] @ trials.signals
+    assert np.isfinite(gaps).mean() > 0.8
+    assert (np.nanmax(gaps, axis=1) - np.nanmin(gaps, axis=1)).max() < 1e-4
+
+
+def test_a_best_seller_brings_its_partner():
+    rng = np.random.default_rng(0)
+    person, pair = np.nonzero(rng.random((1_500, 30)) < 0.2)
+    lines = pl.DataFrame({"person": person.repeat(2), "item": (2 * pair[:, None] + [0, 1]).ravel()})
+    fit = tm.fit(tm.read_purchases(lines.sample(fraction=0.7, seed=0)), 1)
+    table = fit.recommend([4, 11, 20], 3).sort("item")
+    assert table["item"].to_list() == [5, 10, 21]
+    assert table["reason"].to_list() == ["goes with 4", "goes with 11", "goes with 20"]
+
+
+def test_evaluation_gets_the_lists_that_users_get(fit):
+    for repeats, items in enumerate(fit._recommender.both_lists(fit.training, 110)):
+        expected = fit.recommend(PAST, 110, bool(repeats))["item"].to_list()
+        assert fit.estimate.items.take(items[items >= 0]).to_list() == expected
+
+
+def test_people_with_equal_histories_get_the_lists_that_they_would_alone(fit, monkeypatch):
+    rng = np.random.default_rng(0)
+    person, item, week = rng.integers(0, [[1_500], [4], [3]], (3, 2_500))
+    lines = pl.DataFrame({"person": person, "item": np.where(item, item, -1), "week": week * 8})
+    shared = fit.recommend(lines, 3, repeats=True)
+    assert 20 < shared["score"].n_unique() < 1_500
+    monkeypatch.setattr("tastemix.recommending.lists._SHORT", 0)
+    assert_frame_equal(shared, fit.recommend(lines, 3, repeats=True), check_exact=True)
+
+
+@pytest.mark.parametrize("name", ["recommending.links", "recommending.partners"])
+def test_damaged_links_are_refused(fit, name):
     estimate = fit._for_saving()
-    extras = estimate.extras | {"recommending.links": estimate.extras["recommending.links"] + 999}
+    extras = estimate.extras | {name: estimate.extras[name] + 999}
     with pytest.raises(tm.InputError, match="damaged"):
         tm.Fit(replace(estimate, extras=extras)).recommend([1])
 

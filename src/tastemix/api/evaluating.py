@@ -64,7 +64,8 @@ def evaluate(
     }
     if isinstance(training, Purchases) or isinstance(held, Purchases):
         assert isinstance(training, Purchases) and isinstance(held, Purchases)  # noqa: PT018
-        scores = score_lists({k: v.recommend for k, v in fits.items()}, training, held, n)
+        lists = {method: fitted._recommender.both_lists for method, fitted in fits.items()}
+        scores = score_lists(lists, training, held, n)
     else:
         scores = score_picks({k: v.estimate for k, v in fits.items()}, training, held, places)
     return intervals.table(scores, what)

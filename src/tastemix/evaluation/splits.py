@@ -1,18 +1,16 @@
 """Setting data aside. The training part keeps no trace of it, not even in its list of items."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tastemix.arrays import Bools, group_sums, owners
+from tastemix.arrays import Bools, Ints, group_sums, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, counted
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.coding import Coding, described
-
-Some = TypeVar("Some", bound=Data)
 
 _LATE = 0.15  # of a log's lines, by default
 _RANDOM = 0.2  # of lines or people, where nothing comes last
@@ -34,7 +32,7 @@ def split(data: Data, last: int | None, seed: int) -> Split:
     rng = np.random.default_rng([seed, 1])
     if isinstance(data, Purchases):
         time = data.time
-        if time is not None and len(np.unique(time[~np.isnan(time)])) > 1:
+        if time is not None and np.fmin.reduce(time) < np.fmax.reduce(time):
             return _parts(data, *_late_lines(time, last))
         _no_last(last, "these purchases have no times to tell the last weeks by")
         return _parts(data, rng.random(len(data.item)) < _RANDOM, "a random fifth of the lines")
@@ -65,6 +63,13 @@ def cut_short(data: Rankings, later: Bools) -> Split:
 def is_open(data: Data) -> bool:
     """Whether every item was on offer in every task, listed or not."""
     return isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
+
+
+def positions(part: Labels, whole: Labels) -> Ints:
+    """Where each of the whole's ids is in a part of them, or -1."""
+    found = np.full(len(whole), -1, np.int32)
+    found[whole.values.search_sorted(part.values).to_numpy()] = np.arange(len(part))
+    return found
 
 
 def _late_lines(time: NDArray[Any], last: int | None) -> tuple[Bools, str]:
@@ -120,14 +125,13 @@ def _parts(data: Data, held: Bools, what: str) -> Split:
     return Split(_alone(data.keep(~held)), data.keep(held), what)
 
 
-def _alone(data: Some) -> Some:
+def _alone(data: Data) -> Data:
     """Without the people and items that have no entry."""
     used = np.flatnonzero(np.bincount(data.item, minlength=len(data.items)))
     catalogue = None if data.catalogue is None else data.catalogue[used]
-    part = data.take(np.flatnonzero(np.diff(data.person_bounds))).over(
-        Labels(data.items.take(used))
-    )
-    return replace(part[0], catalogue=catalogue)  # type: ignore[return-value]
+    present = data.take(np.flatnonzero(np.diff(data.person_bounds)))
+    part, _ = present.over(Labels(data.items.take(used)))
+    return replace(part, catalogue=catalogue)
 
 
 def _no_last(last: int | None, reason: str) -> None:

@@ -9,10 +9,15 @@ NOTHING = 1e-250  # a weight of zero is stored as 1e-300, and must not fill up a
 _STRIDE = 64
 
 
-def best(keys: Floats, n: int) -> tuple[Ints, Ints, Ints]:
-    """The row, place from 0 and column of each row's n largest positive keys, largest first."""
+def best(keys: Floats, n: int) -> Ints:
+    """The columns of each row's n largest positive keys, largest first, and then -1."""
     columns = np.empty((len(keys), min(n, keys.shape[1])), np.int32)
     _best(np.ascontiguousarray(keys), np.empty(columns.shape[1]), columns)
+    return columns
+
+
+def filled(columns: Ints) -> tuple[Ints, Ints, Ints]:
+    """The row, place and column of whatever is not -1."""
     row, place = np.nonzero(columns >= 0)
     return row, place, columns[row, place]
 

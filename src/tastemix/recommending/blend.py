@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tastemix.arrays import Floats
+from tastemix.arrays import Floats, Ints
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.recommending.links import LINKS
 from tastemix.recommending.market import TRAITS, Market
-from tastemix.recommending.signals import TASTE_ALONE
+from tastemix.recommending.signals import PARTNER, TASTE_ALONE
 
 _TOPIC = "recommending."
 
@@ -34,6 +34,10 @@ def stored_blend(estimate: Estimate) -> Blend | None:
     arrays = {k.removeprefix(_TOPIC): v for k, v in extras.items() if k.startswith(_TOPIC)}
     if not arrays:
         return None
+    if np.shape(arrays.get("weights", ())) == (2, 2, len(TASTE_ALONE) - 1):  # format 1
+        arrays["partners"] = np.full((items, LINKS), -1, np.int32)
+        arrays["bonds"] = np.zeros((items, LINKS), np.float32)
+        arrays["weights"] = np.insert(arrays["weights"], PARTNER, 0, axis=2)
     layout: dict[str, Any] = {
         "weights": ("f4", (2, 2, len(TASTE_ALONE))),
         "span": ("f8", ()),
@@ -41,16 +45,22 @@ def stored_blend(estimate: Estimate) -> Blend | None:
         "buyers": ("f4", (items,)),
         "traits": ("f4", (TRAITS, items)),
         "factors": ("f4", (items, *np.shape(arrays.get("factors", ()))[-1:])),
-        "links": ("i4", (items, LINKS)),
-        "strengths": ("f4", (items, LINKS)),
+        **dict.fromkeys(("links", "partners"), ("i4", (items, LINKS))),
+        **dict.fromkeys(("strengths", "bonds"), ("f4", (items, LINKS))),
     }
     if not (
         {name: (array.dtype, array.shape) for name, array in arrays.items()} == layout
         and all(np.isfinite(a).all() for a in arrays.values() if a.dtype.kind == "f")
-        and ((arrays["links"] >= 0) | (arrays["strengths"] == 0)).all()
-        and arrays["links"].max() < items
+        and _are_sound(arrays["links"], arrays["strengths"])
+        and _are_sound(arrays["partners"], arrays["bonds"])
         and arrays["span"] > 0
     ):
         raise InputError("The model's recommender is damaged. Restore the file, or fit again.")
     market = Market(*(arrays[name] for name in Market._fields))
     return Blend(arrays["weights"], arrays["span"], arrays["clock"], market)
+
+
+def _are_sound(links: Ints, strengths: Floats) -> bool:
+    return bool(
+        links.max() < len(links) and np.where(links < 0, strengths == 0, strengths >= 0).all()
+    )

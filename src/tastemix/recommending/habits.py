@@ -6,6 +6,7 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints, group_sums, owners, run_bounds
 from tastemix.data import Purchases
+from tastemix.jit import kernel
 
 # Times are measured in spans of the training log, so days, weeks and years all work.
 _HALF_LIVES = np.array([[1 / 64], [1 / 16], [1 / 4]], np.float32)
@@ -41,9 +42,9 @@ def habits(data: Purchases, span: float) -> Habits:
     age = np.minimum((now[buyer] - time) / span, 4).astype(np.float32)
 
     faded = np.vstack([data.count, np.exp2(-age / _HALF_LIVES)])
-    counts = np.add.reduceat(faded, first, axis=1)
+    counts, visits = np.zeros((len(faded), len(first)), np.float32), np.ones(len(first), np.float32)
+    _tally(lines, faded, time, counts, visits)
     totals = group_sums(bounds, counts.T).T
-    visits = np.diff(np.searchsorted(run_bounds(buyer, data.item, time), lines)).astype(np.float32)
     idle, known = np.log(age[last] + 0.02), np.log(age[first] + 0.02)
     size = np.log(totals[0] + 5)[person]
     terms = [
@@ -62,3 +63,13 @@ def habits(data: Purchases, span: float) -> Habits:
     ]
     recency = np.exp2(-age[last] / _HALF_LIVES[-1])
     return Habits(bounds, person, data.item[first], recency, np.array(terms, np.float32))
+
+
+@kernel
+def _tally(lines: Ints, faded: Floats, time: Floats, counts: Floats, visits: Floats) -> None:
+    """Sum each cell's lines, and count their later times. Most cells are too short for NumPy."""
+    for cell in range(len(visits)):
+        for line in range(lines[cell], lines[cell + 1]):
+            visits[cell] += line > lines[cell] and time[line] != time[line - 1]
+            for row in range(len(_HALF_LIVES) + 1):
+                counts[row, cell] += faded[row, line]

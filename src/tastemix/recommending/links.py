@@ -1,70 +1,83 @@
 """For each item, the few others that its buyers take more often than chance would have it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints, run_bounds
+from tastemix.arrays import Floats, Ints
 from tastemix.jit import kernel
-from tastemix.recommending.best import drain, empty, offer
-from tastemix.recommending.habits import Habits
+from tastemix.recommending.best import best, drain, empty, filled, offer
 from tastemix.simd import at
 
 LINKS = 8
 _FEWEST_BUYERS = 3  # of both items: a link that rested on one person would give their basket away
 _MOST_PAIRS = 1e9
+_BEST_SELLERS = 1_000
+_RIDGE = 500  # in people
 
 
-class Linked(NamedTuple):
-    """The items that people's purchases link to, sorted by person, then item."""
-
-    person: Ints
-    item: Ints
-    pull: Floats
-    source: Ints  # the purchase with the strongest link
-
-
-def learn_links(baskets: Any, voice: Floats, buyers: Floats) -> tuple[Ints, Floats]:
+def learn_links(baskets: Any, voice: Floats) -> tuple[Ints, Floats]:
     """A link's strength is a cosine of the two items' buyers, less what chance gives."""
+    rows, voice = _affordable(baskets, voice)
+    sizes, items = np.diff(rows.indptr), rows.shape[1]
+    weight = voice / (sizes + 5)
+    mass, reach = weight @ rows, (weight * sizes) @ rows
+    scale = 1 / np.sqrt(mass + np.median(mass) + 1e-9)
+    chance = reach / np.sqrt(reach.sum() + 1e-9)
+    common = np.flatnonzero(rows.sum(axis=0) >= _FEWEST_BUYERS)
+    rows, shape = rows[:, common], (len(common), LINKS)
+    found, strength = np.empty(shape, np.int32), np.empty(shape)
+    work = np.zeros((len(common), 2)), np.empty(len(common) + 1, np.int32)
+    sides = _ragged(rows), _ragged(rows.tocsc())
+    _learn(*sides, weight, chance[common], scale[common], *work, found, strength)
+    source, place, target = filled(found)
+    return _table(items, common[source], common[target], strength[source, place])
+
+
+def learn_partners(baskets: Any, voice: Floats) -> tuple[Ints, Floats]:
+    """Links among the best sellers, each allowing for all the others.
+
+    Best sellers all go together, so plain links say little of them. Each is regressed on the rest
+    (EASE, Steck 2019). Most coefficients are noise, so an item keeps its largest, less the next.
+    """
+    sellers = np.sort(np.argsort(-(voice @ baskets), kind="stable")[:_BEST_SELLERS])
+    rows, voice = _affordable(baskets[:, sellers], voice)
+    together = (rows.T @ (rows * voice[:, None])).toarray()
+    precision = np.linalg.inv(together + _RIDGE * np.eye(len(sellers)))
+    effects = -precision / np.diag(precision)
+    source, place, target = filled(best(effects, LINKS + 1))
+    strength, noise = effects[source, target], np.zeros(len(sellers))
+    noise[source[place == LINKS]] = strength[place == LINKS]
+    columns = rows.tocsc()
+    strength -= noise[source]
+    kept = (strength > 0) & ((columns[:, source] * columns[:, target]).sum(0) >= _FEWEST_BUYERS)
+    return _table(baskets.shape[1], sellers[source[kept]], sellers[target[kept]], strength[kept])
+
+
+def _affordable(baskets: Any, voice: Floats) -> tuple[Any, Floats]:
+    """Everybody but the heaviest buyers, if these have too many pairs of items."""
     sizes = np.diff(baskets.indptr)
     order = np.argsort(sizes, kind="stable")
     people = np.sort(order[np.cumsum(sizes[order].astype(float) ** 2) <= _MOST_PAIRS])
-    rows, weight = baskets[people], voice[people] / (sizes[people] + 5)
-    columns, items = rows.tocsc(), len(buyers)
-    rows.data[:] = 1
-    mass, reach = weight @ rows, (weight * sizes[people]) @ rows
-    scale = 1 / np.sqrt(mass + np.median(mass) + 1e-9)
-    links, strengths = np.empty((items, LINKS), np.int32), np.empty((items, LINKS))
-    ragged = (a.astype(np.int32) for m in (rows, columns) for a in (m.indptr, m.indices))
-    chance = reach / np.sqrt(reach.sum() + 1e-9)
-    work = np.zeros((items, 2)), np.empty(items + 1, np.int32)
-    _learn(*ragged, weight, chance, scale, *work, links, strengths)  # type: ignore[call-arg]
-    return links, np.where(links < 0, 0, strengths).astype(np.float32)
+    return baskets[people], voice[people]
 
 
-def follow(links: Ints, strengths: Floats, habits: Habits) -> Linked:
-    """Add up the links from each person's purchases, the recent ones counting for more."""
-    pulls = (strengths[habits.item] * habits.recency[:, None]).ravel()
-    kept = np.flatnonzero(pulls > 0)
-    cell, item, pulls = kept // LINKS, links[habits.item].ravel()[kept], pulls[kept]
-    # With the position in the key, a quick unstable sort gives the stable order.
-    bits = len(kept).bit_length()
-    keys = (habits.person[cell].astype(np.int64) * len(links) + item) << bits
-    keys = np.sort(keys | np.arange(len(kept)))
-    order, runs = keys & (1 << bits) - 1, run_bounds(keys >> bits)
-    first, pulls = runs[:-1], pulls[order]
-    ranked = pulls.view(np.int32).astype(np.int64) << 32 | habits.item[cell[order]]
-    source = np.maximum.reduceat(ranked, first).astype(np.int32)
-    pull = np.log1p(10 * np.add.reduceat(pulls, first))
-    return Linked(habits.person[cell[order[first]]], item[order[first]], pull, source)
+def _table(items: int, source: Ints, target: Ints, strength: Floats) -> tuple[Ints, Floats]:
+    """A row for each item, from links that are sorted by source and then strongest first."""
+    place = np.arange(len(source)) - source.searchsorted(source)
+    links, strengths = np.full((items, LINKS), -1, np.int32), np.zeros((items, LINKS), np.float32)
+    links[source, place], strengths[source, place] = target, strength
+    return links, strengths
+
+
+def _ragged(table: Any) -> tuple[Ints, Ints]:
+    return table.indptr.astype(np.int32), table.indices.astype(np.int32)
 
 
 @kernel
 def _learn(
-    person_bounds: Ints,
-    bought: Ints,
-    item_bounds: Ints,
-    buyer: Ints,
+    by_person: tuple[Ints, Ints],
+    by_item: tuple[Ints, Ints],
     weight: Floats,
     chance: Floats,
     scale: Floats,
@@ -73,6 +86,7 @@ def _learn(
     links: Ints,
     strengths: Floats,
 ) -> None:
+    (person_bounds, bought), (item_bounds, buyer) = by_person, by_item
     for item in range(len(links)):
         count = 0
         for person in buyer[item_bounds[item] : item_bounds[item + 1]]:

@@ -1,31 +1,37 @@
 """From scores to lists, a part of the people at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, pairwise
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats, Ints, group_sums, owners, take_groups
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.tables import with_catalogue
 from tastemix.inference.executors import Threads
 from tastemix.learning.options import whole
-from tastemix.recommending.best import NOTHING, best
+from tastemix.recommending.best import NOTHING, best, filled
 from tastemix.recommending.blend import stored_blend
+from tastemix.recommending.habits import moments
+from tastemix.recommending.pairs import find, keys
 from tastemix.recommending.reasons import LIFT, Reasons
-from tastemix.recommending.scorers import Blended, ByBlend, ByTaste, Scored, Tastes, find
+from tastemix.recommending.scorers import Blended, ByBlend, ByTaste, Scored, Tastes
 from tastemix.recommending.stock import named
 
 MOST_N = 1_000_000_000
 _SCORES = 600_000  # people x items held at once
+_FEWEST_PEOPLE = 16  # in a block, which has to read all of the model
 _ROWS = 2_000_000  # rows x segments in a part
-_ENTRIES = 50_000  # in a part
+_ENTRIES = 100_000  # in a part
+_SHORT = 4  # lines; longer histories are too rarely equal to look for twins
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -72,12 +78,21 @@ class Recommender:
     def parts(self, people: Iterable[Data], wishes: Wishes) -> Iterator[pl.DataFrame]:
         """At least one frame. Each holds whole lists, and people come in order."""
         pieces = chain.from_iterable(self._pieces(data, wishes.n) for data in people)
-        first = list(islice(pieces, 2))
-        if len(first) == 1:
-            yield self._part(first[0], wishes)
-            return
-        with Threads() as threads:
-            yield from threads.map(partial(self._part, wishes=wishes), chain(first, pieces))
+        return _spread(partial(self._part, wishes=wishes), pieces)
+
+    def both_lists(self, data: Purchases, n: int) -> tuple[Ints, Ints]:
+        """(people, n) items, or -1: the lists without and with repeats, from one scoring."""
+
+        def blocks(piece: Data) -> list[tuple[Ints, Ints]]:
+            scored, found = self._scored(piece, onwards=False), []
+            for rows in self._blocks(piece):
+                anything = best(scores := scored.scores(rows), n)
+                scores[scored.had.of(rows)] = 0
+                found.append((best(scores, n), anything))
+            return found
+
+        new, anything = zip(*chain(*_spread(blocks, self._pieces(data, n))), strict=True)
+        return np.concatenate(new), np.concatenate(anything)
 
     def _pieces(self, data: Data, n: int) -> Iterable[Data]:
         count, bounds = len(data.people), data.person_bounds
@@ -89,34 +104,45 @@ class Recommender:
         cuts = np.unique(np.concatenate([cuts, np.arange(0, count, step), [count]]))
         return (data.take(np.arange(*ends)) for ends in pairwise(cuts))
 
-    def _part(self, data: Data, wishes: Wishes) -> pl.DataFrame:
-        onwards = self.estimate.design.kind == Rankings.kind and not wishes.repeats
-        scored: Scored
+    def _blocks(self, data: Data) -> Iterator[slice]:
+        step = max(_SCORES // len(self._usual), _FEWEST_PEOPLE)
+        return (slice(first, first + step) for first in range(0, max(len(data.people), 1), step))
+
+    def _scored(self, data: Data, onwards: bool) -> Scored:
         if isinstance(self._model, Tastes):
-            scored = ByTaste(self._model, data, onwards)
+            return ByTaste(self._model, data, onwards)
+        assert isinstance(data, Purchases)
+        return ByBlend(self._model, data)
+
+    def _part(self, data: Data, wishes: Wishes) -> pl.DataFrame:
+        """People with equal histories share a list."""
+        if self.estimate.design.covariates is None and (twins := _twins(data)):
+            person, table = self._lists(data.take(twins[0]), wishes)
+            bounds, rows = take_groups(person.searchsorted(np.arange(len(twins[0]) + 1)), twins[1])
+            person, table = owners(bounds), table[rows]
         else:
-            assert isinstance(data, Purchases)
-            scored = ByBlend(self._model, data)
-        step = max(_SCORES // len(self._usual), 1)
-        blocks = [
-            self._block(scored, slice(first, first + step), wishes, onwards)
-            for first in range(0, max(len(data.people), 1), step)
-        ]
+            person, table = self._lists(data, wishes)
+        return table.insert_column(0, data.people.take(person).alias("person"))
+
+    def _lists(self, data: Data, wishes: Wishes) -> tuple[Ints, pl.DataFrame]:
+        """Each row's person, and its other columns."""
+        onwards = self.estimate.design.kind == Rankings.kind and not wishes.repeats
+        scored = self._scored(data, onwards)
+        blocks = [self._block(scored, rows, wishes, onwards) for rows in self._blocks(data)]
         person, place, item, score, lift = map(np.concatenate, zip(*blocks, strict=True))
         reason = scored.reasons(person, item)
         if isinstance(scored, ByTaste):
             reason[lift < LIFT] = Reasons.POPULAR
         if wishes.repeats:
-            reason[find(*scored.had, person, item) >= 0] = Reasons.HAD
+            reason[find(keys(*scored.had), keys(person, item)) >= 0] = Reasons.HAD
         columns = {
-            "person": data.people.take(person),
             "rank": place + 1,
             "item": self.estimate.items.take(item),
             "score": score,
             "lift": lift,
             "reason": self._reasons.words(reason),
         }
-        return with_catalogue(self.estimate, pl.DataFrame(columns), item)
+        return person, with_catalogue(self.estimate, pl.DataFrame(columns), item)
 
     def _block(
         self, scored: Scored, rows: slice, wishes: Wishes, onwards: bool
@@ -132,9 +158,31 @@ class Recommender:
             scores[cells] = 0
         left = scores.sum(axis=1).astype(np.float64)
         scores[:, wishes.barred] = 0
-        keys = scores / usual * (scores > np.float64(NOTHING)) if wishes.by_lift else scores
-        row, place, item = best(keys, wishes.n)
+        order = scores / usual * (scores > np.float64(NOTHING)) if wishes.by_lift else scores
+        row, place, item = filled(best(order, wishes.n))
         score = scores[row, item].astype(np.float64)
         # Lift compares chances among the items that are open to the person.
         lift = score / usual[item] * (np.maximum(1 - usual_had[row], 1e-15) / left[row])
         return row + rows.start, place, item, score / (left if onwards else left + had)[row], lift
+
+
+def _spread(job: Callable[[Data], Result], pieces: Iterable[Data]) -> Iterator[Result]:
+    """`map`, on every core unless there is only one piece."""
+    first = list(islice(rest := iter(pieces), 2))
+    if len(first) == 1:
+        yield job(first[0])
+        return
+    with Threads() as threads:
+        yield from threads.map(job, chain(first, rest))
+
+
+def _twins(data: Data) -> tuple[Ints, Ints] | None:
+    """The first person with each history, and which of those each person is like."""
+    if not isinstance(data, Purchases) or not 1_000 < len(data.item) <= _SHORT * len(data.people):
+        return None
+    time, person = moments(data), owners(data.line_bounds)
+    since = time - time[data.line_bounds[person]]  # only a person's gaps in time count
+    lines = pl.DataFrame({"item": data.item, "count": data.count, "since": since})
+    histories = group_sums(data.line_bounds, lines.hash_rows().to_numpy())
+    _, first, like = np.unique(histories, return_index=True, return_inverse=True)
+    return np.sort(first), np.argsort(np.argsort(first))[like]

@@ -7,7 +7,8 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, owners, run_bounds
 from tastemix.data import Purchases
 from tastemix.recommending.habits import moments
-from tastemix.recommending.links import learn_links
+from tastemix.recommending.links import learn_links, learn_partners
+from tastemix.recommending.products import there_and_back
 
 _HALF_LIVES = (1 / 64, 1 / 20)  # in spans of the log
 _MOST_FACTORS = 64
@@ -24,6 +25,8 @@ class Market(NamedTuple):
     factors: Floats  # (items, factors): the main directions in which people's baskets differ
     links: Ints  # (items, links): what else an item's buyers buy, or -1
     strengths: Floats  # (items, links)
+    partners: Ints  # like `links`, but only among the best sellers
+    bonds: Floats  # their strengths
 
 
 def learn_market(data: Purchases, usual: Floats, span: float, rng: np.random.Generator) -> Market:
@@ -60,13 +63,17 @@ def learn_market(data: Purchases, usual: Floats, span: float, rng: np.random.Gen
         *trends,
         *trends * fame,  # a best seller's rise is more often a promotion, which passes
     ]
-    cells = np.sqrt(voice * quiet)[person] * damping(buyers)[item]
-    baskets = sparse.csr_array((cells.astype(np.float32), item, bounds), (len(voice), items))
+    cells = (np.sqrt(voice * quiet)[person] * damping(buyers)[item]).astype(np.float32)
+    damped, baskets = (
+        sparse.csr_array((values, item, bounds), (len(voice), items))
+        for values in (cells, np.ones_like(cells))
+    )
     return Market(
         buyers.astype(np.float32),
         np.array(traits, np.float32),
-        _factors(baskets, rng),
-        *learn_links(baskets, voice, buyers),
+        _factors(damped, rng),
+        *learn_links(baskets, voice),
+        *learn_partners(baskets, voice),
     )
 
 
@@ -88,13 +95,16 @@ def _factors(baskets: Any, rng: np.random.Generator) -> Floats:
     There are far fewer than people, so they describe crowds and never one basket.
     """
     count = int(np.clip(min(baskets.shape[0] // 16, baskets.shape[1] // 4), 1, _MOST_FACTORS))
-    basis = rng.standard_normal((baskets.shape[1], count + count // 2), np.float32)
+    few_people = baskets.shape[0] < baskets.shape[1]  # then their side is the cheaper to work on
+    table = baskets.T.tocsr() if few_people else baskets
+    basis = rng.standard_normal((table.shape[1], count + count // 2), np.float32)
     for _ in range(8):
-        basis = baskets.T @ (baskets @ basis)
-        wide = basis.astype(np.float64)
+        wide = there_and_back(table, basis).astype(np.float64)
         power, turn = np.linalg.eigh(wide.T @ wide)
         power = np.maximum(power[::-1], power[-1] * 1e-11)
         basis = (wide @ (turn[:, ::-1] / np.sqrt(power))).astype(np.float32)
     energy = np.sqrt(power[:count])  # squared singular values; weak directions are noisier
     shrunk = basis[:, :count] * np.sqrt(energy / (energy + np.median(energy)))
+    if few_people:
+        shrunk = table @ (shrunk / np.sqrt(energy)).astype(np.float32)
     return np.ascontiguousarray(shrunk, np.float32)

@@ -9,8 +9,8 @@ import numpy as np
 
 from tastemix import simd
 from tastemix.arrays import Floats, Ints
-from tastemix.jit import kernel
-from tastemix.simd import at, load, maximum, splat, store
+from tastemix.jit import inline, kernel, summing_kernel
+from tastemix.simd import Vector, at, load, maximum, splat, store
 
 _PANEL_BYTES = 256  # four vectors
 
@@ -29,10 +29,14 @@ class Table:
 
     def mix(self, odds: Floats, floor: float = -np.inf) -> Floats:
         """max(odds @ matrix, floor), as (people, items)."""
+        return self.mix_padded(odds, floor)[:, : self.items]
+
+    def mix_padded(self, odds: Floats, floor: float) -> Floats:
+        """`mix`, with spare columns that keep it contiguous."""
         number = self._panels.dtype.type
-        out = np.empty((len(odds), self._width), number)
+        out = simd.empty(len(odds), self._width, number)
         _mix(np.ascontiguousarray(odds, number), self._panels, number(0), number(floor), out)
-        return out[:, : self.items]
+        return out
 
 
 def sum_rows(bounds: Ints, item: Ints, weight: Floats, rows: Floats) -> Floats:
@@ -42,30 +46,79 @@ def sum_rows(bounds: Ints, item: Ints, weight: Floats, rows: Floats) -> Floats:
     return out
 
 
+def there_and_back(table: Any, basis: Floats) -> Floats:
+    """table.T @ table @ basis for compressed rows, holding nothing as long as the table."""
+    out, work = np.zeros_like(basis), np.empty(basis.shape[1], np.float32)
+    bounds, column = table.indptr.astype(np.int64), table.indices.astype(np.int32)
+    _there_and_back(bounds, column, table.data, basis, work, out)
+    return out
+
+
+def dots(of_people: Floats, of_items: Floats, person: Ints, item: Ints) -> Floats:
+    """of_people @ of_items.T, only at some pairs."""
+    out = np.empty(len(person), np.float32)
+    _dots(of_people, of_items, person.astype(np.int32), item.astype(np.int32), out)
+    return out
+
+
 @kernel
 def _mix(odds: Floats, panels: Floats, zero: Any, floor: Any, out: Floats) -> None:
+    """Two people go at once, so that no sum waits for its last step."""
     terms, width = odds.shape[1], panels.shape[1]
     lanes = width // 4
     for panel in range(out.shape[1] // width):
-        for person in range(len(odds)):
-            a = b = c = d = splat(zero)
+        for one in range(0, len(odds), 2):
+            other = min(one + 1, len(odds) - 1)
+            ones = others = splat(zero), splat(zero), splat(zero), splat(zero)
             for term in range(terms):
-                part, row = odds[person, term], panel * terms + term
-                a += part * load(panels, row, 0)
-                b += part * load(panels, row, lanes)
-                c += part * load(panels, row, 2 * lanes)
-                d += part * load(panels, row, 3 * lanes)
-            first = panel * width
-            store(out, person, first, maximum(a, floor))
-            store(out, person, first + lanes, maximum(b, floor))
-            store(out, person, first + 2 * lanes, maximum(c, floor))
-            store(out, person, first + 3 * lanes, maximum(d, floor))
+                ones = _plus(ones, odds[one, term], panels, panel * terms + term)
+                others = _plus(others, odds[other, term], panels, panel * terms + term)
+            for k in range(4):
+                store(out, one, panel * width + k * lanes, maximum(ones[k], floor))
+                store(out, other, panel * width + k * lanes, maximum(others[k], floor))
+
+
+@inline
+def _plus(sums: Vector, part: float, panels: Floats, row: int) -> Vector:
+    lanes = panels.shape[1] // 4
+    return (
+        sums[0] + part * load(panels, row, 0),
+        sums[1] + part * load(panels, row, lanes),
+        sums[2] + part * load(panels, row, 2 * lanes),
+        sums[3] + part * load(panels, row, 3 * lanes),
+    )
 
 
 @kernel
 def _sum_rows(bounds: Ints, item: Ints, weight: Floats, rows: Floats, out: Floats) -> None:
     for person in range(len(out)):
         for cell in range(bounds[person], bounds[person + 1]):
-            part, row = weight[cell], at(item, cell)
-            for column in range(rows.shape[1]):
-                out[person, column] += part * rows[row, column]
+            _add(out[person], weight[cell], rows[at(item, cell)])
+
+
+@kernel
+def _there_and_back(
+    bounds: Ints, column: Ints, weight: Floats, basis: Floats, work: Floats, out: Floats
+) -> None:
+    for row in range(len(bounds) - 1):
+        for k in range(len(work)):
+            work[k] = 0
+        for cell in range(bounds[row], bounds[row + 1]):
+            _add(work, weight[cell], basis[at(column, cell)])
+        for cell in range(bounds[row], bounds[row + 1]):
+            _add(out[at(column, cell)], weight[cell], work)
+
+
+@inline
+def _add(total: Floats, part: float, row: Floats) -> None:
+    for k in range(len(total)):
+        total[k] += part * row[k]
+
+
+@summing_kernel
+def _dots(of_people: Floats, of_items: Floats, person: Ints, item: Ints, out: Floats) -> None:
+    for pair in range(len(out)):
+        left, right, total = of_people[at(person, pair)], of_items[at(item, pair)], np.float32(0)
+        for k in range(len(right)):
+            total += left[k] * right[k]
+        out[pair] = total

@@ -37,9 +37,8 @@ class Reasons:
     def goes_with(self, item: Ints) -> Ints:
         return self._items + item
 
-    def by_segment(self, membership: Floats, item: Ints) -> tuple[Ints, Floats]:
-        """For pairs of a person and an item: the segment that does most for it, and the lift."""
-        parts = self._lifts[item] * membership
-        segment = parts.argmax(axis=1)
+    def by_segment(self, membership: Floats, item: Ints) -> Ints:
+        """For pairs of a person and an item: the segment that does most for it."""
+        segment = (self._lifts[item] * membership).argmax(axis=1)
         liked = self._lifts[item, segment] > LIFT
-        return np.where(liked, self._SEGMENTS + segment, self.POPULAR), parts.sum(axis=1)
+        return np.where(liked, self._SEGMENTS + segment, self.POPULAR)

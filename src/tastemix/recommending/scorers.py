@@ -5,24 +5,15 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints, owners, run_bounds
+from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
 from tastemix.recommending.blend import Blend
-from tastemix.recommending.market import FAME, STEADY
+from tastemix.recommending.pairs import distinct, keys, unpacked
 from tastemix.recommending.products import Table
 from tastemix.recommending.reasons import Reasons
-from tastemix.recommending.signals import (
-    HABIT,
-    ITEM,
-    LIFTS,
-    LINK,
-    TREND,
-    WITH_FAME,
-    Signals,
-    within,
-)
+from tastemix.recommending.signals import NEAR_FLOOR, Signals, weighed
 
 _NOTABLE = 0.2  # the least rise in a log score that counts as a reason
 
@@ -33,9 +24,13 @@ class Had(NamedTuple):
     person: Ints
     item: Ints
 
+    def cells(self, rows: slice) -> slice:
+        """Those of a run of people."""
+        return slice(*self.person.searchsorted(np.array([rows.start, rows.stop], np.int32)))
+
     def of(self, rows: slice) -> tuple[Ints, Ints]:
         """As an index into the scores of a run of people."""
-        cells = within(self.person, rows)
+        cells = self.cells(rows)
         return self.person[cells] - rows.start, self.item[cells]
 
 
@@ -83,28 +78,10 @@ class ByTaste:
 
     def reasons(self, person: Ints, item: Ints) -> Ints:
         reasons, placed = self._tastes.reasons, self._placed
-        codes, _ = reasons.by_segment(placed.membership[person], item)
+        codes = reasons.by_segment(placed.membership[person], item)
         if placed.coefficients is not None:
             codes[codes == reasons.POPULAR] = reasons.OWN_TASTE
         return np.where(placed.evidence[person] > 0, codes, reasons.POPULAR)
-
-
-class Weights(NamedTuple):
-    """A row of the blend's weights, worked out for each item."""
-
-    taste: Floats
-    near: Floats
-    link: float
-    base: Floats  # all that the item's own traits add
-    trend: Floats  # the part of `base` that is due to lately
-    habit: Floats  # by term, not by item
-
-    @classmethod
-    def of(cls, row: Floats, signals: Signals) -> "Weights":
-        traits = signals.market.traits
-        taste, near = row[LIFTS, None] + row[WITH_FAME, None] * traits[FAME]
-        base, trend = _weighed(row[ITEM], signals.of_items), _weighed(row[TREND], traits[STEADY:])
-        return cls(taste, near, row[LINK], base, trend, row[HABIT])
 
 
 class Blended:
@@ -113,7 +90,7 @@ class Blended:
     def __init__(self, estimate: Estimate, blend: Blend, reasons: Reasons) -> None:
         self.clock, self.reasons = blend.clock, reasons
         self.signals = Signals(estimate, blend.market, float(blend.span))
-        self.weights = [[Weights.of(row, self.signals) for row in rows] for rows in blend.weights]
+        self.weights = [[self.signals.weights(row) for row in rows] for rows in blend.weights]
 
 
 class ByBlend:
@@ -125,52 +102,38 @@ class ByBlend:
         self._people = self._signals.people(data if timed else replace(data, time=None))
         self._new, self._again = blended.weights[int(timed)]
         own = self._people.habits
-        self._habits = _weighed(self._again.habit, own.terms) + self._again.base[own.item]
+        self._habits = weighed(self._again.habit, own.terms) + self._again.base[own.item]
         self.had = Had(own.person, own.item)
 
     def scores(self, rows: slice) -> Floats:
-        new, again, linked = self._new, self._again, self._people.linked
-        logs, near = self._signals.dense(self._people, rows)
-        had, links = self.had.of(rows), within(linked.person, rows)
+        logs, near = self._signals.all_log_lifts(self._people, rows)
+        again, had = self._again, self.had.of(rows)
         own = again.taste[had[1]] * logs[had] + again.near[had[1]] * near[had]
-        logs *= new.taste
-        near *= new.near
-        logs += near
-        logs += new.base
-        item = linked.item[links]
-        logs[linked.person[links] - rows.start, item] += new.link * linked.pull[links]
-        logs[had] = np.minimum(own + self._habits[within(self.had.person, rows)], 30)
-        return np.exp(logs, out=logs)
+        self._signals.as_if_new(self._people, rows, logs, near, self._new)
+        logs[had] = np.minimum(own + self._habits[self.had.cells(rows)], 30)
+        scores = logs[:, : len(again.base)]
+        return np.exp(scores, out=scores)
 
     def reasons(self, person: Ints, item: Ints) -> Ints:
         """The signal that raises the score most."""
-        reasons, people, new = self._reasons, self._people, self._new
-        segment, lift = reasons.by_segment(people.membership[person], item)
-        link = find(people.linked.person, people.linked.item, person, item)
-        pull, source = (np.append(column, 0)[link] for column in people.linked[2:])
-        near = self._signals.near(people, person, item)
-        alike = new.taste[item] * np.log(lift + 1e-9) + new.near[item] * near
+        reasons, signals, people, new = self._reasons, self._signals, self._people, self._new
+        segment = reasons.by_segment(people.membership[person], item)
+        taste, near = signals.log_lifts(people, person, item)
+        alike = new.taste[item] * taste + new.near[item] * (near - np.log(1 + NEAR_FLOOR))
         alike[np.diff(people.habits.bounds)[person] == 0] = 0
-        sizes = [np.full(len(item), _NOTABLE), alike, new.trend[item], new.link * pull]
+        link, linked = signals.link(people, person, item)
+        partner, partnered = signals.partner(people, person, item)
         # Segments and neighbours mostly agree, and then the segment is the plainer reason.
         segment[segment == reasons.POPULAR] = reasons.SIMILAR
-        codes: list[Any] = [reasons.POPULAR, segment, reasons.RISING, reasons.goes_with(source)]
+        causes: list[tuple[Floats, Any]] = [
+            (np.full(len(item), _NOTABLE), reasons.POPULAR),
+            (alike, segment),
+            (new.trend[item], reasons.RISING),
+            (new.link[item] * link, reasons.goes_with(linked)),
+            (new.partner[item] * np.maximum(partner, 0), reasons.goes_with(partnered)),
+        ]
+        sizes, codes = zip(*causes, strict=True)
         return np.choose(np.argmax(sizes, axis=0), codes)
-
-
-def find(people: Ints, items: Ints, person: Ints, item: Ints) -> Ints:
-    """Where each (person, item) is among pairs that are sorted by both, or -1."""
-    keys, wanted = (p.astype(np.int64) << 32 | i for p, i in ((people, items), (person, item)))
-    at = keys.searchsorted(wanted)
-    return np.where(np.append(keys, -1)[at] == wanted, at, -1)
-
-
-def _weighed(weights: Floats, rows: Floats) -> Floats:
-    """weights @ rows, rounded alike wherever a column stands."""
-    total = np.zeros(rows.shape[1], np.float32)
-    for weight, row in zip(weights, rows, strict=True):
-        total += weight * row
-    return total
 
 
 def _had(estimate: Estimate, data: Data) -> Had:
@@ -186,6 +149,4 @@ def _had(estimate: Estimate, data: Data) -> Had:
     if data.items is not estimate.items:  # with attributes, data keeps its own items
         item = estimate.items.match(data.items)[item]
         kept &= item >= 0
-    keys = np.sort(person[kept].astype(np.int64) << 32 | item[kept])
-    keys = keys[run_bounds(keys)[:-1]]
-    return Had(keys >> 32, keys.astype(np.int32))
+    return Had(*unpacked(distinct(keys(person[kept], item[kept]))))

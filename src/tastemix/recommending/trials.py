@@ -4,12 +4,11 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Purchases
-from tastemix.recommending.market import FAME
+from tastemix.recommending.pairs import distinct, find, keys, unpacked
 from tastemix.recommending.regression import Trials
-from tastemix.recommending.signals import Signals, within
+from tastemix.recommending.signals import TASTE, Signals
 
 _TRIALS = 600_000  # of each kind, new and bought before
-_BLOCK = 500_000
 
 
 def trials_of(
@@ -17,47 +16,43 @@ def trials_of(
 ) -> tuple[Trials, Trials]:
     """Samples of the items new to each person, the likelier the more often, and of their own."""
     people, items, count = signals.people(history), len(history.items), len(history.people)
-    own, linked = people.habits, people.linked
+    own, buyers = people.habits, signals.market.buyers
     bounds, wanted, counts = later.cells()
-    buyer = owners(bounds)
+    hits = keys(owners(bounds), wanted)
     chances = group_sums(bounds, np.minimum(counts, np.quantile(counts, 0.99)))
     # Heavy buyers bring more evidence, but everybody gets one list.
     voice = later.weight / np.sqrt(np.maximum(chances, 5))
-    voice *= chances.sum() / (voice @ chances)
-    buyers = signals.market.buyers
-    rate = buyers / buyers.sum() * np.float32(_TRIALS / count)
-    kept = rng.random(len(own.item)) < _TRIALS / max(len(own.item), 1)
+    voice = (voice * chances.sum() / (voice @ chances)).astype(np.float32)
 
-    def block(rows: slice) -> tuple[Trials, Trials]:
-        taste, near = signals.dense(people, rows)
-        pull, bought = np.zeros_like(taste), np.zeros(taste.shape, bool)
-        mine, links, buys = (within(p, rows) for p in (own.person, linked.person, buyer))
-        pull[linked.person[links] - rows.start, linked.item[links]] = linked.pull[links]
-        bought[buyer[buys] - rows.start, wanted[buys]] = True
-        odds = np.minimum(rate * np.exp(taste), 1)
-        drawn = (rng.random(taste.shape, np.float32) < odds) | (bought & (buyers > 0))
-        had = own.person[mine] - rows.start, own.item[mine]
-        drawn[had], pull[had] = False, 0  # links count only towards new items
-        cells = mine.start + np.flatnonzero(kept[mine])
+    def trials(person: Ints, item: Ints, pulls: Floats, habits: Floats) -> Trials:
+        lifts = signals.log_lifts(people, person, item)
+        terms = [lifts, lifts * signals.fame[item], pulls, signals.of_items[:, item], habits]
+        bought = find(hits, keys(person, item)) >= 0
+        offset = np.log(chances[person] / items).astype(np.float32)
+        return Trials(np.vstack(terms), bought, offset, voice[person], person, item)
 
-        def trials(row: Ints, item: Ints, habits: Floats) -> Trials:
-            person, at = row + rows.start, (row, item)
-            lifts, fame = np.array([taste[at], near[at]]), signals.market.traits[FAME, item]
-            terms = np.vstack([lifts, lifts * fame, pull[at], signals.of_items[:, item], habits])
-            offset, weight = np.log(chances[person] / items), voice[person].astype(np.float32)
-            return Trials(terms, bought[at], offset.astype(np.float32), weight, person, item)
+    cells = np.flatnonzero(rng.random(len(own.item)) < _TRIALS / max(len(own.item), 1))
+    no_pulls = np.zeros((2, len(cells)), np.float32)
+    again = trials(own.person[cells], own.item[cells], no_pulls, own.terms[:, cells])
 
-        row, item = np.divmod(np.flatnonzero(drawn), items)
-        again = trials(own.person[cells] - rows.start, own.item[cells], own.terms[:, cells])
-        new = trials(row, item, np.empty((0, len(row)), np.float32))
-        # Undo the sampling, then lean towards likely items, since lists are made of those.
-        weight = new.weight * odds[row, item] ** np.where(new.bought, 0.5, -0.5)
-        return new._replace(weight=weight.astype(np.float32)), again
+    rate = buyers / buyers.sum() * min(_TRIALS / count, 5 * items)
+    drawn = _drawn(people.membership, signals.lifts * rate[:, None], rng)
+    drawn = distinct(np.append(drawn, hits[buyers[wanted] > 0]))
+    person, item = unpacked(drawn[find(keys(own.person, own.item), drawn) < 0])
+    link, partner = (signal(people, person, item)[0] for signal in (signals.link, signals.partner))
+    pulls = np.array([link * signals.obscurity[item], partner])
+    new = trials(person, item, pulls, np.empty((0, len(item)), np.float32))
+    # Undo the sampling, then lean towards likely items, since lists are made of those.
+    odds = -np.expm1(-rate[item] * np.exp(new.signals[TASTE]))
+    lean = np.sqrt(odds) / np.where(new.bought, 1, odds)
+    return new._replace(weight=new.weight * lean), again
 
-    step = max(_BLOCK // items, 1)
-    blocks = [block(slice(first, first + step)) for first in range(0, count, step)]
-    new, again = (
-        Trials(*(np.concatenate(column, axis=-1) for column in zip(*kind, strict=True)))
-        for kind in zip(*blocks, strict=True)
-    )
-    return new, again
+
+def _drawn(membership: Floats, rates: Floats, rng: np.random.Generator) -> Ints:
+    """Keys of pairs, each a Poisson number of times with mean (membership @ rates.T)."""
+    drawn = []
+    for of_people, of_items in zip(membership.T, rates.T.astype(float), strict=True):
+        person = np.repeat(np.arange(len(of_people)), rng.poisson(of_people * of_items.sum()))
+        item = rng.choice(len(of_items), len(person), p=of_items / of_items.sum())
+        drawn.append(keys(person, item))
+    return np.concatenate(drawn)

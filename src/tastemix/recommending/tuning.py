@@ -19,7 +19,6 @@ from tastemix.recommending.trials import trials_of
 
 _MOST_LINES = 3_000_000
 _MOST_WORK = 2e8  # lines x segments, for the refit
-_MOST_SCORES = 4e8  # people x items that are scored for trials
 _MOST_JUDGES = 20_000
 _FEWEST_JUDGES = 30
 _HIDDEN = 0.15
@@ -38,8 +37,7 @@ def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
         seen, hidden = _thinned(data, _HIDDEN, rng)
     if len(judges := _judges(seen, hidden)) < _FEWEST_JUDGES or len(data.items) < 3:
         return None
-    most = int(np.clip(_MOST_SCORES / len(data.items), 200, _MOST_JUDGES))
-    judges = np.sort(rng.permutation(judges)[:most])
+    judges = np.sort(rng.permutation(judges)[:_MOST_JUDGES])
     span = float(end - start) or 1.0
 
     with Threads() as threads:
