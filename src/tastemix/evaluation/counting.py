@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Choices, Rankings
@@ -11,6 +10,7 @@ from tastemix.data.choices import BEST
 from tastemix.evaluation.splits import is_open
 from tastemix.fitted.predicting import within_tasks
 from tastemix.likelihoods.coding import Coding, described
+from tastemix.recommending.pairs import find, keys
 
 _BANDS = 8  # into which a numeric attribute is cut
 
@@ -57,12 +57,14 @@ class Counts:
             if history is not None and past is not None:
                 won, due = _own_wins(tasks, band, history, _band(past[position], edge))
                 own = (won + imaginary * ratio) / (due + imaginary)
-            logs.append(np.log(np.column_stack([ratio, own])))
-        utility = np.sum(logs, axis=0)
+            logs.append(np.log([ratio, own]))
+        utility = sum(logs[1:], logs[0])
         if self.coding is not None and tasks.none is not None:
-            utility -= (len(logs) - 1) * logs[-1]  # every column tells "none" apart: count it once
-        chance = within_tasks(utility, tasks.entry_bounds)
-        return chance[:, 0], chance[:, 1]
+            # Every column tells "none" apart: count it once.
+            utility = utility - (len(logs) - 1) * logs[-1]
+        return within_tasks(utility[0], tasks.entry_bounds), within_tasks(
+            utility[1], tasks.entry_bounds
+        )
 
 
 def _columns(data: Rankings | Choices, coding: Coding | None) -> list[Floats | Ints]:
@@ -80,6 +82,8 @@ def _edges(column: Floats | Ints, numeric: bool) -> Floats:
 
 
 def _band(column: Floats | Ints, edges: Floats) -> Ints:
+    if column.dtype.kind == "i":  # items, which are quicker to look up than to search for
+        return _band(np.arange(column.max(initial=0) + 1.0), edges)[column.astype(np.intp)]
     return np.minimum(np.searchsorted(edges, column), len(edges) - 1)
 
 
@@ -98,16 +102,11 @@ def _own_wins(
     tasks: Rankings | Choices, band: Ints, history: Rankings | Choices, past_band: Ints
 ) -> tuple[Floats, Floats]:
     """For each entry of `tasks`, what its person's history won and was due in the same band."""
-    won, due = _wins(history)
-    past = {"person": owners(history.person_bounds), "band": past_band, "won": won, "due": due}
-    person = history.people.find(tasks.people.values)[owners(tasks.person_bounds)]
-    found = pl.DataFrame({"person": person, "band": band}).join(
-        pl.DataFrame(past).group_by("person", "band").sum(),
-        on=["person", "band"],
-        how="left",
-        maintain_order="left",
-    )
-    won, due = (found[name].fill_null(0).to_numpy() for name in ("won", "due"))
+    cells, cell = np.unique(keys(owners(history.person_bounds), past_band), return_inverse=True)
+    won, due = (np.append(np.bincount(cell, values), 0) for values in _wins(history))
+    person, sizes = history.people.find(tasks.people.values), np.diff(tasks.person_bounds)
+    found = find(cells, keys(np.repeat(person, sizes), band))
     if is_open(history):
-        due = np.diff(history.task_bounds)[person] / len(history.items) * (person >= 0)
-    return won, due
+        evenly = np.diff(history.task_bounds)[person] / len(history.items) * (person >= 0)
+        return won[found], np.repeat(evenly, sizes)
+    return won[found], due[found]

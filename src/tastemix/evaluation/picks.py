@@ -16,6 +16,7 @@ from tastemix.evaluation.splits import is_open
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks, first_picks
 from tastemix.fitted.scoring import conform
+from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods.coding import described
 
 
@@ -28,21 +29,23 @@ def score_picks(
     """With `places`, each held ranking goes on from the one in `training`."""
     held = _known(estimates[MODEL], held)
     held, counts = held.take(np.flatnonzero(np.diff(held.task_bounds))), Counts.of(training)
-    sums = np.zeros((2, len(METHODS), len(held.people)))
-    count = np.zeros(len(held.people))
-    for people in blocks(held, len(held.items) if is_open(held) else 1):
+
+    def score(people: Ints) -> tuple[Floats, Ints]:
         block = held.take(people)
         row = training.people.find(block.people.values)
         history = training.take(row[row >= 0]) if (row >= 0).any() else None
         tasks, picked = _offers(block, history if places else None)
-        if not picked.any():
-            continue
-        chances = {name: first_picks(fit, tasks, history) for name, fit in estimates.items()}
-        chances[POPULAR], chances[OWN] = counts.chances(tasks, history)
-        for position, method in enumerate(METHODS):
-            by_task = _judged(chances[method], picked, tasks.entry_bounds)
-            sums[:, position, people] = group_sums(tasks.task_bounds, by_task).T
-        count[people] = np.diff(tasks.task_bounds)
+        sums = np.zeros((2, len(METHODS), len(people)))
+        if picked.any():
+            chances = {name: first_picks(fit, tasks, history) for name, fit in estimates.items()}
+            chances[POPULAR], chances[OWN] = counts.chances(tasks, history)
+            for position, method in enumerate(METHODS):
+                by_task = _judged(chances[method], picked, tasks.entry_bounds)
+                sums[:, position] = group_sums(tasks.task_bounds, by_task).T
+        return sums, np.diff(tasks.task_bounds)
+
+    runs = list(blocks(held, 2 * len(held.items) if is_open(held) else 2))
+    sums, count = (np.concatenate(p, axis=-1) for p in zip(*on_all_cores(score, runs), strict=True))
     target = "next place" if places else "first pick"
     return [
         Scores(target, metric, dict(zip(METHODS, values, strict=True)), count, held.weight)
@@ -88,6 +91,13 @@ def _offers(
 
 def _judged(chance: Floats, picked: Bools, bounds: Ints) -> Floats:
     """(tasks, 2): the hit, shared out where the likeliest are level, and the log loss."""
-    top = chance >= np.maximum.reduceat(chance, bounds[:-1])[owners(bounds)] * (1 - 1e-12)
-    hit = group_sums(bounds, top & picked) / group_sums(bounds, top)
-    return np.column_stack([hit, -np.log(np.maximum(group_sums(bounds, chance * picked), 1e-300))])
+    highest = np.maximum.reduceat(chance, bounds[:-1]) * (1 - 1e-12)
+    tops, picks = (
+        np.flatnonzero(chance >= np.repeat(highest, np.diff(bounds))),
+        np.flatnonzero(picked),
+    )
+    among_tops, among_picks = tops.searchsorted(bounds), picks.searchsorted(bounds)
+    hit = group_sums(among_tops, picked[tops]) / np.diff(among_tops)
+    return np.column_stack(
+        [hit, -np.log(np.maximum(group_sums(among_picks, chance[picks]), 1e-300))]
+    )
