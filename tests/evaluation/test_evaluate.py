@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from distributed import LocalCluster
 from polars.testing import assert_frame_equal
 
 import tastemix as tm
@@ -246,6 +247,26 @@ def test_the_command_prints_the_same_table(choices, tmp_path):
     )
     assert [row["value"] for row in json.loads(done.stdout)] == table["value"].to_list()
     assert "Holding out each person's last 1 task" in done.stderr
+
+
+def test_the_command_resumes_from_a_checkpoint_and_runs_on_a_cluster(
+    choices, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    choices.write_csv("picks.csv")
+
+    def printed(*flags):
+        assert run(["evaluate", "choices", "picks.csv", "--segments=2", "--starts=1", *flags]) == 0
+        return capsys.readouterr().out
+
+    expected = printed("--checkpoint=saved")
+    assert list(tmp_path.glob("saved/climb-*"))
+    assert printed("--checkpoint=saved") == expected
+    local = {"host": "127.0.0.1", "protocol": "tcp", "worker_dashboard_address": "127.0.0.1:0"}
+    local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=False, **local) as cluster:
+        assert printed(f"--cluster={cluster.scheduler_address}") == expected
+        assert cluster.scheduler.n_tasks > 0
 
 
 def test_a_mistyped_kind_is_not_taken_for_a_model(capsys):

@@ -7,12 +7,14 @@ from typing import Any
 import polars as pl
 
 from tastemix.api.fitting import Fit, fit, load
+from tastemix.api.progress import tracking
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed, notify
 from tastemix.evaluation import intervals
 from tastemix.evaluation.lists import score_lists
 from tastemix.evaluation.picks import score_picks
-from tastemix.evaluation.splits import split
+from tastemix.evaluation.splits import Split, split
+from tastemix.inference.executors import Threads
 from tastemix.learning.options import Options, whole
 
 MOST_PLACES = 1_000
@@ -55,20 +57,27 @@ def evaluate(
     n, seed = whole("n", n, 1, MOST_PLACES), whole("seed", options.get("seed", 0), 0, 2**63)
     last = None if last is None else whole("last", last, 1, 10**9)
 
-    training, held, what, places = split(data, last, seed)
-    notify(f"Holding out {what}, and fitting to {training.describe()}.")
+    parts = split(data, last, seed)
+    notify(f"Holding out {parts.what}, and fitting to {parts.training.describe()}.")
     plain = {name: options[name] for name in _FOR_BOTH_FITS if name in options}
     fits = {
-        intervals.MODEL: fit(training, **options),
-        intervals.ONE_SEGMENT: fit(training, 1, **plain),
+        intervals.MODEL: fit(parts.training, **options),
+        intervals.ONE_SEGMENT: fit(parts.training, 1, **plain),
     }
-    if isinstance(training, Purchases) or isinstance(held, Purchases):
-        assert isinstance(training, Purchases) and isinstance(held, Purchases)  # noqa: PT018
+    with Threads(options.get("threads")), tracking(options.get("progress")) as tracker:
+        tracker.listener(f"Scoring {parts.what}")
+        return intervals.table(_scores(fits, parts, n), parts.what)
+
+
+def _scores(fits: dict[str, Fit], parts: Split, n: int) -> list[intervals.Scores]:
+    training, held = parts.training, parts.held
+    if isinstance(training, Purchases):
+        assert isinstance(held, Purchases)
         lists = {method: fitted._recommender.both_lists for method, fitted in fits.items()}
-        scores = score_lists(lists, training, held, n)
-    else:
-        scores = score_picks({k: v.estimate for k, v in fits.items()}, training, held, places)
-    return intervals.table(scores, what)
+        return score_lists(lists, training, held, n)
+    assert not isinstance(held, Purchases)
+    estimates = {method: fitted.estimate for method, fitted in fits.items()}
+    return score_picks(estimates, training, held, parts.places)
 
 
 def _is_path(value: object) -> bool:

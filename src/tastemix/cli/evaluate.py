@@ -1,18 +1,26 @@
 """tastemix evaluate."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 import tastemix as tm
-from tastemix.cli.fitting import FitFlags
+from tastemix.cli.fitting import FitFlags, RunFlags
 from tastemix.cli.models import read_for, side_files
 from tastemix.cli.output import PRINT, Output
 from tastemix.cli.reading import AnyFlags, read
 from tastemix.errors import InputError
 
 _KINDS = ("rankings", "choices", "purchases")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FreshRunFlags(RunFlags):
+    """Where the fit runs. It cannot start from a model, which may have seen the held-out part."""
+
+    start: Annotated[Path | None, Parameter(show=False)] = None
 
 
 def evaluate(
@@ -23,6 +31,7 @@ def evaluate(
     last: int | None = None,
     n: Annotated[int, Parameter(name="-n")] = 10,
     fitting: FitFlags | None = None,
+    running: FreshRunFlags | None = None,
     output: Output = PRINT,
     reading: AnyFlags | None = None,
 ) -> None:
@@ -49,9 +58,11 @@ def evaluate(
         raise InputError(f"{what!r} is not rankings, choices, purchases or a model file.")
     output.guard(what, file, *side_files(reading))
     options = (fitting or FitFlags()).options()
-    if what in _KINDS:
-        like, data = None, read(what, file, reading.options() if reading else {})
-    else:
-        like = tm.load(what)
-        data = read_for(like, file, reading)
-    output.emit(tm.evaluate(data, like, last=last, n=n, **options))
+    like = None if what in _KINDS else tm.load(what)
+    with (running or FreshRunFlags()).connected() as where:
+        if like is None:
+            data = read(what, file, reading.options() if reading else {})
+        else:
+            data = read_for(like, file, reading)
+        table = tm.evaluate(data, like, last=last, n=n, **options, **where)
+    output.emit(table)

@@ -67,8 +67,8 @@ def _entries(request: History) -> list[Any]:
 
 def _rehearsals(fit: Fit) -> list[list[Any]]:
     """Histories that load or compile each kernel that a request can need."""
-    ids = [i if isinstance(i, int) else str(i) for i in fit.estimate.items.values.head(4)]
-    coding = fit.estimate.design.coding
+    everything = [i if isinstance(i, int) else str(i) for i in fit.estimate.items.values]
+    ids, coding = everything[:4], fit.estimate.design.coding
     if fit.kind == Purchases.kind:
         return [ids, [{"item": item, "quantity": "1", "time": "2020-01-01"} for item in ids]]
     if coding is not None:
@@ -78,14 +78,14 @@ def _rehearsals(fit: Fit) -> list[list[Any]]:
         return [[plain | {"item": i, answer: 1 if i == ids[0] else None} for i in ids]]
     if fit.kind == Choices.kind:
         return [[{"item": item, "chosen": int(item == ids[0])} for item in ids]]
-    everything = [i if isinstance(i, int) else str(i) for i in fit.estimate.items.values]
     return [[everything[:2], *everything[2:]]]
 
 
 @contextmanager
 def _answering() -> Iterator[list[str]]:
     """Collect this request's notices, and turn bad input into a refusal."""
-    token = _notes.set(notes := [])  # type: ignore[var-annotated]
+    notes: list[str] = []
+    token = _notes.set(notes)
     try:
         yield notes
     except InputError as error:
