@@ -1,4 +1,7 @@
-"""For each item, the few others that its buyers take more often than chance would have it."""
+"""For each item, the few others that its buyers take more often than chance would have it.
+
+`baskets` is a sparse table of people x items, with 1 for each item that a person bought.
+"""
 
 from typing import Any
 
@@ -41,16 +44,17 @@ def learn_partners(baskets: Any, voice: Floats) -> tuple[Ints, Floats]:
     (EASE, Steck 2019). Most coefficients are noise, so an item keeps its largest, less the next.
     """
     sellers = np.sort(np.argsort(-(voice @ baskets), kind="stable")[:_BEST_SELLERS])
-    rows, voice = _affordable(baskets[:, sellers], voice)
-    together = (rows.T @ (rows * voice[:, None])).toarray()
+    rows, voice = _affordable(baskets[:, sellers].sorted_indices(), voice)
+    sums = np.zeros((len(sellers), len(sellers), 2))
+    _sum_pairs(*_ragged(rows), voice, sums)
+    buyers, together = (half + np.tril(half, -1).T for half in np.moveaxis(sums, 2, 0))
     precision = np.linalg.inv(together + _RIDGE * np.eye(len(sellers)))
     effects = -precision / np.diag(precision)
     source, place, target = filled(best(effects, LINKS + 1))
     strength, noise = effects[source, target], np.zeros(len(sellers))
     noise[source[place == LINKS]] = strength[place == LINKS]
-    columns = rows.tocsc()
     strength -= noise[source]
-    kept = (strength > 0) & ((columns[:, source] * columns[:, target]).sum(0) >= _FEWEST_BUYERS)
+    kept = (strength > 0) & (buyers[source, target] >= _FEWEST_BUYERS)
     return _table(baskets.shape[1], sellers[source[kept]], sellers[target[kept]], strength[kept])
 
 
@@ -72,6 +76,18 @@ def _table(items: int, source: Ints, target: Ints, strength: Floats) -> tuple[In
 
 def _ragged(table: Any) -> tuple[Ints, Ints]:
     return table.indptr.astype(np.int32), table.indices.astype(np.int32)
+
+
+@kernel
+def _sum_pairs(bounds: Ints, bought: Ints, voice: Floats, sums: Floats) -> None:
+    """The lower triangle of the buyers of each two items: counted, and weighted."""
+    for person in range(len(voice)):
+        for cell in range(bounds[person], bounds[person + 1]):
+            row = sums[at(bought, cell)]
+            for earlier in range(bounds[person], cell + 1):
+                other = np.uint64(at(bought, earlier))
+                row[other, 0] += 1
+                row[other, 1] += voice[person]
 
 
 @kernel

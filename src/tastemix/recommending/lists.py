@@ -26,7 +26,6 @@ from tastemix.recommending.stock import named
 
 MOST_N = 1_000_000_000
 _SCORES = 600_000  # people x items held at once
-_FEWEST_PEOPLE = 16  # in a block, which has to read all of the model
 _ROWS = 2_000_000  # rows x segments in a part
 _ENTRIES = 100_000  # in a part
 _SHORT = 4  # lines; longer histories are too rarely equal to look for twins
@@ -105,7 +104,9 @@ class Recommender:
         return (data.take(np.arange(*ends)) for ends in pairwise(cuts))
 
     def _blocks(self, data: Data) -> Iterator[slice]:
-        step = max(_SCORES // len(self._usual), _FEWEST_PEOPLE)
+        room = _SCORES / len(self._usual)
+        # Every block reads the whole model, so over a vast catalogue it takes more room.
+        step = int(max(room, min(8 * room, 16), 1))
         return (slice(first, first + step) for first in range(0, max(len(data.people), 1), step))
 
     def _scored(self, data: Data, onwards: bool) -> Scored:

@@ -29,7 +29,7 @@ class Market(NamedTuple):
     bonds: Floats  # their strengths
 
 
-def learn_market(data: Purchases, usual: Floats, span: float, rng: np.random.Generator) -> Market:
+def learn_market(data: Purchases, usual: Floats, rng: np.random.Generator, span: float) -> Market:
     """`usual` is each item's share of purchases under the model."""
     from scipy import sparse
 

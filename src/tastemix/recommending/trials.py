@@ -12,7 +12,7 @@ _TRIALS = 600_000  # of each kind, new and bought before
 
 
 def trials_of(
-    signals: Signals, history: Purchases, later: Purchases, rng: np.random.Generator
+    signals: Signals, later: Purchases, history: Purchases, rng: np.random.Generator
 ) -> tuple[Trials, Trials]:
     """Samples of the items new to each person, the likelier the more often, and of their own."""
     people, items, count = signals.people(history), len(history.items), len(history.people)
@@ -36,7 +36,7 @@ def trials_of(
     again = trials(own.person[cells], own.item[cells], no_pulls, own.terms[:, cells])
 
     rate = buyers / buyers.sum() * min(_TRIALS / count, 5 * items)
-    drawn = _drawn(people.membership, signals.lifts * rate[:, None], rng)
+    drawn = _drawn(people.membership, signals.lifts, rate.astype(float), rng)
     drawn = distinct(np.append(drawn, hits[buyers[wanted] > 0]))
     person, item = unpacked(drawn[find(keys(own.person, own.item), drawn) < 0])
     link, partner = (signal(people, person, item)[0] for signal in (signals.link, signals.partner))
@@ -48,10 +48,11 @@ def trials_of(
     return new._replace(weight=new.weight * lean), again
 
 
-def _drawn(membership: Floats, rates: Floats, rng: np.random.Generator) -> Ints:
-    """Keys of pairs, each a Poisson number of times with mean (membership @ rates.T)."""
+def _drawn(membership: Floats, lifts: Floats, rate: Floats, rng: np.random.Generator) -> Ints:
+    """Keys of pairs, each a Poisson number of times with mean rate x membership @ lifts.T."""
     drawn = []
-    for of_people, of_items in zip(membership.T, rates.T.astype(float), strict=True):
+    for of_people, lift in zip(membership.T, lifts.T, strict=True):
+        of_items = rate * lift
         person = np.repeat(np.arange(len(of_people)), rng.poisson(of_people * of_items.sum()))
         item = rng.choice(len(of_items), len(person), p=of_items / of_items.sum())
         drawn.append(keys(person, item))

@@ -43,18 +43,14 @@ def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
     with Threads() as threads:
         # The model has seen the hidden lines, and would take the credit for knowing them.
         earlier = _refitted(estimate, seen, Driver(threads))
-        logs = [(earlier, seen, rng.spawn(1)[0]), (estimate, data, rng.spawn(1)[0])]
-        past, present = threads.map(
-            lambda log: learn_market(log[1], log[0].usual, span, log[2]), logs
-        )
+        logs = zip((seen, data), (earlier.usual, estimate.usual), rng.spawn(2), strict=True)
+        past, present = threads.map(lambda log: learn_market(*log, span), logs)
         signals, later = Signals(earlier, past, span), hidden.take(judges)
         history = _some_cut_short(seen.take(judges), rng)
         views = [replace(history, time=None)] + [history] * (data.time is not None)
+        jobs = list(zip(views, rng.spawn(len(views)), strict=True))
         results = list(
-            threads.map(
-                lambda job: [weigh(trials) for trials in trials_of(signals, job[0], later, job[1])],
-                list(zip(views, rng.spawn(len(views)), strict=True)),
-            )
+            threads.map(lambda job: [*map(weigh, trials_of(signals, later, *job))], jobs)
         )
     if not any(better for view in results for _, better in view):
         return None
