@@ -48,6 +48,13 @@ def group_sums(bounds: Ints, values: NDArray[Any]) -> NDArray[Any]:
     return sums
 
 
+def top(scores: Floats, count: int) -> Ints:
+    """The positions of the highest scores, in order, without sorting the rest."""
+    least = np.partition(scores, -count)[-count] if 0 < count < len(scores) else -np.inf
+    few = np.flatnonzero(scores >= least)
+    return few[np.argsort(-scores[few], kind="stable")[:count]]
+
+
 def run_bounds(*keys: NDArray[Any]) -> Ints:
     """The bounds of the runs over which no key changes."""
     changes = np.zeros(len(keys[0]) + 1, bool)

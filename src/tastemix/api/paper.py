@@ -17,6 +17,7 @@ from tastemix.inference.executors import Threads
 from tastemix.learning import comparability, neighbors
 from tastemix.learning.options import Options, whole
 from tastemix.learning.problem import Problem
+from tastemix.likelihoods.packing import of_draws
 from tastemix.paper import graph, matrices
 from tastemix.paper.lower_bound import parity_orders
 from tastemix.paper.samples import Nodes, one_each
@@ -128,7 +129,7 @@ def rank_centrality(
         )
     options = Options.checked(data, method=_METHOD, second_stage="rank-centrality", prior=prior)
     problem = Problem.of(data, options, Driver(Threads(1)))
-    notes = comparability.check(problem.packed.shards, data.items, problem.prior)  # type: ignore[arg-type]
+    notes = comparability.check(of_draws(problem.packed.shards), data.items, problem.prior)
     log_weights, settled = neighbors.taste(problem)
     for note in notes if settled else [*notes, neighbors.UNSETTLED]:
         notify(note)

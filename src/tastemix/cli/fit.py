@@ -104,6 +104,7 @@ def _fit(
     running: RunFlags,
     results: Results | None,
 ) -> None:
+    from tastemix.api.progress import tracking
     from tastemix.api.reporting import is_workbook
     from tastemix.fitted.summary import as_values
 
@@ -118,7 +119,9 @@ def _fit(
         data = read(kind, file, how)
         fitted = tm.fit(data, **options, **where)
     if results.output:
-        fitted.save(results.output)
+        with tracking(options.get("progress")) as tracker:
+            tracker.listener("Learning the recommender" if kind == "purchases" else "Saving")
+            fitted.save(results.output)
     if results.json:
         print_json(as_values(fitted.estimate))
     else:

@@ -45,6 +45,13 @@ class Purchases(Population):
         bounds, lines = take_groups(self.line_bounds, people)
         return replace(self, line_bounds=bounds, **self._people_at(people), **self._lines_at(lines))
 
+    def thinned(self, chance: float, rng: np.random.Generator) -> tuple[Self, Self]:
+        """Move each purchase with this chance. Returns those that stayed, and those that moved."""
+        whole = np.ceil(self.count).astype(np.int64)
+        moved = (rng.binomial(whole, chance) / whole).astype(np.float32)
+        stayed, gone = (replace(self, count=self.count * p).keep(p > 0) for p in (1 - moved, moved))
+        return stayed, gone
+
     def to_frame(self) -> pl.DataFrame:
         columns = {
             "person": self.people.take(owners(self.line_bounds)),

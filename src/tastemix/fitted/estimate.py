@@ -80,8 +80,9 @@ class Estimate:
     def item_names(self) -> list[str]:
         """Each item as a reader would want to see it."""
         ids = self.items.values.cast(pl.String)
-        named = self.catalogue is not None and "name" in self.catalogue
-        return (self.catalogue["name"].cast(pl.String).fill_null(ids) if named else ids).to_list()  # type: ignore[index]
+        if self.catalogue is None or "name" not in self.catalogue:
+            return ids.to_list()
+        return self.catalogue["name"].cast(pl.String).fill_null(ids).to_list()
 
     @cached_property
     def recipe(self) -> Model:

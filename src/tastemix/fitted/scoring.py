@@ -30,6 +30,16 @@ class Placed(NamedTuple):
     evidence: Floats  # their picks among the model's items
     coefficients: Floats | None = None  # where people have tastes of their own
 
+    def table(self, people: pl.Series) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "person": people,
+                "segment": self.membership.argmax(axis=1) + 1,
+                **{f"p{k}": column for k, column in enumerate(self.membership.T, 1)},
+                "evidence": self.evidence.round().astype(np.int64),
+            }
+        )
+
 
 def conform(estimate: Estimate, data: Some, *, quiet: bool = False) -> Some:
     """The data in the model's terms. Entries of items that it does not know are dropped."""
@@ -105,14 +115,14 @@ def packed_as(design: Design, data: Data) -> Packed:
 
 def place(estimate: Estimate, data: Data) -> Placed:
     """Each person of conformed data."""
-    shards, rows = packed_for(estimate, data)
+    shards, rows = packed = packed_for(estimate, data)
     posteriors = list(on_all_cores(partial(estimate.recipe.infer, estimate.prepared), shards))
     membership, log_likelihood, coefficients = (
         None if parts[0] is None else np.concatenate(parts)[rows]
         for parts in zip(*posteriors, strict=True)
     )
     assert membership is not None and log_likelihood is not None  # noqa: PT018
-    evidence = np.concatenate([shard.evidence for shard in shards])[rows]
+    evidence = packed.column("evidence")[rows]
     if estimate.parameters.slopes is None:
         membership[evidence == 0] = estimate.parameters.shares
     return Placed(membership, log_likelihood, evidence, coefficients)
@@ -120,15 +130,7 @@ def place(estimate: Estimate, data: Data) -> Placed:
 
 def assignments(estimate: Estimate, data: Data) -> pl.DataFrame:
     """person, segment, p1 ... pK, evidence."""
-    placed = place(estimate, data)
-    return pl.DataFrame(
-        {
-            "person": data.people.values,
-            "segment": placed.membership.argmax(axis=1) + 1,
-            **{f"p{k}": column for k, column in enumerate(placed.membership.T, 1)},
-            "evidence": placed.evidence.round().astype(np.int64),
-        }
-    )
+    return place(estimate, data).table(data.people.values)
 
 
 def log_likelihood(estimate: Estimate, data: Data) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted.estimate import Estimate
 
 
@@ -45,7 +45,7 @@ def lift(estimate: Estimate) -> Floats:
 
 def favourites(estimate: Estimate, count: int) -> list[Ints]:
     """Each segment's heaviest items."""
-    return [_top(weights, count) for weights in estimate.weights]
+    return [top(weights, count) for weights in estimate.weights]
 
 
 def distinctive(estimate: Estimate, count: int) -> list[Ints]:
@@ -55,9 +55,5 @@ def distinctive(estimate: Estimate, count: int) -> list[Ints]:
     """
     lifts = lift(estimate)
     scores = np.sqrt(estimate.weights) * np.log(np.maximum(lifts, 1))
-    tops = [_top(score, count) for score in scores]
-    return [top[ratio[top] > 1.1] for top, ratio in zip(tops, lifts, strict=True)]
-
-
-def _top(scores: Floats, count: int) -> Ints:
-    return np.argsort(-scores, kind="stable")[:count]
+    tops = [top(score, count) for score in scores]
+    return [some[ratio[some] > 1.1] for some, ratio in zip(tops, lifts, strict=True)]

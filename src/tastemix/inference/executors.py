@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache, partial
+from itertools import chain, islice
 from typing import Any, Protocol, Self, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -72,13 +73,14 @@ class Threads:
         return jobs > 1 and is_small(shards)
 
 
-def on_all_cores(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+def on_all_cores(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
     """`map`, on a pool of its own unless there is only one job."""
-    if len(jobs) == 1:
-        yield function(jobs[0])
+    first = list(islice(rest := iter(jobs), 2))
+    if len(first) == 1:
+        yield function(first[0])
         return
     with Threads() as threads:
-        yield from threads.map(function, jobs)
+        yield from threads.map(function, chain(first, rest))
 
 
 def is_small(shards: Sequence[Shard]) -> bool:

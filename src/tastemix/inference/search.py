@@ -1,7 +1,7 @@
 """Finding the best of many optima: race random starts, then try to better the winner by moves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -31,12 +31,12 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """One model on one data set. `centre` holds the coefficients of a single segment."""
+    """One model on one data set. `centre` gives the coefficients of a single segment."""
 
     driver: Driver
     model: Model
     shards: Sequence[Shard]
-    centre: Floats
+    centre: Callable[[], Floats]
     rng: np.random.Generator
 
     def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
@@ -50,7 +50,7 @@ class Search:
             starts = max(min(wanted, affordable), 1)
         theta = [model.theta(parameters) for parameters in given]
         if starts:
-            random = np.array([model.start(self.centre, self.rng) for _ in range(starts)])
+            random = np.array([model.start(self.centre(), self.rng) for _ in range(starts)])
             theta.extend(self._anneal(sample, random, 8))
         finished = self._race(sample, np.array(theta))
         if starts and model.segments > 2:

@@ -53,10 +53,7 @@ class Holdout:
 def halves(data: Data, rng: np.random.Generator) -> tuple[Data, Data]:
     """Split each person's purchases or tasks at random. The odd one goes to the second half."""
     if isinstance(data, Purchases):
-        first = rng.binomial(np.ceil(data.count).astype(np.int64), 0.5) / np.ceil(data.count)
-        counts = (data.count * part.astype(np.float32) for part in (first, 1 - first))
-        seen, hidden = (replace(data, count=count).keep(count > 0) for count in counts)
-        return seen, hidden
+        return data.thinned(0.5, rng)[::-1]
     person = owners(data.task_bounds)
     place = np.empty(len(person), np.int64)
     place[np.lexsort((rng.random(len(person)), person))] = np.arange(len(person))

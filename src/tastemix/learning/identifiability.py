@@ -9,7 +9,7 @@ from tastemix.data import Purchases
 from tastemix.errors import counted
 from tastemix.learning.options import MOST_SEGMENTS
 from tastemix.learning.problem import Problem
-from tastemix.likelihoods.packing import DrawShard
+from tastemix.likelihoods.packing import DrawShard, of_draws
 
 _ONE_PICK = (
     "one pick or one pair per person shows little more than the average taste. Collect longer "
@@ -46,7 +46,7 @@ def limit(problem: Problem) -> Limit:
             return Limit(1, _FEW_PURCHASES)
         tasks = picks
     elif problem.options.model == "shared":
-        if not any(map(_has_long_task, shards)):  # type: ignore[arg-type]
+        if not any(map(_has_long_task, of_draws(shards))):
             return Limit(1, _ONE_PICK_A_TASK)
         tasks = 1
     else:

@@ -13,6 +13,7 @@ from tastemix.learning import comparability, hierarchy, identifiability, neighbo
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
 from tastemix.learning.selection import MOST_BY_BIC, MOST_BY_HOLDOUT, Announce, select
+from tastemix.likelihoods.packing import of_draws
 
 _SHARED_PURCHASES = (
     "When every purchase draws its type with the same odds for everybody, the types add up to a "
@@ -35,7 +36,7 @@ def learn(
         notes.append(_SHARED_PURCHASES)
     problem = Problem.of(data, options, driver)
     if not isinstance(data, Purchases) and problem.design.coding is None:
-        notes += comparability.check(problem.packed.shards, data.items, problem.prior)  # type: ignore[arg-type]
+        notes += comparability.check(of_draws(problem.packed.shards), data.items, problem.prior)
 
     if problem.design.coding is not None and not problem.prior:
         comparability.check_separation(problem.pooled.theta[:-1], problem.design.coding.terms)

@@ -16,6 +16,7 @@ from tastemix.learning.options import MOST_SEGMENTS, Options
 from tastemix.learning.problem import Problem
 from tastemix.learning.selection import Seeds, Selected, only
 from tastemix.likelihoods.base import log_shares
+from tastemix.likelihoods.packing import of_draws
 from tastemix.models.base import Parameters
 from tastemix.paper import centrality
 from tastemix.paper.clustering import components, masses, numbered
@@ -182,7 +183,9 @@ def _second_stage(
 def taste(problem: Problem) -> tuple[Floats, bool]:
     """The log weights of one segment, by the method of `second_stage`, and whether they settled."""
     if problem.options.second_stage == "rank-centrality":
-        return centrality.stationary(problem.packed.shards, len(problem.data.items), problem.prior)  # type: ignore[arg-type]
+        return centrality.stationary(
+            of_draws(problem.packed.shards), len(problem.data.items), problem.prior
+        )
     found = problem.pooled
     return problem.likelihood.coefficients(found.theta[None, :-1])[0], found.converged
 

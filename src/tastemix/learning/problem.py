@@ -21,6 +21,7 @@ from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Likelihood, Packed
 from tastemix.likelihoods.coding import Coding, CollinearError, described, whitening
 from tastemix.likelihoods.covariates import Covariates
+from tastemix.likelihoods.packing import of_draws
 from tastemix.models import MODELS
 from tastemix.models.base import Model, Parameters
 from tastemix.models.covariates import CovariateMixture
@@ -63,25 +64,34 @@ class Problem:
     def of(cls, data: Data, options: Options, driver: Driver) -> "Problem":
         design = _design(data, options)
         try:
-            return cls._designed(data, options, driver, design)
+            return cls.designed(data, options, driver, design)
         except CollinearError as error:
             # Where the attributes already set "none" apart, it needs no term of its own.
             if design.none is None or design.coding is None or "none" not in error.terms:
                 raise
-            coding = Coding.of(described(data).drop("none"))  # type: ignore[arg-type]
-            return cls._designed(data, options, driver, replace(design, coding=coding))
+            assert not isinstance(data, Purchases)
+            coding = Coding.of(described(data).drop("none"))
+            return cls.designed(data, options, driver, replace(design, coding=coding))
 
     @classmethod
-    def _designed(cls, data: Data, options: Options, driver: Driver, design: Design) -> "Problem":
-        packed = packed_as(design, data)
-        if not sum(float(shard.weight @ shard.evidence) for shard in packed.shards):
+    def designed(
+        cls,
+        data: Data,
+        options: Options,
+        driver: Driver,
+        design: Design,
+        packed: Packed | None = None,
+    ) -> "Problem":
+        """The problem under a design that is already settled."""
+        packed = packed or packed_as(design, data)
+        if not packed.column("weight") @ packed.column("evidence"):
             raise InputError(
                 f"There is nothing to learn from in {data.source.name}: nobody picked one item "
                 f"over another. It holds {data.describe()}."
             )
         likelihood = likelihood_of(data.kind, len(data.items), design.coding)
         if design.coding is not None:
-            likelihood = AttributeLikelihood.whitened(packed.shards, design.coding.terms)  # type: ignore[arg-type]
+            likelihood = AttributeLikelihood.whitened(of_draws(packed.shards), design.coding.terms)
         return cls(data, options, driver, design, likelihood, packed)
 
     def on(self, data: Data) -> "Problem":
@@ -142,10 +152,12 @@ class Problem:
         self, segments: int, given: Sequence[Parameters] = (), starts: int | None = None
     ) -> Solution:
         """Search from random starts and `given` ones. `starts=0` only polishes the given."""
-        model, found = self.model(segments), self.pooled
-        if segments > 1 or type(model) is not Mixture:
+        model = self.model(segments)
+        if segments == 1 and type(model) is Mixture:
+            found = self.pooled
+        else:
             rng = np.random.default_rng([self.options.seed, segments])
-            search = Search(self.driver, model, self.packed.shards, self.centre, rng)
+            search = Search(self.driver, model, self.packed.shards, lambda: self.centre, rng)
             found = search.run(self.options.starts if starts is None else starts, given)
         return self.judge(model.parameters(found.theta))._replace(found=found)
 

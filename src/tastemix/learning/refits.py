@@ -10,7 +10,6 @@ from tastemix.fitted.scoring import packed_for
 from tastemix.inference.driver import Driver
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
-from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Packed
 
 
@@ -22,12 +21,10 @@ def problem_of(
     # A part of the people may have no finite optimum, and alphas per segment suit one count only.
     alpha = options.alpha if options.alpha and len(options.alpha) == 1 else None
     options = replace(options, prior=options.prior or None, alpha=alpha)
-    packed, likelihood = packed or packed_for(estimate, data), estimate.recipe.likelihood
-    if not any(shard.evidence.any() for shard in packed.shards):
+    packed = packed or packed_for(estimate, data)
+    if not packed.column("evidence").any():
         raise InputError(f"Nobody in {data.source.name} picked any of the model's items.")
-    if (coding := estimate.design.coding) is not None:
-        likelihood = AttributeLikelihood.whitened(packed.shards, coding.terms)  # type: ignore[arg-type]
-    return Problem(data, options, driver, estimate.design, likelihood, packed)
+    return Problem.designed(data, options, driver, estimate.design, packed)
 
 
 def are_copies(weight: Floats) -> bool:

@@ -1,8 +1,9 @@
 """Rankings and choices as shards of draws, in an order set by the answers alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +55,11 @@ class DrawShard(Shard):
         return self.size if self.tied is None else ties.cost(self.tied)
 
 
+def of_draws(shards: Sequence[Shard]) -> Sequence[DrawShard]:
+    """The shards of rankings or choices, as what they are."""
+    return cast(Sequence[DrawShard], shards)
+
+
 def pack_tasks(
     data: Rankings | Choices, coding: Coding | None, covariates: Floats | None, spread: Map = map
 ) -> Packed:
@@ -82,8 +88,12 @@ def pack_tasks(
         task_bounds, tasks = take_groups(data.task_bounds, people[run])
         if np.diff(task_bounds).max(initial=0) > 1:
             tasks = tasks[np.lexsort((task_keys[tasks], owners(task_bounds)))]
-        lay_out = _ranking_draws if isinstance(data, Rankings) else _choice_draws
-        draws, task_draws, worst, tied = lay_out(data, *take_groups(data.entry_bounds, tasks))  # type: ignore[arg-type]
+        entries = take_groups(data.entry_bounds, tasks)
+        draws, task_draws, worst, tied = (
+            _ranking_draws(data, *entries)
+            if isinstance(data, Rankings)
+            else _choice_draws(data, *entries)
+        )
         if coding is None or numbers is None:
             row, design = data.item[draws.row], None
             row[worst] += len(data.items)

@@ -1,10 +1,10 @@
 """From scores to lists, a part of the people at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, pairwise
-from typing import Any, Self, TypeVar
+from itertools import chain, pairwise
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.tables import with_catalogue
-from tastemix.inference.executors import Threads
+from tastemix.inference.executors import on_all_cores
 from tastemix.learning.options import whole
 from tastemix.recommending.best import NOTHING, best, filled
 from tastemix.recommending.blend import stored_blend
@@ -29,8 +29,6 @@ _SCORES = 600_000  # people x items held at once
 _ROWS = 2_000_000  # rows x segments in a part
 _ENTRIES = 100_000  # in a part
 _SHORT = 4  # lines; longer histories are too rarely equal to look for twins
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Recommender:
     def parts(self, people: Iterable[Data], wishes: Wishes) -> Iterator[pl.DataFrame]:
         """At least one frame. Each holds whole lists, and people come in order."""
         pieces = chain.from_iterable(self._pieces(data, wishes.n) for data in people)
-        return _spread(partial(self._part, wishes=wishes), pieces)
+        return on_all_cores(partial(self._part, wishes=wishes), pieces)
 
     def both_lists(self, data: Purchases, n: int) -> tuple[Ints, Ints]:
         """(people, n) items, or -1: the lists without and with repeats, from one scoring."""
@@ -90,7 +88,7 @@ class Recommender:
                 found.append((best(scores, n), anything))
             return found
 
-        new, anything = zip(*chain(*_spread(blocks, self._pieces(data, n))), strict=True)
+        new, anything = zip(*chain(*on_all_cores(blocks, self._pieces(data, n))), strict=True)
         return np.concatenate(new), np.concatenate(anything)
 
     def _pieces(self, data: Data, n: int) -> Iterable[Data]:
@@ -165,16 +163,6 @@ class Recommender:
         # Lift compares chances among the items that are open to the person.
         lift = score / usual[item] * (np.maximum(1 - usual_had[row], 1e-15) / left[row])
         return row + rows.start, place, item, score / (left if onwards else left + had)[row], lift
-
-
-def _spread(job: Callable[[Data], Result], pieces: Iterable[Data]) -> Iterator[Result]:
-    """`map`, on every core unless there is only one piece."""
-    first = list(islice(rest := iter(pieces), 2))
-    if len(first) == 1:
-        yield job(first[0])
-        return
-    with Threads() as threads:
-        yield from threads.map(job, chain(first, rest))
 
 
 def _twins(data: Data) -> tuple[Ints, Ints] | None:

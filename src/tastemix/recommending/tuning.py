@@ -34,7 +34,7 @@ def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
     seen, hidden = data.keep(time <= cut), data.keep(time > cut)
     if len(_judges(seen, hidden)) < _FEWEST_JUDGES or len(hidden.item) > 1.5 * len(seen.item):
         data = replace(data, time=None)
-        seen, hidden = _thinned(data, _HIDDEN, rng)
+        seen, hidden = data.thinned(_HIDDEN, rng)
     if len(judges := _judges(seen, hidden)) < _FEWEST_JUDGES or len(data.items) < 3:
         return None
     judges = np.sort(rng.permutation(judges)[:_MOST_JUDGES])
@@ -64,14 +64,6 @@ def _sample(data: Purchases, lines: float, rng: np.random.Generator) -> Purchase
     sizes = np.diff(data.person_bounds)
     people = rng.permutation(np.flatnonzero((sizes > 0) & (sizes < lines / 20) & (data.weight > 0)))
     return data.take(np.sort(people[np.cumsum(sizes[people]) <= lines]))
-
-
-def _thinned(data: Purchases, part: float, rng: np.random.Generator) -> tuple[Purchases, Purchases]:
-    """Hide each purchase with this probability."""
-    whole = np.ceil(data.count).astype(np.int64)
-    taken = (rng.binomial(whole, part) / whole).astype(np.float32)
-    seen, hidden = (replace(data, count=data.count * p).keep(p > 0) for p in (1 - taken, taken))
-    return seen, hidden
 
 
 def _judges(seen: Purchases, hidden: Purchases) -> Ints:

@@ -3,11 +3,10 @@
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, owners
+from tastemix.arrays import Floats, owners, top
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.summary import item_labels
-from tastemix.report.portraits import top
 from tastemix.studies.attributes import Attribute, attributes
 
 _OFFERS = 5

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.summary import item_labels
@@ -246,13 +246,6 @@ def listing(card: Portrait, between: str) -> list[str]:
 def picks_of(estimate: Estimate) -> str:
     """What a weight is a part of."""
     return "purchases" if estimate.design.kind == "purchases" else "first choices"
-
-
-def top(scores: Floats, count: int) -> Ints:
-    """The positions of the highest scores, in order, without sorting the rest."""
-    least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
-    few = np.flatnonzero(scores >= least)
-    return few[np.argsort(-scores[few], kind="stable")[:count]]
 
 
 def _words(attribute: Attribute) -> list[tuple[str, str]]:

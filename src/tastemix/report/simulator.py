@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from tastemix.arrays import top
 from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.summary import item_labels
 from tastemix.report.advice import best_value
-from tastemix.report.portraits import top
 from tastemix.studies.attributes import Attribute, attributes, columns
 
 MOST_ITEMS = 200

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats, Ints, top
 from tastemix.display import colour
 from tastemix.errors import InputError
 from tastemix.files import replacing
@@ -15,7 +15,7 @@ from tastemix.fitted.sheets import MOST_ROWS, add_sheet, workbook
 from tastemix.fitted.tables import with_catalogue
 from tastemix.report import wording
 from tastemix.report.findings import Findings
-from tastemix.report.portraits import listing, picks_of, top
+from tastemix.report.portraits import listing, picks_of
 from tastemix.studies import scores, worth
 from tastemix.studies.uncertainty import Uncertainty
 

@@ -82,16 +82,13 @@ def people(estimate: Estimate, data: Data) -> pl.DataFrame:
     placed = place(estimate, data)
     guessing = place(_indifferent(estimate), data).log_likelihood
     picks = np.where(placed.evidence > 0, placed.evidence, np.nan)
-    table = pl.DataFrame(
-        {
-            "person": data.people.values,
-            "segment": placed.membership.argmax(axis=1) + 1,
-            **{f"p{k}": column for k, column in enumerate(placed.membership.T, 1)},
-            "evidence": placed.evidence.round().astype(np.int64),
-            "fit": pl.Series(np.exp(placed.log_likelihood / picks), nan_to_null=True),
-            "chance": pl.Series(np.exp(guessing / picks), nan_to_null=True),
-        }
-    ).with_columns(random=pl.col("fit") <= pl.col("chance"))
+    fit, chance = (
+        pl.Series(np.exp(logs / picks), nan_to_null=True)
+        for logs in (placed.log_likelihood, guessing)
+    )
+    table = placed.table(data.people.values).with_columns(
+        fit=fit, chance=chance, random=fit <= chance
+    )
 
     coding, own = estimate.design.coding, placed.coefficients
     values = estimate.parameters.coefficients if own is None else own
