@@ -52,16 +52,16 @@ class Walk(NamedTuple):
 
 
 @step
-def fingerprint(walk: Walk, person: int) -> int:
+def fingerprint(walk: Walk, person: int) -> np.uint64:
     """A number that depends on the person's own answers alone."""
-    key, bounds = 0, walk.draws.bounds
+    key, bounds = np.uint64(0), walk.draws.bounds
     for entry in range(bounds[walk.people[person]], bounds[walk.people[person + 1]]):
         row = at(walk.design_row, entry)
         if len(walk.design):
             for value in walk.design[row]:
-                key = key * 3 + (value > 0)
+                key = key * np.uint64(3) + np.uint64(value > 0)
         else:
-            key = key * 1_000_003 + row
+            key = key * np.uint64(1_000_003) + np.uint64(row)
     return key
 
 

@@ -76,7 +76,7 @@ def sample(
     segments, terms = normals.means.shape
     for job in range(len(jobs)):
         person = jobs[job, 0]
-        _shuffle(fingerprint(walk, person) + (jobs[job, 1] << 20), work)
+        _shuffle(fingerprint(walk, person) + np.uint64(jobs[job, 1] << 20), work)
         for term in range(terms):
             work.centre[term] = normals.means[0, term]
         for segment in range(segments):
@@ -87,12 +87,13 @@ def sample(
 
 
 @step
-def _shuffle(key: int, work: Work) -> None:
+def _shuffle(key: np.uint64, work: Work) -> None:
     """Turn the draws a different way for each person, so that their errors do not add up."""
     for term in range(len(work.order)):
-        key = key * 6364136223846793005 + 1442695040888963407  # Knuth's generator, modulo 2^64
-        other = (key >> 33 & 0xFFFFFF) % (term + 1)
-        work.order[term], work.signs[term] = work.order[other], 1.0 if key < 0 else -1.0
+        # Knuth's generator. Unsigned, since the compiler may assume that signed sums never wrap.
+        key = key * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        other = (np.int64(key) >> 33 & 0xFFFFFF) % (term + 1)
+        work.order[term], work.signs[term] = work.order[other], 1.0 if np.int64(key) < 0 else -1.0
         work.order[other] = term
 
 
