@@ -13,7 +13,7 @@ SKIPPED, OVERVOTE, WRITE_IN = 1, 2, 3
 _MARKS = {
     SKIPPED: r"^(under ?-?vote|skipped|blank|no selection|not ranked)$",
     OVERVOTE: r"^over ?-?vote$",
-    WRITE_IN: r"^(uwi|((undeclared|unresolved|uncertified) )?write[- ]?ins?( \(?\d+\)?)?)$",
+    WRITE_IN: r"^(uwi|((undeclared|unresolved|uncertified) )?write[- ]?ins?([- ]\(?\d+\)?)?)$",
 }
 
 

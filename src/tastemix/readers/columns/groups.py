@@ -40,12 +40,12 @@ def by_stem(table: Table, columns: list[str]) -> Iterator[Group]:
             seen.add(tuple(members))
             start = members[0][: len(stem)]
             code = start.rstrip("_.-:[ ") if start.lower() == stem else ""
-            name, labels = _parts([table.title(column) for column in members])
+            name, labels = parts([table.title(column) for column in members])
             if len(set(labels)) == len(labels):
                 yield Group(name or code, code, members, labels)
 
 
-def _parts(titles: list[str]) -> tuple[str, list[str]]:
+def parts(titles: list[str]) -> tuple[str, list[str]]:
     """What all headings start with, and what is left of each."""
     first, letters = titles[0], zip(*(title.lower() for title in titles), strict=False)
     shared = len([*takewhile(lambda alike: len({*alike}) == 1, letters)])
@@ -96,7 +96,7 @@ def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
             and (len(numbers) > 1 or worded)
         ):
             titles = [table.title(column) for column in members]
-            name, labels = _parts(titles)
+            name, labels = parts(titles)
             name = name or titles[0][: len(before)].strip("_.-:[# ") or titles[0]
             yield Group(name, "", members, labels)
 

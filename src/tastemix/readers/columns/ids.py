@@ -58,6 +58,8 @@ def person_cells(table: Table, column: str) -> Cells:
     """A column of people. Among ids that all have a digit, NA or NULL is nobody."""
     values, codes = table.cells(column)
     if values.dtype == pl.String:
+        if values.str.starts_with('="').any():  # how exports keep a spreadsheet's hands off an id
+            values = values.str.replace(r'^="(.*)"$', "${1}")
         wordy = values.filter(~values.str.contains(r"\d"))
         missing = wordy.filter(is_missing(wordy) | wordy.str.contains(r"(?i)^(guest|unknown)$"))
         if len(wordy) == len(missing):

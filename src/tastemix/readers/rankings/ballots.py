@@ -4,6 +4,7 @@ An overvote ends the ranking. A skipped rank is closed up. An item's first menti
 write-in with no name is passed over.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ from tastemix.readers.rankings.survey import Question
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Cells, Table
-from tastemix.readers.tables.values import is_missing, words
+from tastemix.readers.tables.values import flags, is_missing, words
 
 
 class Orders(NamedTuple):
@@ -50,6 +51,7 @@ def rankings_from_wide(table: Table) -> Rankings:
     read, shape = {
         "ranks": (_from_ranks, "a column of ranks for each item"),
         "items": (_from_places, "a column of items for each place"),
+        "marks": (_from_marks, "a column of marks for each item and place"),
         "list": (_from_lists, "the whole list in one cell"),
     }[question.cells]
     if person := table.usual("person"):
@@ -122,10 +124,37 @@ def _from_places(table: Table, question: Question) -> Orders:
     names = values.set(pl.Series(marks != 0), None)
     _refuse_stray_word(table, question.columns, names, grid)
     items, item = encode_items(table, Cells(names, grid), np.arange(len(grid))[:, None])
+    return _by_policy(table, items, item, spread(marks, grid) if marks.any() else None)
+
+
+def _from_marks(table: Table, question: Question) -> Orders:
+    """Two marks for one place are an overvote, unless both are for a write-in with no name."""
+    assert question.contest
+    grid = question.contest.grid([flags(table, column) for column in question.columns])
+    kinds = vote_marks(pl.Series(question.labels))
+    named = kinds == 0
+    items, position = named_items(table, list(compress(question.labels, named)))
+    item, votes = np.full((len(grid), len(table)), -1, np.int32), grid[:, named].sum(axis=1)
+    for at, code in zip(np.flatnonzero(named), position, strict=True):
+        item[grid[:, at]] = code
+    write_in = grid[:, kinds == WRITE_IN].any(axis=1)
+    mark = np.select([votes + write_in > 1, write_in, votes == 0], [OVERVOTE, WRITE_IN, SKIPPED])
+    return _by_policy(table, items, item.T, mark.T)
+
+
+def _by_policy(table: Table, items: Labels, item: Ints, mark: Ints | None) -> Orders:
+    """The rankings in a (rows, places) grid of items, or -1, given the spoiled places' marks."""
     item = item.astype(np.min_scalar_type(-len(items) - 1))
     keep = item >= 0
-    if marks.any():
-        keep &= _follow_policy(table, spread(marks, grid), marks)
+    if mark is not None:
+        live = mark != OVERVOTE
+        for place in range(1, mark.shape[1]):
+            live[:, place] &= live[:, place - 1]
+        gap = (mark[:, :-1] == SKIPPED) & (mark[:, 1:] != SKIPPED) & live[:, 1:]
+        _count(table, ~live[:, -1], "Ended {} at an overvote.")
+        _count(table, (live & (mark == WRITE_IN)).any(1), "Passed over a write-in in {}.")
+        _count(table, gap.any(1), "Closed up the skipped ranks in {}.")
+        keep &= live
     if (again := repeats(item, keep)).any():
         _count(table, again.any(1), "Kept only the first mention of a repeated item in {}.")
         keep &= ~again
@@ -141,20 +170,6 @@ def _refuse_stray_word(table: Table, columns: list[str], names: pl.Series, grid:
         place = int(stray.any(axis=0).argmax())
         problem = "{} is the only item that is not a number. Correct it or delete the row."
         table.refuse(stray[:, place], columns[place], problem)
-
-
-def _follow_policy(table: Table, mark: Ints, kinds: Ints) -> Bools:
-    """Which cells still count, given each one's mark."""
-    live = np.ones_like(mark, bool)
-    if OVERVOTE in kinds:
-        for place in range(mark.shape[1]):
-            live[:, place] = live[:, max(place - 1, 0)] & (mark[:, place] != OVERVOTE)
-        _count(table, ~live[:, -1], "Ended {} at an overvote.")
-    if WRITE_IN in kinds:
-        _count(table, (live & (mark == WRITE_IN)).any(1), "Passed over a write-in in {}.")
-    gap = (mark[:, :-1] == SKIPPED) & (mark[:, 1:] != SKIPPED) & live[:, 1:]
-    _count(table, gap.any(1), "Closed up the skipped ranks in {}.")
-    return live
 
 
 def _padding(table: Table, values: pl.Series, grid: Ints, named: Bools) -> Bools:

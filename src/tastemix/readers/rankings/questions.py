@@ -17,7 +17,7 @@ _LISTED = r" *[>=] *"
 def find_question(table: Table) -> Question:
     """The ranking that was asked for, or the only one there is."""
     _refuse_headless(table)
-    everything = list(Survey(table).questions())
+    everything = Survey(table).questions()
     found = _candidates(table, everything)
     if not found:
         raise _no_ranking(table, everything)
@@ -29,11 +29,11 @@ def find_question(table: Table) -> Question:
     ]
     if len({twin.cells for twin in twins}) > 1:
         raise _which_cells(table, next(twin for twin in twins if twin.cells == "items"))
-    if question.cells != "list":
+    if question.cells in ("ranks", "items"):
         table.options["cells"] = question.cells
     if question.name:
         table.options.setdefault("question", question.code or question.name)
-    elif table.others([*question.columns, table.usual("person") or ""]):
+    elif not question.contest and table.others([*question.columns, table.usual("person") or ""]):
         table.options["columns"] = question.columns  # a short later file may not tell them apart
     return question
 
@@ -41,11 +41,7 @@ def find_question(table: Table) -> Question:
 def _candidates(table: Table, everything: list[Question]) -> list[Question]:
     """The questions that agree with the options. What a model remembers may not fit this file."""
     options, cells = table.options, table.options.get("cells")
-    found = [
-        question
-        for question in everything
-        if cells in (None, question.cells) or question.cells == "list"
-    ]
+    found = [q for q in everything if cells in (None, q.cells) or q.cells in ("list", "marks")]
     if "question" in options and (named := _named(found, squash(options["question"]))):
         return named
     if "question" in options and not table.scoring:
@@ -78,6 +74,12 @@ def _named(found: list[Question], wanted: str) -> list[Question]:
 
 
 def _no_ranking(table: Table, found: list[Question]) -> InputError:
+    if marks := [column for question in found if question.contest for column in question.columns]:
+        return InputError(
+            f"{table.name}: {listed(marks, 3)} seem to hold a mark for each item and place, but "
+            "which is which is not clear, or most rows break the order. Head the columns like "
+            f'"Contest [Item(1)]", or list one contest\'s, place last, with {spell("columns")}.'
+        )
     grids = list(dict.fromkeys(question.name for question in found if question.name))
     hint = (
         f"The answers to {listed(grids)} look like ratings or tick boxes. To read one as a ranking "

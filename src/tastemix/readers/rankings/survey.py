@@ -4,14 +4,14 @@ Ratings repeat within a row, tick boxes keep one order, and display orders say s
 """
 
 import re
-from collections.abc import Iterator
-from itertools import groupby, pairwise, product
+from collections.abc import Callable, Iterator
+from itertools import accumulate, groupby, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, bounds_of, owners
+from tastemix.arrays import Floats, owners
 from tastemix.readers.columns.grids import repeats, split_lists, stack, vote_marks
 from tastemix.readers.columns.groups import (
     Group,
@@ -22,8 +22,9 @@ from tastemix.readers.columns.groups import (
     names_places,
 )
 from tastemix.readers.columns.ranks import is_no_answer, parse_ranks
+from tastemix.readers.rankings.marks import Contest, contests
 from tastemix.readers.tables.table import Cells, Table
-from tastemix.readers.tables.values import is_missing, words
+from tastemix.readers.tables.values import is_missing, parse_marks, words
 
 SAMPLE = 1_000  # rows, spread over the table, that are enough to tell
 SURE, LIKELY, POSSIBLE = 2, 1, 0  # a question that is only possible is read only on request
@@ -38,9 +39,10 @@ class Question(NamedTuple):
     code: str
     columns: list[str]
     labels: list[str]
-    cells: str  # "ranks", "items" or "list"
+    cells: str  # "ranks", "items", "list" or "marks"
     belief: int
     separator: str = ""
+    contest: Contest | None = None
 
 
 class Survey:
@@ -54,15 +56,43 @@ class Survey:
         self.columns = self.listed or [name for name in others if not _NOT_ANSWERS.search(name)]
         rows = table.frame.sample(SAMPLE, seed=0) if len(table) > SAMPLE else table.frame
         self.cells = {column: Cells.of(rows[column]) for column in self.columns}
-        values = [cells.values.cast(pl.String, strict=False) for cells in self.cells.values()]
-        ranks = parse_ranks(pl.concat([pl.Series(dtype=pl.String), *values]))
-        starts = bounds_of(np.array([len(part) for part in values], np.int64))
-        self.ranks = {
-            column: ranks[start:].take(cells.codes)
-            for (column, cells), start in zip(self.cells.items(), starts, strict=False)
-        }
+        self.ranks, self.marks = self._parsed(parse_ranks), self._parsed(parse_marks)
 
-    def questions(self) -> Iterator[Question]:
+    def _parsed(self, parse: Callable[[pl.Series], Floats]) -> dict[str, Floats]:
+        """Every column in one call, as a call costs far more than a sample's values do."""
+        values = [cells.values.cast(pl.String, strict=False) for cells in self.cells.values()]
+        parsed = parse(pl.concat([pl.Series(dtype=pl.String), *values]))
+        starts = accumulate(map(len, values), initial=0)
+        return {name: parsed[next(starts) :].take(c.codes) for name, c in self.cells.items()}
+
+    def questions(self) -> list[Question]:
+        """A row or a column of a grid of marks is no ranking, although it has one tick a row."""
+        ticks = [name for name, marks in self.marks.items() if _are_ticks(marks)]
+        grids = list(filter(None, map(self._as_marks, contests(self.table, ticks))))
+        taken = {column for grid in grids for column in grid.columns}
+        return grids + [
+            question if taken.isdisjoint(question.columns) else question._replace(belief=POSSIBLE)
+            for question in self._others()
+        ]
+
+    def _as_marks(self, contest: Contest) -> Question | None:
+        grid = contest.grid([self.marks[column] == 1 for column in contest.columns])
+        grid = grid[:, :, grid.any(axis=(0, 1))]
+        by_place, by_item = grid.sum(axis=1), grid.sum(axis=0)
+        single = by_item.max(axis=0) < 2
+        in_order = single & (np.diff(by_place, axis=0, prepend=1) <= 0).all(axis=0)
+        belief = POSSIBLE
+        if contest.worded or self.listed:
+            few = len(single) < 10 or self.table.scoring or self.listed
+            belief = SURE if few or in_order.mean() >= 0.3 else POSSIBLE
+        elif not len(single) or (single.mean() < 0.3 and not self.table.scoring):
+            return None  # tick boxes
+        elif not all(item[-1:].isdigit() for item in contest.items):  # Q1_2_3 could be either way
+            belief = SURE if in_order.mean() >= _MOST else LIKELY if self.table.scoring else belief
+        name, columns = contest.name, [*contest.columns]
+        return Question(name, "", columns, contest.items, "marks", belief, contest=contest)
+
+    def _others(self) -> Iterator[Question]:
         numbered, stems = (
             self._whole(by_number(self.table, self.columns)),
             self._whole(by_stem(self.table, self.columns)),
@@ -195,6 +225,12 @@ class Survey:
         likely = not prose and (worded or reordered or len(self.columns) == 1)
         belief = SURE if complete or (worded and reordered) else LIKELY if likely else POSSIBLE
         return Question(title, column, [column], [], "list", belief, separator)
+
+
+def _are_ticks(marks: Floats) -> bool:
+    """Whether a column is 0 or 1. One that is so but for a slip must be refused, not left out."""
+    numbers = np.count_nonzero(np.isfinite(marks) & (marks != 0) & (marks != 1))
+    return bool(np.isnan(marks).mean() <= 0.5 and numbers <= (len(marks) > 3))
 
 
 def _orderliness(grid: Floats) -> tuple[float, float]:

@@ -33,7 +33,14 @@ def find_header(sample: Sequence[Sequence[str | None]]) -> Header | None:
     top = _below_title(rows)
     names, below = rows[top], rows[top + 1 :]
     titles, depth = names, 1
-    if below and _spans(names, below[0]):
+    if len(below) > 1 and _heads_contests(names, below[0]):
+        deep = not any(map(_NUMBER.fullmatch, below[1]))  # a row of parties
+        names = titles = [
+            f"{name} [{part}]" if part else name or last
+            for name, part, last in zip(names, *below[:2], strict=True)
+        ]
+        depth = 2 + deep
+    elif below and _spans(names, below[0]):
         names = titles = _join(names, below[0])
         depth = 2
     elif len(below) > 1 and any("ImportId" in cell for cell in below[1]):
@@ -83,7 +90,9 @@ def _below_title(rows: Sequence[Row]) -> int:
     for top, row in enumerate(rows[:-1]):
         short = _extent(row) < width and _filled(row) <= max(2, width // 2)
         lone = _filled(row) == 1 < width and not (width == 2 and row[1])
-        if not (short or lone) or _spans(row, rows[top + 1]):
+        below = rows[top + 1 : top + 3]
+        heads = _spans(row, below[0]) and not _heads_contests(below[0], below[-1])
+        if heads or not (short or lone):
             return top
     return 0
 
@@ -94,6 +103,13 @@ def _spans(upper: Row, lower: Row) -> bool:
     parts = [part for name, part in zip(upper[first:], lower[first:], strict=True) if not name]
     worded = any(part and not _NUMBER.fullmatch(part) for part in parts)
     return _filled(upper) > 1 and not lower[first] and worded
+
+
+def _heads_contests(upper: Row, lower: Row) -> bool:
+    """Whether `upper` repeats each contest over its candidates, as election systems do."""
+    over = [name for name, part in zip(upper, lower, strict=True) if part]
+    worded = not any(map(_NUMBER.fullmatch, lower))
+    return not lower[0] and worded and all(over) and 0 < 2 * len(set(over)) <= len(over)
 
 
 def _join(upper: Row, lower: Row) -> list[str]:

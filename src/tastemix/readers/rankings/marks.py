@@ -1,0 +1,57 @@
+"""Cast-vote records with a column of marks for each item and place, as a scanner sees a ballot."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Bools
+from tastemix.readers.columns.groups import parts
+from tastemix.readers.tables.table import Table
+
+_PLACE = r"(?:rank|rang|choice|pref[a-z]*|place|position)"
+_CLEAR_BALLOT = re.compile(r"^Choice_\w+:(.+?):(\d+):(?:Number of \w+ \d+:)?([^:]+)(:[^:]*)?$")
+_NUMBERS = [  # where a heading has its place, and whether that says that it is one
+    (re.compile(r"(.*\S)\((\d{1,3})\)(\]?)"), True),
+    (re.compile(rf"(?i)(.*)(?<![a-z]){_PLACE}[ _#]?(\d{{1,3}})(?!\d)(.*)"), True),
+    (re.compile(rf"(?i)(.*)(?<!\d)(\d{{1,3}})(?:st|nd|rd|th)(?:[ _]?{_PLACE})?(.*)"), True),
+    (re.compile(r"(.*?)\(?(?<!\d)(\d{1,3})\)?(\]?)"), False),
+]
+_GAPS = " _.:-[]\u2013"
+
+
+class Contest(NamedTuple):
+    name: str
+    items: list[str]
+    columns: dict[str, tuple[int, int]]  # each one's place and item, from 0; some may be absent
+    worded: bool
+
+    def grid(self, marked: list[Bools]) -> Bools:
+        """The marks of its columns as (places, items, rows)."""
+        places = max(place for place, _ in self.columns.values()) + 1
+        grid = np.zeros((places, len(self.items), len(marked[0])), bool)
+        for cell, column in zip(self.columns.values(), marked, strict=True):
+            grid[cell] |= column
+        return grid
+
+
+def contests(table: Table, columns: list[str]) -> Iterator[Contest]:
+    """Headings such as "Tea(1)", "Rank 1 - Tea" or "Drink [Tea(1)]" that cross items and places."""
+    found: dict[tuple[str, bool], dict[str, dict[str, int]]] = {}
+    for column in columns:
+        heading = _CLEAR_BALLOT.sub(r"\1 [\3(\2)]", table.title(column)[:500])
+        matches = ((form.fullmatch(heading), worded) for form, worded in _NUMBERS)
+        match, worded = next(((m, worded) for m, worded in matches if m), (None, False))
+        if match and int(match[2]) > 0:
+            name, item = match[1].strip(_GAPS), match[3].strip(_GAPS)
+            if not (name and item):
+                name, item = ["", *re.split(r" ?\[|: ?", name or item, maxsplit=1)][-2:]
+            found.setdefault((name, worded), {}).setdefault(item, {})[column] = int(match[2]) - 1
+    for (name, worded), items in found.items():
+        items = {item: at for item, at in items.items() if item and (worded or len(at) > 1)}
+        cells = {c: (at[c], n) for n, at in enumerate(items.values()) for c in at}
+        places = {place for place, _ in cells.values()}
+        if 1 < len(items) < len(cells) and 1 < len(places) == max(places) + 1:
+            name, labels = (name, [*items]) if name else parts([*items])
+            yield Contest(name, labels, cells, worded)
