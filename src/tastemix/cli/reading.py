@@ -145,13 +145,13 @@ def read(
 
 def _ask(question: AmbiguousError) -> str:
     answers = {str(number): answer for number, answer in enumerate(question.answers, 1)}
-    menu = "  ".join(f"[{number}] {answer}" for number, answer in answers.items())
+    menu = "  ".join(f"[{number}] {answer or 'none'}" for number, answer in answers.items())
     _tell(f"{question}\n")
     while True:
         _tell(f"{menu}\nWhich one? ")
         if not (line := sys.stdin.readline()):
             raise question
-        if (reply := line.strip()) in question.answers or reply in answers:
+        if (reply := line.strip()) and (reply in question.answers or reply in answers):
             return reply if reply in question.answers else answers[reply]
 
 

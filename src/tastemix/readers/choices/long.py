@@ -56,9 +56,9 @@ def _marks_rows(table: Table, answers: dict[int, str]) -> bool:
 
 def _from_long(table: Table, answers: dict[int, str]) -> Choices:
     item_column, available = table.find("item"), table.find("available")
-    if item_column:
-        nothing = np.logical_and.reduce([table.empty(c) for c in (item_column, *answers.values())])
-        table.drop(nothing & bool(answers), "Dropped {} with no item and no answer.")
+    if item_column and answers:
+        asked = [item_column, *answers.values()]
+        table.drop_unanswered(asked, "Dropped {} with no item and no answer.")
     grouped = group_long(table)
     if item_column:
         items, item = encode_items(table, table.cells(item_column), grouped.task)

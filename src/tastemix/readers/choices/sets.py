@@ -39,7 +39,7 @@ def item_grid(table: Table, columns: list[str]) -> tuple[Labels, Ints]:
 
 def choices_from_pairs(table: Table) -> Choices:
     columns = [table.need("winner"), table.need("loser")]
-    table.drop(table.empty(columns[0]) & table.empty(columns[1]), "Dropped {} with no pair.")
+    table.drop_unanswered(columns, "Dropped {} with no pair.")
     for column in columns:
         table.refuse(table.empty(column), column, "{} names no item. Fill it in or delete the row.")
     items, shown = item_grid(table, columns)

@@ -8,8 +8,10 @@ import polars as pl
 
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Labels
-from tastemix.errors import InputError, counted
+from tastemix.data.labels import occurring
+from tastemix.errors import counted
 from tastemix.readers.columns.ids import encode, person_cells
+from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Table, trimmed
 from tastemix.readers.tables.values import is_missing, numbers, parse_numbers
@@ -20,40 +22,40 @@ _GLANCE = 5_000  # rows that expose most columns as varying, before all rows are
 class People(NamedTuple):
     labels: Labels
     person: Ints  # (rows,) positions in `labels`
+    whole: tuple[Table, Ints] | None = None  # the rows and `person` with those who gave no answer
+
+    def come_again(self) -> bool:
+        """Whether anybody has several rows."""
+        return len(self.labels) < len(self.whole[1] if self.whole else self.person)
 
     def fields(self, table: Table, used: Iterable[str] = ()) -> dict[str, Any]:
         """The `people`, `weight` and `columns` of a population. `used` columns hold answers."""
         used = set(used)
+        weights = find_weights(table, used)
+        table, person = self.whole or (table, self.person)
         row = np.zeros(len(self.labels), np.int32)  # one of each person's rows
-        if table.others(used) or table.usual("weight"):
-            row[self.person] = np.arange(len(self.person), dtype=np.int32)
-        weight = self._weights(table, row, used)
+        if table.others(used) or weights:
+            row[person] = np.arange(len(person), dtype=np.int32)
         columns = [
             _typed(table, table.frame[column].gather(row))
             for column in table.others(used)
-            if is_constant(table, column, self.person, row)
+            if is_constant(table, column, person, row)
         ]
-        about = pl.DataFrame(columns) if columns else None
-        return {"people": self.labels, "weight": weight, "columns": about}
+        return {
+            "people": self.labels,
+            "weight": _weights(table, weights, person, row) if weights else np.ones(len(row)),
+            "columns": pl.DataFrame(columns) if columns else None,
+        }
 
-    def _weights(self, table: Table, row: Ints, used: set[str]) -> Floats:
-        column, given = table.usual("weight"), table.options.get("weight")
-        if column is None or (not given and column in used):
-            return np.ones(len(row))
-        weights = numbers(table, column)
-        table.refuse(weights < 0, column, "the weight {} is negative. Weights are 0 or more.")
-        table.refuse(
-            weights != weights[row][self.person],
-            column,
-            "the weight {} differs from that in the same person's other rows. Give each person "
-            f"one weight, or ignore the column with {spell('weight', '')}.",
-        )
-        if not weights.any():
-            raise InputError(f"{table.name}, column {column!r}: every weight is 0.")
-        table.find("weight")
-        if not given and (weights != 1).any():
-            table.notes.append(f"People are weighted by the column {column!r}.")
-        return weights[row]
+
+def _weights(table: Table, column: str, person: Ints, row: Ints) -> Floats:
+    weights = np.nan_to_num(numbers(table, column, allow_empty=True))
+    problem = (
+        "the weight {} differs from that in the same person's other rows. Give each person "
+        f"one weight, or ignore the column with {spell('weight', '')}."
+    )
+    table.refuse(weights != weights[row][person], column, problem)
+    return weights[row]
 
 
 def find_people(table: Table, column: str | None) -> People:
@@ -66,7 +68,26 @@ def find_people(table: Table, column: str | None) -> People:
         table.notes.append(
             f"Kept apart {counted(alike, 'person id')} that only case tells from another."
         )
-    return People(labels, person)
+    return _with_the_silent(table, column, labels) or People(labels, person)
+
+
+def _with_the_silent(table: Table, column: str, labels: Labels) -> People | None:
+    """Somebody whose every row was empty is still a person. A footnote below numbers is not."""
+    if table.unanswered is None:
+        return None
+    whole, empty = table.unanswered
+    values, codes = person_cells(whole, column)
+    named = values.is_not_null()
+    if labels.values.dtype.is_integer():
+        named &= values.cast(pl.String).str.contains(r"^-?\d+([.,]0)?$")
+    silent = named.to_numpy() & ~occurring(codes[~empty], len(values))
+    if not len(rows := np.flatnonzero(silent[codes])):
+        return None
+    spare = empty.copy()
+    spare[rows[np.unique(codes[rows], return_index=True)[1]]] = False
+    whole.drop(spare)
+    labels, person = encode(whole, person_cells(whole, column))
+    return People(labels, person[~empty[~spare]], (whole, person))
 
 
 def _lookalikes(ids: pl.Series) -> int:

@@ -8,6 +8,7 @@ import polars as pl
 
 from tastemix.arrays import Ints, bounds_of, keep_elements, run_bounds
 from tastemix.data import Labels
+from tastemix.data.labels import occurring, recode
 from tastemix.errors import counted
 from tastemix.readers.columns.ids import encode
 from tastemix.readers.columns.people import People, find_people
@@ -32,8 +33,8 @@ class Agenda(NamedTuple):
         if not sizes.all():
             filled = sizes > 0
             bounds, ids, sizes = keep_elements(bounds, filled), ids.filter(filled), sizes[filled]
-            if silent := int(np.count_nonzero(np.diff(bounds) == 0)):
-                notes.append(f"Left out {counted(silent, 'person', 'people')} with no answer.")
+        if silent := int(np.count_nonzero(np.diff(bounds) == 0)):
+            notes.append(f"Left out {counted(silent, 'person', 'people')} with no answer.")
         return {"task_bounds": bounds, "entry_bounds": bounds_of(sizes), "tasks": ids}
 
 
@@ -57,7 +58,7 @@ def group_long(table: Table) -> Grouped:
     else:
         people = find_people(table, person or task or table.need("person"))
     if task is None:
-        return Grouped(people, Agenda.one_each(len(people.labels)), people.person)
+        return _a_task_each(people)
     if person is None:
         table.notes.append(f"No column names the person, so each {task!r} counts as one.")
     return _by_id(table, people, task)
@@ -79,13 +80,19 @@ def group_wide(table: Table, answers: Collection[str] = ()) -> Grouped:
                 f"or number the tasks by row with {spell('task', '')}.",
             )
         return grouped
-    if len(people.labels) == len(table):
-        return Grouped(people, Agenda.one_each(len(table)), people.person)
-    bounds = bounds_of(np.bincount(people.person))
+    if not people.come_again():
+        return _a_task_each(people)
+    bounds = bounds_of(np.bincount(people.person, minlength=len(people.labels)))
     position = np.empty(len(table), np.int32)
     position[order_by(people.person)] = np.arange(len(table))
     ids = np.arange(1, len(table) + 1) - np.repeat(bounds[:-1], np.diff(bounds))
     return Grouped(people, Agenda(bounds, pl.Series("task", ids)), position)
+
+
+def _a_task_each(people: People) -> Grouped:
+    bounds = bounds_of(occurring(people.person, len(people.labels)))
+    task = recode(people.person, bounds[:-1].astype(np.int32))
+    return Grouped(people, Agenda(bounds, Agenda.one_each(int(bounds[-1])).ids), task)
 
 
 def unnamed_ids(table: Table) -> str | None:
@@ -100,7 +107,7 @@ def unnamed_ids(table: Table) -> str | None:
 
 def _tasks_are_named(table: Table, people: People) -> bool:
     """Whether to use a column of tasks. Where each person has one row, "race" is no task."""
-    return "task" in table.options or len(people.labels) < len(table) or "task" in table.frame
+    return "task" in table.options or people.come_again() or "task" in table.frame
 
 
 def _by_id(table: Table, people: People, column: str) -> Grouped:
@@ -111,7 +118,7 @@ def _by_id(table: Table, people: People, column: str) -> Grouped:
     firsts = order[runs[:-1]]
     position = np.empty(len(table), np.int32)
     position[order] = np.repeat(np.arange(len(firsts), dtype=np.int32), np.diff(runs))
-    bounds = bounds_of(np.bincount(people.person[firsts]))
+    bounds = bounds_of(np.bincount(people.person[firsts], minlength=len(people.labels)))
     return Grouped(people, Agenda(bounds, ids.take(task[firsts]).alias("task")), position)
 
 

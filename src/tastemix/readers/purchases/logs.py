@@ -49,7 +49,7 @@ def clean_lines(table: Table, whole: bool = True) -> tuple[Lines, dict[str, Any]
     cells = person_cells(table, person)
     nobody = cells.where(cells.values.is_null())
     table.drop(nobody, "Dropped {} with no customer.", "line")
-    table.drop(table.empty(item), "Dropped {} with no item.", "line")
+    table.drop_unanswered([item], "Dropped {} with no item.", "line")
     people = find_people(table, person)
     items, codes = (encode_items if whole else encode)(table, table.cells(item))
     times = Coded(read_times(table, time), table.cells(time).codes) if time else None

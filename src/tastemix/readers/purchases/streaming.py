@@ -42,9 +42,24 @@ class _Log:
     def add(self, table: Table) -> None:
         lines, about = clean_lines(table, whole=False)
         self.notes += table.notes
-        if not len(lines.item):
+        if not len(about["people"]):
             return
-        self.first = self.first or replace(table, frame=table.frame.clear(), _cells={}, _rows=None)
+        people = _tally(about["people"], lines.person).with_columns(weight=about["weight"])
+        if about["columns"] is not None:
+            people = people.hstack(about["columns"].select(pl.all().name.prefix(".")))
+        self.people = _merged(self.people, people)
+        if "weight" not in self.people:
+            raise InputError(
+                f"{table.name} gives somebody another weight than an earlier part of the log. "
+                f"Give each person one weight, or ignore the column with {spell('weight', '')}."
+            )
+        if len(lines.item):
+            self._set_aside(table, lines, about["people"])
+
+    def _set_aside(self, table: Table, lines: Lines, people: Labels) -> None:
+        self.first = self.first or replace(
+            table, frame=table.frame.clear(), _cells={}, unanswered=None
+        )
         arrays = {"person": lines.person, "item": lines.item}
         for name, column in (("quantity", lines.quantity), ("time", lines.time)):
             if column:
@@ -57,18 +72,9 @@ class _Log:
                 f"{self.first.name} and {table.name} do not give times in the same way. "
                 f"Mend that, or do without times: {spell('time', '')}."
             )
-        people, items = _tally(about["people"], lines.person), _tally(lines.items, lines.item)
-        people["id"].to_frame().write_ipc(self.scratch.folder / f"{number}.people")
-        items["id"].to_frame().write_ipc(self.scratch.folder / f"{number}.items")
-        people = people.with_columns(weight=about["weight"])
-        if about["columns"] is not None:
-            people = people.hstack(about["columns"].select(pl.all().name.prefix(".")))
-        self.people, self.items = _merged(self.people, people), _merged(self.items, items)
-        if "weight" not in self.people:
-            raise InputError(
-                f"{table.name} gives somebody another weight than an earlier part of the log. "
-                f"Give each person one weight, or ignore the column with {spell('weight', '')}."
-            )
+        for name, labels in (("people", people), ("items", lines.items)):
+            pl.DataFrame({"id": labels.values}).write_ipc(self.scratch.folder / f"{number}.{name}")
+        self.items = _merged(self.items, _tally(lines.items, lines.item))
 
     def positions(self, number: int, of: str, among: pl.Series) -> Ints:
         """Where a piece's own people or items stand among everybody's, which are sorted."""
@@ -93,9 +99,8 @@ def purchases_from_pieces(
     codes = np.repeat(np.arange(len(spellings), dtype=np.int32), np.diff(starts))
     items, item = encode_items(table, Cells(spellings["id"], codes))
     reach = bounds_of(people["lines"].to_numpy())
-    cuts = np.unique(
-        np.append(reach.searchsorted(np.arange(0, reach[-1], folders.ROWS)), len(people))
-    )
+    cuts = np.unique(reach.searchsorted(np.arange(0, reach[-1], folders.ROWS)))
+    cuts = np.append(cuts[reach[cuts] < reach[-1]], len(people))
     runs = _deal(log, people["id"], spellings["id"], item[starts[:-1]], cuts)
 
     units = table.options.setdefault("count", "lines") == "units"

@@ -49,9 +49,7 @@ def _is_long(table: Table) -> bool:
 
 def _from_long(table: Table) -> Rankings:
     item_column, rank_column = table.need("item"), table.need("rank")
-    table.drop(
-        table.empty(item_column) & table.empty(rank_column), "Dropped {} with no item or rank."
-    )
+    table.drop_unanswered([item_column, rank_column], "Dropped {} with no item or rank.")
     grouped = group_long(table)
     items, item = encode_items(table, table.cells(item_column), grouped.task)
     table.refuse(item < 0, item_column, "{} does not name an item. Fill it in or delete the row.")

@@ -23,6 +23,7 @@ from tastemix.readers.columns.groups import (
 )
 from tastemix.readers.columns.ranks import is_no_answer, parse_ranks
 from tastemix.readers.rankings.marks import Contest, contests
+from tastemix.readers.tables.names import USUAL, squash
 from tastemix.readers.tables.table import Cells, Table
 from tastemix.readers.tables.values import is_missing, parse_marks, words
 
@@ -187,7 +188,8 @@ class Survey:
         """Leave out weights, and demographics at either end that spoil the order of the rest."""
         if _orderliness(self._grid(run))[0] > 0.98:
             return run
-        run = [column for column in run if column != self.table.usual("weight")]
+        plain = [column for column in run if squash(column) not in USUAL["rankings"]["weight"]]
+        run = max(plain or run, run, key=lambda part: sum(_orderliness(self._grid(part))))
         ends = product(range(8 if len(run) < 60 else 2), repeat=2)
         parts = [
             run[left : len(run) - right] for left, right in ends if left + right < len(run) - 1

@@ -40,7 +40,7 @@ _ALSO_ASKED = _names("household member account loyalty response")  # so a plain 
 _ITEM = _ids("item sku stock product prod article artikel produkt produit producto articulo")
 _ITEM_NAME = _names("itemname productname articlename")
 _OPTION = _ids("alt alternative option concept candidate profile")
-_WEIGHT = _names("personweight respondentweight surveyweight sampleweight samplingweight")
+WEIGHTS = _names("personweight respondentweight surveyweight sampleweight samplingweight")
 _TASK = _ids("task set choiceset choicetask scenario situation question trial round race contest")
 
 _TASKS = {
@@ -51,7 +51,7 @@ _TASKS = {
     ],
     "task": [*_TASK, *_names("chid obs obsid ques")],
     "item": [*_ITEM, *_OPTION, *_ITEM_NAME],
-    "weight": [*_WEIGHT, *_names("weight weights wt wgt count frequency freq voters")],
+    "weight": [*WEIGHTS, *_names("weight weights wt wgt count frequency freq voters")],
 }
 
 # What the cells of a column with a usual name may not all be.
@@ -102,7 +102,7 @@ USUAL = {
             "orderqty itemquantity lineitemquantity menge anzahl quantite qte cantidad aantal "
             "count"
         ),
-        "weight": _WEIGHT,  # in a till's export, plain "weight" is the product's
+        "weight": WEIGHTS,  # in a till's export, plain "weight" is the product's
         "invoice": _ids("invoice receipt document"),
         "document": _names(
             "documenttype doctype transactiontype invoicetype linetype belegart type"

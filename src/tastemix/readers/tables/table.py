@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -78,6 +79,7 @@ class Table:
     options: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)  # the columns in use, by role
+    unanswered: "tuple[Table, Bools] | None" = None  # the table before, and the rows that went
     _rows: Ints | None = None
     _cells: dict[str, Cells] = field(default_factory=dict)
 
@@ -114,6 +116,12 @@ class Table:
         self.frame = self.frame.filter(pl.Series(~rows))
         self._rows = kept if self._rows is None else self._rows[kept]
         self._cells = {name: Cells(c.values, c.codes[kept]) for name, c in self._cells.items()}
+
+    def drop_unanswered(self, columns: Iterable[str], note: str, unit: str = "row") -> None:
+        """Drop the rows that are empty in all these columns, but remember whose they were."""
+        if (rows := np.logical_and.reduce([self.empty(column) for column in columns])).any():
+            self.unanswered = copy(self), rows
+            self.drop(rows, note, unit)
 
     def repeated(self, times: int, frame: pl.DataFrame) -> "Table":
         """A table with `times` rows for each of these, and the same options and notes."""
