@@ -43,6 +43,8 @@ def test_check_shows_answers_in_words_and_what_was_dropped(capsys):
     [
         ("customer,sku\n1,a\n1,a", "purchases", "Person 1 bought a x 2"),
         ("customer,x,y\n1,0,7\n2,30,4", "purchases", "Person 1 bought y x 7"),
+        ("customer,product,place\n1,a,Leeds\n1,a,York", "purchases", "Person 1 bought a x 2"),
+        ("customer,product,place,qty\n1,a,7,1", "purchases", "Person 1 bought a x 1"),
         ("judge,winner,loser\n1,b,a", "choices", "Person 1 picks b from a; b"),
         ("id,a,b\n1,2,1", "rankings", "Person 1 ranks b > a"),
     ],

@@ -171,3 +171,28 @@ def test_an_alternative_with_only_zeros_is_none_unless_attributes_are_listed(sav
 def test_best_and_worst_as_words_in_one_column(saved):
     data = read_choices(saved("id,set,item,answer\n1,1,a,Worst\n1,1,b,\n1,1,c,Best\n"))
     assert picks(data) == [({*"abc"}, "c", "a")]
+
+
+def test_display_orders_may_be_split_into_a_column_for_each_item(saved):
+    names, items = (
+        [f"Q{t}_{do}{n}" for t in (1, 2) for do in ("", "DO_") for n in (1, 2, 4, 5)],
+        "abcd",
+    )
+    titles = [f"Most and least? - {do}{i}" for do in ("", "Display Order - ") * 2 for i in items]
+    lines = [
+        ["ResponseId", *names, "Q3_1", "Q3_2", "Q3_DO_1", "Q3_DO_2"],
+        ["Response ID", *titles, "Own? - x", "Own? - y", *["Own? - Display Order"] * 2],
+        ["{'ImportId': 'x'}"] * 21,
+        ["R_1,2,,1,,3,1,2,,,1,,2,,1,2,3,1,1,1,2"],
+        ["R_2,,2,,1,,2,3,1,,,,,,,,,,1,2,1"],
+    ]
+    text = "\n".join(map(",".join, lines))
+    expected = [({*"abc"}, "a", "c"), ({*"bcd"}, "d", "b"), ({*"bcd"}, "b", "d")]
+    assert picks(read_choices(saved(text))) == expected
+    with pytest.raises(InputError, match=r"row 4, column 'Q1_1'.*not shown"):
+        read_choices(saved(text.replace("R_1,2,,1,,3", "R_1,2,,1,,")))
+
+
+def test_a_person_s_answer_in_two_cases_is_no_attribute(saved):
+    text = "id,alt,pick,price,use\n1,1,1,3,Study\n1,2,0,2,study\n2,1,0,3,work\n2,2,1,4,work"
+    assert read_choices(saved(text)).attributes.columns == ["price"]

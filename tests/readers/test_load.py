@@ -30,6 +30,8 @@ ROWS = [["customer", "sku"], [17850, "a"], ["x9", 7]]
         LOG.replace("\n", ",\n"),
         "Sales report\nExported,today\n\n" + LOG,
         "sep=,\n" + LOG,
+        "Details,,Values\n" + LOG,
+        LOG.replace("qty\n", "qty\n,,pieces\n"),
         LOG + "Total,,4\n",
         LOG.replace("7,NA", "customer,sku,qty\n7,NA"),
     ],

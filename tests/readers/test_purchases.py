@@ -1,4 +1,5 @@
 from datetime import datetime
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -214,3 +215,15 @@ def test_a_folder_merges_spellings_as_one_file_would(saved, tmp_path):
     saved("customer,sku\n3,tea\n3,TEA\n3,TEA\n3,Tea\n", "c.csv")
     data = read_purchases(tmp_path)
     assert (data.items.values.to_list(), len(data.source.notes)) == (["Tea"], 1)
+
+
+def test_uuids_and_other_objects_are_ids_as_they_print(tmp_path):
+    ids = [UUID(int=7), None, UUID(int=2**100)]
+    expected = {str(ids[0]): {"a": 1}, str(ids[2]): {"c": 1}}
+    columns = {"customer": ids, "sku": [*"abc"]}
+    stored = pl.DataFrame(columns | {"customer": [value and value.bytes for value in ids]})
+    stored.write_parquet(tmp_path / "log.parquet")
+    for source in (pd.DataFrame(columns), pl.DataFrame(columns), tmp_path / "log.parquet"):
+        assert baskets(read_purchases(source)) == expected
+    mixed = pd.DataFrame({"customer": [1, "x", None], "sku": pd.period_range("2024", periods=3)})
+    assert baskets(read_purchases(mixed)) == {"1": {"2024-01-01": 1}, "x": {"2024-01-02": 1}}

@@ -7,7 +7,7 @@ import pytest
 from readers.reading import LAYOUTS, orders, said, sound
 
 from tastemix.errors import AmbiguousError, InputError
-from tastemix.readers import read_rankings
+from tastemix.readers import read_again, read_rankings
 
 EXPECTED = json.loads((LAYOUTS / "expected.json").read_text("utf-8"))["rankings"]
 LONG = "person,item,rank\n"
@@ -288,3 +288,28 @@ def test_a_top_three_beside_a_full_list_is_a_second_ranking(saved):
     text = "Sort these,Your top 2\nA;B;C;,A;B;\nB;C;A;,B;A;\nC;A;B;,C;A;"
     with pytest.raises(AmbiguousError, match="2 rankings"):
         read_rankings(saved(text))
+
+
+def test_product_and_place_may_be_items_or_other_answers(saved):
+    mix = "id,Product,Price,Place,Promotion\n1,2,1,4,3\n2,1,3,2,4\n"
+    data = read_rankings(saved(mix))
+    assert orders(data)[0] == ["Price", "Product", "Promotion", "Place"]
+    assert orders(read_again("rankings", saved(mix), data.source.options)) == orders(data)
+    beside = read_rankings(saved("id,Product,Place,Rank [a],Rank [b]\n1,Tea,Leeds,2,1\n"))
+    assert (orders(beside), beside.columns.columns) == ([["b", "a"]], ["Product", "Place"])
+    long = read_rankings(saved("id,Product,Place,sex\n1,1,2,1\n1,2,1,1\n2,1,1,2\n2,2,2,2"))
+    assert orders(long) == [[2, 1], [1, 2]]
+
+
+@pytest.mark.parametrize("units", ["-,,-,-", ",,,years", "(id),(name),(low is best),(years)"])
+def test_a_row_of_units_is_passed_over(saved, units):
+    text = f"person,item,rank,age\n{units}\n1,a,2,30\n1,b,1,30\n"
+    data = read_rankings(saved(text))
+    assert (orders(data), data.columns["age"].to_list()) == ([["b", "a"]], [30])
+    with pytest.raises(InputError, match="row 4, column 'rank'"):
+        read_rankings(saved(text.replace("b,1", "b,oops")))
+
+
+def test_a_first_ballot_of_dashes_is_no_row_of_units(saved):
+    data = read_rankings(saved("a,b,c\n-,-,-\n1,2,-\n2,1,3"), unranked="worse")
+    assert len(data.people) == 3

@@ -15,7 +15,7 @@ from tastemix.readers.columns.catalogue import with_catalogue
 from tastemix.readers.purchases.logs import purchases_from_matrix, purchases_from_table
 from tastemix.readers.purchases.streaming import purchases_from_pieces
 from tastemix.readers.rankings.lists import rankings_from_lists
-from tastemix.readers.rankings.long import rankings_from_table
+from tastemix.readers.rankings.long import has_ranked_rows, rankings_from_table
 from tastemix.readers.rankings.preflib import is_preflib, rankings_from_preflib
 from tastemix.readers.tables import folders
 from tastemix.readers.tables.load import Sheets, as_path, open_source, tables_of
@@ -89,7 +89,10 @@ def _briefed(
     table: Table, kind: str, options: dict[str, Any], remembered: dict[str, Any] | None
 ) -> Table:
     table.kind, table.scoring = kind, remembered is not None
-    table.options = applicable(remembered or {}, table) | options
+    kept = applicable(remembered or {}, table)
+    if kind == "rankings" and kept and has_ranked_rows(table):
+        kept = {name: kept[name] for name in kept.keys() - {"question", "columns", "cells"}}
+    table.options = kept | options
     return table
 
 

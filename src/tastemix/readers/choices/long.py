@@ -9,12 +9,8 @@ from tastemix.data.choices import BEST, WORST
 from tastemix.data.rankings import places
 from tastemix.errors import counted, listed
 from tastemix.readers.choices.alternatives import choices_from_alternatives, find_headings
-from tastemix.readers.choices.maxdiff import (
-    choices_from_design,
-    choices_from_display_orders,
-    design_answers,
-    display_orders,
-)
+from tastemix.readers.choices.designs import choices_from_design, design_answers
+from tastemix.readers.choices.displays import choices_from_display_orders, display_orders
 from tastemix.readers.choices.offers import Offers
 from tastemix.readers.choices.sets import choices_from_pairs, choices_from_sets, shown_columns
 from tastemix.readers.columns.attributes import named_attributes, varying_columns

@@ -8,12 +8,13 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels
+from tastemix.data.labels import fold
 from tastemix.errors import InputError, listed
 from tastemix.readers.columns.ids import tidy_ids
 from tastemix.readers.columns.people import is_constant
 from tastemix.readers.columns.tasks import Grouped
 from tastemix.readers.tables.names import spell, squash
-from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.table import Table, trimmed
 from tastemix.readers.tables.values import is_missing, parse_numbers
 
 _ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0", "alt", "concept", "position"}
@@ -39,8 +40,13 @@ def varying_columns(table: Table, grouped: Grouped) -> list[str]:
     return [
         column
         for column in table.others()
-        if squash(column) not in _ROW_NUMBERS and not is_constant(table, column, grouped.task, rows)
+        if squash(column) not in _ROW_NUMBERS
+        and not is_constant(table, column, grouped.task, rows, _folded)
     ]
+
+
+def _folded(values: pl.Series) -> pl.Series:
+    return fold(trimmed(values)) if values.dtype == pl.String else trimmed(values)
 
 
 def find_none(table: Table, items: Labels, item: Ints, columns: Sequence[str]) -> int | None:

@@ -1,6 +1,6 @@
 """Who is in a table: their ids, their weights, and whatever else it says about them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,14 +72,15 @@ def find_people(table: Table, column: str | None) -> People:
 
 
 def _with_the_silent(table: Table, column: str, labels: Labels) -> People | None:
-    """Somebody whose every row was empty is still a person. A footnote below numbers is not."""
+    """One whose every row was empty is still a person. A footnote below numbered ids is not."""
     if table.unanswered is None:
         return None
     whole, empty = table.unanswered
     values, codes = person_cells(whole, column)
     named = values.is_not_null()
-    if labels.values.dtype.is_integer():
-        named &= values.cast(pl.String).str.contains(r"^-?\d+([.,]0)?$")
+    for form in (r"\d", r"^-?\d+([.,]0)?$") if values.dtype == pl.String else ():
+        if labels.values.cast(pl.String).str.contains(form).all():
+            named &= values.str.contains(form)
     silent = named.to_numpy() & ~occurring(codes[~empty], len(values))
     if not len(rows := np.flatnonzero(silent[codes])):
         return None
@@ -95,19 +96,21 @@ def _lookalikes(ids: pl.Series) -> int:
     return 0 if lower is ids or lower.equals(ids) else len(ids) - lower.n_unique()
 
 
-def is_constant(table: Table, column: str, group: Ints, row: Ints) -> bool:
-    """Whether a column has one value in each group. `row` is one of each group's rows."""
-    if len(row) == len(group):
-        return True
+def is_constant(
+    table: Table,
+    column: str,
+    group: Ints,
+    row: Ints,
+    clean: Callable[[pl.Series], pl.Series] = trimmed,
+) -> bool:
+    """Whether a column has one value in each group, once `clean`. `row` is one of each's rows."""
     values = table.frame[column]
-    if not _same(values.head(_GLANCE), values.gather(row[group[:_GLANCE]])):
-        return False
-    return len(group) <= _GLANCE or _same(values, values.gather(row[group]))
-
-
-def _same(left: pl.Series, right: pl.Series) -> bool:
-    differ = left.ne_missing(right)
-    return bool(trimmed(left.filter(differ)).eq_missing(trimmed(right.filter(differ))).all())
+    for length in (_GLANCE, len(group)) if len(row) < len(group) else ():
+        own, theirs = values.head(length), values.gather(row[group[:length]])
+        differ = own.ne_missing(theirs)
+        if differ.any() and not clean(own.filter(differ)).equals(clean(theirs.filter(differ))):
+            return False
+    return True
 
 
 def _typed(table: Table, values: pl.Series) -> pl.Series:

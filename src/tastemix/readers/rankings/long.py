@@ -14,7 +14,8 @@ from tastemix.readers.columns.sorting import order_by, sort_keys
 from tastemix.readers.columns.tasks import Grouped, group_long, refuse_repeats
 from tastemix.readers.rankings.ballots import rankings_from_wide
 from tastemix.readers.rankings.orders import in_words, settle, unranked_question
-from tastemix.readers.tables.names import spell
+from tastemix.readers.rankings.survey import LIKELY, SAMPLE, SURE, Survey
+from tastemix.readers.tables.names import spell, squash
 from tastemix.readers.tables.table import Cells, Table
 
 _LONG = "A row for each ranked item"
@@ -34,10 +35,24 @@ def rankings_from_table(table: Table) -> Rankings:
     return rankings_from_wide(table)
 
 
+def has_ranked_rows(table: Table) -> bool:
+    """Whether a row is a ranked item. A "Place" beside a "Product" may be a town or an item."""
+    item, rank = table.usual("item"), table.usual("rank")
+    if not (item and rank) or squash(rank) == "rank":
+        return bool(item and rank)
+    ranks = {c: parse_ranks(table.frame[c].head(SAMPLE).drop_nulls()) for c in (item, rank)}
+    if 2 * np.isnan(ranks[rank]).sum() > len(ranks[rank]):
+        return False
+    wide = () if np.isnan(ranks[item]).any() else Survey(table).questions()
+    who = table.usual("person")
+    least = SURE if who and table.frame[who].head(SAMPLE).is_duplicated().any() else LIKELY
+    return not any(q.belief >= least and {item, rank} < {*q.columns} for q in wide)
+
+
 def _is_long(table: Table) -> bool:
     """Beside people who come again and their ranks, a lone column is the item under any heading."""
     if not (rank := table.usual("rank")) or table.usual("item"):
-        return bool(rank)
+        return has_ranked_rows(table)
     who = table.usual("person") or table.usual("task")
     rest = table.others(table.usual(role) or "" for role in ("person", "task", "weight", "rank"))
     if not who or len(rest) != 1 or np.isnan(parse_ranks(table.cells(rank).distinct())).any():

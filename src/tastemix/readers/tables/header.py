@@ -7,19 +7,29 @@ from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
-from tastemix.readers.tables.names import squash
+import polars as pl
+
+from tastemix.readers.tables.names import USUAL, squash
+from tastemix.readers.tables.table import Table
 
 SAMPLE = 100  # rows that are enough to tell
 
 Row = Sequence[str]
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+_UNIT = re.compile(r"(?i)[-\u2013#%$€£]?|[(\[]\D*[)\]]|[dmy]{2,4}[-/.][dmy]{2}\D*")
+_PEOPLE = set(USUAL["rankings"]["person"])
 
 
 class Header(NamedTuple):
     names: list[str]  # distinct, one for every column
     titles: dict[str, str]  # the fuller wording, where there is one
     end: int  # how many rows lie above the data
+    notes: list[str]
+
+    def over(self, frame: pl.DataFrame, name: str, separator: str = "") -> Table:
+        """The table of the rows below it."""
+        return Table(frame, name, False, self.end + 1, self.titles, separator, notes=self.notes)
 
 
 def find_header(sample: Sequence[Sequence[str | None]]) -> Header | None:
@@ -47,10 +57,12 @@ def find_header(sample: Sequence[Sequence[str | None]]) -> Header | None:
         titles, depth = below[0], 3
     elif below and _describes(names, below[0], below[1:]):
         titles, depth = below[0], 2
+    units = len(below) > depth and _are_units(below[depth - 1], below[depth:])
     names = list(names[: max(_extent(names), _usual_extent(below))])
     distinct = distinct_names(names)
     fuller = {n: title for n, title in zip(distinct, titles, strict=False) if title and title != n}
-    return Header(distinct, fuller, numbers[top + depth - 1] + 1)
+    end = numbers[top + depth + units - 1] + 1
+    return Header(distinct, fuller, end, [f"Passed over the units in row {end}."] * units)
 
 
 def distinct_names(names: Row) -> list[str]:
@@ -92,9 +104,25 @@ def _below_title(rows: Sequence[Row]) -> int:
         lone = _filled(row) == 1 < width and not (width == 2 and row[1])
         below = rows[top + 1 : top + 3]
         heads = _spans(row, below[0]) and not _heads_contests(below[0], below[-1])
-        if heads or not (short or lone):
+        if heads or not (short or lone or _labels_groups(row[:width], below[0][:width])):
             return top
     return 0
+
+
+def _labels_groups(upper: Row, lower: Row) -> bool:
+    """Whether `upper` has a label for each group of columns, over a header that names the person."""
+    above, below = (any(squash(cell) in _PEOPLE for cell in row) for row in (upper, lower))
+    return bool(upper[0]) and not all(upper) and all(lower) and below and not above
+
+
+def _are_units(row: Row, body: Sequence[Row]) -> bool:
+    """Whether a row names nobody and says only "kg", "(years)" or "-", as no row below it does."""
+    for cell, *column in zip(row, *body, strict=True):
+        numeric = any(column) and all(_NUMBER.fullmatch(value) for value in column if value)
+        unit = _UNIT.fullmatch(cell) or (numeric and re.fullmatch(r"\D{1,12}", cell))
+        if cell and (not unit or cell in column or cell.lower() in ("na", "n/a", "nan", "null")):
+            return False
+    return bool(_UNIT.fullmatch(row[0]))
 
 
 def _spans(upper: Row, lower: Row) -> bool:

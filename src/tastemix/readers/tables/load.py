@@ -129,15 +129,10 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
             columns.append(pl.Series(name, values, nan_to_null=True))
         else:
             values = column.astype(object).where(column.notna(), None).tolist()
-            if len(set(map(type, values)) - {type(None), int, float}) and column.dtype == object:
-                values = _one_type(values)
-            columns.append(pl.Series(name, values, strict=False))
+            types = set(map(type, values)) - {type(None)}
+            mixed = len(types) > 1 and types != {int, float}
+            columns.append(pl.Series(name, values, pl.Object if mixed else None, strict=False))
     return pl.DataFrame(columns)
-
-
-def _one_type(values: list[Any]) -> list[Any]:
-    mixed = len(set(map(type, values)) - {type(None)}) > 1
-    return [None if value is None else str(value) for value in values] if mixed else values
 
 
 def _parquet(path: Path) -> Table:
@@ -201,8 +196,7 @@ def _workbook(path: Path, sheet: str | int | None) -> Sheets:
         if header and cells.height > header.end:
             frame = cells[header.end :, : len(header.names)]
             frame.columns = header.names
-            table = Table(frame, path.name, first_row=header.end + 1, titles=header.titles)
-            sheets[name] = tidy(table)
+            sheets[name] = tidy(header.over(frame, path.name))
     if not sheets:
         raise InputError(f"{path.name} has no sheet with rows below a header.")
     return sheets
@@ -226,8 +220,9 @@ def _check_workbook(path: Path) -> None:
 
 def tidy(table: Table) -> Table:
     """Drop empty rows, totals, and the repeats of the header that joining files leaves behind."""
-    frame = table.frame
-    limits.check(table.name, frame.width, limits.COLUMNS, "columns")
+    limits.check(table.name, table.frame.width, limits.COLUMNS, "columns")
+    objects = (column for column in table.frame if column.dtype in (pl.Object, pl.Binary))
+    frame = table.frame = table.frame.with_columns(map(_as_text, objects))
     if frame.width and frame.height:
         first = frame.to_series(0)
         # Only the few rows that the first column does not clear are looked at in full.
@@ -241,6 +236,14 @@ def tidy(table: Table) -> Table:
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header. {table.contents()}")
     return table
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    """Python objects, such as UUIDs, as they print. Parquet keeps a UUID as 16 bytes."""
+    if column.dtype == pl.Object:
+        return pl.Series(column.name, [v if v is None else str(v) for v in column], pl.String)
+    uuid = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
+    return column.bin.encode("hex").str.replace(uuid, "${1}-${2}-${3}-${4}-${5}")
 
 
 def _drop_total(table: Table) -> None:

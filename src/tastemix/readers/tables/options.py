@@ -54,9 +54,4 @@ def applicable(remembered: dict[str, Any], table: Table) -> dict[str, Any]:
         options["columns"] = [name for name in options["columns"] if table.matches(name)]
         if len(options["columns"]) < min(2, len(remembered["columns"])):
             del options["columns"]
-    table.options = {}
-    if table.kind == "rankings" and table.usual("item") and table.usual("rank"):
-        options = {
-            name: v for name, v in options.items() if name not in ("question", "columns", "cells")
-        }
     return options

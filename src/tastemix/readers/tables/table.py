@@ -60,10 +60,6 @@ def trimmed(values: pl.Series) -> pl.Series:
     return values.set(empty.fill_null(False), None) if empty.any() else values
 
 
-def _is_plain(dtype: pl.DataType) -> bool:
-    return not dtype.is_nested() and dtype not in (pl.Object, pl.Binary)
-
-
 @dataclass(eq=False)
 class Table:
     """One reading of one table. `options` start as the caller's and end as those that were used."""
@@ -91,7 +87,7 @@ class Table:
 
     def cells(self, column: str) -> Cells:
         if column not in self._cells:
-            if not _is_plain(self.frame[column].dtype):
+            if self.frame[column].dtype.is_nested():
                 raise InputError(f"{self.name}, column {column!r}: each cell must be one value.")
             self._cells[column] = Cells.of(self.frame[column])
         return self._cells[column]
@@ -183,9 +179,7 @@ class Table:
         """The columns of plain values that have no role."""
         taken = {*self.roles.values(), *used}
         return [
-            name
-            for name, dtype in self.frame.schema.items()
-            if name not in taken and _is_plain(dtype)
+            n for n, dtype in self.frame.schema.items() if n not in taken and not dtype.is_nested()
         ]
 
     def contents(self) -> str:

@@ -124,7 +124,7 @@ def delimited_table(text: Text) -> Table:
     if frame is None:
         rows = islice(_parse_with_care(text, separator, header.end, width), header.end, None)
         frame = pl.DataFrame(list(rows), plain, orient="row")
-    return Table(frame, name, first_row=header.end + 1, titles=header.titles, separator=separator)
+    return header.over(frame, name, separator)
 
 
 def _whole_numbers(text: Text, separator: str, names: list[str], rows: list[list[str]]) -> Schema:
