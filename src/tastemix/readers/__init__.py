@@ -52,8 +52,7 @@ def read_rankings(
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
     """
-    options = dict(locals())
-    return cast(Rankings, read("rankings", options.pop("source"), options))
+    return cast(Rankings, read("rankings", source, locals()))
 
 
 def read_choices(
@@ -105,8 +104,7 @@ def read_choices(
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
     """
-    options = dict(locals())
-    return cast(Choices, read("choices", options.pop("source"), options))
+    return cast(Choices, read("choices", source, locals()))
 
 
 def read_purchases(
@@ -138,8 +136,7 @@ def read_purchases(
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
     """
-    options = dict(locals())
-    return cast(Purchases, read("purchases", options.pop("source"), options))
+    return cast(Purchases, read("purchases", source, locals()))
 
 
 def read_again(kind: str, source: object, remembered: dict[str, Any], **overrides: Any) -> Data:
@@ -147,7 +144,7 @@ def read_again(kind: str, source: object, remembered: dict[str, Any], **override
 
     Options that cannot apply to this source are let go. Data that is already read comes back as is.
     """
-    if isinstance(source, Rankings | Choices | Purchases):
+    if isinstance(source, Data):
         return source
     known = arguments(kind)
     for option in overrides.keys() - known:
@@ -158,9 +155,5 @@ def read_again(kind: str, source: object, remembered: dict[str, Any], **override
 
 def arguments(kind: str) -> set[str]:
     """The names of the options for one kind of data."""
-    readers: dict[str, Any] = {
-        "rankings": read_rankings,
-        "choices": read_choices,
-        "purchases": read_purchases,
-    }
-    return set(signature(readers[kind]).parameters) - {"source"}
+    readers = {"rankings": read_rankings, "choices": read_choices, "purchases": read_purchases}
+    return set(signature(cast(Any, readers[kind])).parameters) - {"source"}

@@ -4,7 +4,7 @@ from tastemix.readers.choices.designs import design_answers
 from tastemix.readers.choices.displays import display_orders
 from tastemix.readers.rankings.preflib import is_preflib
 from tastemix.readers.tables import folders
-from tastemix.readers.tables.load import as_path, open_source, tables_of
+from tastemix.readers.tables.load import open_source, tables_of
 from tastemix.readers.tables.names import USUAL
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.text import Text
@@ -12,9 +12,7 @@ from tastemix.readers.tables.text import Text
 
 def likely_kinds(source: object, sheet: str | None = None) -> list[str]:
     """The kinds that a file's headings allow, the likeliest first."""
-    path = None if (files := folders.files_of(source)) else as_path(source)
-    if path and folders.is_large(path):
-        files = [path]
+    files = folders.log_files(source)
     first = next(folders.pieces(files), None) if files else None
     opened = {"": first} if first else open_source(source, sheet)
     if isinstance(opened, Text) and is_preflib(opened):

@@ -1,6 +1,6 @@
 """From any source to data: its parser, its sheet, and the remembered options that apply."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -40,104 +40,67 @@ def read(
     if remembered is None and not len(data.item if kind == "choices" else data.items):
         notes = " ".join([*data.source.notes, f"It was read as: {data.source.layout}"])
         raise InputError(f"There are no {kind} to read in {data.source.name}. {notes}")
-    kept = data.source.options
-    if "items" in options and "design" not in kept:
-        data = with_catalogue(data, options["items"])
-    kept = {
-        name: kept[name]
-        for name in kept
-        if name not in ("answered", "store") and (name != "items" or "design" in kept)
-    }
+    passing = {"answered", "store"}
+    if "items" in options and "design" not in data.source.options:
+        data, passing = with_catalogue(data, options["items"]), passing | {"items"}
     for note in data.source.notes:
         notify(note)
+    kept = {name: value for name, value in data.source.options.items() if name not in passing}
     return replace(data, source=replace(data.source, options=kept))
 
 
 def _parse(
     kind: str, source: Any, options: dict[str, Any], remembered: dict[str, Any] | None
 ) -> Data:
-    reading = {name: v for name, v in ((remembered or {}) | options).items() if name == "unranked"}
+    def briefed(table: Table) -> Table:
+        table.kind, table.scoring = kind, remembered is not None
+        kept = applicable(remembered or {}, table)
+        if kind == "rankings" and kept and has_ranked_rows(table):
+            kept = {name: kept[name] for name in kept.keys() - {"question", "columns", "cells"}}
+        table.options = kept | options
+        return table
+
+    def no_table(what: str) -> dict[str, Any]:
+        for option in options.keys() - {"unranked", "items", "count"}:
+            raise InputError(f"{spell(option)} is for tables, and this is {what}. Leave it out.")
+        return {name: v for name, v in ((remembered or {}) | options).items() if name == "unranked"}
+
+    log = kind == "purchases"
     if kind == "rankings" and isinstance(source, list | tuple | np.ndarray):
-        _refuse_unused(options, "a list")
-        return rankings_from_lists(source, reading)
-    if kind == "purchases" and (isinstance(source, np.ndarray) or hasattr(source, "tocsr")):
-        _refuse_unused(options, "a matrix")
+        return rankings_from_lists(source, no_table("a list"))
+    if log and (isinstance(source, np.ndarray) or hasattr(source, "tocsr")):
+        no_table("a matrix")
         return purchases_from_matrix(source)
-    if files := folders.files_of(source) or _in_pieces(kind, source, options):
-        return _parse_files(kind, files, Path(source).name or str(source), options, remembered)
-    opened, path = open_source(source, options.get("sheet")), as_path(source)
-    name = path.name if path else ""
+    files = folders.log_files(source, "store" in options) if log else folders.files_of(source)
+    name = (Path(source).name or str(source)) if files or as_path(source) else "the frame"
+    if files:  # A log is streamed. Any other table is small enough to be put together in memory.
+        if log and any(briefed(table).usual("item") for table in islice(folders.pieces(files), 1)):
+            store = options.get("store")
+            return purchases_from_pieces(lambda: map(briefed, folders.pieces(files)), name, store)
+        return _PARSERS[kind](briefed(folders.Joined.of(files, name)))
+    opened = open_source(source, options.get("sheet"))
     if isinstance(opened, Text) and is_preflib(opened):
         if kind != "rankings":
             raise InputError(f"{name} is a PrefLib file, which holds rankings, not {kind}.")
-        _refuse_unused(options, "a PrefLib file")
-        return rankings_from_preflib(opened, reading)
-    sheets = tables_of(opened)
-    del opened  # the text of a large file is as big as its table
-    if "sheet" not in options and (sheet := (remembered or {}).get("sheet")) in sheets:
-        sheets = {sheet: sheets[sheet]}
-    for sheet, table in sheets.items():
-        _briefed(table, kind, options, remembered)
-        if sheet and (len(sheets) > 1 or "sheet" in options):
-            table.options["sheet"] = sheet
-            table.name = f"{name}, sheet {sheet!r}"
-    data = _the_sheet(sheets, _PARSERS[kind], name)
-    return replace(data, source=replace(data.source, name=name or data.source.name))
-
-
-def _briefed(
-    table: Table, kind: str, options: dict[str, Any], remembered: dict[str, Any] | None
-) -> Table:
-    table.kind, table.scoring = kind, remembered is not None
-    kept = applicable(remembered or {}, table)
-    if kind == "rankings" and kept and has_ranked_rows(table):
-        kept = {name: kept[name] for name in kept.keys() - {"question", "columns", "cells"}}
-    table.options = kept | options
-    return table
-
-
-def _in_pieces(kind: str, source: object, options: dict[str, Any]) -> list[Path] | None:
-    """A lone file of purchases, if it is large or was asked to be stored."""
-    path = as_path(source) if kind == "purchases" else None
-    return [path] if path and ("store" in options or folders.is_large(path)) else None
-
-
-def _parse_files(
-    kind: str,
-    files: list[Path],
-    name: str,
-    options: dict[str, Any],
-    remembered: dict[str, Any] | None,
-) -> Data:
-    """A log is streamed. Any other table is small enough to be put together in memory."""
-
-    def tables() -> Iterator[Table]:
-        return (_briefed(table, kind, options, remembered) for table in folders.pieces(files))
-
-    if kind == "purchases" and any(table.usual("item") for table in islice(tables(), 1)):
-        return purchases_from_pieces(tables, name, options.get("store"))
-    return _PARSERS[kind](_briefed(folders.Joined.of(files, name), kind, options, remembered))
-
-
-def _refuse_unused(options: dict[str, Any], source: str) -> None:
-    for option in options.keys() - {"unranked", "items", "count"}:
-        raise InputError(f"{spell(option)} is for tables, and this is {source}. Leave it out.")
+        return rankings_from_preflib(opened, no_table("a PrefLib file"))
+    opened = tables_of(opened)  # which frees the text: that of a large file is as big as its table
+    if "sheet" not in options and (sheet := (remembered or {}).get("sheet")) in opened:
+        opened = {sheet: opened[sheet]}
+    return _the_sheet({sheet: briefed(opened[sheet]) for sheet in opened}, _PARSERS[kind], name)
 
 
 def _the_sheet(sheets: Sheets, parse: Callable[[Table], Data], name: str) -> Data:
     """The data of the one sheet that has any."""
     results: dict[str, Data | InputError] = {}
     for sheet, table in sheets.items():
+        if sheet and (len(sheets) > 1 or "sheet" in table.options):
+            table.name, table.options["sheet"] = f"{name}, sheet {sheet!r}", sheet
         try:
             results[sheet] = parse(table)
         except InputError as error:
             results[sheet] = error
     # A sheet that got as far as a question or a bad cell holds data too.
-    fitting = [
-        sheet
-        for sheet, result in results.items()
-        if isinstance(result, AmbiguousError | CellError) or not isinstance(result, InputError)
-    ]
+    fitting = [s for s in sheets if isinstance(results[s], Data | AmbiguousError | CellError)]
     if len(fitting) > 1:
         raise AmbiguousError(
             f"{name} has data on the sheets {listed(fitting, 15)}. "
@@ -148,4 +111,4 @@ def _the_sheet(sheets: Sheets, parse: Callable[[Table], Data], name: str) -> Dat
     result = results[fitting[0] if fitting else max(sheets, key=lambda sheet: len(sheets[sheet]))]
     if isinstance(result, InputError):
         raise result
-    return result
+    return replace(result, source=replace(result.source, name=name))

@@ -13,25 +13,23 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Choices
 from tastemix.errors import AmbiguousError, InputError, listed
 from tastemix.readers.choices.offers import Offers
-from tastemix.readers.columns.attributes import NONE
+from tastemix.readers.columns.attributes import NONE, wanted_attributes
 from tastemix.readers.columns.grids import stack
 from tastemix.readers.columns.ids import named_items
 from tastemix.readers.columns.tasks import group_wide
 from tastemix.readers.tables.names import NUMBERING, USUAL, spell, squash
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import flags, is_missing, words
+from tastemix.readers.tables.values import flags, missing, words
 
 Headings = dict[str, dict[str, str]]  # the column, by attribute and then alternative
 
 
 def find_headings(table: Table, chosen: str | None) -> Headings:
     """The reading of the headings that best fits the options and the answers, if any does."""
-    wanted = {squash(name) for name in _wanted(table)}
+    wanted = {squash(name) for name in wanted_attributes(table)}
     known = {*map(squash, table.options.get("alternatives", ()))}
     if chosen:
-        known |= {
-            *map(squash, _answers(table, chosen).filter(table.cells(chosen).used()).head(1_000))
-        }
+        known.update(map(squash, _answers(table, chosen).filter(table.cells(chosen).used())[:1000]))
 
     def fit(headings: Headings) -> tuple[int, ...]:
         names = {squash(name) for columns in headings.values() for name in columns}
@@ -42,12 +40,6 @@ def find_headings(table: Table, chosen: str | None) -> Headings:
     return max(_readings(table), key=fit, default={})
 
 
-def _wanted(table: Table) -> list[str]:
-    return list(
-        dict.fromkeys([*table.options.get("attributes", ()), *table.options.get("categorical", ())])
-    )
-
-
 def _readings(table: Table) -> Iterator[Headings]:
     """Sets of attributes that share alternatives, with the alternative first or last."""
     first: Headings = {}
@@ -55,16 +47,13 @@ def _readings(table: Table) -> Iterator[Headings]:
     for column in table.others():
         if match := re.fullmatch(r"([^\W_]+)[_. :-]+(.+)", column):
             first.setdefault(match[2], {})[match[1]] = column
-        if match := re.fullmatch(r"(.+)[_. :-]([^\W_]+)", column) or re.fullmatch(
-            r"(.*\D)(\d+)", column
-        ):
+        parted = re.fullmatch(r"(.+)[_. :-]([^\W_]+)", column)
+        if match := parted or re.fullmatch(r"(.*\D)(\d+)", column):
             last.setdefault(match[1], {})[match[2]] = column
     for headings in (first, last):
         shared = [columns for columns in headings.values() if len(columns) > 1]
         for anchor in dict.fromkeys(map(frozenset, shared)):
-            names = anchor.union(
-                *(columns for columns in shared if len(anchor & columns.keys()) > 1)
-            )
+            names = anchor.union(*(c for c in shared if len(anchor & c.keys()) > 1))
             yield {name: columns for name, columns in headings.items() if columns.keys() <= names}
 
 
@@ -91,10 +80,9 @@ def choices_from_alternatives(table: Table, headings: Headings, chosen: str | No
     none = str(table.options.get("none", next((a for a in answers if squash(a) in NONE), "")))
     if none and squash(none) not in map(squash, names):
         names.append(none)
-    everywhere = np.ones(len(table), bool)
-    offered = np.stack(
-        [flags(table, availability[n]) if n in availability else everywhere for n in names], 1
-    )
+    offered = np.ones((len(table), len(names)), bool)
+    for name, column in availability.items():
+        offered[:, names.index(name)] = flags(table, column)
     picks = [_picked(table, chosen, names, orders, offered)] if chosen else []
     items, position = named_items(table, names)
     grouped = group_wide(table, used)
@@ -110,13 +98,13 @@ def choices_from_alternatives(table: Table, headings: Headings, chosen: str | No
 
 def _attributes(table: Table, headings: Headings) -> list[str]:
     spellings = {squash(name): name for name in headings}
-    for name in _wanted(table):
+    for name in wanted_attributes(table):
         if squash(name) not in spellings:
             raise InputError(
                 f"{table.name} has no attribute {name!r} for {spell('attributes')}. "
                 f"Its alternatives have {listed(headings, 15)}."
             )
-    named = [spellings[squash(name)] for name in _wanted(table)]
+    named = [spellings[squash(name)] for name in dict.fromkeys(wanted_attributes(table))]
     if "attributes" in table.options:
         return named
     shared = [name for name, columns in headings.items() if len(columns) > 1 or name in named]
@@ -152,17 +140,13 @@ def _picked(
 ) -> Ints:
     """The place of each row's pick among `names`, or -1 where it is unknown."""
     cells, answers = table.cells(chosen), _answers(table, chosen)
-    unknown = (is_missing(cells.values) | answers.str.contains(r"^(0|-\d+)$")).to_numpy()
+    unknown = missing(table, chosen, r"^(0|-\d+)([.,]0)?$")
     spellings = {re.sub(r"^\D+(?=\d+$)", "", squash(n)): at for at, n in enumerate(names)}
     spellings |= {squash(name): at for at, name in enumerate(names)}
 
     def places(numbering: list[str]) -> Ints:
-        numbered = spellings | {
-            str(n): spellings[squash(name)] for n, name in enumerate(numbering, 1)
-        }
-        found = [
-            numbered.get(squash(answer), -1) if str(answer)[0] != "-" else -1 for answer in answers
-        ]
+        numbered = spellings | {str(n): spellings[squash(a)] for n, a in enumerate(numbering, 1)}
+        found = [numbered.get(squash(a), -1) if str(a)[0] != "-" else -1 for a in answers]
         return np.array(found, np.int32)[cells.codes]
 
     def unavailable(place: Ints) -> Bools:
@@ -174,11 +158,10 @@ def _picked(
             f"{table.name} has no columns for {listed(strangers)} in {spell('alternatives')}. "
             f"Its alternatives are {listed(names, 15)}."
         )
-    numbers = cells.where(answers.str.contains(r"^\d+$")) & ~cells.where(unknown)
+    numbers = cells.where(answers.str.contains(r"^\d+$")) & ~unknown
     if not numbering and (numbers & (places([]) < 0)).any() and "1" not in spellings:
-        complete = dict.fromkeys(
-            tuple(dict.fromkeys(order + names)) for order in orders if len(order) == len(orders[0])
-        )
+        widest = [order for order in orders if len(order) == len(orders[0])]
+        complete = dict.fromkeys(tuple(dict.fromkeys(order + names)) for order in widest)
         possible = [list(order) for order in complete if not unavailable(places(list(order))).any()]
         if len(possible) != 1 or offered.all():
             raise _which_numbering(table, chosen, possible or [names])
@@ -197,14 +180,13 @@ def _picked(
             f'Read choice 0 as unknown. If it means "none of these", give {spell("none", 0)}.'
         )
     table.refuse(
-        (place < 0) & ~cells.where(unknown),
+        (place < 0) & ~unknown,
         chosen,
         f"{{}} is none of the alternatives {listed(names, 10)}. "
         f'Correct it or, if it means "none of these", give it as {spell("none")}.',
     )
-    table.refuse(
-        unavailable(place), chosen, "{} was picked but is not available. Correct one of the two."
-    )
+    problem = "{} was picked but is not available. Correct one of the two."
+    table.refuse(unavailable(place), chosen, problem)
     return place
 
 

@@ -3,24 +3,23 @@
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints, bounds_of
+from tastemix.arrays import Bools, Ints
 from tastemix.data import Choices, Labels
 from tastemix.data.choices import BEST, WORST
-from tastemix.data.rankings import places
-from tastemix.errors import counted, listed
+from tastemix.errors import listed
 from tastemix.readers.choices.alternatives import choices_from_alternatives, find_headings
 from tastemix.readers.choices.designs import choices_from_design, design_answers
 from tastemix.readers.choices.displays import choices_from_display_orders, display_orders
 from tastemix.readers.choices.offers import Offers
 from tastemix.readers.choices.sets import choices_from_pairs, choices_from_sets, shown_columns
 from tastemix.readers.columns.attributes import named_attributes, varying_columns
-from tastemix.readers.columns.ids import encode, encode_items
+from tastemix.readers.columns.ids import find_items
 from tastemix.readers.columns.people import is_constant
-from tastemix.readers.columns.sorting import first_repeat, order_by
-from tastemix.readers.columns.tasks import Grouped, group_long, refuse_repeats
+from tastemix.readers.columns.sorting import first_repeat, turns
+from tastemix.readers.columns.tasks import Grouped, group_long, items_in, refuse_repeats
 from tastemix.readers.tables.names import NUMBERING, spell
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import flags, is_missing, parse_marks
+from tastemix.readers.tables.values import flags, missing, parse_marks
 
 
 def choices_from_table(table: Table) -> Choices:
@@ -56,19 +55,12 @@ def _from_long(table: Table, answers: dict[int, str]) -> Choices:
         asked = [item_column, *answers.values()]
         table.drop_unanswered(asked, "Dropped {} with no item and no answer.")
     grouped = group_long(table)
-    if item_column:
-        items, item = encode_items(table, table.cells(item_column), grouped.task)
-        table.refuse(
-            item < 0, item_column, "{} does not name an item. Fill it in or delete the row."
-        )
-    else:
-        items, item = _by_position(grouped.task)
+    items, item = items_in(table, item_column, grouped) if item_column else _by_position(grouped)
     pick, offered = _picks(table, answers, grouped, items, item)
     if available:
         there = flags(table, available)
-        table.refuse(
-            (pick != 0) & ~there, available, "the alternative was picked but not available."
-        )
+        problem = "the alternative was picked but not available."
+        table.refuse((pick != 0) & ~there, available, problem)
         offered &= there
     columns = _attribute_columns(table, grouped, items)
     if not columns:
@@ -92,9 +84,8 @@ def _answer_columns(table: Table) -> dict[int, str]:
     return {BEST: best, WORST: worst} if worst else {BEST: best}
 
 
-def _by_position(task: Ints) -> tuple[Labels, Ints]:
-    position = np.empty(len(task), np.int32)
-    position[order_by(task)] = places(bounds_of(np.bincount(task))) - 1
+def _by_position(grouped: Grouped) -> tuple[Labels, Ints]:
+    position = turns(grouped.task)
     return Labels.numbered(int(position.max(initial=-1)) + 1, 1), position
 
 
@@ -108,25 +99,18 @@ def _picks(
     marks = {end: _marks(table, column, grouped, items, item) for end, column in answers.items()}
     best = marks[BEST] == 1
     worst = marks[WORST] != 0 if WORST in marks else marks[BEST] == -1
-    table.refuse(
-        best & worst, answers[BEST], "one item is both the best and the worst. Correct one."
-    )
+    both = "one item is both the best and the worst. Correct one."
+    table.refuse(best & worst, answers[BEST], both)
     pick[best], pick[worst] = BEST, WORST
-    empty = [table.cells(c).where(is_missing(table.cells(c).values)) for c in answers.values()]
-    filled = ~np.logical_and.reduce(empty)
-    answered = np.bincount(task, filled) > 0
-    if skipped := int(np.count_nonzero(~answered)):
-        table.notes.append(f"Dropped {counted(skipped, 'task')} whose answer is empty.")
+    answered = np.bincount(task, ~np.all([missing(table, c) for c in answers.values()], axis=0)) > 0
+    table.note(~answered, "Dropped {} whose answer is empty.", "task")
     bests, worsts = np.bincount(task, best), np.bincount(task, worst)
     hint = "" if "task" in table.roles else f", or name a column of tasks with {spell('task')}"
     several = f"this task has more than one pick. Mark exactly one row in each task{hint}."
     table.refuse(best & (bests > 1)[task], answers[BEST], several)
     table.refuse(worst & (worsts > 1)[task], answers.get(WORST, answers[BEST]), several)
-    table.refuse(
-        (answered & (bests == 0))[task],
-        answers[BEST],
-        'this task has no pick. Mark one of its rows, add a row for "none", or delete the task.',
-    )
+    none = 'this task has no pick. Mark one of its rows, add a row for "none", or delete the task.'
+    table.refuse((answered & (bests == 0))[task], answers[BEST], none)
     return pick, answered[task]
 
 
@@ -137,8 +121,7 @@ def _marks(table: Table, column: str, grouped: Grouped, items: Labels, item: Int
     plain = np.isin(marks, (0, 1, -1))
     could_name = cells.where(~plain).any() or items.find([0])[0] >= 0
     if could_name and is_constant(table, column, grouped.task, grouped.task_rows()):
-        named, code = encode(table, cells)
-        position = np.append(items.match(named), -1)[code]
+        position = find_items(table, column, items)
         if (position >= 0).any():
             return np.asarray(position == item, np.int8)
     table.refuse(cells.where(~plain), column, "{} is neither 1 (picked) nor 0 (not picked).")

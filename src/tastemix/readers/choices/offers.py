@@ -8,7 +8,7 @@ import numpy as np
 from tastemix.arrays import Bools, Ints
 from tastemix.data import Choices, Labels
 from tastemix.data.choices import BEST, WORST
-from tastemix.errors import counted, listed
+from tastemix.errors import listed
 from tastemix.readers.columns.attributes import attribute_fields, find_none
 from tastemix.readers.columns.sorting import order_by
 from tastemix.readers.columns.tasks import Agenda
@@ -36,18 +36,13 @@ class Offers(NamedTuple):
             pick[np.flatnonzero(place >= 0), place[place >= 0]] = end
         if picks:
             answered = pick.any(axis=1)
-            if skipped := int(np.count_nonzero(offered.any(axis=1) & ~answered)):
-                table.notes.append(f"Dropped {counted(skipped, 'task')} with no known answer.")
+            table.note(offered.any(axis=1) & ~answered, "Dropped {} with no known answer.", "task")
             offered &= np.reshape(answered, (-1, 1))
         item = np.maximum(shown, 0).reshape(-1)
         return cls(agenda, items, task.repeat(shown.shape[1]), item, pick.ravel(), offered.ravel())
 
     def choices(
-        self,
-        table: Table,
-        people: dict[str, Any],
-        shape: str,
-        attributes: Sequence[str] = (),
+        self, table: Table, people: dict[str, Any], shape: str, attributes: Sequence[str] = ()
     ) -> Choices:
         """The data. With `attributes`, the table has a row for each of these rows."""
         agenda, items, task, item, pick, offered = self
@@ -55,13 +50,10 @@ class Offers(NamedTuple):
         order = order_by(task, item)
         order = order[offered[order]]
         sizes = np.bincount(task[order], minlength=len(agenda.ids))
-        if lone := int(np.count_nonzero(sizes == 1)):
-            table.notes.append(f"Only one alternative is on offer in {counted(lone, 'task')}.")
-        worsts = np.count_nonzero(pick == WORST)
-        if worsts and (halves := int(2 * np.count_nonzero(sizes) - np.count_nonzero(pick))):
-            table.notes.append(
-                f"Only a best or only a worst is given in {counted(halves, 'task')}."
-            )
+        table.note(sizes == 1, "Only one alternative is on offer in {}.", "task")
+        if WORST in pick:
+            halves = int(2 * np.count_nonzero(sizes) - np.count_nonzero(pick))
+            table.note(halves, "Only a best or only a worst is given in {}.", "task")
         if attributes:
             shape += f", described by {listed(attributes, 20)}"
         return Choices(

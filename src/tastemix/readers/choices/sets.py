@@ -1,19 +1,19 @@
 """Choices whose offered items are listed in cells: pairs, and a row for each offered set."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from tastemix.arrays import Bools, Ints
+from tastemix.arrays import Ints
 from tastemix.data import Choices, Labels
-from tastemix.errors import AmbiguousError
 from tastemix.readers.choices.offers import Offers
 from tastemix.readers.columns.grids import repeats, stack
-from tastemix.readers.columns.ids import encode, encode_items
+from tastemix.readers.columns.ids import encode_items, find_items
 from tastemix.readers.columns.tasks import group_wide
-from tastemix.readers.tables.names import spell, squash
-from tastemix.readers.tables.table import Cells, Table
-from tastemix.readers.tables.values import is_missing, words
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.table import Cells, Table, two_readings
+from tastemix.readers.tables.values import missing, words
 
 _SHOWN = re.compile(
     r"(item|option|alt|alternative|concept|shown|player|team|model|product)(\d+|[a-h])"
@@ -43,9 +43,7 @@ def choices_from_pairs(table: Table) -> Choices:
     for column in columns:
         table.refuse(table.empty(column), column, "{} names no item. Fill it in or delete the row.")
     items, shown = item_grid(table, columns)
-    picks: list[Ints] = (
-        [np.zeros(len(table), np.int32)] if table.options.get("answered", True) else []
-    )
+    picks = [np.zeros(len(table), np.int32)] if table.options.get("answered", True) else []
     return _a_task_per_row(table, items, shown, picks, columns, "A row for each pair")
 
 
@@ -58,7 +56,7 @@ def choices_from_sets(table: Table, columns: list[str], answers: list[str]) -> C
 
 
 def _a_task_per_row(
-    table: Table, items: Labels, shown: Ints, picks: list[Ints], columns: list[str], shape: str
+    table: Table, items: Labels, shown: Ints, picks: Sequence[Ints], columns: list[str], shape: str
 ) -> Choices:
     grouped = group_wide(table, columns)
     offers = Offers.of_grid(table, grouped.agenda, items, grouped.task, shown, *picks)
@@ -80,38 +78,22 @@ def picked_places(table: Table, items: Labels, asked: list[tuple[str, Ints]]) ->
         "items": [_as_item(table, column, items, shown) for column, shown in asked],
         "positions": [_as_position(table, column, shown) for column, shown in asked],
     }
-    given = [~_unanswered(table, column) for column, _ in asked]
-    misfits = {
-        name: sum(
-            int((said & (place < 0)).sum()) for said, place in zip(given, places, strict=True)
-        )
-        for name, places in readings.items()
-    }
+    given = [~missing(table, column, r"^(0|draw|tie( \(.*)?)$") for column, _ in asked]
+    misfits = {name: int(np.sum((np.array(at) < 0) & given)) for name, at in readings.items()}
     reading = table.options.get("answers")
     if reading is None and not any(misfits.values()):
-        _refuse_if_different(table, items, asked, readings["items"], readings["positions"])
+        _refuse_if_different(table, items, asked, readings)
     reading = reading or min(misfits, key=misfits.__getitem__)
     if misfits["items"] != misfits["positions"]:
         table.options["answers"] = reading
     for (column, _), said, place in zip(asked, given, readings[reading], strict=True):
-        problem = (
-            f"{{}} is not among the {reading} of this task. Check the answer and what was shown."
-        )
-        table.refuse(said & (place < 0), column, problem)
+        problem = f"{{}} is not among the {reading} of this task."
+        table.refuse(said & (place < 0), column, f"{problem} Check the answer and what was shown.")
     return readings[reading]
 
 
-def _unanswered(table: Table, column: str) -> Bools:
-    cells = table.cells(column)
-    return cells.where(
-        is_missing(cells.values) | words(cells.values).str.contains(r"^(0|draw|tie( \(.*)?)$")
-    )
-
-
 def _as_item(table: Table, column: str, items: Labels, shown: Ints) -> Ints:
-    named, code = encode(table, table.cells(column))
-    item = np.append(items.match(named), -1)[code]
-    hits = (shown == item[:, None]) & (shown >= 0)
+    hits = (shown == find_items(table, column, items)[:, None]) & (shown >= 0)
     return np.where(hits.any(axis=1), hits.argmax(axis=1), -1)
 
 
@@ -126,20 +108,13 @@ def _as_position(table: Table, column: str, shown: Ints) -> Ints:
 
 
 def _refuse_if_different(
-    table: Table,
-    items: Labels,
-    asked: list[tuple[str, Ints]],
-    named: list[Ints],
-    placed: list[Ints],
+    table: Table, items: Labels, asked: list[tuple[str, Ints]], readings: dict[str, list[Ints]]
 ) -> None:
-    for (column, shown), as_item, as_position in zip(asked, named, placed, strict=True):
-        if (differs := (as_item != as_position) & (as_position >= 0)).any():
+    for (column, shown), named, placed in zip(asked, *readings.values(), strict=True):
+        if (differs := (named != placed) & (placed >= 0)).any():
             row = int(differs.argmax())
-            offer = items.take(np.maximum(shown[row], 0))
-            problem = (
-                f"the answer to a task of {', '.join(map(str, offer))} has two readings:\n"
-                f"  {spell('answers', 'positions')}: {offer[int(as_position[row])]} was picked\n"
-                f"  {spell('answers', 'items')}: {offer[int(as_item[row])]} was picked"
-            )
-            message = str(table.error(row, column, problem))
-            raise AmbiguousError(message, "answers", ("positions", "items"))
+            offer = items.take(np.maximum(shown[row], 0)).to_list()
+            problem = f"the answer to a task of {', '.join(map(str, offer))} has two readings"
+            picked = {"positions": offer[placed[row]], "items": offer[named[row]]}
+            meanings = {answer: f"{item} was picked" for answer, item in picked.items()}
+            raise two_readings(table.error(row, column, problem), "answers", meanings)

@@ -8,23 +8,25 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels
-from tastemix.data.labels import fold
 from tastemix.errors import InputError, listed
 from tastemix.readers.columns.ids import tidy_ids
 from tastemix.readers.columns.people import is_constant
 from tastemix.readers.columns.tasks import Grouped
 from tastemix.readers.tables.names import spell, squash
-from tastemix.readers.tables.table import Table, trimmed
-from tastemix.readers.tables.values import is_missing, parse_numbers
+from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.values import is_missing, missing, parse_numbers
 
 _ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0", "alt", "concept", "position"}
 NONE = {"none", "noneofthese", "noneoftheabove", "nochoice", "neither", "optout", "nopurchase"}
 
 
+def wanted_attributes(table: Table) -> list[str]:
+    """The names given as attributes. Those given as categorical are attributes too."""
+    return [*table.options.get("attributes", ()), *table.options.get("categorical", ())]
+
+
 def named_attributes(table: Table) -> list[str]:
-    """The columns given as attributes. Those given as categorical are attributes too."""
-    names = [*table.options.get("attributes", ()), *table.options.get("categorical", ())]
-    columns = list(dict.fromkeys(table.column(name, "attributes") for name in names))
+    columns = list(dict.fromkeys(table.column(n, "attributes") for n in wanted_attributes(table)))
     for role in ("chosen", "best", "worst", "rank"):
         if table.roles.get(role) in columns:
             raise InputError(
@@ -41,12 +43,8 @@ def varying_columns(table: Table, grouped: Grouped) -> list[str]:
         column
         for column in table.others()
         if squash(column) not in _ROW_NUMBERS
-        and not is_constant(table, column, grouped.task, rows, _folded)
+        and not is_constant(table, column, grouped.task, rows, folded=True)
     ]
-
-
-def _folded(values: pl.Series) -> pl.Series:
-    return fold(trimmed(values)) if values.dtype == pl.String else trimmed(values)
 
 
 def find_none(table: Table, items: Labels, item: Ints, columns: Sequence[str]) -> int | None:
@@ -77,25 +75,18 @@ def find_none(table: Table, items: Labels, item: Ints, columns: Sequence[str]) -
 
 def _described(table: Table, columns: Sequence[str]) -> Bools:
     """The rows with an attribute. Design tools give "none" a 0 for each, price and all."""
-    cells = [table.cells(column) for column in columns]
-    values = [parse_numbers(table, c.values, ask=False) for c in cells]
-    priced = any(c.where(~v.is_in([0.0, 1.0])).any() for c, v in zip(cells, values, strict=True))
+    pairs = [(c, parse_numbers(table, c.values, ask=False)) for c in map(table.cells, columns)]
+    priced = any(cells.where(~numbers.is_in([0.0, 1.0])).any() for cells, numbers in pairs)
     # Attributes that were listed may be a few of many, so their zeros say nothing.
     zeros = priced and len(columns) > 1 and "attributes" not in table.options
-    blank = (
-        c.where(is_missing(c.values) | ((v == 0) & zeros))
-        for c, v in zip(cells, values, strict=True)
-    )
-    return ~np.logical_and.reduce([*blank])
+    return ~np.all([c.where(is_missing(c.values) | ((v == 0) & zeros)) for c, v in pairs], axis=0)
 
 
 def attribute_fields(
     table: Table, columns: list[str], order: Ints, exempt: Bools
 ) -> dict[str, Any]:
     """The `attributes` and `constants` of the rows in `order`. `exempt` rows may be empty."""
-    categorical = {
-        table.column(name, "categorical") for name in table.options.get("categorical", ())
-    }
+    categorical = {table.column(n, "categorical") for n in table.options.get("categorical", ())}
     table.options["attributes"] = columns
     if not columns:
         return {}
@@ -116,7 +107,7 @@ def _attribute(table: Table, column: str, levels: bool, order: Ints, exempt: Boo
         values = tidy_ids(table, cells.values).cast(pl.String).gather(cells.codes[order])
         return values.set(pl.Series(exempt[order]), None).alias(column)
     numbers = parse_numbers(table, cells.values)
-    table.refuse(_missing(table, column) & ~exempt, column, lacking)
+    table.refuse(missing(table, column) & ~exempt, column, lacking)
     table.refuse(
         cells.where(numbers.is_null()) & ~exempt,
         column,
@@ -132,9 +123,4 @@ def _is_numeric(table: Table, column: str) -> bool:
         return False
     cells = table.cells(column)
     number = cells.where(parse_numbers(table, cells.values, ask=False).is_not_null())
-    return bool(2 * number.sum() > (~_missing(table, column)).sum())
-
-
-def _missing(table: Table, column: str) -> Bools:
-    cells = table.cells(column)
-    return cells.where(is_missing(cells.values))
+    return bool(2 * number.sum() > (~missing(table, column)).sum())

@@ -6,15 +6,6 @@ import polars as pl
 from tastemix.arrays import Bools, Ints, bounds_of, keep_elements
 from tastemix.data.labels import factorize, spread
 from tastemix.readers.tables.table import Cells, trimmed
-from tastemix.readers.tables.values import words
-
-SKIPPED, OVERVOTE, WRITE_IN = 1, 2, 3
-
-_MARKS = {
-    SKIPPED: r"^(under ?-?vote|skipped|blank|no selection|not ranked)$",
-    OVERVOTE: r"^over ?-?vote$",
-    WRITE_IN: r"^(uwi|((undeclared|unresolved|uncertified) )?write[- ]?ins?([- ]\(?\d+\)?)?)$",
-}
 
 
 def stack(columns: list[Cells]) -> tuple[pl.Series, Ints]:
@@ -46,14 +37,6 @@ def sorted_rows(grid: Ints) -> Ints:
             pair = columns[at - 1 : at + 1]
             columns[at - 1 : at + 1] = np.minimum(*pair), np.maximum(*pair)
     return np.stack(columns).T
-
-
-def vote_marks(values: pl.Series) -> Ints:
-    """Which values are an election's word for a spoiled place. An empty cell is SKIPPED."""
-    text, marks = words(values), np.zeros(len(values), np.int8)
-    for mark, pattern in _MARKS.items():
-        marks[text.str.contains(pattern).fill_null(mark == SKIPPED).to_numpy()] = mark
-    return marks
 
 
 def repeats(grid: Ints, filled: Bools) -> Bools:

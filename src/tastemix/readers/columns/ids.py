@@ -8,14 +8,13 @@ from tastemix.data import Labels
 from tastemix.data.labels import fold, recode, spread
 from tastemix.errors import InputError, counted
 from tastemix.readers.tables.table import Cells, Table
-from tastemix.readers.tables.values import is_missing
+from tastemix.readers.tables.values import are_whole, is_missing
 
 
 def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
     """Undo what a spreadsheet does to whole numbers, and type text that is nothing but those."""
-    if values.dtype.is_float() and ((values == values.round()) & (values.abs() < 2**53)).all():
-        return values.cast(pl.Int64)
-    if values.dtype.is_integer() and not table.typed:
+    parsed = values.dtype.is_integer() and not table.typed
+    if parsed or (values.dtype.is_float() and are_whole(values)):
         return values.cast(pl.Int64)
     if values.dtype == pl.Null:
         return values.cast(pl.String)
@@ -25,12 +24,13 @@ def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
         _refuse_rounded(table, values)
         if not values.str.contains(r"^\d+[.,]0*[1-9]\d*$").any():
             values = values.str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
-    if table.typed:
-        return values
-    integers = values.cast(pl.Int64, strict=False)
-    if integers.null_count() > values.null_count():
-        return values
-    return integers if (integers.cast(pl.String) == values).all() else values
+    return values if table.typed else _as_integers(values)
+
+
+def _as_integers(text: pl.Series) -> pl.Series:
+    integers = text.cast(pl.Int64, strict=False)
+    exact = integers.count() == text.count() and integers.cast(pl.String).equals(text)
+    return integers if exact else text
 
 
 def _refuse_rounded(table: Table, values: pl.Series) -> None:
@@ -54,6 +54,12 @@ def encode(table: Table, cells: Cells) -> tuple[Labels, Ints]:
     return labels, recode(cells.codes, lookup)
 
 
+def find_items(table: Table, column: str, items: Labels) -> Ints:
+    """The position among `items` of the one that each row names, or -1."""
+    named, code = encode(table, table.cells(column))
+    return np.append(items.match(named), -1)[code]
+
+
 def person_cells(table: Table, column: str) -> Cells:
     """A column of people. Among ids that all have a digit, NA or NULL is nobody."""
     values, codes = table.cells(column)
@@ -62,10 +68,8 @@ def person_cells(table: Table, column: str) -> Cells:
             values = values.str.replace(r'^="(.*)"$', "${1}")
         wordy = values.filter(~values.str.contains(r"\d"))
         missing = wordy.filter(is_missing(wordy) | wordy.str.contains(r"(?i)^(guest|unknown)$"))
-        if len(wordy) == len(missing):
-            nobody = missing
-        else:
-            nobody = missing.filter(missing.str.contains(r"(?i)^(null|nan|#?n/a|\\n)$"))
+        sure = missing.str.contains(r"(?i)^(null|nan|#?n/a|\\n)$")
+        nobody = missing if len(wordy) == len(missing) else missing.filter(sure)
         if len(nobody):
             values = values.set(values.is_in(nobody.to_list()).fill_null(False), None)
     return Cells(values, codes)
@@ -86,14 +90,11 @@ def encode_items(table: Table, cells: Cells, task: Ints | None = None) -> tuple[
     rows = np.append(np.bincount(family)[family] > 1, False)[item]
     uses = pl.DataFrame({"item": item[rows], "family": family[item[rows]]})
     if task is not None:
-        meet = pl.col("item").n_unique().over("family", "task") > 1
-        uses = uses.with_columns(task=np.broadcast_to(task, item.shape)[rows]).filter(
-            ~meet.any().over("family")
-        )
+        meet = (pl.col("item").n_unique().over("family", "task") > 1).any().over("family")
+        uses = uses.with_columns(task=np.broadcast_to(task, item.shape)[rows]).filter(~meet)
     spellings = uses.group_by("family", "item").len().sort("len", "item", descending=[True, False])
-    merged = spellings.select("item", into=pl.col("item").first().over("family")).filter(
-        pl.col("item") != pl.col("into")
-    )
+    merged = spellings.select("item", into=pl.first("item").over("family"))
+    merged = merged.filter(pl.col("item") != pl.col("into"))
     if merged.is_empty():
         return labels, item
     old, new = (labels.values[position] for position in merged.row(0))
@@ -114,6 +115,4 @@ def named_items(table: Table, names: list[str]) -> tuple[Labels, Ints]:
         raise InputError(
             f"{table.name} has two columns for the item {twice!r}. Rename or delete one."
         )
-    values = pl.Series(names, dtype=pl.String)
-    integers = values.cast(pl.Int64, strict=False)
-    return Labels.encode(integers if integers.cast(pl.String).equals(values) else values)
+    return Labels.encode(_as_integers(pl.Series(names, dtype=pl.String)))

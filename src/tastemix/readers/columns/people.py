@@ -1,6 +1,6 @@
 """Who is in a table: their ids, their weights, and whatever else it says about them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +8,12 @@ import polars as pl
 
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Labels
-from tastemix.data.labels import occurring
-from tastemix.errors import counted
+from tastemix.data.labels import fold, occurring
 from tastemix.readers.columns.ids import encode, person_cells
 from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Table, trimmed
-from tastemix.readers.tables.values import is_missing, numbers, parse_numbers
+from tastemix.readers.tables.values import are_whole, is_missing, numbers, parse_numbers
 
 _GLANCE = 5_000  # rows that expose most columns as varying, before all rows are compared
 
@@ -64,10 +63,10 @@ def find_people(table: Table, column: str | None) -> People:
         return People(Labels.numbered(len(table), 1), np.arange(len(table), dtype=np.int32))
     labels, person = encode(table, person_cells(table, column))
     table.refuse(person < 0, column, "{} does not say who this is. Fill it in or delete the row.")
-    if alike := _lookalikes(labels.values):
-        table.notes.append(
-            f"Kept apart {counted(alike, 'person id')} that only case tells from another."
-        )
+    ids = labels.values
+    if ids.dtype == pl.String and not (lower := ids.str.to_lowercase()).equals(ids):
+        note = "Kept apart {} that only case tells from another."
+        table.note(len(ids) - lower.n_unique(), note, "person id")
     return _with_the_silent(table, column, labels) or People(labels, person)
 
 
@@ -91,24 +90,16 @@ def _with_the_silent(table: Table, column: str, labels: Labels) -> People | None
     return People(labels, person[~empty[~spare]], (whole, person))
 
 
-def _lookalikes(ids: pl.Series) -> int:
-    lower = ids.str.to_lowercase() if ids.dtype == pl.String else ids
-    return 0 if lower is ids or lower.equals(ids) else len(ids) - lower.n_unique()
-
-
-def is_constant(
-    table: Table,
-    column: str,
-    group: Ints,
-    row: Ints,
-    clean: Callable[[pl.Series], pl.Series] = trimmed,
-) -> bool:
-    """Whether a column has one value in each group, once `clean`. `row` is one of each's rows."""
+def is_constant(table: Table, column: str, group: Ints, row: Ints, folded: bool = False) -> bool:
+    """Whether a column has one value in each group. `row` is one of each group's rows."""
     values = table.frame[column]
     for length in (_GLANCE, len(group)) if len(row) < len(group) else ():
         own, theirs = values.head(length), values.gather(row[group[:length]])
         differ = own.ne_missing(theirs)
-        if differ.any() and not clean(own.filter(differ)).equals(clean(theirs.filter(differ))):
+        own, theirs = trimmed(own.filter(differ)), trimmed(theirs.filter(differ))
+        if folded and own.dtype == pl.String:
+            own, theirs = fold(own), fold(theirs)
+        if not own.eq_missing(theirs).all():
             return False
     return True
 
@@ -126,7 +117,4 @@ def _typed(table: Table, values: pl.Series) -> pl.Series:
         parsed = parse_numbers(table, part, ask=False)
         if (parsed.is_null() & ~is_missing(part)).any() or part.str.contains(r"^0\d|^\d{16}").any():
             return values
-    if not parsed.count():
-        return values
-    whole = ((parsed == parsed.round()) & (parsed.abs() < 2**53)).all()
-    return parsed.cast(pl.Int64) if whole else parsed
+    return values if not parsed.count() else parsed.cast(pl.Int64) if are_whole(parsed) else parsed

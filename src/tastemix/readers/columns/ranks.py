@@ -22,13 +22,15 @@ _UNRANKED = r"^(not ranked|unranked|no answer|skipped|undervote|not applicable|n
 
 def parse_ranks(values: pl.Series) -> Floats:
     """Distinct values as ranks: infinity for no rank, and NaN for what is not a rank at all."""
+    if values.dtype.is_integer():
+        ranks = values.cast(pl.Float64).fill_null(-1).to_numpy()
+        return np.where(abs(ranks) >= 1e6, np.nan, np.where(ranks < 0, np.inf, ranks))
     text = words(values)
     numbered = text.str.replace_many(ORDINALS, [str(n) for n in range(1, len(ORDINALS) + 1)])
     number = numbered.str.extract(_RANK).str.replace(",", ".").cast(pl.Float64, strict=False)
     ranks = number.to_numpy().copy()
-    ranks[
-        (text.str.contains(_OPENS_LIKE_A_PLACE) & ~text.str.contains(_PLACE)).fill_null(False)
-    ] = np.nan
+    other = text.str.contains(_OPENS_LIKE_A_PLACE) & ~text.str.contains(_PLACE)
+    ranks[other.fill_null(False)] = np.nan
     unranked = is_missing(values) | text.str.contains(_UNRANKED)
     ranks[unranked.to_numpy() | (ranks < 0)] = np.inf  # survey tools write -99 for "not answered"
     return ranks

@@ -3,24 +3,18 @@
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Ints
+from tastemix.arrays import Ints, bounds_of
 from tastemix.data.labels import in_blocks
+from tastemix.data.rankings import places
 
 
-def sort_keys(*keys: Ints) -> list[Ints]:
-    """Sort columns of non-negative integers by the first, then the second, and so on."""
-    return _sorted(keys, None)
+def sort_keys(*keys: Ints, groups: int | None = None) -> list[Ints]:
+    """Sort columns of non-negative integers by the first, then the second, and so on.
 
-
-def sort_into_groups(groups: int, group: Ints, *keys: Ints) -> list[Ints]:
-    """Like `sort_keys`, with the bounds of the groups from 0 on in place of the first column."""
-    return _sorted((group, *keys), groups)
-
-
-def _sorted(keys: tuple[Ints, ...], groups: int | None) -> list[Ints]:
+    Given the number of `groups` in the first column, their bounds come back in its place.
+    """
     widths = [int(key.max(initial=0)).bit_length() for key in keys]
-    if groups is not None:
-        widths[0] = max(widths[0], groups.bit_length())
+    widths[0] = max(widths[0], (groups or 0).bit_length())
     if sum(widths) > 63:
         frame = pl.DataFrame({str(position): key for position, key in enumerate(keys)})
         first, *rest = (column.to_numpy(writable=True) for column in frame.sort(frame.columns))
@@ -53,9 +47,9 @@ def _sorted_numbers(keys: tuple[Ints, ...], widths: list[int]) -> Ints:
             block |= key[part].astype(block.dtype)
 
     in_blocks(length, pack)
-    if (half := length // 2 + 1) < length:
-        packed.partition(half)  # so that two cores can sort a half each
-    in_blocks(length, lambda part: packed[part].sort(), half)
+    if (packed[1:] < packed[:-1]).any():
+        packed.partition(half := (length + 1) // 2)  # so that two cores can sort a half each
+        in_blocks(length, lambda part: packed[part].sort(), half)
     return packed
 
 
@@ -64,8 +58,16 @@ def order_by(*keys: Ints) -> Ints:
     return sort_keys(*keys, np.arange(len(keys[0]), dtype=np.int32))[-1]
 
 
+def turns(group: Ints) -> Ints:
+    """How many earlier rows are in each row's group."""
+    turn = np.empty(len(group), np.int32)
+    turn[order_by(group)] = places(bounds_of(np.bincount(group))) - 1
+    return turn
+
+
 def first_repeat(*keys: Ints) -> int | None:
     """The first position whose keys all came before, if there is one."""
-    ordered = sort_keys(*keys)
+    widths = [int(key.max(initial=0)).bit_length() for key in keys]
+    ordered = sort_keys(*keys) if sum(widths) > 63 else [_sorted_numbers(keys, widths)]
     repeats = np.logical_and.reduce([key[1:] == key[:-1] for key in ordered])
     return int(order_by(*keys)[1:][repeats].min()) if repeats.any() else None

@@ -9,10 +9,11 @@ import polars as pl
 from tastemix.arrays import Ints, bounds_of, keep_elements, run_bounds
 from tastemix.data import Labels
 from tastemix.data.labels import occurring, recode
+from tastemix.data.rankings import places
 from tastemix.errors import counted
-from tastemix.readers.columns.ids import encode
+from tastemix.readers.columns.ids import encode, encode_items
 from tastemix.readers.columns.people import People, find_people
-from tastemix.readers.columns.sorting import first_repeat, order_by
+from tastemix.readers.columns.sorting import first_repeat, order_by, turns
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Table
 
@@ -22,10 +23,6 @@ class Agenda(NamedTuple):
 
     bounds: Ints  # (people + 1,) into the tasks
     ids: pl.Series  # (tasks,)
-
-    @classmethod
-    def one_each(cls, people: int) -> "Agenda":
-        return cls(np.arange(people + 1), pl.Series("task", np.ones(people, np.int64)))
 
     def fields(self, sizes: Ints, notes: list[str]) -> dict[str, Any]:
         """The bounds and ids of `Tasks` with this many entries each, without the empty ones."""
@@ -58,7 +55,7 @@ def group_long(table: Table) -> Grouped:
     else:
         people = find_people(table, person or task or table.need("person"))
     if task is None:
-        return _a_task_each(people)
+        return _numbered(people)
     if person is None:
         table.notes.append(f"No column names the person, so each {task!r} counts as one.")
     return _by_id(table, people, task)
@@ -70,29 +67,25 @@ def group_wide(table: Table, answers: Collection[str] = ()) -> Grouped:
     if person and person not in answers:
         table.roles["person"] = person
     people = find_people(table, table.find("person") if "person" in table.roles else None)
-    if _tasks_are_named(table, people) and (task := table.find("task")):
-        grouped = _by_id(table, people, task)
-        if (row := first_repeat(grouped.task)) is not None:
-            raise table.error(
-                row,
-                task,
-                "this person has this task in an earlier row too. Delete one of them, "
-                f"or number the tasks by row with {spell('task', '')}.",
-            )
-        return grouped
-    if not people.come_again():
-        return _a_task_each(people)
-    bounds = bounds_of(np.bincount(people.person, minlength=len(people.labels)))
-    position = np.empty(len(table), np.int32)
-    position[order_by(people.person)] = np.arange(len(table))
-    ids = np.arange(1, len(table) + 1) - np.repeat(bounds[:-1], np.diff(bounds))
-    return Grouped(people, Agenda(bounds, pl.Series("task", ids)), position)
+    # Where each person has one row, a column such as "race" is no task.
+    named = "task" in table.options or people.come_again() or "task" in table.frame
+    if not (named and (task := table.find("task"))):
+        return _numbered(people, turns(people.person) if people.come_again() else None)
+    grouped = _by_id(table, people, task)
+    if (row := first_repeat(grouped.task)) is not None:
+        problem = "this person has this task in an earlier row too. Delete one of them, or number"
+        raise table.error(row, task, f"{problem} the tasks by row with {spell('task', '')}.")
+    return grouped
 
 
-def _a_task_each(people: People) -> Grouped:
-    bounds = bounds_of(occurring(people.person, len(people.labels)))
-    task = recode(people.person, bounds[:-1].astype(np.int32))
-    return Grouped(people, Agenda(bounds, Agenda.one_each(int(bounds[-1])).ids), task)
+def _numbered(people: People, turn: Ints | None = None) -> Grouped:
+    """A task for each person who has rows or, given each row's `turn`, a task for each row."""
+    person, count = people.person, len(people.labels)
+    sizes = occurring(person, count) if turn is None else np.bincount(person, minlength=count)
+    bounds = bounds_of(sizes)
+    task = recode(person, bounds[:-1].astype(np.int32))
+    agenda = Agenda(bounds, pl.Series("task", places(bounds), pl.Int64))
+    return Grouped(people, agenda, task if turn is None else task + turn)
 
 
 def unnamed_ids(table: Table) -> str | None:
@@ -105,11 +98,6 @@ def unnamed_ids(table: Table) -> str | None:
     return first
 
 
-def _tasks_are_named(table: Table, people: People) -> bool:
-    """Whether to use a column of tasks. Where each person has one row, "race" is no task."""
-    return "task" in table.options or people.come_again() or "task" in table.frame
-
-
 def _by_id(table: Table, people: People, column: str) -> Grouped:
     ids, task = encode(table, table.cells(column))
     table.refuse(task < 0, column, "{} does not name a task. Fill it in or delete the row.")
@@ -120,6 +108,13 @@ def _by_id(table: Table, people: People, column: str) -> Grouped:
     position[order] = np.repeat(np.arange(len(firsts), dtype=np.int32), np.diff(runs))
     bounds = bounds_of(np.bincount(people.person[firsts], minlength=len(people.labels)))
     return Grouped(people, Agenda(bounds, ids.take(task[firsts]).alias("task")), position)
+
+
+def items_in(table: Table, column: str, grouped: Grouped) -> tuple[Labels, Ints]:
+    """The items of a table in which every row must name one."""
+    items, item = encode_items(table, table.cells(column), grouped.task)
+    table.refuse(item < 0, column, "{} does not name an item. Fill it in or delete the row.")
+    return items, item
 
 
 def refuse_repeats(table: Table, grouped: Grouped, item: Ints, column: str | None) -> None:

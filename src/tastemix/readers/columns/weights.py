@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from tastemix.errors import AmbiguousError, InputError
-from tastemix.readers.tables.names import WEIGHTS, spell, squash
-from tastemix.readers.tables.table import Table
+from tastemix.errors import InputError
+from tastemix.readers.tables.names import WEIGHTS, squash
+from tastemix.readers.tables.table import Table, two_readings
 from tastemix.readers.tables.values import numbers, parse_numbers
 
 
@@ -15,7 +15,10 @@ def find_weights(table: Table, answers: set[str]) -> str | None:
         return None
     if not given and _may_be_a_question(table, column, answers):
         if not table.scoring:
-            raise _weight_or_question(table, column)
+            low, high = _numbers(table, column)[[0, -1]]
+            problem = f"{table.name}, column {column!r} ({low:g} to {high:g}) has two readings"
+            weight = "how many people each person stands for"
+            raise two_readings(problem, "weight", {column: weight, "": "an answer like any other"})
         table.notes.append(f"People are not weighted by {column!r}, which may be a question.")
         return None
     weights = numbers(table, column)
@@ -40,23 +43,9 @@ def _may_be_a_question(table: Table, column: str, answers: set[str]) -> bool:
         return False
     if 10 * values.is_between(30, 700).sum() > 8 * len(values):  # kilograms or pounds
         return True
-    scale = (
-        values.is_in([*map(float, range(11))]).all() and len(values) > 3
-    )  # one rating of several
+    scale = len(values) > 3 and values.is_in([*map(float, range(11))]).all()  # a rating of several
     return scale and sum(values.equals(_numbers(table, other)) for other in others) > 1
 
 
 def _numbers(table: Table, column: str) -> pl.Series:
     return parse_numbers(table, table.cells(column).distinct(), ask=False).drop_nulls().sort()
-
-
-def _weight_or_question(table: Table, column: str) -> AmbiguousError:
-    values = _numbers(table, column)
-    return AmbiguousError(
-        f"{table.name}, column {column!r}: its numbers, from {values[0]:g} to {values[-1]:g}, "
-        "have two readings:\n"
-        f"  {spell('weight', column)}: how many people each person stands for\n"
-        f"  {spell('weight', '')}: an answer like any other, so that each person counts once",
-        "weight",
-        (column, ""),
-    )

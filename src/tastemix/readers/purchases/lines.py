@@ -11,7 +11,7 @@ from tastemix.arrays import Floats, Ints, owners, run_bounds, take_groups
 from tastemix.data import Labels
 from tastemix.data.labels import in_blocks, occurring, recode, spread
 from tastemix.errors import counted
-from tastemix.readers.columns.sorting import order_by, sort_into_groups
+from tastemix.readers.columns.sorting import order_by, sort_keys
 
 _Key = tuple[Ints, Callable[[Ints], NDArray[Any]]]
 
@@ -69,9 +69,8 @@ class Lines(NamedTuple):
                 quantity = Coded(np.append(quantity.values, left), codes)
         if quantity and units:
             keys["count"] = Coded(quantity.values.astype(np.float32), quantity.codes).as_key()
-        bounds, item, *ordered = sort_into_groups(
-            self.people, person, self.item, *(key for key, _ in keys.values())
-        )
+        small = (key for key, _ in keys.values())
+        bounds, item, *ordered = sort_keys(person, self.item, *small, groups=self.people)
         item = item[: bounds[-1]].astype(np.int32, copy=False)
         columns = {n: keys[n][1](key[: len(item)]) for n, key in zip(keys, ordered, strict=True)}
         sold = occurring(item, len(self.items))

@@ -19,16 +19,20 @@ from tastemix.readers.tables.times import could_be_times, parse_stamps, read_tim
 from tastemix.readers.tables.values import is_missing, number_cells, numbers, parse_numbers, words
 
 MOST_UNITS = 1e15  # on one line; sums of such counts stay far inside float32
+_CREDIT = r"^(credit ?(note|memo)|return|refund|gutschrift|retoure)(s|ed)?$"
 
 
 def purchases_from_table(table: Table) -> Purchases:
     if table.usual("item") is None and (columns := _count_columns(table)):
         return _from_counts(table, columns)
     lines, people = clean_lines(table)
-    units = table.options.setdefault("count", "lines") == "units"
-    fields = lines.fields(units, table.notes)
-    shape = f"A row for each line, counting {'its units' if units else 'once'}"
-    return Purchases(**people, **fields, source=table.source(shape))
+    fields = lines.fields(table.options["count"] == "units", table.notes)
+    return Purchases(**people, **fields, source=log_source(table))
+
+
+def log_source(table: Table) -> Source:
+    counting = "its units" if table.options["count"] == "units" else "once"
+    return table.source(f"A row for each line, counting {counting}")
 
 
 def clean_lines(table: Table, whole: bool = True) -> tuple[Lines, dict[str, Any]]:
@@ -39,22 +43,25 @@ def clean_lines(table: Table, whole: bool = True) -> tuple[Lines, dict[str, Any]
     named_quantity = "quantity" in table.options
     person, item = table.need("person"), table.need("item")
     time, quantity = _filled(table, "time"), _filled(table, "quantity")
-    if quantity and not named_quantity and squash(quantity) == "count":
-        table.options.setdefault("count", "units")  # purchases that were already counted up
-    if table.options.get("count") == "units" and not table.scoring:
+    counts = quantity and not named_quantity and squash(quantity) == "count"  # already summed
+    table.options.setdefault("count", "units" if counts else "lines")
+    if table.options["count"] == "units" and not table.scoring:
         table.need("quantity")
     if time:
         parse_stamps(table, time)
     table.code([column for column in (person, item, time, quantity) if column])
-    cells = person_cells(table, person)
-    nobody = cells.where(cells.values.is_null())
-    table.drop(nobody, "Dropped {} with no customer.", "line")
+    _drop_nobody(table, person, "line")
     table.drop_unanswered([item], "Dropped {} with no item.", "line")
     people = find_people(table, person)
     items, codes = (encode_items if whole else encode)(table, table.cells(item))
     times = Coded(read_times(table, time), table.cells(time).codes) if time else None
     lines = Lines(len(people.labels), people.person, items, codes, _quantities(table), times)
     return lines, people.fields(table)
+
+
+def _drop_nobody(table: Table, person: str, unit: str) -> None:
+    cells = person_cells(table, person)
+    table.drop(cells.where(cells.values.is_null()), "Dropped {} with no customer.", unit)
 
 
 def _filled(table: Table, role: str) -> str | None:
@@ -104,11 +111,7 @@ def _credit_notes(table: Table) -> Bools:
             credits |= ids.str.contains(r"^ *CN?-?\d+ *$").fill_null(False).to_numpy()
     if document := table.usual("document"):
         cells = table.cells(document)
-        credits |= cells.where(
-            words(cells.values).str.contains(
-                r"^(credit ?(note|memo)|return|refund|gutschrift|retoure)(s|ed)?$"
-            )
-        )
+        credits |= cells.where(words(cells.values).str.contains(_CREDIT))
     if "quantity" not in table.roles and (amount := table.usual("amount")):
         cells = table.cells(amount)
         credits |= cells.where(parse_numbers(table, cells.values, ask=False) < 0)
@@ -128,10 +131,7 @@ def _count_columns(table: Table) -> list[str]:
     rest = table.others([person or "", table.usual("weight") or ""])
     counts = [column for column in rest if _holds_counts(table, column)]
     # A log with unusual headings has numbers too, but its people come again and again.
-    repeats = (
-        person is not None
-        and len(table.cells(person).distinct()) < len(table) - table.empty(person).sum()
-    )
+    repeats = person and len(table.cells(person).distinct()) < np.sum(~table.empty(person))
     if repeats or len(counts) < max(2, len(rest) / 2):
         return []
     if person and not table.usual("person"):
@@ -148,13 +148,10 @@ def _holds_counts(table: Table, column: str) -> bool:
 def _from_counts(table: Table, columns: list[str]) -> Purchases:
     person = table.find("person")
     if person:
-        cells = person_cells(table, person)
-        table.drop(cells.where(cells.values.is_null()), "Dropped {} with no customer.")
+        _drop_nobody(table, person, "row")
     names = columns
     if "columns" not in table.options:
-        names = [
-            column for column in columns if squash(column) not in TOTALS + DEMOGRAPHICS
-        ] or names
+        names = [c for c in columns if squash(c) not in TOTALS + DEMOGRAPHICS] or names
     if len(names) < len(columns):
         left = listed(column for column in columns if column not in names)
         table.notes.append(f"Did not take {left} for items. To do so, list {spell('columns')}.")

@@ -5,21 +5,22 @@ of whole people, and each run is then sorted, and its returns settled, as a smal
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Ints, bounds_of
-from tastemix.data import Labels, Purchases, Source
+from tastemix.data import Labels, Purchases
 from tastemix.errors import AmbiguousError, InputError, counted
 from tastemix.readers.columns.ids import encode_items
-from tastemix.readers.columns.sorting import order_by
+from tastemix.readers.columns.sorting import sort_keys
 from tastemix.readers.purchases.lines import Coded, Lines
-from tastemix.readers.purchases.logs import clean_lines
+from tastemix.readers.purchases.logs import clean_lines, log_source
 from tastemix.readers.tables import folders
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Cells, Table
@@ -88,9 +89,8 @@ def purchases_from_pieces(
     """`tables` may be called twice. The lines stay on disk if many, or if `parent` is given."""
     log = _gather(tables, Store(parent))
     if log.first is None or log.people is None or log.items is None:
-        raise InputError(
-            f"There are no purchases to read in {name}. {' '.join(_summed(log.notes))}"
-        )
+        notes = " ".join(_summed(log.notes))
+        raise InputError(f"There are no purchases to read in {name}. {notes}")
     table, people, spellings = log.first, log.people.sort("id"), log.items.sort("id")
     table.notes = log.notes
     # A spelling's share of these rows is its share of the lines, which decides how variants merge.
@@ -103,21 +103,18 @@ def purchases_from_pieces(
     cuts = np.append(cuts[reach[cuts] < reach[-1]], len(people))
     runs = _deal(log, people["id"], spellings["id"], item[starts[:-1]], cuts)
 
-    units = table.options.setdefault("count", "lines") == "units"
+    units = table.options["count"] == "units"
     fields = _settle(runs, cuts, items, units, log.notes, Store(parent))
     if parent is None and reach[-1] <= folders.LARGE * folders.ROWS:
-        fields = {k: np.array(v) if isinstance(v, np.ndarray) else v for k, v in fields.items()} | {
-            "store": None
-        }
+        fields |= {name: np.array(v) for name, v in fields.items() if isinstance(v, np.ndarray)}
+        fields["store"] = None
     columns = people.select(pl.selectors.starts_with(".")).rename(lambda name: name[1:])
-    layout = table.source(
-        f"A row for each line, counting {'its units' if units else 'once'}"
-    ).layout
+    table.name, table.notes = name, _summed(log.notes)
     return Purchases(
         people=Labels(people["id"]),
         weight=people["weight"].to_numpy(writable=True),
         columns=columns if columns.width else None,
-        source=Source(name, layout, table.options, _summed(log.notes)),
+        source=log_source(table),
         **fields,
     )
 
@@ -155,48 +152,45 @@ def _merged(known: pl.DataFrame | None, more: pl.DataFrame) -> pl.DataFrame:
     both = pl.concat([known[shared], more[shared]], how="vertical_relaxed").sort("id")
     again = both["id"] == both["id"].shift()
     steady = [c for c in shared[2:] if not (again & both[c].ne_missing(both[c].shift())).any()]
-    return both.group_by("id", maintain_order=True).agg(
-        pl.sum("lines"), *(pl.first(c) for c in steady)
-    )
+    return both.group_by("id", maintain_order=True).agg(pl.sum("lines"), *map(pl.first, steady))
 
 
 def _deal(
     log: _Log, people: pl.Series, spellings: pl.Series, item: Ints, cuts: Ints
-) -> list[list[_Spans]]:
+) -> list[_Spans]:
     """For each run of people, its lines from every piece, under everybody's codes."""
-    runs: list[list[_Spans]] = [[] for _ in cuts[1:]]
+    runs: list[_Spans] = [{} for _ in cuts[1:]]
     for number, piece in enumerate(log.pieces):
-        arrays = {name: span.read() for name, span in piece.items()}
+        arrays = {name: _taken(span) for name, span in piece.items()}
+        if "quantity" not in piece and any("quantity" in other for other in log.pieces):
+            arrays["quantity"] = np.ones(len(arrays["item"]))
         person = log.positions(number, "people", people)
         run = (cuts.searchsorted(person, "right") - 1).astype(np.int32)[arrays["person"]]
         arrays["person"] = person[arrays["person"]]
         arrays["item"] = item[log.positions(number, "items", spellings)][arrays["item"]]
-        order, bounds = order_by(run), bounds_of(np.bincount(run, minlength=len(runs)))
+        bounds, order = sort_keys(run, np.arange(len(run), dtype=np.int32), groups=len(runs))
         for at in np.flatnonzero(np.diff(bounds)):
             lines = order[bounds[at] : bounds[at + 1]]
-            runs[at].append(
-                {n: log.scratch.append(f"run{at}.{n}", a[lines]) for n, a in arrays.items()}
-            )
-        for span in piece.values():
-            span.path.unlink()
+            runs[at] = {n: log.scratch.append(f"run{at}.{n}", a[lines]) for n, a in arrays.items()}
     return runs
 
 
+def _taken(last: Span) -> Any:
+    """The whole file that ends with this span, which leaves the disk."""
+    array = last._replace(start=0).read()
+    last.path.unlink()
+    return array
+
+
 def _settle(
-    runs: list[list[_Spans]], cuts: Ints, items: Labels, units: bool, notes: list[str], store: Store
+    runs: list[_Spans], cuts: Ints, items: Labels, units: bool, notes: list[str], store: Store
 ) -> dict[str, Any]:
     """The fields of `Purchases` that describe its lines, mapped from `store`."""
     sizes, sold, ends, codes = [], np.zeros(len(items), bool), dict[str, Span](), list[Span]()
     for run, first, stop in zip(runs, cuts, cuts[1:], strict=False):
-        arrays = dict(_columns(run))
-        coded = {
-            n: Coded(arrays[n], np.arange(len(arrays[n]), dtype=np.int32))
-            for n in arrays.keys() & {"quantity", "time"}
-        }
-        lines = Lines(
-            int(stop - first), arrays["person"] - np.int32(first), items, arrays["item"], **coded
-        )
-        fields = lines.fields(units, notes)
+        person, item = _taken(run.pop("person")) - np.int32(first), _taken(run.pop("item"))
+        coded = {n: Coded(_taken(s), np.arange(len(item), dtype=np.int32)) for n, s in run.items()}
+        fields = Lines(int(stop - first), person, items, item, **coded).fields(units, notes)
         position = items.values.search_sorted(fields["items"].values).to_numpy().astype(np.int32)
         sold[position] = True
         sizes.append(np.diff(fields["line_bounds"]))
@@ -207,36 +201,16 @@ def _settle(
         ends["item"] = store.append("item", renumbered[span.read()])
     codes[0].path.unlink()
     mapped = {name: span._replace(start=0).open() for name, span in ends.items()}
-    bounds = bounds_of(np.concatenate(sizes))
-    return mapped | {
-        "items": Labels(items.values.filter(sold)),
-        "line_bounds": bounds,
-        "store": store,
-    }
+    bounds, items = bounds_of(np.concatenate(sizes)), Labels(items.values.filter(sold))
+    return mapped | {"items": items, "line_bounds": bounds, "store": store}
 
 
-def _columns(run: list[_Spans]) -> Iterator[tuple[str, Any]]:
-    """A run's lines, which leave the disk. Where a piece had no quantities, each is 1."""
-    sizes = [(part["item"].stop - part["item"].start) // 4 for part in run]
-    for name in {name for part in run for name in part}:
-        parts = [
-            part[name].read() if name in part else np.ones(n)
-            for part, n in zip(run, sizes, strict=True)
-        ]
-        next(part[name] for part in run if name in part).path.unlink()
-        yield name, np.concatenate(parts)
-
-
-def _summed(notes: list[str]) -> tuple[str, ...]:
+def _summed(notes: list[str]) -> list[str]:
     """One note for all that differ only in how many lines, rows or returns they count."""
     count = re.compile(r"(\d[\d,]*) (line|row|return|spelling)s?\b")
-    totals: dict[str, Counter[int]] = defaultdict(Counter)
+    totals: dict[str, Any] = defaultdict(int)
     for note in notes:
-        numbers = (int(number.replace(",", "")) for number, _ in count.findall(note))
-        totals[count.sub(r"0 \2", note)].update(dict(enumerate(numbers)))
-    return tuple(_filled(count, template, sums) for template, sums in totals.items())
-
-
-def _filled(count: re.Pattern[str], template: str, sums: Counter[int]) -> str:
-    numbers = iter(sums.values())
-    return count.sub(lambda found: counted(next(numbers), found[2]), template)
+        numbers = [int(number.replace(",", "")) for number, _ in count.findall(note)]
+        totals[count.sub(r"0 \2", note)] += np.array(numbers)
+    sums = chain.from_iterable(totals.values())
+    return [count.sub(lambda found: counted(next(sums), found[2]), note) for note in totals]

@@ -5,7 +5,6 @@ write-in with no name is passed over.
 """
 
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,35 +14,18 @@ from tastemix.data import Labels, Rankings
 from tastemix.data.labels import occurring, spread
 from tastemix.data.rankings import places
 from tastemix.errors import counted, listed
-from tastemix.readers.columns.grids import (
-    OVERVOTE,
-    SKIPPED,
-    WRITE_IN,
-    repeats,
-    sorted_rows,
-    split_lists,
-    stack,
-    vote_marks,
-)
+from tastemix.readers.columns.grids import repeats, sorted_rows, split_lists, stack
 from tastemix.readers.columns.ids import encode_items, named_items
 from tastemix.readers.columns.ranks import rank_cells, zero_is_first
 from tastemix.readers.columns.tasks import group_wide
-from tastemix.readers.rankings.orders import repeated_item, settle, sort_ties
+from tastemix.readers.rankings.marks import OVERVOTE, SKIPPED, WRITE_IN, vote_marks
+from tastemix.readers.rankings.orders import Orders
 from tastemix.readers.rankings.questions import find_question
 from tastemix.readers.rankings.survey import Question
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Cells, Table
 from tastemix.readers.tables.values import flags, is_missing, words
-
-
-class Orders(NamedTuple):
-    """A ranking for each row of a table."""
-
-    items: Labels
-    bounds: Ints
-    item: Ints
-    rank: Ints
 
 
 def rankings_from_wide(table: Table) -> Rankings:
@@ -54,13 +36,11 @@ def rankings_from_wide(table: Table) -> Rankings:
         "marks": (_from_marks, "a column of marks for each item and place"),
         "list": (_from_lists, "the whole list in one cell"),
     }[question.cells]
-    if person := table.usual("person"):
-        nothing = table.empty(person)
-        if nothing.any():
-            nothing &= np.logical_and.reduce([table.empty(c) for c in question.columns])
-            table.drop(nothing, "Dropped {} with no person and no answer.")
+    if (person := table.usual("person")) and (nobody := table.empty(person)).any():
+        nothing = np.all([table.empty(column) for column in question.columns], axis=0)
+        table.drop(nobody & nothing, "Dropped {} with no person and no answer.")
     table.code(question.columns if question.cells != "list" else ())
-    items, bounds, item, rank = read(table, question)
+    orders = read(table, question)
     guessed = "person" not in table.options
     grouped = group_wide(table, question.columns)
     if guessed and len(grouped.people.labels) < len(table):
@@ -69,22 +49,11 @@ def rankings_from_wide(table: Table) -> Rankings:
             f"If each row is a person, give {spell('person', '')}."
         )
     if (grouped.task[1:] < grouped.task[:-1]).any():
-        bounds, entries = take_groups(bounds, grouped.task_rows())
-        item, rank = item.take(entries), rank.take(entries)
-    rankings = Rankings(
-        items=items,
-        item=item,
-        rank=rank,
-        **grouped.agenda.fields(np.diff(bounds), table.notes),
-        **grouped.people.fields(table, question.columns),
-        source=table.source(f"A row for each ranking and {shape} ({listed(question.columns, 6)})"),
-    )
-    return settle(rankings)
-
-
-def _count(table: Table, rows: Bools | np.bool_, note: str) -> None:
-    if rows.any():
-        table.notes.append(note.format(counted(int(rows.sum()), "ranking")))
+        orders = orders.take(grouped.task_rows())
+    fields = grouped.agenda.fields(np.diff(orders.bounds), table.notes)
+    fields |= grouped.people.fields(table, question.columns)
+    shape = f"A row for each ranking and {shape} ({listed(question.columns, 6)})"
+    return orders.rankings(fields, table.source(shape))
 
 
 def _from_ranks(table: Table, question: Question) -> Orders:
@@ -94,9 +63,8 @@ def _from_ranks(table: Table, question: Question) -> Orders:
     ranks = np.unique(np.concatenate([*(c.values.to_numpy() for c in columns), [np.inf]]))
     unranked, width = len(ranks) - 1, len(columns).bit_length()
     dtype = np.min_scalar_type(len(ranks) << width)
-    level = np.stack(
-        [spread(ranks.searchsorted(c.values).astype(dtype), c.codes) for c in columns]
-    ).T
+    levels = [spread(ranks.searchsorted(c.values).astype(dtype), c.codes) for c in columns]
+    level = np.stack(levels).T
     zero = level == 0 if ranks[0] == 0 else np.zeros(0, bool)
     if zero.any() and not zero_is_first(table, zero.sum(1), (level < unranked).sum(1)):
         level[zero] = unranked
@@ -105,7 +73,7 @@ def _from_ranks(table: Table, question: Question) -> Orders:
     bounds, keys = _compact(keys, keys < unranked << width)
     level, sizes = keys >> width, np.diff(bounds)
     skips = ranks[level[bounds[1:][sizes > 0] - 1]] > sizes[sizes > 0]
-    _count(table, skips, "Closed up the skipped ranks in {}.")
+    table.note(skips, "Closed up the skipped ranks in {}.", "ranking")
     item = (keys & (1 << width) - 1).astype(np.int32)
     return Orders(items, bounds, item, places(bounds, level))
 
@@ -151,12 +119,12 @@ def _by_policy(table: Table, items: Labels, item: Ints, mark: Ints | None) -> Or
         for place in range(1, mark.shape[1]):
             live[:, place] &= live[:, place - 1]
         gap = (mark[:, :-1] == SKIPPED) & (mark[:, 1:] != SKIPPED) & live[:, 1:]
-        _count(table, ~live[:, -1], "Ended {} at an overvote.")
-        _count(table, (live & (mark == WRITE_IN)).any(1), "Passed over a write-in in {}.")
-        _count(table, gap.any(1), "Closed up the skipped ranks in {}.")
+        table.note(~live[:, -1], "Ended {} at an overvote.", "ranking")
+        table.note((live & (mark == WRITE_IN)).any(1), "Passed over a write-in in {}.", "ranking")
+        table.note(gap.any(1), "Closed up the skipped ranks in {}.", "ranking")
         keep &= live
     if (again := repeats(item, keep)).any():
-        _count(table, again.any(1), "Kept only the first mention of a repeated item in {}.")
+        table.note(again.any(1), "Kept only the first mention of a repeated item in {}.", "ranking")
         keep &= ~again
     bounds, item = _compact(item, keep)
     return Orders(items, bounds, item.astype(np.int32), places(bounds))
@@ -189,9 +157,8 @@ def _padding(table: Table, values: pl.Series, grid: Ints, named: Bools) -> Bools
         trails = not (here[:, :-1] & real[grid[:, 1:]]).any()
         if repeated or (trails and (numbered or code_like[int(code)])):
             padding[code] = True
-            table.notes.append(
-                f"Read {values[int(code)]!r} as an empty place, in {counted(times.sum(), 'cell')}."
-            )
+            name = repr(values[int(code)])
+            table.notes.append(f"Read {name} as an empty place, in {counted(times.sum(), 'cell')}.")
     return padding
 
 
@@ -206,8 +173,7 @@ def _from_lists(table: Table, question: Question) -> Orders:
     bounds, entries = take_groups(bounds, codes)
     pieces = Cells.of(names)
     items, item = encode_items(table, Cells(pieces.values, pieces.codes[entries]), owners(bounds))
-    if repeat := repeated_item(bounds, item):
-        problem = f"{items.values[repeat[1]]!r} comes twice. Keep one of the two."
-        raise table.error(repeat[0], column, problem)
-    rank = places(bounds, level[entries])
-    return Orders(items, bounds, sort_ties(bounds, item, rank), rank)
+    orders = Orders(items, bounds, item, places(bounds, level[entries]))
+    if repeat := orders.repeated_item():
+        raise table.error(repeat[0], column, f"{repeat[1]!r} comes twice. Keep one of the two.")
+    return orders.with_ties_sorted()

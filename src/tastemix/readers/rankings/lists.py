@@ -1,9 +1,10 @@
 """Rankings as Python lists, best first, with a set for a tie."""
 
-from array import array
+import struct
 from collections.abc import Sequence
-from itertools import chain
-from numbers import Integral
+from contextlib import suppress
+from functools import reduce
+from operator import iconcat
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,7 @@ from tastemix.arrays import Ints, bounds_of
 from tastemix.data import Labels, Rankings, Source
 from tastemix.data.rankings import places
 from tastemix.errors import InputError
-from tastemix.readers.columns.tasks import Agenda
-from tastemix.readers.rankings.orders import repeated_item, settle, sort_ties
-
-_TIES = (set, frozenset)
+from tastemix.readers.rankings.orders import Orders
 
 
 def rankings_from_lists(lists: Sequence[Any] | Ints, options: dict[str, Any]) -> Rankings:
@@ -25,45 +23,35 @@ def rankings_from_lists(lists: Sequence[Any] | Ints, options: dict[str, Any]) ->
     if not all(issubclass(t, list | tuple | range | np.ndarray) for t in set(map(type, lists))):
         raise InputError('Each ranking must be a list, best first, as in [["A", "B"], ["B", "A"]].')
     bounds = bounds_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-    flat = list(chain.from_iterable(lists))
-    types, rank = set(map(type, flat)), places(bounds)
-    tied = not types.isdisjoint(_TIES)
-    if tied:
-        groups = [group if isinstance(group, _TIES) else (group,) for group in flat]
+    flat, rank = reduce(iconcat, lists, list[Any]()), places(bounds)
+    ids = _as_ids(flat)
+    if tied := ids is None:
+        groups = [group if isinstance(group, set | frozenset) else (group,) for group in flat]
         sizes = np.fromiter(map(len, groups), np.int64, len(groups))
-        bounds, flat = bounds_of(sizes)[bounds], list(chain.from_iterable(groups))
-        types, rank = set(map(type, flat)), places(bounds, np.repeat(rank, sizes))
-    items, item = Labels.encode(_as_series(flat, types))
-    if repeat := repeated_item(bounds, item):
+        bounds, flat = bounds_of(sizes)[bounds], reduce(iconcat, groups, list[Any]())
+        ids, rank = _as_ids(flat), places(bounds, np.repeat(rank, sizes))
+    if ids is None:
+        types = " and ".join(sorted({type(value).__name__ for value in flat}))
         raise InputError(
-            f"Ranking {repeat[0]} (counting from 0) has {items.values[repeat[1]]!r} twice. "
-            "Keep one of the two."
+            "The items in a list must be all text or all whole numbers of up to 18 digits, with a "
+            f"set for a tie and no padding. This one holds {types}."
         )
-    notes: list[str] = []
-    tasks = Agenda.one_each(len(lists)).fields(np.diff(bounds), notes)
-    rankings = Rankings(
-        people=Labels.numbered(len(lists)),
-        weight=np.ones(len(lists)),
-        items=items,
-        item=sort_ties(bounds, item, rank) if tied else item,
-        rank=rank,
-        source=Source("the list", "A list for each person, best first.", options, tuple(notes)),
-        **tasks,
-    )
-    return settle(rankings)
+    items, item = Labels.encode(ids)
+    orders = Orders(items, bounds, item, rank)
+    if repeat := orders.repeated_item():
+        problem = f"Ranking {repeat[0]} (counting from 0) has {repeat[1]!r} twice."
+        raise InputError(f"{problem} Keep one of the two.")
+    source = Source("the list", "A list for each person, best first.", options)
+    return (orders.with_ties_sorted() if tied else orders).one_each(0, source)
 
 
-def _as_series(flat: list[Any], types: set[type]) -> pl.Series:
-    try:
-        if all(issubclass(kind, Integral) for kind in types):
-            return pl.Series(np.frombuffer(array("q", flat), np.int64))
-        if all(issubclass(kind, str) for kind in types):
-            return pl.Series(flat, dtype=pl.String)
-    except (OverflowError, UnicodeError) as error:
-        raise InputError(f"An item in the list cannot be used as an id: {error}.") from None
-    if all(issubclass(kind, float) for kind in types) and np.isfinite(flat).all():
+def _as_ids(flat: list[Any]) -> pl.Series | None:
+    """None unless all are of one type. Each conversion stops at the first that is not."""
+    with suppress(struct.error, TypeError):
+        return pl.Series(np.frombuffer(struct.Struct(f"{len(flat)}q").pack(*flat), np.int64))
+    with suppress(TypeError, UnicodeError):
+        "".join(flat).encode()  # the quickest test that all are text
+        return pl.Series(flat, dtype=pl.String)
+    if all(isinstance(value, float) for value in flat) and np.isfinite(flat).all():
         return pl.Series(flat, dtype=pl.Float64)
-    raise InputError(
-        "The items in a list must be all text or all whole numbers, with a set for a tie and no "
-        f"padding. This one holds {' and '.join(sorted(kind.__name__ for kind in types))}."
-    )
+    return None

@@ -8,24 +8,20 @@ from tastemix.data import Labels, Rankings
 from tastemix.data.rankings import places
 from tastemix.errors import InputError
 from tastemix.readers.columns.attributes import attribute_fields, named_attributes
-from tastemix.readers.columns.ids import encode_items
 from tastemix.readers.columns.ranks import parse_ranks, rank_cells, zero_is_first
 from tastemix.readers.columns.sorting import order_by, sort_keys
-from tastemix.readers.columns.tasks import Grouped, group_long, refuse_repeats
+from tastemix.readers.columns.tasks import Grouped, group_long, items_in, refuse_repeats
 from tastemix.readers.rankings.ballots import rankings_from_wide
-from tastemix.readers.rankings.orders import in_words, settle, unranked_question
+from tastemix.readers.rankings.orders import Orders, in_words, unranked_question
 from tastemix.readers.rankings.survey import LIKELY, SAMPLE, SURE, Survey
 from tastemix.readers.tables.names import spell, squash
 from tastemix.readers.tables.table import Cells, Table
 
-_LONG = "A row for each ranked item"
-
 
 def rankings_from_table(table: Table) -> Rankings:
     asked = table.options.keys()
-    if asked & {"item", "rank"} or (
-        not asked & {"question", "columns", "cells"} and _is_long(table)
-    ):
+    wide = asked & {"question", "columns", "cells"}
+    if asked & {"item", "rank"} or (not wide and _is_long(table)):
         return _from_long(table)
     if table.options.get("attributes"):
         raise InputError(
@@ -66,22 +62,22 @@ def _from_long(table: Table) -> Rankings:
     item_column, rank_column = table.need("item"), table.need("rank")
     table.drop_unanswered([item_column, rank_column], "Dropped {} with no item or rank.")
     grouped = group_long(table)
-    items, item = encode_items(table, table.cells(item_column), grouped.task)
-    table.refuse(item < 0, item_column, "{} does not name an item. Fill it in or delete the row.")
+    items, item = items_in(table, item_column, grouped)
     refuse_repeats(table, grouped, item, item_column)
-    level, ranked = _levels(table, rank_cells(table, rank_column, len(items)), grouped)
+    level, kept = _levels(table, rank_cells(table, rank_column, len(items)), grouped)
+    task, fields = grouped.task, {}
     if columns := named_attributes(table):
-        return _with_attributes(table, grouped, items, item, level, ranked, columns)
-    people = grouped.people.fields(table)
-    task = grouped.task
-    if not ranked.all():
-        task, level, item = task[ranked], level[ranked], item[ranked]
-    task, level, item = sort_keys(task, level, item)
-    tasks = grouped.agenda.fields(np.bincount(task, minlength=len(grouped.agenda.ids)), table.notes)
-    rank = places(tasks["entry_bounds"], level)
-    return settle(
-        Rankings(items=items, item=item, rank=rank, source=table.source(_LONG), **people, **tasks)
-    )
+        order = order_by(task, level, item)
+        kept = _on_offer(table, items, task, item, level, kept, order)
+        fields = attribute_fields(table, columns, order[kept[order]], ~kept)
+        fields["unranked"] = "unseen"
+    fields |= grouped.people.fields(table, columns)
+    if not kept.all():
+        task, level, item = task[kept], level[kept], item[kept]
+    bounds, level, item = sort_keys(task, level, item, groups=len(grouped.agenda.ids))
+    fields |= grouped.agenda.fields(np.diff(bounds), table.notes)
+    orders = Orders(items, bounds, item, places(bounds, level))
+    return orders.rankings(fields, table.source("A row for each ranked item"))
 
 
 def _levels(table: Table, cells: Cells, grouped: Grouped) -> tuple[Ints, Bools]:
@@ -94,35 +90,14 @@ def _levels(table: Table, cells: Cells, grouped: Grouped) -> tuple[Ints, Bools]:
     return Labels.encode(pl.Series(ranks))[1].take(cells.codes), cells.where(np.isfinite(ranks))
 
 
-def _with_attributes(
-    table: Table,
-    grouped: Grouped,
-    items: Labels,
-    item: Ints,
-    level: Ints,
-    ranked: Bools,
-    columns: list[str],
-) -> Rankings:
-    """A task's rows are all that was on offer. Those with no rank are a last tie, or unseen."""
-    task, reading = grouped.task, table.options.get("unranked")
-    order = order_by(task, level, item)
-    answered = np.bincount(task, ranked)[task] > 0
+def _on_offer(
+    table: Table, items: Labels, task: Ints, item: Ints, level: Ints, ranked: Bools, order: Ints
+) -> Bools:
+    """With attributes, a task's rows with no rank are a last tie, or were unseen."""
+    answered, reading = np.bincount(task, ranked)[task] > 0, table.options.get("unranked")
     if reading is None and (left := answered & ~ranked).any():
         rows = order[task[order] == task[left.argmax()]]
         top, rest = rows[ranked[rows]], items.take(item[rows[~ranked[rows]]]).to_list()
         example = in_words(items, item[top], level[top])
         raise unranked_question(table.name, len(np.unique(task[left])), example, rest)
-    kept = answered if reading == "worse" else ranked
-    order = order[kept[order]]
-    sizes = np.bincount(task[order], minlength=len(grouped.agenda.ids))
-    tasks = grouped.agenda.fields(sizes, table.notes)
-    return Rankings(
-        items=items,
-        item=item[order],
-        rank=places(tasks["entry_bounds"], level[order]),
-        unranked="unseen",
-        **tasks,
-        **attribute_fields(table, columns, order, ~kept),
-        **grouped.people.fields(table, columns),
-        source=table.source(_LONG),
-    )
+    return answered if reading == "worse" else ranked

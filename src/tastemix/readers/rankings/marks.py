@@ -1,15 +1,24 @@
-"""Cast-vote records with a column of marks for each item and place, as a scanner sees a ballot."""
+"""What cast-vote records hold: words for a spoiled place, or a mark for each item and place."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from tastemix.arrays import Bools
+from tastemix.arrays import Bools, Ints
 from tastemix.readers.columns.groups import parts
 from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.values import words
 
+SKIPPED, OVERVOTE, WRITE_IN = 1, 2, 3
+
+_MARKS = {
+    SKIPPED: r"^(under ?-?vote|skipped|blank|no selection|not ranked)$",
+    OVERVOTE: r"^over ?-?vote$",
+    WRITE_IN: r"^(uwi|((undeclared|unresolved|uncertified) )?write[- ]?ins?([- ]\(?\d+\)?)?)$",
+}
 _PLACE = r"(?:rank|rang|choice|pref[a-z]*|place|position)"
 _CLEAR_BALLOT = re.compile(r"^Choice_\w+:(.+?):(\d+):(?:Number of \w+ \d+:)?([^:]+)(:[^:]*)?$")
 _NUMBERS = [  # where a heading has its place, and whether that says that it is one
@@ -19,6 +28,14 @@ _NUMBERS = [  # where a heading has its place, and whether that says that it is 
     (re.compile(r"(.*?)\(?(?<!\d)(\d{1,3})\)?(\]?)"), False),
 ]
 _GAPS = " _.:-[]\u2013"
+
+
+def vote_marks(values: pl.Series) -> Ints:
+    """Which values are an election's word for a spoiled place. An empty cell is SKIPPED."""
+    text, marks = words(values), np.zeros(len(values), np.int8)
+    for mark, pattern in _MARKS.items():
+        marks[text.str.contains(pattern).fill_null(mark == SKIPPED).to_numpy()] = mark
+    return marks
 
 
 class Contest(NamedTuple):

@@ -1,28 +1,52 @@
 """What every layout of rankings ends with: places, the reading of short rankings, and the data."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
-from tastemix.arrays import Ints, owners
-from tastemix.data import Labels, Rankings
+from tastemix.arrays import Ints, owners, take_groups
+from tastemix.data import Labels, Rankings, Source
 from tastemix.errors import AmbiguousError, counted, listed
 from tastemix.readers.columns.sorting import first_repeat, sort_keys
+from tastemix.readers.columns.tasks import Agenda
 from tastemix.readers.tables import limits
-from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.table import two_readings
 
 
-def sort_ties(bounds: Ints, item: Ints, rank: Ints) -> Ints:
-    """The items of rankings that are already in order, with each tie sorted."""
-    return sort_keys(owners(bounds), rank, item)[2]
+class Orders(NamedTuple):
+    """Rankings that are nobody's yet."""
 
+    items: Labels
+    bounds: Ints
+    item: Ints
+    rank: Ints
 
-def repeated_item(bounds: Ints, item: Ints) -> tuple[int, int] | None:
-    """The first ranking that has an item twice, and that item."""
-    ranking = owners(bounds)
-    entry = first_repeat(ranking, item)
-    return None if entry is None else (int(ranking[entry]), int(item[entry]))
+    def take(self, rankings: Ints) -> "Orders":
+        bounds, entries = take_groups(self.bounds, rankings)
+        return Orders(self.items, bounds, self.item.take(entries), self.rank.take(entries))
+
+    def repeated_item(self) -> tuple[int, Any] | None:
+        """The first ranking that has an item twice, and that item."""
+        at = first_repeat(ranking := owners(self.bounds), self.item)
+        return None if at is None else (int(ranking[at]), self.items.values[int(self.item[at])])
+
+    def with_ties_sorted(self) -> "Orders":
+        return self._replace(item=sort_keys(owners(self.bounds), self.rank, self.item)[2])
+
+    def one_each(self, first: int, source: Source) -> Rankings:
+        """The data of a person for each ranking, numbered from `first`."""
+        count, notes = len(self.bounds) - 1, list(source.notes)
+        agenda = Agenda(np.arange(count + 1), pl.Series("task", np.ones(count, np.int64)))
+        fields = agenda.fields(np.diff(self.bounds), notes)
+        fields |= {"people": Labels.numbered(count, first), "weight": np.ones(count)}
+        return self.rankings(fields, replace(source, notes=tuple(notes)))
+
+    def rankings(self, fields: dict[str, Any], source: Source) -> Rankings:
+        """The data, given the `fields` of its people and tasks."""
+        data = Rankings(items=self.items, item=self.item, rank=self.rank, source=source, **fields)
+        return data if data.unranked else _settled(data)
 
 
 def in_words(items: Labels, item: Ints, rank: Ints, most: int = 12) -> str:
@@ -33,7 +57,7 @@ def in_words(items: Labels, item: Ints, rank: Ints, most: int = 12) -> str:
     return text + (f" and {len(item) - most:,} more" if len(item) > most else "")
 
 
-def settle(data: Rankings) -> Rankings:
+def _settled(data: Rankings) -> Rankings:
     """Give rankings the reading of unranked items that was asked for, or ask for one."""
     options: dict[str, Any] = data.source.options
     sizes = np.diff(data.entry_bounds)
@@ -53,11 +77,10 @@ def settle(data: Rankings) -> Rankings:
 
 
 def unranked_question(name: str, short: int, example: str, rest: list[Any]) -> AmbiguousError:
-    return AmbiguousError(
+    problem = (
         f"Some items are unranked in {counted(short, 'ranking')} of {name}. "
-        f"One is {example}, without {listed(rest)}. That has two readings:\n"
-        f"  {spell('unranked', 'worse')}: {example} > the rest, as on a ballot or in a top 3\n"
-        f"  {spell('unranked', 'unseen')}: {example}, and the rest were not on offer",
-        "unranked",
-        ("worse", "unseen"),
+        f"One is {example}, without {listed(rest)}. That has two readings"
     )
+    worse = f"{example} > the rest, as on a ballot or in a top 3"
+    unseen = f"{example}, and the rest were not on offer"
+    return two_readings(problem, "unranked", {"worse": worse, "unseen": unseen})

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints, bounds_of, owners, take_groups
+from tastemix.arrays import Ints, bounds_of, owners
 from tastemix.data import Labels, Rankings, Source
+from tastemix.data.labels import spread
 from tastemix.data.rankings import places
 from tastemix.errors import InputError
-from tastemix.readers.columns.tasks import Agenda
-from tastemix.readers.rankings.orders import repeated_item, settle, sort_ties
+from tastemix.readers.rankings.orders import Orders
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.text import Text
 
-_PLACE = r"(?:\d{1,9}|\{\d{1,9}(?:,\d{1,9})*\}|\{\})"
-_ORDER = rf"^\d{{1,15}}:(?:{_PLACE}(?:,{_PLACE})*,?)?$".replace(r"\d", "[0-9]")
+_PLACE = r" (?:\d{1,9}|\{ (?:\d{1,9}(?: , \d{1,9})*)? \}) "
+_ORDER = rf"(?-u)^\d{{1,15}} :(?:{_PLACE}(?:,{_PLACE})*,?)?$".replace(" ", "[ \t]*")
 _BATCH = 100_000  # lines split at a time, which bounds the memory for their pieces
 
 
@@ -33,49 +33,31 @@ def is_preflib(text: Text) -> bool:
 
 
 def rankings_from_preflib(file: Text, options: dict[str, Any]) -> Rankings:
-    name, text = file.name, pl.Series("text", file.whole().replace("\xa0", " ").split("\n"))
-    text = text.str.strip_chars()
-    lines = text.to_frame().with_row_index("line", 1).filter(pl.col("text") != "")
+    name, text = file.name, pl.read_lines(file.data).to_series().str.replace_all("\xa0", " ")
+    lines = text.str.strip_chars().to_frame("text").with_row_index("line", 1).remove(text="")
     old = bool(len(lines) and lines["text"][0].isdecimal())
     header, lines = (_old_header if old else _header)(lines, name)
     counts, bounds, number, rank = _orders(lines, name)
     voters = counts.sum(dtype=np.float64)
     limits.check(name, voters, limits.PEOPLE, "voters")
-    limits.check(
-        name, float(np.diff(bounds) @ counts.astype(float)), limits.ENTRIES, "ranked items"
-    )
+    limits.check(name, float(np.diff(bounds) @ (counts * 1.0)), limits.ENTRIES, "ranked items")
     notes: list[str] = []
     items, item = _items(header, number, name, notes)
-
-    def refuse(order: int, problem: str) -> InputError:
-        return InputError(f"{name}, line {lines['line'][order]}: {problem}")
-
     if (item < 0).any():
-        entry = int(item.argmin())
-        problem = f"alternative {number[entry]} is not declared. Add it to the header."
-        raise refuse(int(owners(bounds)[entry]), problem)
-    if repeat := repeated_item(bounds, item):
-        raise refuse(
-            repeat[0], f"{items.values[repeat[1]]!r} is ranked twice. Keep one of the two."
-        )
+        line = lines["line"][int(owners(bounds)[item.argmin()])]
+        problem = f"alternative {number[item.argmin()]} is not declared. Add it to the header."
+        raise InputError(f"{name}, line {line}: {problem}")
+    orders = Orders(items, bounds, item, rank)
+    if repeat := orders.repeated_item():
+        problem = f"{repeat[1]!r} is ranked twice. Keep one of the two."
+        raise InputError(f"{name}, line {lines['line'][repeat[0]]}: {problem}")
     _check_counts(header, name, voters=int(voters), orders=len(lines), alternatives=len(items))
-    if file.data.find(b"{", 0) >= 0:
-        item = sort_ties(bounds, item, rank)
+    if b"{" in file.data:
+        orders = orders.with_ties_sorted()
     if (counts != 1).any():
-        bounds, entries = take_groups(bounds, np.repeat(np.arange(len(counts)), counts))
-        item, rank = item[entries], rank[entries]
-    tasks = Agenda.one_each(int(voters)).fields(np.diff(bounds), notes)
+        orders = orders.take(np.repeat(np.arange(len(counts)), counts))
     layout = "PrefLib: a line for each order, with the number of people who gave it."
-    rankings = Rankings(
-        people=Labels.numbered(int(voters), 1),
-        weight=np.ones(int(voters)),
-        items=items,
-        item=item,
-        rank=rank,
-        source=Source(name, layout, options, tuple(notes)),
-        **tasks,
-    )
-    return settle(rankings)
+    return orders.one_each(1, Source(name, layout, options, tuple(notes)))
 
 
 def _header(lines: pl.DataFrame, name: str) -> tuple[_Header, pl.DataFrame]:
@@ -115,33 +97,35 @@ def _orders(lines: pl.DataFrame, name: str) -> tuple[Ints, Ints, Ints, Ints]:
     """Each line's count, the bounds of its alternatives, their numbers and their ranks."""
     if lines.is_empty():
         raise InputError(f"{name} has no rankings.")
-    text = lines["text"].str.replace_all(r"[ \t]*([:,{}])[ \t]*", "${1}")
+    text = lines["text"]
     if len(wrong := lines.filter(~text.str.contains(_ORDER))):
         line, found = wrong.row(0)
-        problem = (
-            "a brace is not closed" if found.count("{") != found.count("}") else "not an order"
-        )
+        unclosed = found.count("{") != found.count("}")
+        problem = "a brace is not closed" if unclosed else "not an order"
         raise InputError(
             f"{name}, line {line}: {problem}: {found[:60]!r}. "
             'Write a count and the alternatives, as in "12: 3,{1,4},2".'
         )
     batches = [_split(text.slice(start, _BATCH)) for start in range(0, len(text), _BATCH)]
-    counts, sizes, number, opens = map(np.concatenate, zip(*batches, strict=True))
-    bounds = bounds_of(sizes)
-    level = None if opens.all() else np.cumsum(opens, dtype=np.int32)
-    return counts, bounds, number, places(bounds, level)
+    counts, sizes, number, rank = map(np.concatenate, zip(*batches, strict=True))
+    return counts, bounds_of(sizes), number, rank
 
 
-def _split(text: pl.Series) -> tuple[Ints, Ints, Ints, Bools]:
-    """Each line's count and length, then each alternative and whether it opens a new place."""
-    counts, orders = text.str.split_exact(":", 1).struct.unnest()
-    orders = orders.str.replace_all(r"\{\},?", "").str.strip_chars_end(",")
-    sizes = orders.str.count_matches(",", literal=True) + (orders != "")
-    pieces = orders.filter(orders != "").str.split(",").explode(empty_as_null=False)
-    step = pieces.str.starts_with("{").cast(pl.Int8) - pieces.str.ends_with("}").cast(pl.Int8)
-    opens = (step.cum_sum() - step == 0).to_numpy()
-    number = pieces.str.strip_chars("{}").cast(pl.Int32).to_numpy()
-    return counts.cast(pl.Int64).to_numpy(), sizes.to_numpy(), number, opens
+def _split(text: pl.Series) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each line's count and length, then each alternative and its rank."""
+    data = b"\n" + text.str.join("\n").item().encode()
+    one_a_line = data.translate(bytes.maketrans(b":,", b"\n\n"), b"{} \t")
+    column = pl.read_csv(one_a_line, has_header=False, schema={"number": pl.Int64})
+    number, sign = column.to_series().drop_nulls().to_numpy(), np.frombuffer(data, np.uint8)
+    digit = sign - ord("0") < 10
+    before = np.flatnonzero(digit[1:] > digit[:-1])  # where each number is about to start
+    is_count, level = sign[before] == ord("\n"), None
+    if b"{" in data:  # a new place starts at each comma outside braces
+        inside = np.logical_xor.accumulate((sign == ord("{")) | (sign == ord("}")))
+        level = np.cumsum((sign == ord(",")) & ~inside, dtype=np.int32)[before[~is_count]]
+    sizes = np.diff(np.flatnonzero(is_count), append=len(number)) - 1
+    alternatives = number[~is_count].astype(np.int32)
+    return number[is_count], sizes, alternatives, places(bounds_of(sizes), level)
 
 
 def _items(header: _Header, number: Ints, name: str, notes: list[str]) -> tuple[Labels, Ints]:
@@ -151,9 +135,8 @@ def _items(header: _Header, number: Ints, name: str, notes: list[str]) -> tuple[
         names = pl.Series(list(header.names.values()))
         if (shared := names.is_duplicated()).any():
             names = (names + " (" + numbers.cast(pl.String) + ")").zip_with(shared, names)
-            notes.append(
-                f"{shared.sum():,} alternatives share a name, so their numbers were added."
-            )
+            note = f"{shared.sum():,} alternatives share a name, so their numbers were added."
+            notes.append(note)
     elif "alternatives" in header.declared:
         size = header.declared["alternatives"][0]
         limits.check(name, size, limits.ITEMS, "alternatives")
@@ -164,7 +147,7 @@ def _items(header: _Header, number: Ints, name: str, notes: list[str]) -> tuple[
     items, position = Labels.encode(names)
     used, code = Labels.encode(pl.Series(number))
     lookup = dict(zip(numbers.to_list(), position.tolist(), strict=True))
-    return items, np.array([lookup.get(n, -1) for n in used.values], np.int32).take(code)
+    return items, spread(np.array([lookup.get(n, -1) for n in used.values], np.int32), code)
 
 
 def _check_counts(header: _Header, name: str, **found: int) -> None:

@@ -9,7 +9,7 @@ from tastemix.readers.columns.grids import stack
 from tastemix.readers.columns.ranks import parse_ranks
 from tastemix.readers.rankings.survey import POSSIBLE, SAMPLE, Question, Survey
 from tastemix.readers.tables.names import spell, squash
-from tastemix.readers.tables.table import Cells, Table
+from tastemix.readers.tables.table import Cells, Table, two_readings
 
 _LISTED = r" *[>=] *"
 
@@ -111,19 +111,15 @@ def _which_cells(table: Table, question: Question) -> AmbiguousError:
     ranks = parse_ranks(values)[grid]
     differs = (np.argsort(ranks, axis=1, kind="stable") + 1 != ranks) & np.isfinite(ranks)
     row = int(differs.any(axis=1).argmax())
-    filled = [
-        (rank, label)
-        for rank, label in zip(ranks[row], question.labels, strict=True)
-        if 0 < rank < np.inf
-    ]
-    problem = (
-        f"the numbers under {listed(question.columns, 3)} have two readings:\n"
-        f"  {spell('cells', 'ranks')}: each column is an item, so this row says "
-        f"{' > '.join(label for _, label in sorted(filled)[:12])}\n"
-        f"  {spell('cells', 'items')}: each column is a place, so this row says "
-        f"{' > '.join(f'{rank:g}' for rank, _ in filled[:12])}"
-    )
-    return AmbiguousError(str(table.error(row, None, problem)), "cells", ("ranks", "items"))
+    filled = [c for c in zip(ranks[row], question.labels, strict=True) if 0 < c[0] < np.inf]
+    by_rank = " > ".join(label for _, label in sorted(filled)[:12])
+    by_place = " > ".join(f"{rank:g}" for rank, _ in filled[:12])
+    problem = f"the numbers under {listed(question.columns, 3)} have two readings"
+    meanings = {
+        "ranks": f"each column is an item, so this row says {by_rank}",
+        "items": f"each column is a place, so this row says {by_place}",
+    }
+    return two_readings(table.error(row, None, problem), "cells", meanings)
 
 
 def _refuse_headless(table: Table) -> None:

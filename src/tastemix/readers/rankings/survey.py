@@ -5,24 +5,17 @@ Ratings repeat within a row, tick boxes keep one order, and display orders say s
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate, groupby, pairwise, product
+from itertools import accumulate, compress, groupby, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats, owners
-from tastemix.readers.columns.grids import repeats, split_lists, stack, vote_marks
-from tastemix.readers.columns.groups import (
-    Group,
-    by_number,
-    by_stem,
-    is_grid,
-    names_items,
-    names_places,
-)
+from tastemix.readers.columns import groups
+from tastemix.readers.columns.grids import repeats, split_lists, stack
 from tastemix.readers.columns.ranks import is_no_answer, parse_ranks
-from tastemix.readers.rankings.marks import Contest, contests
+from tastemix.readers.rankings.marks import Contest, contests, vote_marks
 from tastemix.readers.tables.names import USUAL, squash
 from tastemix.readers.tables.table import Cells, Table
 from tastemix.readers.tables.values import is_missing, parse_marks, words
@@ -94,36 +87,29 @@ class Survey:
         return Question(name, "", columns, contest.items, "marks", belief, contest=contest)
 
     def _others(self) -> Iterator[Question]:
-        numbered, stems = (
-            self._whole(by_number(self.table, self.columns)),
-            self._whole(by_stem(self.table, self.columns)),
+        numbered, stems = (  # Columns that the user listed are one question, never a part of it.
+            [g for g in find(self.table, self.columns) if len(g.columns) >= len(self.listed)]
+            for find in (groups.by_number, groups.by_stem)
         )
         places: set[str] = set()
         for group in numbered:
-            worded = names_places(self.table, group)
+            worded = groups.names_places(self.table, group)
             places.update(group.columns if worded else ())
-            settled = names_items(group) and not worded and self._holds_ranks(group.columns)
+            settled = groups.names_items(group) and not worded and self._holds_ranks(group.columns)
             belief = POSSIBLE if settled else self._as_places(group.columns, worded)
             yield Question(*group, "items", belief)
         for group in stems + numbered:
             if self._holds_ranks(group.columns):
-                settled = places.issuperset(group.columns)
-                yield Question(
-                    *group, "ranks", POSSIBLE if settled else self._as_ranks(group.columns)
-                )
-        grids = {
-            column for group in stems if is_grid(self.table, group) for column in group.columns
-        }
+                placed = places.issuperset(group.columns)
+                belief = POSSIBLE if placed else self._as_ranks(group.columns)
+                yield Question(*group, "ranks", belief)
+        grids = {c for group in stems if groups.is_grid(self.table, group) for c in group.columns}
         yield from self._bare([column for column in self.columns if column not in places | grids])
         for column, dtype in self.table.frame.schema.items():
             if dtype in (pl.List(pl.String), pl.List(pl.Int64), pl.List(pl.Int32)):
                 yield Question(column, column, [column], [], "list", LIKELY)
         if len(self.listed) < 2:
             yield from filter(None, map(self._as_list, self.columns))
-
-    def _whole(self, groups: Iterator[Group]) -> list[Group]:
-        """Columns that the user listed are one question, never a part of it."""
-        return [group for group in groups if len(group.columns) >= len(self.listed)]
 
     def _grid(self, columns: list[str]) -> Floats:
         return np.stack([self.ranks[column] for column in columns], axis=1)
@@ -167,15 +153,11 @@ class Survey:
             runs = [list(run) for inside, run in groupby(columns, {*small}.__contains__) if inside]
             runs = [self._trim(run) for run in runs + [small] * (len(runs) > 1)]
         places = self.listed or columns
-        if len(places) > 1 and (
-            self.table.options.get("cells") == "items" or (self.listed and not runs)
-        ):
+        asked = self.table.options.get("cells") == "items" or (self.listed and not runs)
+        if asked and len(places) > 1:
             yield Question("", "", places, places, "items", self._as_places(places, False))
-        for run in runs:
-            if len(run) > 1:
-                yield Question(
-                    "", "", run, [*map(self.table.title, run)], "ranks", self._as_ranks(run)
-                )
+        for run in (run for run in runs if len(run) > 1):
+            yield Question("", "", run, [*map(self.table.title, run)], "ranks", self._as_ranks(run))
 
     def _is_small(self, column: str, most: int) -> bool:
         ranks = self.ranks[column]
@@ -191,19 +173,14 @@ class Survey:
         plain = [column for column in run if squash(column) not in USUAL["rankings"]["weight"]]
         run = max(plain or run, run, key=lambda part: sum(_orderliness(self._grid(part))))
         ends = product(range(8 if len(run) < 60 else 2), repeat=2)
-        parts = [
-            run[left : len(run) - right] for left, right in ends if left + right < len(run) - 1
-        ]
+        parts = [run[a : len(run) - b] for a, b in ends if a + b < len(run) - 1]
         scores = np.array([_orderliness(self._grid(part)) for part in parts]).reshape(-1, 2)
         if not parts or (len(self.table) < 8 and scores[0, 1] == 1):  # too few ties to be suspect
             return run
-        for score, needed in zip(
-            scores.T, (max(_MOST, scores[0, 0] + 0.5), max(0.9, scores[0, 1] + 0.3)), strict=True
-        ):
+        needs = max(_MOST, scores[0, 0] + 0.5), max(0.9, scores[0, 1] + 0.3)
+        for score, needed in zip(scores.T, needs, strict=True):
             if score.max() >= needed:
-                return max(
-                    (parts[at] for at in np.flatnonzero(score >= score.max() - 0.02)), key=len
-                )
+                return max(compress(parts, score >= score.max() - 0.02), key=len)
         return run
 
     def _as_list(self, column: str) -> Question | None:

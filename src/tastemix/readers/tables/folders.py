@@ -15,9 +15,10 @@ import polars as pl
 
 from tastemix.errors import InputError, listed
 from tastemix.readers.tables import limits
-from tastemix.readers.tables.load import damage, form_of, open_source, tables_of, tidy
+from tastemix.readers.tables.load import as_path, damage, form_of, open_source, tables_of
 from tastemix.readers.tables.table import CellError, Table
 from tastemix.readers.tables.text import decoded, delimited_table
+from tastemix.readers.tables.tidy import tidy
 
 ROWS = 4_000_000  # of a Parquet file, at a time
 BYTES = 128 * 2**20  # of a text file, at a time
@@ -44,16 +45,15 @@ def files_of(source: object) -> list[Path] | None:
     return files
 
 
-def is_large(path: Path) -> bool:
-    """Whether one file should be read in pieces."""
-    if not path.is_file():
-        return False
-    if form_of(path) == "Parquet":
-        with damage(path.name, "Parquet"):
-            return bool(_scan(path).select(pl.len()).collect().item() > LARGE * ROWS)
-    return (
-        form_of(path) is None and path.stat().st_size * (5 if _packed(path) else 1) > LARGE * BYTES
-    )
+def log_files(source: object, stored: bool = False) -> list[Path] | None:
+    """Like `files_of`, but a lone file counts too if it is large or is to be `stored`."""
+    if (files := files_of(source)) or not (path := as_path(source)):
+        return files
+    if (form := form_of(path)) == "Parquet":
+        size = _scan(path)[1] / ROWS
+    else:
+        size = path.stat().st_size * {"text": 1, "gzip": 5}.get(form, 0) / BYTES
+    return [path] if stored or size > LARGE else None
 
 
 def pieces(files: list[Path]) -> Iterator[Table]:
@@ -62,52 +62,46 @@ def pieces(files: list[Path]) -> Iterator[Table]:
     for path in files:
         for table in _pieces_of(path):
             table.name = str(path.resolve().relative_to(root))
-            if len(table):
-                yield table
+            yield table
 
 
 def _pieces_of(path: Path) -> Iterator[Table]:
-    if form_of(path) == "Parquet":
-        with damage(path.name, "Parquet"):
-            rows = _scan(path).select(pl.len()).collect().item()
-        for first in range(0, rows, ROWS):
-            with damage(path.name, "Parquet"):
-                frame = _scan(path).slice(first, ROWS).collect()
-            yield tidy(Table(frame, path.name, typed=True, first_row=first + 1))
-    elif form_of(path) is None:
-        yield from _text_pieces(path)
-    else:
-        yield from tables_of(open_source(path)).values()
+    with damage(path.name, form := form_of(path)):
+        if form == "Parquet":
+            scan, rows = _scan(path)
+            for first in range(0, rows, ROWS):
+                yield tidy(Table(scan.slice(first, ROWS).collect(), path.name, True, first + 1))
+        elif form in ("text", "gzip"):
+            with (gzip.open if form == "gzip" else open)(path, "rb") as stream:
+                yield from _text_pieces(stream, path.name)
+        else:
+            yield from tables_of(open_source(path)).values()
 
 
-def _text_pieces(path: Path) -> Iterator[Table]:
+def _text_pieces(stream: Any, name: str) -> Iterator[Table]:
     """Blocks that end between rows, each read under the file's own header."""
     heading, done = b"", 0
-    with damage(path.name, "text"), (gzip.open if _packed(path) else open)(path, "rb") as stream:
-        while block := stream.read(BYTES):
-            if b"\0" in block[:100]:  # UTF-16 cannot be cut at a byte
-                block += stream.read(limits.FILE_BYTES)
-            lines = [block, stream.readline(BYTES)]
-            quotes = block.count(b'"') + lines[1].count(b'"')
-            while quotes % 2 and len(lines) < 1_000:  # the line break was inside a quoted cell
-                lines.append(stream.readline(BYTES))
-                quotes += lines[-1].count(b'"')
-            table = delimited_table(decoded(path.name, b"".join([heading, *lines])))
-            above = table.first_row - 1
-            heading = heading or b"".join(block[: 2**20].splitlines(keepends=True)[:above])
-            table.first_row, done = table.first_row + done, done + len(table)
-            if len(table):
-                yield tidy(table)
+    while block := stream.read(BYTES):
+        if b"\0" in block[:100]:  # UTF-16 cannot be cut at a byte
+            block += stream.read(limits.FILE_BYTES)
+        lines = [block, stream.readline(BYTES)]
+        quotes = block.count(b'"') + lines[1].count(b'"')
+        while quotes % 2 and len(lines) < 1_000:  # the line break was inside a quoted cell
+            lines.append(stream.readline(BYTES))
+            quotes += lines[-1].count(b'"')
+        table = delimited_table(decoded(name, b"".join([heading, *lines])))
+        above = table.first_row - 1
+        heading = heading or b"".join(block[: 2**20].splitlines(keepends=True)[:above])
+        table.first_row, done = table.first_row + done, done + len(table)
+        if len(table):
+            yield tidy(table)
 
 
-def _scan(path: Path) -> pl.LazyFrame:
-    """Folders named like date=2024-01-31 hold a column of the files in them."""
-    return pl.scan_parquet(path, glob=False, hive_partitioning="=" in path.parent.name)
-
-
-def _packed(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(2) == b"\x1f\x8b"
+def _scan(path: Path) -> tuple[pl.LazyFrame, int]:
+    """A Parquet file and its rows. Folders named like date=2024-01-31 hold a column of it."""
+    with damage(path.name, "Parquet"):
+        scan = pl.scan_parquet(path, glob=False, hive_partitioning="=" in path.parent.name)
+        return scan, scan.select(pl.len()).collect().item()
 
 
 @dataclass(eq=False)

@@ -110,7 +110,7 @@ def _below_title(rows: Sequence[Row]) -> int:
 
 
 def _labels_groups(upper: Row, lower: Row) -> bool:
-    """Whether `upper` has a label for each group of columns, over a header that names the person."""
+    """Whether `upper` only labels groups of columns, over a header that names the person."""
     above, below = (any(squash(cell) in _PEOPLE for cell in row) for row in (upper, lower))
     return bool(upper[0]) and not all(upper) and all(lower) and below and not above
 

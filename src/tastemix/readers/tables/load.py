@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools
 from tastemix.errors import InputError, listed, require
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.header import SAMPLE, distinct_names, find_header
-from tastemix.readers.tables.names import TOTALS, spell, squash
-from tastemix.readers.tables.table import Table, trimmed
-from tastemix.readers.tables.text import Text, delimited_table, read_text
+from tastemix.readers.tables.names import spell, squash
+from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.text import GZIP, Text, delimited_table, read_text
+from tastemix.readers.tables.tidy import tidy
 
 Sheets = dict[str, Table]  # a source without sheets has one table, under ""
 
@@ -43,19 +43,13 @@ def as_path(source: object) -> Path | None:
     return path
 
 
-def form_of(path: Path) -> str | None:
-    """The binary format that a file starts with, or None for text."""
+def form_of(path: Path) -> str:
+    """The format that a file starts with."""
     if not path.is_file():  # a pipe can be read only once
-        return None
-    try:
-        with path.open("rb") as file:
-            return _FORMATS.get(file.read(4))
-    except OSError as error:
-        raise _unreadable(path, error) from None
-
-
-def _unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(f"{path.name} cannot be read: {error.strerror}.")
+        return "text"
+    with damage(path.name, "a file"), path.open("rb") as file:
+        start = file.read(4)
+    return "gzip" if start.startswith(GZIP) else _FORMATS.get(start, "text")
 
 
 def open_source(source: object, sheet: str | int | None = None) -> Sheets | Text:
@@ -63,13 +57,9 @@ def open_source(source: object, sheet: str | int | None = None) -> Sheets | Text
     path = as_path(source)
     if path is None:
         return {"": tidy(Table(_as_frame(source), "the frame", typed=True, first_row=0))}
-    form = form_of(path)
-    if form is None:
-        try:
+    with damage(path.name, form := form_of(path)):
+        if form in ("text", "gzip"):
             return read_text(path)
-        except OSError as error:
-            raise _unreadable(path, error) from None
-    with damage(path.name, form):
         if form == "Excel":
             return _workbook(path, sheet)
         return {"": tidy(_parquet(path) if form == "Parquet" else _spss(path))}
@@ -94,6 +84,8 @@ def damage(name: str, form: str) -> Iterator[None]:
     except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
         raise
     except BaseException as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{name} cannot be read: {error.strerror}.") from None
         cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
         raise InputError(
             f"{name} cannot be read as {form} ({cause}). It may be damaged, protected by a "
@@ -216,62 +208,3 @@ def _check_workbook(path: Path) -> None:
                 width = sum((letter - 64) * 26**at for at, letter in enumerate(last[::-1]))
                 height = max(map(int, re.findall(rb'row r="(\d{1,12})', xml)), default=0)
                 limits.check(path.name, width * height, limits.WORKBOOK_CELLS, "cells in a sheet")
-
-
-def tidy(table: Table) -> Table:
-    """Drop empty rows, totals, and the repeats of the header that joining files leaves behind."""
-    limits.check(table.name, table.frame.width, limits.COLUMNS, "columns")
-    objects = (column for column in table.frame if column.dtype in (pl.Object, pl.Binary))
-    frame = table.frame = table.frame.with_columns(map(_as_text, objects))
-    if frame.width and frame.height:
-        first = frame.to_series(0)
-        # Only the few rows that the first column does not clear are looked at in full.
-        suspect = first.is_null()
-        if first.dtype == pl.String:
-            suspect |= (first < "!") | (first == first.name)
-        rows = suspect.arg_true()
-        if len(rows):
-            _drop_filler(table, rows)
-        _drop_total(table)
-    if not len(table):
-        raise InputError(f"{table.name} has no rows below its header. {table.contents()}")
-    return table
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    """Python objects, such as UUIDs, as they print. Parquet keeps a UUID as 16 bytes."""
-    if column.dtype == pl.Object:
-        return pl.Series(column.name, [v if v is None else str(v) for v in column], pl.String)
-    uuid = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
-    return column.bin.encode("hex").str.replace(uuid, "${1}-${2}-${3}-${4}-${5}")
-
-
-def _drop_total(table: Table) -> None:
-    first = table.frame.to_series(0)
-    if (
-        not table.typed
-        and len(table)
-        and squash(first[-1]) in TOTALS
-        and (first == first[-1]).sum() == 1
-    ):
-        table.drop(np.arange(len(table)) == len(table) - 1, "Dropped {} of totals at the end.")
-
-
-def _is_heading(cells: pl.Series, column: pl.Series) -> Bools:
-    return cells.cast(pl.String).eq_missing(column.name).to_numpy()
-
-
-def _drop_filler(table: Table, rows: pl.Series) -> None:
-    columns = [trimmed(column) for column in table.frame[rows]]
-    blank = np.logical_and.reduce([column.is_null().to_numpy() for column in columns])
-    repeat = np.zeros(len(rows), bool)
-    # Under a header of numbers or of items, an equal row is somebody's answer.
-    second = table.frame.to_series(min(1, len(columns) - 1))
-    if not table.typed and not any(column.name.isdigit() for column in columns):
-        repeat = np.logical_and.reduce([_is_heading(column, column) for column in columns])
-        repeat &= not _is_heading(second, columns[0]).any()
-    filler = np.zeros(len(table), bool)
-    filler[rows.to_numpy()] = blank | repeat
-    table.drop(filler)
-    if repeat.any():
-        table.notes.append(f"Rows that repeat the header were dropped: {repeat.sum():,}.")

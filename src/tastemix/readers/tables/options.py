@@ -21,7 +21,7 @@ _LISTS = ("attributes", "categorical", "columns", "alternatives")
 
 def checked(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, with every list as a list of text."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: v for name, v in options.items() if v is not None and name != "source"}
     for name, values in _VALUES.items():
         if name in given and given[name] not in values:
             allowed = listed(values).replace(" and ", " or ")

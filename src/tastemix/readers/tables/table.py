@@ -22,6 +22,12 @@ class CellError(InputError):
     """The table has the expected shape, but one of its cells cannot be used."""
 
 
+def two_readings(problem: object, option: str, meanings: dict[str, str]) -> AmbiguousError:
+    """A question that gives the flag for each answer, and what the data would then mean."""
+    lines = (f"\n  {spell(option, answer)}: {meaning}" for answer, meaning in meanings.items())
+    return AmbiguousError(f"{problem}:{''.join(lines)}", option, tuple(meanings))
+
+
 class Cells(NamedTuple):
     """A column as codes into few values, so that each is cleaned and parsed only once."""
 
@@ -102,12 +108,16 @@ class Table:
         cells = self.cells(column)
         return cells.where(cells.values.is_null())
 
+    def note(self, things: Bools | np.bool_ | int, text: str, unit: str) -> None:
+        """Count things in a note such as "Dropped {} with no item.", if there are any."""
+        if number := int(np.sum(things)):
+            self.notes.append(text.format(counted(number, unit)))
+
     def drop(self, rows: Bools, note: str = "", unit: str = "row") -> None:
-        """Leave rows out, and count them in a note such as "Dropped {} with no item."."""
+        """Leave rows out, and `note` them."""
         if not rows.any():
             return
-        if note:
-            self.notes.append(note.format(counted(int(rows.sum()), unit)))
+        self.note(rows if note else 0, note, unit)
         kept = np.flatnonzero(~rows)
         self.frame = self.frame.filter(pl.Series(~rows))
         self._rows = kept if self._rows is None else self._rows[kept]

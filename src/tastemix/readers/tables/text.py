@@ -4,7 +4,6 @@ import codecs
 import csv
 import gzip
 import io
-import mmap
 import re
 import zlib
 from collections import Counter
@@ -23,6 +22,7 @@ from tastemix.readers.tables import limits
 from tastemix.readers.tables.header import SAMPLE, find_header
 from tastemix.readers.tables.table import Table, trimmed
 
+GZIP = b"\x1f\x8b"
 _HEAD = 2**20  # bytes in which to look for the separator and the header
 
 Schema = dict[str, type[pl.DataType]]
@@ -32,37 +32,25 @@ class Text(NamedTuple):
     """A file's text as UTF-8, with lines that end in LF or CRLF."""
 
     name: str
-    data: bytes | mmap.mmap
-    path: Path | None = None  # if the file is just that already, so that it need not be copied
+    data: bytes
 
     @property
     def head(self) -> str:
         return self.data[:_HEAD].decode(errors="ignore")
 
-    def whole(self) -> str:
-        return str(self.data, errors="replace")
-
 
 def read_text(path: Path) -> Text:
-    size = path.stat().st_size
-    limits.check(path.name, size, limits.FILE_BYTES, "bytes")
-    with path.open("rb") as file:
-        stored = (
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _HEAD else file.read()
-        )
-    data = _unpack(stored[:], path.name) if stored[:2] == b"\x1f\x8b" else stored
-    text = decoded(path.name, data)
-    return text._replace(path=path) if text.data is stored and size > _HEAD else text
+    limits.check(path.name, path.stat().st_size, limits.FILE_BYTES, "bytes")
+    data = path.read_bytes()
+    return decoded(path.name, _unpack(data, path.name) if data.startswith(GZIP) else data)
 
 
-def decoded(name: str, data: bytes | mmap.mmap) -> Text:
-    if not _is_utf8(data):
+def decoded(name: str, data: bytes) -> Text:
+    if b"\0" in data[:_HEAD] or not _is_utf8(data):
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data[:], cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
         data = b"\0" if match is None else str(match).encode()
-    if data[:3] == codecs.BOM_UTF8:
-        data = data[3:]
     if b"\0" in data[:_HEAD]:
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor Excel, Parquet or "
@@ -70,20 +58,14 @@ def decoded(name: str, data: bytes | mmap.mmap) -> Text:
         )
     if re.search(rb"\r[^\n]", data[:_HEAD]) or data[-1:] == b"\x1a":
         data = re.sub(rb"\r?\r\n|\r|\x1a$", b"\n", data)
-    return Text(name, data)
+    return Text(name, data.removeprefix(codecs.BOM_UTF8))
 
 
-def _is_utf8(data: bytes | mmap.mmap) -> bool:
-    """Most files need no conversion, and for a large one that is worth finding out first."""
-    array, tops = np.frombuffer(data, np.uint8), {0}
-    in_blocks(len(array), lambda part: tops.add(array[part].max()), _HEAD)
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for start in range(0, len(data) if max(tops) > 127 else 0, _HEAD):
-            decoder.decode(data[start : start + _HEAD], final=start + _HEAD >= len(data))
-    except UnicodeDecodeError:
-        return False
-    return b"\0" not in data[:_HEAD]
+def _is_utf8(data: bytes) -> bool:
+    """What is valid UTF-8 is not put to a guess, which a few symbols could mislead."""
+    with suppress(UnicodeDecodeError):
+        return data.isascii() or bool(data.decode())
+    return False
 
 
 def _unpack(packed: bytes, name: str) -> bytes:
@@ -113,7 +95,7 @@ def delimited_table(text: Text) -> Table:
         raise InputError(f"{name} is empty.")
     width, frame = len(header.names), None
     if width > 50:  # short rows are padded, so a small file could ask for any amount of memory
-        limits.check(name, width * text.data[:].count(b"\n"), limits.CELLS, "cells")
+        limits.check(name, width * text.data.count(b"\n"), limits.CELLS, "cells")
     plain: Schema = dict.fromkeys(header.names, pl.String)
     cut_in_quotes = text.data[-1_000:].rstrip().endswith((f'{separator}"'.encode(), b'\n"'))
     if f'{separator} "' not in head and not cut_in_quotes:
@@ -189,8 +171,7 @@ def _parse_fast(text: Text, separator: str, skip: int, schema: Schema) -> pl.Dat
     beyond = "\0"
     try:
         frame = pl.read_csv(
-            text.path or text.data[:],
-            glob=False,
+            text.data,
             has_header=False,
             separator=separator,
             skip_lines=skip,
@@ -206,7 +187,7 @@ def _parse_with_care(
     text: Text, separator: str, header_rows: int, width: int
 ) -> Iterator[list[str | None]]:
     """Every row. Unlike Polars, this allows an inch mark in a cell, and knows where it failed."""
-    lines = io.StringIO(re.sub(rf'" +(?=[{separator}\r\n])', '"', text.whole()), newline="")
+    lines = io.StringIO(re.sub(rf'" +(?=[{separator}\r\n])', '"', text.data.decode()), newline="")
     name, number = text.name, 0
     try:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

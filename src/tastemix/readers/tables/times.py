@@ -9,9 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tastemix.data.labels import mostly_distinct, on_every_core
-from tastemix.errors import AmbiguousError, counted
 from tastemix.readers.tables.names import spell
-from tastemix.readers.tables.table import Cells, Table
+from tastemix.readers.tables.table import Cells, Table, two_readings
 from tastemix.readers.tables.values import is_missing, parse_numbers
 
 # How the names of the months start in English, German, French, Spanish, Italian, Dutch, Portuguese
@@ -86,8 +85,7 @@ def read_times(table: Table, column: str) -> NDArray[Any]:
         column,
         f"{{}} is not a date. Write it like 2024-03-31, or do without times: {spell('time', '')}.",
     )
-    if undated := int(cells.where(times.is_null()).sum()):
-        table.notes.append(f"Gave the earliest time to {counted(undated, 'line')} without one.")
+    table.note(cells.where(times.is_null()), "Gave the earliest time to {} without one.", "line")
     return times.fill_null(strategy="min").to_numpy()
 
 
@@ -108,9 +106,7 @@ def _parse(table: Table, cells: Cells) -> pl.Series:
     for per_second in (1, 1000):
         if numbers.is_between(6e8 * per_second, 4e9 * per_second).all():  # Unix time, 1989 to 2096
             return (numbers * (1e6 / per_second)).cast(pl.Int64).cast(pl.Datetime("us"))
-    if (
-        "date" in values.name.lower() and numbers.is_between(30_000, 70_000).all()
-    ):  # a spreadsheet's
+    if "date" in values.name.lower() and numbers.is_between(30_000, 70_000).all():  # Excel's days
         return ((numbers - 25_569) * 86_400e6).cast(pl.Int64).cast(pl.Datetime("us"))
     return numbers
 
@@ -150,10 +146,8 @@ def _time_of_day() -> pl.Expr:
     def part(name: str) -> pl.Expr:
         return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
 
-    half = pl.col("half")
-    hour = (
-        pl.when(half.is_null()).then(part("hour")).otherwise(part("hour") % 12 + (half == "p") * 12)
-    )
+    half, hour = pl.col("half"), part("hour")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + (half == "p") * 12)
     zone = (part("zone") * 60 + part("zone_minute")) * pl.when(sign="-").then(-1).otherwise(1)
     seconds = (hour * 60 + part("minute") - zone) * 60 + part("second")
     valid = (hour <= 24) & (part("minute") < 60)
@@ -171,13 +165,9 @@ def _order(table: Table, cells: Cells, a: pl.Series, b: pl.Series, open_order: p
         given = "day-first" if days >= months else "month-first"
     if given is None:
         row = int(cells.where(doubtful).argmax())
-        value, first, second = (part[int(cells.codes[row])] for part in (cells.values, a, b))
-        problem = (
-            f"{value!r} has two readings, and no date in the column settles it:\n"
-            f"  {spell('dates', 'day-first')}: day {first} of month {second}\n"
-            f"  {spell('dates', 'month-first')}: day {second} of month {first}"
-        )
-        message = str(table.error(row, cells.values.name, problem))
-        raise AmbiguousError(message, "dates", ("day-first", "month-first"))
+        value, x, y = (part[int(cells.codes[row])] for part in (cells.values, a, b))
+        problem = f"{value!r} has two readings, and no date in the column settles it"
+        meanings = {"day-first": f"day {x} of month {y}", "month-first": f"day {y} of month {x}"}
+        raise two_readings(table.error(row, cells.values.name, problem), "dates", meanings)
     table.options["dates"] = given
     return str(given)

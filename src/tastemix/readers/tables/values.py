@@ -28,6 +28,17 @@ def is_missing(values: pl.Series) -> pl.Series:
     return words(values).is_in(MISSING).fill_null(True)
 
 
+def missing(table: Table, column: str, also: str = "") -> Bools:
+    """Which rows have no value, or one that matches the pattern `also`."""
+    cells = table.cells(column)
+    nothing = is_missing(cells.values)
+    return cells.where(nothing | words(cells.values).str.contains(also) if also else nothing)
+
+
+def are_whole(values: pl.Series) -> bool:
+    return bool(((values == values.round()) & (values.abs() < 2**53)).all())
+
+
 def parse_numbers(table: Table, values: pl.Series, ask: bool = True) -> pl.Series:
     """Distinct values as Float64, and null where one is not a finite number."""
     if values.dtype == pl.String:
@@ -82,9 +93,8 @@ def number_cells(table: Table, column: str, allow_empty: bool = False) -> Cells:
     cells = table.cells(column)
     numbers = parse_numbers(table, cells.values)
     wrong = numbers.is_null() & ~(is_missing(cells.values) & allow_empty)
-    table.refuse(
-        cells.where(wrong), column, "{} is not a finite number. Correct it or delete the row."
-    )
+    problem = "{} is not a finite number. Correct it or delete the row."
+    table.refuse(cells.where(wrong), column, problem)
     return Cells(numbers, cells.codes)
 
 
