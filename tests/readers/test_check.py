@@ -31,6 +31,14 @@ def test_a_question_is_asked_only_on_a_terminal(saved, monkeypatch):
     assert read("rankings", path, {}).unranked == "unseen"
 
 
+def test_no_weight_is_an_answer_but_an_empty_line_is_not(saved, monkeypatch):
+    monkeypatch.setattr("sys.stderr", Terminal())
+    for typed, weights in (("\n1\n", [70, 82]), ("2\n", [1, 1])):
+        monkeypatch.setattr("sys.stdin", Terminal(typed))
+        data = read("rankings", saved("id,a,b,weight\n1,1,2,70\n2,2,1,82\n"), {})
+        assert data.weight.tolist() == weights
+
+
 def test_check_shows_answers_in_words_and_what_was_dropped(capsys):
     check(LAYOUTS / "spoiled/ballots.csv", reading=AnyFlags(unranked="worse"))
     shown = capsys.readouterr().out

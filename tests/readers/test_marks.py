@@ -10,6 +10,7 @@ from tastemix.errors import AmbiguousError, InputError
 from tastemix.readers import read_again, read_rankings
 
 NAMES = {"T": "Tea", "C": "Cola - Zero", "M": "Milk", "U": "Unloved", "W": "Write-in"}
+WORDS = {1: "First", 2: "Second", 3: "Third"}
 CELLS = [(name, rank) for rank in (1, 2, 3) for name in NAMES]
 CLEAN = ["T,C,M", "M,T,", "C,,", "C,M,T"] * 3
 SPOILED = ["T,CM,C", "M,,T", "T,T,C", "W,C,", ",,"]
@@ -28,7 +29,7 @@ def as_text(*rows):
 
 
 def flat(heading, ballots=CLEAN + SPOILED):
-    header = [heading.format(name=NAMES[name], rank=rank) for name, rank in CELLS]
+    header = [heading.format(name=NAMES[n], rank=r, word=WORDS[r]) for n, r in CELLS]
     return as_text(["BallotID", *header], *([n, *marks(b)] for n, b in enumerate(ballots)))
 
 
@@ -40,6 +41,9 @@ def flat(heading, ballots=CLEAN + SPOILED):
         "{name} ({rank})",
         "rank{rank}_{name}",
         "{name} - Rank {rank}",
+        "Mayor:{rank}:{name}",
+        "{name} Rank {rank} Mayor",
+        "{name} - {word} choice",
         "Mayor Choice {rank}: {name}",
         "Choice_2{rank}_1:City, District 4:{rank}:Number of Winners 1:{name}:NON",
     ],

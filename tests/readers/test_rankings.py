@@ -295,6 +295,7 @@ def test_product_and_place_may_be_items_or_other_answers(saved):
     data = read_rankings(saved(mix))
     assert orders(data)[0] == ["Price", "Product", "Promotion", "Place"]
     assert orders(read_again("rankings", saved(mix), data.source.options)) == orders(data)
+    assert orders(read_rankings(saved("id,Product,Place\n1,1,2\n2,2,1")))[1] == ["Place", "Product"]
     beside = read_rankings(saved("id,Product,Place,Rank [a],Rank [b]\n1,Tea,Leeds,2,1\n"))
     assert (orders(beside), beside.columns.columns) == ([["b", "a"]], ["Product", "Place"])
     long = read_rankings(saved("id,Product,Place,sex\n1,1,2,1\n1,2,1,1\n2,1,1,2\n2,2,2,2"))

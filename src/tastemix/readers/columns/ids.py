@@ -47,10 +47,12 @@ def _refuse_rounded(table: Table, values: pl.Series) -> None:
 
 def encode(table: Table, cells: Cells) -> tuple[Labels, Ints]:
     """The ids that are in use, and the position of each row among them, or -1 if it is empty."""
-    used = cells.used() & cells.values.is_not_null().to_numpy()
-    labels, positions = Labels.encode(tidy_ids(table, cells.values.filter(used)))
-    lookup = np.full(len(used), -1, np.int32)
-    lookup[used] = positions
+    used = np.flatnonzero(cells.used() & cells.values.is_not_null().to_numpy())
+    ids = tidy_ids(table, cells.values.gather(used))
+    if ids.dtype == pl.String and len(ids) < cells.codes.size:  # in order, they need no hashing
+        used, ids = used[order := ids.arg_sort()], ids.gather(order)
+    lookup = np.full(len(cells.values), -1, np.int32)
+    labels, lookup[used] = Labels.encode(ids)
     return labels, recode(cells.codes, lookup)
 
 

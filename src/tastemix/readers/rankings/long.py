@@ -41,8 +41,11 @@ def has_ranked_rows(table: Table) -> bool:
         return False
     wide = () if np.isnan(ranks[item]).any() else Survey(table).questions()
     who = table.usual("person")
-    least = SURE if who and table.frame[who].head(SAMPLE).is_duplicated().any() else LIKELY
-    return not any(q.belief >= least and {item, rank} < {*q.columns} for q in wide)
+    again = who and table.frame[who].head(SAMPLE).is_duplicated().any()
+    # Alone, the two are a ranking only if somebody's one row has a later place than the first.
+    fewest = 2 if not again and (ranks[rank] > 1).any() else 3
+    both = [q for q in wide if {item, rank} <= {*q.columns} and len(q.columns) >= fewest]
+    return not any(q.belief >= (SURE if again else LIKELY) for q in both)
 
 
 def _is_long(table: Table) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints
 from tastemix.readers.columns.groups import parts
+from tastemix.readers.columns.ranks import ORDINALS
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import words
 
@@ -25,8 +26,9 @@ _NUMBERS = [  # where a heading has its place, and whether that says that it is 
     (re.compile(r"(.*\S)\((\d{1,3})\)(\]?)"), True),
     (re.compile(rf"(?i)(.*)(?<![a-z]){_PLACE}[ _#]?(\d{{1,3}})(?!\d)(.*)"), True),
     (re.compile(rf"(?i)(.*)(?<!\d)(\d{{1,3}})(?:st|nd|rd|th)(?:[ _]?{_PLACE})?(.*)"), True),
-    (re.compile(r"(.*?)\(?(?<!\d)(\d{1,3})\)?(\]?)"), False),
+    (re.compile(r"(.*?)\(?(?<!\d)(\d{1,3})\)?(\D*)"), False),
 ]
+_ORDINAL = re.compile(rf"(?ai)(?<![a-z])({'|'.join(ORDINALS)})(?=[ _]?{_PLACE})")
 _GAPS = " _.:-[]\u2013"
 
 
@@ -53,15 +55,21 @@ class Contest(NamedTuple):
         return grid
 
 
-def contests(table: Table, columns: list[str]) -> Iterator[Contest]:
+def contests(table: Table, columns: list[str]) -> list[Contest]:
     """Headings such as "Tea(1)", "Rank 1 - Tea" or "Drink [Tea(1)]" that cross items and places."""
+    return list(_contests(table, columns, 1, 3)) or list(_contests(table, columns, 3, 1))
+
+
+def _contests(table: Table, columns: list[str], first: int, last: int) -> Iterator[Contest]:
+    """With words on both sides of the place, the contest is `first` and the item `last`."""
     found: dict[tuple[str, bool], dict[str, dict[str, int]]] = {}
     for column in columns:
         heading = _CLEAR_BALLOT.sub(r"\1 [\3(\2)]", table.title(column)[:500])
+        heading = _ORDINAL.sub(lambda word: f"{ORDINALS.index(word[1].casefold()) + 1}th", heading)
         matches = ((form.fullmatch(heading), worded) for form, worded in _NUMBERS)
         match, worded = next(((m, worded) for m, worded in matches if m), (None, False))
         if match and int(match[2]) > 0:
-            name, item = match[1].strip(_GAPS), match[3].strip(_GAPS)
+            name, item = match[first].strip(_GAPS), match[last].strip(_GAPS)
             if not (name and item):
                 name, item = ["", *re.split(r" ?\[|: ?", name or item, maxsplit=1)][-2:]
             found.setdefault((name, worded), {}).setdefault(item, {})[column] = int(match[2]) - 1

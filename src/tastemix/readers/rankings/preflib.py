@@ -33,7 +33,7 @@ def is_preflib(text: Text) -> bool:
 
 
 def rankings_from_preflib(file: Text, options: dict[str, Any]) -> Rankings:
-    name, text = file.name, pl.read_lines(file.data).to_series().str.replace_all("\xa0", " ")
+    name, text = file.name, pl.read_lines(file.data[:]).to_series().str.replace_all("\xa0", " ")
     lines = text.str.strip_chars().to_frame("text").with_row_index("line", 1).remove(text="")
     old = bool(len(lines) and lines["text"][0].isdecimal())
     header, lines = (_old_header if old else _header)(lines, name)
@@ -52,7 +52,7 @@ def rankings_from_preflib(file: Text, options: dict[str, Any]) -> Rankings:
         problem = f"{repeat[1]!r} is ranked twice. Keep one of the two."
         raise InputError(f"{name}, line {lines['line'][repeat[0]]}: {problem}")
     _check_counts(header, name, voters=int(voters), orders=len(lines), alternatives=len(items))
-    if b"{" in file.data:
+    if file.data.find(b"{", 0) >= 0:
         orders = orders.with_ties_sorted()
     if (counts != 1).any():
         orders = orders.take(np.repeat(np.arange(len(counts)), counts))

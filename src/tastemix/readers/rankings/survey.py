@@ -65,7 +65,7 @@ class Survey:
         grids = list(filter(None, map(self._as_marks, contests(self.table, ticks))))
         taken = {column for grid in grids for column in grid.columns}
         return grids + [
-            question if taken.isdisjoint(question.columns) else question._replace(belief=POSSIBLE)
+            question._replace(belief=POSSIBLE) if taken.issuperset(question.columns) else question
             for question in self._others()
         ]
 
@@ -81,8 +81,8 @@ class Survey:
             belief = SURE if few or in_order.mean() >= 0.3 else POSSIBLE
         elif not len(single) or (single.mean() < 0.3 and not self.table.scoring):
             return None  # tick boxes
-        elif not all(item[-1:].isdigit() for item in contest.items):  # Q1_2_3 could be either way
-            belief = SURE if in_order.mean() >= _MOST else LIKELY if self.table.scoring else belief
+        elif not all(re.search(r"\d", item) for item in contest.items):  # Q1_2_3 has two readings
+            belief = LIKELY if in_order.mean() >= _MOST or self.table.scoring else POSSIBLE
         name, columns = contest.name, [*contest.columns]
         return Question(name, "", columns, contest.items, "marks", belief, contest=contest)
 

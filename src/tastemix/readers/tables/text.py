@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import io
+import mmap
 import re
 import zlib
 from collections import Counter
@@ -20,7 +21,7 @@ from tastemix.data.labels import in_blocks
 from tastemix.errors import InputError
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.header import SAMPLE, find_header
-from tastemix.readers.tables.table import Table, trimmed
+from tastemix.readers.tables.table import Table
 
 GZIP = b"\x1f\x8b"
 _HEAD = 2**20  # bytes in which to look for the separator and the header
@@ -32,7 +33,8 @@ class Text(NamedTuple):
     """A file's text as UTF-8, with lines that end in LF or CRLF."""
 
     name: str
-    data: bytes
+    data: bytes | mmap.mmap
+    path: Path | None = None  # if the file is just that already, so that it need not be copied
 
     @property
     def head(self) -> str:
@@ -40,16 +42,18 @@ class Text(NamedTuple):
 
 
 def read_text(path: Path) -> Text:
-    limits.check(path.name, path.stat().st_size, limits.FILE_BYTES, "bytes")
-    data = path.read_bytes()
-    return decoded(path.name, _unpack(data, path.name) if data.startswith(GZIP) else data)
+    limits.check(path.name, size := path.stat().st_size, limits.FILE_BYTES, "bytes")
+    with path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _HEAD else file.read()
+    text = decoded(path.name, _unpack(data[:], path.name) if data[:2] == GZIP else data)
+    return text._replace(path=path) if text.data is data and size > _HEAD else text
 
 
-def decoded(name: str, data: bytes) -> Text:
+def decoded(name: str, data: bytes | mmap.mmap) -> Text:
     if b"\0" in data[:_HEAD] or not _is_utf8(data):
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        match = from_bytes(data[:], cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
         data = b"\0" if match is None else str(match).encode()
     if b"\0" in data[:_HEAD]:
         raise InputError(
@@ -58,13 +62,13 @@ def decoded(name: str, data: bytes) -> Text:
         )
     if re.search(rb"\r[^\n]", data[:_HEAD]) or data[-1:] == b"\x1a":
         data = re.sub(rb"\r?\r\n|\r|\x1a$", b"\n", data)
-    return Text(name, data.removeprefix(codecs.BOM_UTF8))
+    return Text(name, data[3:] if data[:3] == codecs.BOM_UTF8 else data)
 
 
-def _is_utf8(data: bytes) -> bool:
+def _is_utf8(data: bytes | mmap.mmap) -> bool:
     """What is valid UTF-8 is not put to a guess, which a few symbols could mislead."""
     with suppress(UnicodeDecodeError):
-        return data.isascii() or bool(data.decode())
+        return bool(np.frombuffer(data, np.uint8).max(initial=0) < 128 or str(data, "utf-8"))
     return False
 
 
@@ -95,7 +99,7 @@ def delimited_table(text: Text) -> Table:
         raise InputError(f"{name} is empty.")
     width, frame = len(header.names), None
     if width > 50:  # short rows are padded, so a small file could ask for any amount of memory
-        limits.check(name, width * text.data.count(b"\n"), limits.CELLS, "cells")
+        limits.check(name, width * text.data[:].count(b"\n"), limits.CELLS, "cells")
     plain: Schema = dict.fromkeys(header.names, pl.String)
     cut_in_quotes = text.data[-1_000:].rstrip().endswith((f'{separator}"'.encode(), b'\n"'))
     if f'{separator} "' not in head and not cut_in_quotes:
@@ -168,27 +172,28 @@ def _is_one_column(rows: list[list[str]]) -> bool:
 
 def _parse_fast(text: Text, separator: str, skip: int, schema: Schema) -> pl.DataFrame | None:
     """The rows below the header, or None if the text is not strictly CSV of that schema."""
-    beyond = "\0"
+    beyond = "\0"  # a column for cells past the header, of the type that costs least
     try:
         frame = pl.read_csv(
-            text.data,
+            text.path or text.data[:],
+            glob=False,
             has_header=False,
             separator=separator,
             skip_lines=skip,
-            schema=schema | {beyond: pl.String},
+            schema=schema | {beyond: pl.Boolean},
             missing_columns="insert",
         )
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    return frame.drop(beyond) if trimmed(frame[beyond].drop_nulls()).count() == 0 else None
+    return frame.drop(beyond) if frame[beyond].count() == 0 else None
 
 
 def _parse_with_care(
     text: Text, separator: str, header_rows: int, width: int
 ) -> Iterator[list[str | None]]:
     """Every row. Unlike Polars, this allows an inch mark in a cell, and knows where it failed."""
-    lines = io.StringIO(re.sub(rf'" +(?=[{separator}\r\n])', '"', text.data.decode()), newline="")
-    name, number = text.name, 0
+    whole, name, number = text.data[:].decode(), text.name, 0
+    lines = io.StringIO(re.sub(rf'" +(?=[{separator}\r\n])', '"', whole), newline="")
     try:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         for number, row in enumerate(rows, 1):
