@@ -102,6 +102,8 @@ def test_best_worst_reads_back(write, tasks, saving):
 
 SEEDS = [path.read_bytes()[:3000] for path in sorted(LAYOUTS.glob("*/*.[ct]sv"))] + [
     b"customer,sku,qty,date\n1,a,2,13/01/2024\n1,a,-1,14/01/2024\n2,b,1,15/01/2024\n",
+    b"Title,5\n,M,M,M,M\n,a(1),b(1),a(2),b(2)\nCvrNumber,D,R,D,R\n1,1,0,0,1\n2,0,1,0,0\n",
+    b"id,Q1_1,Q1_2,Q1_3,Q1_DO_1,Q1_DO_2,Q1_DO_3\n1,2,1,,1,2,3\n2,,2,1,,1,2\n",
     b"customer,x,y\n1,2,0\n2,0,1\n",
     b"id,a_av,b_av,a_cost,b_cost,choice\n1,1,0,2,3,1\n1,1,1,2,3,2\n",
     b"person,task,alt,chosen,price,weight\n1,1,1,0,2.5,2\n1,1,2,1,3,2\n",

@@ -95,7 +95,6 @@ class ChoicesFlags(_TaskFlags):
         _flag("Whether the worst is picked from the rest or from all."),
     ] = None
     design: Annotated[Path | None, _flag("A file of the items shown in each MaxDiff task.")] = None
-
     design_version: Annotated[str | None, _flag("The column of design versions.")] = None
     answers: Annotated[
         Literal["positions", "items"] | None, _flag("What the answers to a design are.")

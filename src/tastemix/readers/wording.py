@@ -50,9 +50,8 @@ def _choice(one: Choices, entries: slice) -> str:
     parts = []
     for end, word in ((BEST, " as best" if one.best_worst else ""), (WORST, " as worst")):
         if end in picks:
-            about = (
-                {} if one.attributes is None else one.attributes.row(picks.index(end), named=True)
-            )
+            at = picks.index(end)
+            about = {} if one.attributes is None else one.attributes.row(at, named=True)
             terms = [f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in about.items()]
-            parts.append(names[picks.index(end)] + (f" ({_some(terms)})" if terms else "") + word)
+            parts.append(names[at] + (f" ({_some(terms)})" if terms else "") + word)
     return f"picks {' and '.join(parts) or 'nothing'} from {_some(names)}"

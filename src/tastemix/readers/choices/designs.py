@@ -66,9 +66,8 @@ def _shown_by_design(
         raise InputError(
             f"{design.name} needs columns such as Version, Set, Item1, Item2. {design.contents()}"
         )
-    limits.check(
-        table.name, len(table) * len(answers) * len(columns), limits.ENTRIES, "shown items"
-    )
+    entries = len(table) * len(answers) * len(columns)
+    limits.check(table.name, entries, limits.ENTRIES, "shown items")
     items, grid = item_grid(design, columns)
     sets = numbers(design, set_column)
     versions = numbers(design, version_column) if version_column else np.ones(len(design))
@@ -105,8 +104,6 @@ def _by_name(table: Table, items: Labels) -> tuple[Labels, Ints]:
     """A design's item numbers mean nothing outside it, so the items go by their names."""
     numbers = items.values.cast(pl.String)
     about = describe_items(table.options["items"], items)
-    names = about.get_column("name", default=numbers).zip_with(
-        about.to_series().is_not_null(), numbers
-    )
+    names = about.get_column("name", default=numbers).fill_null(numbers)
     table.options["items"] = {"item": numbers.to_list(), "name": names.to_list()}
     return named_items(table, names.to_list())

@@ -1,17 +1,13 @@
 """The table of items that gives them readable names and categories."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import polars as pl
 
-from tastemix.data import Labels
-from tastemix.data.population import Population
+from tastemix.data import Data, Labels
 from tastemix.errors import InputError, counted, listed
 from tastemix.readers.columns.ids import encode
 from tastemix.readers.tables.load import side_table
-
-Kind = TypeVar("Kind", bound=Population)
 
 
 def describe_items(source: object, items: Labels, heading: str | None = None) -> pl.DataFrame:
@@ -35,15 +31,13 @@ def describe_items(source: object, items: Labels, heading: str | None = None) ->
             f"data's items, which are {listed(items.values, 3)}. Put those ids in it."
         )
     cells = {role: table.cells(column) for role, column in found.items()}
-    rows = pl.DataFrame(
-        {role: c.values.cast(pl.String).gather(c.codes) for role, c in cells.items()}
-    )
-    rows = rows.with_columns(item=position).group_by("item").agg(pl.all().min())
+    about = {role: c.values.cast(pl.String).gather(c.codes) for role, c in cells.items()}
+    rows = pl.DataFrame(about).with_columns(item=position).group_by("item").min()
     everything = pl.select(item=pl.int_range(len(items), dtype=pl.Int32))
     return everything.join(rows, "item", "left", maintain_order="left").drop("item")
 
 
-def with_catalogue(data: Kind, source: object) -> Kind:
+def with_catalogue(data: Data, source: object) -> Data:
     catalogue = describe_items(source, data.items, data.source.options.get("item"))
     notes = data.source.notes
     if "name" in catalogue and (nameless := catalogue["name"].null_count()):

@@ -89,12 +89,8 @@ def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
     for (before, after), family in families.items():
         numbers = sorted(family)
         members = [family[number] for number in numbers]
-        worded = RANK_WORDS.search(before + after)
-        if (
-            numbers[0] <= 1
-            and numbers[-1] - numbers[0] < len(numbers)
-            and (len(numbers) > 1 or worded)
-        ):
+        counts_up = numbers[0] <= 1 and numbers[-1] - numbers[0] < len(numbers)
+        if counts_up and (len(numbers) > 1 or RANK_WORDS.search(before + after)):
             titles = [table.title(column) for column in members]
             name, labels = parts(titles)
             name = name or titles[0][: len(before)].strip("_.-:[# ") or titles[0]
@@ -114,7 +110,5 @@ def names_places(table: Table, group: Group) -> bool:
     part = group.labels[0] if re.search(r"[^\W\d]", group.labels[0]) else first
     if " " in group.name and part is first and group.labels[0] != first:
         return False  # "Rank these - 1" may be about item 1
-    return bool(
-        RANK_WORDS.search(part)
-        or re.search(r"(?i)(?<!\d)1st|first($|\W*(best|most|fav))|first[^\w ]", part)
-    )
+    ordinal = r"(?i)(?<!\d)1st|first($|\W*(best|most|fav))|first[^\w ]"
+    return bool(RANK_WORDS.search(part) or re.search(ordinal, part))

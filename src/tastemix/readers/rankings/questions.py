@@ -95,14 +95,12 @@ def _no_ranking(table: Table, found: list[Question]) -> InputError:
 
 
 def _which_question(table: Table, questions: list[Question]) -> AmbiguousError:
-    lines, answers = [], []
-    for q in questions:
-        answer = q.code or q.name
+    lines, answers = [], [q.code or q.name for q in questions]
+    for q, answer in zip(questions, answers, strict=True):
         option = spell("question", answer) if answer else f"{spell('columns')} {listed(q.columns)}"
         lines.append(f"  {option}" + (f": {q.name}" if q.name != answer else ""))
-        answers += [answer] if answer else []
     message = f"{table.name} holds {len(questions)} rankings. Choose one:\n" + "\n".join(lines)
-    return AmbiguousError(message, "question", tuple(answers))
+    return AmbiguousError(message, "question", tuple(filter(None, answers)))
 
 
 def _which_cells(table: Table, question: Question) -> AmbiguousError:

@@ -14,8 +14,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.errors import InputError, listed
-from tastemix.readers.tables import limits
-from tastemix.readers.tables.load import as_path, damage, form_of, open_source, tables_of
+from tastemix.readers.tables import limits, load
 from tastemix.readers.tables.table import CellError, Table
 from tastemix.readers.tables.text import decoded, delimited_table
 from tastemix.readers.tables.tidy import tidy
@@ -47,10 +46,10 @@ def files_of(source: object) -> list[Path] | None:
 
 def log_files(source: object, stored: bool = False) -> list[Path] | None:
     """Like `files_of`, but a lone file counts too if it is large or is to be `stored`."""
-    if (files := files_of(source)) or not (path := as_path(source)):
+    if (files := files_of(source)) or not (path := load.as_path(source)):
         return files
-    if (form := form_of(path)) == "Parquet":
-        size = _scan(path)[1] / ROWS
+    if (form := load.form_of(path)) == "Parquet":
+        size = load.scan_parquet(path)[1] / ROWS
     else:
         size = path.stat().st_size * {"text": 1, "gzip": 5}.get(form, 0) / BYTES
     return [path] if stored or size > LARGE else None
@@ -66,16 +65,16 @@ def pieces(files: list[Path]) -> Iterator[Table]:
 
 
 def _pieces_of(path: Path) -> Iterator[Table]:
-    with damage(path.name, form := form_of(path)):
+    with load.damage(path.name, form := load.form_of(path)):
         if form == "Parquet":
-            scan, rows = _scan(path)
+            scan, rows = load.scan_parquet(path, folders=True)
             for first in range(0, rows, ROWS):
                 yield tidy(Table(scan.slice(first, ROWS).collect(), path.name, True, first + 1))
         elif form in ("text", "gzip"):
             with (gzip.open if form == "gzip" else open)(path, "rb") as stream:
                 yield from _text_pieces(stream, path.name)
         else:
-            yield from tables_of(open_source(path)).values()
+            yield from load.tables_of(load.open_source(path)).values()
 
 
 def _text_pieces(stream: Any, name: str) -> Iterator[Table]:
@@ -95,13 +94,6 @@ def _text_pieces(stream: Any, name: str) -> Iterator[Table]:
         table.first_row, done = table.first_row + done, done + len(table)
         if len(table):
             yield tidy(table)
-
-
-def _scan(path: Path) -> tuple[pl.LazyFrame, int]:
-    """A Parquet file and its rows. Folders named like date=2024-01-31 hold a column of it."""
-    with damage(path.name, "Parquet"):
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning="=" in path.parent.name)
-        return scan, scan.select(pl.len()).collect().item()
 
 
 @dataclass(eq=False)

@@ -127,10 +127,17 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
+def scan_parquet(path: Path, folders: bool = False) -> tuple[pl.LazyFrame, int]:
+    """A file and how many rows it has. `folders` named like date=2024-01-31 hold a column of it."""
+    with damage(path.name, "Parquet"):
+        hive = folders and "=" in path.parent.name
+        scan = pl.scan_parquet(path, glob=False, hive_partitioning=hive)
+        return scan, scan.select(pl.len()).collect().item()
+
+
 def _parquet(path: Path) -> Table:
-    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-    limits.check(path.name, cells, limits.CELLS, "cells")
+    scan, rows = scan_parquet(path)
+    limits.check(path.name, rows * len(scan.collect_schema()), limits.CELLS, "cells")
     return Table(scan.collect(), path.name, typed=True)
 
 
@@ -140,10 +147,8 @@ def _spss(path: Path) -> Table:
     about = pyreadstat.read_sav(str(path), metadataonly=True, output_format="dict")[1]
     limits.check(path.name, (about.number_rows or 0) * about.number_columns, limits.CELLS, "cells")
     columns, about = pyreadstat.read_sav(str(path), output_format="dict")
-    frame = pl.DataFrame(
-        _labelled(name, values, about.variable_value_labels.get(name, {}))
-        for name, values in columns.items()
-    )
+    labels = about.variable_value_labels
+    frame = pl.DataFrame(_labelled(name, columns[name], labels.get(name, {})) for name in columns)
     titles = {name: title for name, title in about.column_names_to_labels.items() if title}
     return Table(frame, path.name, titles=titles)
 
@@ -160,9 +165,8 @@ def _say_more(labels: dict[Any, str], codes: Set[Any]) -> bool:
     known = codes & labels.keys()
     if 2 * len(known) <= len(codes) or any(min(known) < c < max(known) for c in codes - known):
         return False
-    return not re.match(
-        r"(?i)(second|2nd|zweite[rs]?|deuxième|segund[oa])($| most| best)", labels.get(2, "")
-    )
+    second = r"(?i)(second|2nd|zweite[rs]?|deuxième|segund[oa])($| most| best)"
+    return not re.match(second, labels.get(2, ""))
 
 
 def _workbook(path: Path, sheet: str | int | None) -> Sheets:
@@ -173,14 +177,15 @@ def _workbook(path: Path, sheet: str | int | None) -> Sheets:
     book = fastexcel.read_excel(path.read_bytes())
     names = book.sheet_names
     if sheet is not None:
-        chosen = [name for name in names if squash(name) == squash(sheet)]
-        chosen = chosen or [name for at, name in enumerate(names, 1) if str(at) == str(sheet)]
+        chosen = [name for name in names if name == sheet]
+        chosen += [name for name in names if squash(name) == squash(sheet)]
+        chosen += [name for at, name in enumerate(names, 1) if str(at) == str(sheet)]
         if not chosen:
             raise InputError(
                 f"{path.name} has no sheet {sheet!r} for {spell('sheet')}. "
                 f"Its sheets are {listed(names, 15)}."
             )
-        names = [sheet] if isinstance(sheet, str) and sheet in names else chosen[:1]
+        names = chosen[:1]
     sheets = {}
     for name in names:
         cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()

@@ -20,11 +20,8 @@ def spell(option: str, value: object = ...) -> str:
 
 def _ids(nouns: str) -> list[str]:
     endings = ("id", "no", "nr", "num", "number", "nummer", "code", "key", "ref", "")
-    return [
-        name
-        for noun in nouns.split()
-        for name in (*(noun + ending for ending in endings), f"id{noun}", f"code{noun}")
-    ]
+    forms = [*("{}" + ending for ending in endings), "id{}", "code{}"]
+    return [form.format(noun) for noun in nouns.split() for form in forms]
 
 
 def _names(words: str) -> list[str]:
@@ -41,6 +38,7 @@ _ITEM = _ids("item sku stock product prod article artikel produkt produit produc
 _ITEM_NAME = _names("itemname productname articlename")
 _OPTION = _ids("alt alternative option concept candidate profile")
 WEIGHTS = _names("personweight respondentweight surveyweight sampleweight samplingweight")
+_EVENTS = _names("transaction trans txn invoice order purchase sale sales receipt")
 _TASK = _ids("task set choiceset choicetask scenario situation question trial round race contest")
 
 _TASKS = {
@@ -86,13 +84,7 @@ USUAL = {
         ],
         "time": [
             *_names("timestamp datetime"),
-            *(
-                event + ending
-                for event in _names(
-                    "transaction trans txn invoice order purchase sale sales receipt"
-                )
-                for ending in ("timestamp", "datetime", "date")
-            ),
+            *(event + end for event in _EVENTS for end in ("timestamp", "datetime", "date")),
             *_names("date createdat orderedat purchasedat datum fecha transactiontime ordertime"),
             *_names("belegdatum rechnungsdatum bestelldatum kaufdatum datedevente"),
             *_names("time day week weekno"),

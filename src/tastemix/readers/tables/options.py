@@ -36,19 +36,12 @@ def checked(options: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _has(table: Table, role: str, name: str) -> bool:
-    if role == "available" and any(squash(name) in squash(c) for c in table.frame.columns):
-        return True  # it may be part of each alternative's heading
-    return bool(table.matches(name))
-
-
 def applicable(remembered: dict[str, Any], table: Table) -> dict[str, Any]:
     """The remembered options, without those that name what this table does not have."""
-    absent = {
-        role
-        for role in USUAL[table.kind].keys() & remembered.keys()
-        if remembered[role] not in ("", "1") and not _has(table, role, remembered[role])
-    }
+    roles = {role: remembered[role] for role in USUAL[table.kind].keys() & remembered.keys()}
+    absent = {r for r, name in roles.items() if name not in ("", "1") and not table.matches(name)}
+    if any(squash(roles.get("available")) in squash(column) for column in table.frame.columns):
+        absent.discard("available")  # it may be part of each alternative's heading
     options = {name: remembered[name] for name in remembered.keys() - absent - {"sheet"}}
     if "columns" in options:
         options["columns"] = [name for name in options["columns"] if table.matches(name)]

@@ -201,12 +201,8 @@ class Table:
         return self.first_row + int(position if self._rows is None else self._rows[position])
 
     def error(self, row: int | np.integer[Any], column: str | None, problem: str) -> CellError:
-        place = f"{self.name}, row {self.row(row)}"
-        if self.first_row == 0:
-            place += " (counting from 0)"
-        return CellError(
-            f"{place}, column {column!r}: {problem}" if column else f"{place}: {problem}"
-        )
+        place = f"{self.name}, row {self.row(row)}" + " (counting from 0)" * (self.first_row == 0)
+        return CellError(place + (f", column {column!r}" if column else "") + f": {problem}")
 
     def refuse(self, rows: Bools, column: str, problem: str) -> None:
         """Stop at the first of these rows, if any. `{}` in the problem stands for its cell."""

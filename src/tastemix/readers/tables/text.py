@@ -77,8 +77,7 @@ def _unpack(packed: bytes, name: str) -> bytes:
     unpacked = io.BytesIO()
     try:
         with gzip.open(io.BytesIO(packed)) as file:
-            while block := file.read(2**24):
-                unpacked.write(block)
+            while unpacked.write(file.read(2**24)):
                 limits.check(f"{name}, unpacked,", unpacked.tell(), most, "bytes")
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged gzip file ({error}). Fetch it again.") from None
