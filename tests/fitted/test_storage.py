@@ -10,6 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import tastemix as tm
+from tastemix.fitted import storage
 
 
 @pytest.fixture
@@ -81,14 +82,15 @@ def test_ids_keep_their_type(tmp_path, items):
     assert tm.load(tmp_path / "m").tastes().schema["item"] == pl.Series(items).dtype
 
 
+@pytest.mark.parametrize("version", range(1, storage.FORMAT + 1))
 @pytest.mark.parametrize("name", ["rankings", "conjoint", "purchases"])
-def test_models_of_format_1_still_give_their_answers(name):
+def test_models_of_every_format_still_give_their_answers(name, version):
     """These were fitted to simulated data by that release. Never write them again."""
-    folder = Path(__file__).parent / "format_1"
+    folder = Path(__file__).parent / f"format_{version}"
     fit, people = tm.load(folder / f"{name}.tmx"), folder / f"{name}.people.csv"
     results = {"assign": fit.assign(people), "recommend": fit.recommend(people, 3, repeats=True)}
-    # Personal tastes are integrated by sampling, which another processor or build steers a little.
-    slack = 2e-3 if fit.model == "hierarchical" else 1e-4
+    # That release's draws of personal tastes depended on the compiler, within sampling error.
+    slack = 2e-3 if (fit.model, version) == ("hierarchical", 1) else 1e-4
     for kind, result in results.items():
         expected = pl.read_csv(
             folder / f"{name}.{kind}.csv",

@@ -21,7 +21,7 @@ from tastemix.likelihoods.covariates import Covariates
 from tastemix.models import MODELS
 from tastemix.models.base import Parameters
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "manifest.json"
 _PLAIN = ("model", "described", "settings", "criterion")
 _INTEGERS = [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64, 128)]
@@ -70,6 +70,8 @@ def load(path: str | os.PathLike[str]) -> Estimate:
                 )
             names = [name for name in archive.namelist() if name != _MANIFEST]
             arrays = {name.removesuffix(".npy"): _array(archive, name) for name in names}
+        if manifest["version"] < 2:
+            arrays |= _no_partners(arrays)
         return _checked(_estimate(manifest, arrays))
     except InputError:
         raise
@@ -77,6 +79,17 @@ def load(path: str | os.PathLike[str]) -> Estimate:
         raise InputError(
             f"{path} is damaged, or is not a tastemix model ({error}). Restore it, or fit again."
         ) from error
+
+
+def _no_partners(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Format 2 gave the recommender partners, as its sixth signal. Earlier ones get empty lists."""
+    if (links := arrays.get("recommending.links")) is None:
+        return {}
+    return {
+        "recommending.partners": np.full_like(links, -1),
+        "recommending.bonds": np.zeros(links.shape, np.float32),
+        "recommending.weights": np.insert(arrays["recommending.weights"], 5, 0, axis=2),
+    }
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.recommending.links import LINKS
 from tastemix.recommending.market import TRAITS, Market
-from tastemix.recommending.signals import PARTNER, TASTE_ALONE
+from tastemix.recommending.signals import TASTE_ALONE
 
 _TOPIC = "recommending."
 
@@ -34,10 +34,6 @@ def stored_blend(estimate: Estimate) -> Blend | None:
     arrays = {k.removeprefix(_TOPIC): v for k, v in extras.items() if k.startswith(_TOPIC)}
     if not arrays:
         return None
-    if np.shape(arrays.get("weights", ())) == (2, 2, len(TASTE_ALONE) - 1):  # format 1
-        arrays["partners"] = np.full((items, LINKS), -1, np.int32)
-        arrays["bonds"] = np.zeros((items, LINKS), np.float32)
-        arrays["weights"] = np.insert(arrays["weights"], PARTNER, 0, axis=2)
     layout: dict[str, Any] = {
         "weights": ("f4", (2, 2, len(TASTE_ALONE))),
         "span": ("f8", ()),
