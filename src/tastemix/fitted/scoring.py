@@ -16,6 +16,7 @@ from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.base import Packed
 from tastemix.likelihoods.counts import CountShard
+from tastemix.models import MODELS
 from tastemix.models.membership import Membership
 
 _PART = 4_000_000  # entries and memberships
@@ -104,13 +105,15 @@ def _with_reading(data: Rankings, remembered: str | None) -> Rankings:
 
 def packed_for(estimate: Estimate, data: Data) -> Packed:
     """Conformed data as shards."""
-    return packed_as(estimate.design, data)
+    return packed_as(estimate.design, estimate.model, data)
 
 
-def packed_as(design: Design, data: Data) -> Packed:
-    """Data as shards, with its attributes and covariates coded as the design says."""
+def packed_as(design: Design, model: str, data: Data) -> Packed:
+    """Shards for that model, with attributes and covariates coded as the design says."""
     covariates = None if design.covariates is None else design.covariates.matrix(data)
-    return pack(data, design.coding, covariates, on_all_cores)
+    return pack(
+        data, design.coding, covariates, on_all_cores, MODELS[design.kind][model].pace.grain
+    )
 
 
 def place(estimate: Estimate, data: Data) -> Placed:

@@ -70,7 +70,8 @@ class Threads:
         return tree_sum(self.map(partial(work.expect, work.prepare(theta)), shards), add_into)
 
     def takes_whole(self, shards: Sequence[Shard], jobs: int) -> bool:
-        return jobs > 1 and is_small(shards)
+        # On tiny data a job is mostly Python, and threads would only queue for its lock.
+        return jobs > 1 and is_small(shards) and sum(shard.cost for shard in shards) > 4_000
 
 
 def on_all_cores(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:

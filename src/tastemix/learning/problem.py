@@ -83,7 +83,7 @@ class Problem:
         packed: Packed | None = None,
     ) -> "Problem":
         """The problem under a design that is already settled."""
-        packed = packed or packed_as(design, data)
+        packed = packed or packed_as(design, options.model, data)
         if not packed.column("weight") @ packed.column("evidence"):
             raise InputError(
                 f"There is nothing to learn from in {data.source.name}: nobody picked one item "
@@ -96,7 +96,7 @@ class Problem:
 
     def on(self, data: Data) -> "Problem":
         """The same problem on other data over the same items, such as some of the people."""
-        return replace(self, data=data, packed=packed_as(self.design, data))
+        return replace(self, data=data, packed=packed_as(self.design, self.options.model, data))
 
     def hasty(self) -> "Problem":
         """The same problem, solved well enough to compare."""
@@ -125,7 +125,7 @@ class Problem:
         """The one-segment fit, around which starts are drawn."""
         model = Mixture(self.likelihood, 1, self.prior)
         origin = np.zeros((1, self.likelihood.size + 1))
-        top = self.driver.climb(model, self.packed.shards, origin, MOST_PASSES, 1e-12)
+        top = self.driver.climb(model, self.packed.shards, origin, MOST_PASSES, 1e-11)
         return Found(top.theta[0], bool(top.converged[0]), int(top.passes[0]), 1, 1, 1)
 
     @property

@@ -14,6 +14,7 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints
 
+GRAIN = 30_000
 _PAIRS = 8_000
 Statistics: TypeAlias = tuple[Floats, ...]  # each sums over shards
 Tally: TypeAlias = Callable[[Floats], Statistics]
@@ -128,14 +129,15 @@ def log_shares(logits: Floats, axis: int = -1) -> Floats:
     return shifted
 
 
-def shard_ranges(bounds: Ints, items: int) -> list[tuple[int, int]]:
-    """Cut people into shards by their entries' bounds. The cuts depend on the data alone.
+def shard_ranges(bounds: Ints, items: int, grain: int) -> list[tuple[int, int]]:
+    """Cut people into shards by their entries' bounds. No worker has a say in the cuts.
 
-    A shard is small enough for the cache and for Ctrl-C, and large enough to outweigh its
-    statistics, which have a row per item. A power of two of them keeps every core busy.
+    A shard is small enough for the cache and for Ctrl-C, and large enough to outweigh
+    its call (`grain` entries) and its statistics, which have a row per item.
+    A power of two of them keeps every core busy.
     """
     total, people = int(bounds[-1]), len(bounds) - 1
-    size = max(min(total // 16, 250_000), 12_000, 8 * items)
+    size = max(min(total // 16, 250_000), grain, 8 * items)
     count = 1 << max(total // size, 1).bit_length() - 1
     cuts = np.searchsorted(bounds, np.arange(1, count) * (total / count))
     return list(pairwise([0, *np.unique(cuts[(cuts > 0) & (cuts < people)]).tolist(), people]))

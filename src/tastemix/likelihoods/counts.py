@@ -79,14 +79,14 @@ class StoredShard(CountShard):
         return StoredShard.open, (self.spans,)
 
 
-def pack_purchases(data: Purchases, covariates: Floats | None, spread: Map) -> Packed:
+def pack_purchases(data: Purchases, covariates: Floats | None, spread: Map, grain: int) -> Packed:
     """Shards of consecutive people. They are on disk if the data is."""
 
     def shard(people: Ints) -> CountShard:
         some = data if len(people) == len(data.people) else data.take(people)
         return CountShard.of(some, None if covariates is None else covariates[people])
 
-    ranges = shard_ranges(data.line_bounds, len(data.items))
+    ranges = shard_ranges(data.line_bounds, len(data.items), grain)
     shards = spread(shard, [np.arange(start, stop) for start, stop in ranges])
     if data.store is None:
         return Packed(list(shards), np.arange(len(data.people)))

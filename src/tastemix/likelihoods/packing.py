@@ -23,7 +23,7 @@ from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST, WORST
 from tastemix.jit import inline, kernel
 from tastemix.likelihoods import ties
-from tastemix.likelihoods.base import Map, Packed, Shard, Unit, shard_ranges
+from tastemix.likelihoods.base import GRAIN, Map, Packed, Shard, Unit, shard_ranges
 from tastemix.likelihoods.coding import Coding, described
 from tastemix.likelihoods.draws import Draws
 from tastemix.simd import at
@@ -61,7 +61,11 @@ def of_draws(shards: Sequence[Shard]) -> Sequence[DrawShard]:
 
 
 def pack_tasks(
-    data: Rankings | Choices, coding: Coding | None, covariates: Floats | None, spread: Map = map
+    data: Rankings | Choices,
+    coding: Coding | None,
+    covariates: Floats | None,
+    spread: Map = map,
+    grain: int = GRAIN,
 ) -> Packed:
     """Merge people with the same answers, and shuffle them by a hash of those answers.
 
@@ -79,7 +83,7 @@ def pack_tasks(
     people, weight = order[alike[:-1]], group_sums(alike, data.weight[order])
     sizes = np.diff(data.person_bounds)[people]
 
-    ranges = shard_ranges(bounds_of(sizes), len(data.items))
+    ranges = shard_ranges(bounds_of(sizes), len(data.items), grain)
     # Equal lengths in a row let the processor predict where each loop ends.
     lengths = np.minimum(sizes, 255).astype(np.uint8)
     runs = [start + np.argsort(lengths[start:stop], kind="stable") for start, stop in ranges]

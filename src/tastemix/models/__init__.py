@@ -1,26 +1,21 @@
 """The ways of mixing, and the table that says which recipe serves which name and kind of data."""
 
-from collections.abc import Callable
-from functools import partial
-
 from tastemix.models.base import Model
 from tastemix.models.hierarchical import Hierarchical
-from tastemix.models.membership import TaskMembership
+from tastemix.models.membership import TaskMembership, TaskPLSA
 from tastemix.models.mixture import Mixture, Shared
-from tastemix.models.topics import PurchaseMembership
+from tastemix.models.topics import PurchaseMembership, PurchasePLSA
 
-Recipe = Callable[..., Model]
-
-ON_TASKS: dict[str, Recipe] = {
+ON_TASKS: dict[str, type[Model]] = {
     "mixture": Mixture,
     "shared": Shared,
-    "plsa": partial(TaskMembership, dirichlet=False),
+    "plsa": TaskPLSA,
     "lda": TaskMembership,
     "hierarchical": Hierarchical,
 }
-ON_PURCHASES: dict[str, Recipe] = {
+ON_PURCHASES: dict[str, type[Model]] = {
     "lda": PurchaseMembership,
-    "plsa": partial(PurchaseMembership, dirichlet=False),
+    "plsa": PurchasePLSA,
     "mixture": Mixture,
     "shared": Shared,
 }

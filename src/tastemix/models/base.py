@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
-from tastemix.likelihoods.base import Likelihood, Shard, Statistics
+from tastemix.likelihoods.base import GRAIN, Likelihood, Shard, Statistics
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,7 @@ class Pace(NamedTuple):
     eagerness: int = 4  # starts per segment
     upkeep: int = 60  # the entries that cost as much as updating one number of a taste
     narrowest: int = 1  # fewer segments than this cost no less
+    grain: int = GRAIN  # the fewest entries that are worth a shard
 
     def starts(self, segments: int) -> int:
         return 1 if segments == 1 else min(self.eagerness * (segments + 2), 64)

@@ -41,7 +41,7 @@ class Hierarchical(Model):
     """
 
     draws: int = 512  # for each person and segment
-    pace: ClassVar[Pace] = Pace(tolerance=1e-5)
+    pace: ClassVar[Pace] = Pace(tolerance=1e-5, grain=4_000)
 
     @cached_property
     def basis(self) -> Floats:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -31,11 +31,18 @@ class Observed(NamedTuple):
 class Membership(Model):
     """A start holds the tastes, then log alpha. Without `dirichlet` this is pLSA."""
 
-    dirichlet: bool = True
+    dirichlet: ClassVar[bool] = True
     alpha: Floats | None = None  # given, not learned
     picks: float = 1.0  # how many the data holds
     pace = Pace(
-        lap=20, rough=2e-5, tolerance=2e-5, budget=2e7, eagerness=1, upkeep=10, narrowest=16
+        lap=20,
+        rough=2e-5,
+        tolerance=2e-5,
+        budget=2e7,
+        eagerness=1,
+        upkeep=10,
+        narrowest=16,
+        grain=12_000,
     )
 
     def infer(self, prepared: Any, shard: Shard) -> Posterior:
@@ -172,3 +179,9 @@ class TaskMembership(Membership):
             logs = np.ascontiguousarray(lanes[:, first : first + self.segments].T)
             top = logs.max(axis=0)
             yield Observed(single(np.maximum(np.exp(logs - top), LEAST).T), cells, top)
+
+
+class TaskPLSA(TaskMembership):
+    """With no prior on profiles."""
+
+    dirichlet = False

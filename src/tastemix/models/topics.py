@@ -112,6 +112,12 @@ class PurchaseMembership(Membership):
         return (Observed(table, cells) for table in prepared.tables)
 
 
+class PurchasePLSA(PurchaseMembership):
+    """With no prior on profiles."""
+
+    dirichlet = False
+
+
 def _column_sums(table: Floats) -> Floats:
     """Summed in blocks, since one long sum in single precision drifts."""
     ones = np.ones(1024, np.float32)
