@@ -3,6 +3,7 @@
 With words as its arguments, it runs only the shapes whose names hold one of them.
 """
 
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -66,39 +67,56 @@ def once(job):
     return min(seconds, timed(job, 1)[0]) if seconds < 0.5 else seconds, result
 
 
+def attempt(job):
+    try:
+        return once(job)[0]
+    except (tm.InputError, subprocess.CalledProcessError):
+        return "refused"
+
+
 def in_python(kind, options, path):
-    model, page = path.with_suffix(".tmx"), path.with_suffix(".html")
+    """Two tables' rows: the main jobs, and what a study goes on to ask."""
+    model, page, book = (path.with_suffix(ending) for ending in (".tmx", ".html", ".xlsx"))
     read, data = once(partial(getattr(tm, f"read_{kind}"), path, **options))
     fitting, fit = once(partial(tm.fit, data, 3))
     choosing, _ = once(partial(tm.fit, data))
     saving, _ = timed(partial(fit.save, model), 1)  # with what a model works out when first saved
-    jobs = [
-        partial(tm.load, model),
-        partial(fit.assign, data),
-        partial(fit.recommend, data),
-        partial(tm.evaluate, data, segments=3, starts=2),
-        partial(fit.simulate, 10_000, **({"length": 5} if kind == "rankings" else {})),
-        partial(fit.report, page, data, resamples=0),
-    ]
-    return [read, fitting, choosing, saving, *(attempt(job) for job in jobs)]
-
-
-def attempt(job):
-    try:
-        return once(job)[0]
-    except tm.InputError:
-        return "refused"
+    main = {
+        "load": partial(tm.load, model),
+        "assign": partial(fit.assign, data),
+        "recommend": partial(fit.recommend, data),
+        "evaluate": partial(tm.evaluate, data, segments=3, starts=2),
+        "simulate": partial(fit.simulate, 10_000, **({"length": 5} if kind == "rankings" else {})),
+    }
+    study = {
+        "errors": lambda: tm.Fit(fit.estimate, data).coefficients(),
+        "scores": partial(fit.scores, data),
+        "TURF": partial(fit.turf, 5),
+        "questionnaire": partial(fit.questionnaire, 4),
+        "page": partial(fit.report, page, data, resamples=0),
+        "workbook": partial(fit.report, book, data, resamples=0),
+        "page with stability": partial(fit.report, page, data),
+    }
+    first = {"read": read, "fit 3": fitting, "choose": choosing, "save": saving}
+    main, study = ({name: attempt(job) for name, job in jobs.items()} for jobs in (main, study))
+    return first | main, study
 
 
 def at_the_command_line(kind, options, path):
     flags = " ".join(f"--{name} {value}" for name, value in options.items())
     model, out = path.with_suffix(".tmx"), path.with_name("out.csv")
-    lines = [
-        f"fit {kind} {path} {flags} --segments 3 -o {model}",
-        f"assign {model} {path} -o {out}",
-        f"recommend {model} {path} -o {out}",
-    ]
-    return [timed(partial(command, line), 1)[0] for line in lines]
+    short = "--length 5" if kind == "rankings" else ""
+    lines = {
+        "fit 3": f"fit {kind} {path} {flags} --segments 3 -o {model}",
+        "show": f"show {model}",
+        "assign": f"assign {model} {path} -o {out}",
+        "recommend": f"recommend {model} {path} -o {out}",
+        "evaluate": f"evaluate {kind} {path} {flags} --segments 3 --starts 2",
+        "simulate": f"simulate {model} --people 10000 {short} -o {out}",
+        "TURF": f"study turf {model} -k 5",
+        "report": f"report {model} {path} --resamples 0 -o {path.with_suffix('.html')}",
+    }
+    return {name: attempt(partial(command, line)) for name, line in lines.items()}
 
 
 def every_model():
@@ -117,20 +135,21 @@ def every_model():
 
 
 def main():
-    rows = []
+    results = {}
     with tempfile.TemporaryDirectory() as folder:
         for name, (kind, options, make) in SHAPES.items():
             if any(word in name for word in sys.argv[1:] or [""]):
                 make().write_csv(path := Path(folder) / "data.csv")
-                rows.append(
-                    (name, in_python(kind, options, path), at_the_command_line(kind, options, path))
+                results[name] = (
+                    *in_python(kind, options, path),
+                    at_the_command_line(kind, options, path),
                 )
-    steps = "read, fit 3, choose, save, load, assign, recommend, evaluate, simulate, report"
-    table(["in Python, s", *steps.split(", ")], [(name, *times) for name, times, _ in rows])
-    table(
-        ["whole process, s", "fit 3", "assign", "recommend"],
-        [(name, *times) for name, _, times in rows],
-    )
+    for place, title in enumerate(["in Python, s", "a study in Python, s", "whole process, s"]):
+        rows = {name: parts[place] for name, parts in results.items()}
+        table(
+            [title, *next(iter(rows.values()))],
+            [(name, *row.values()) for name, row in rows.items()],
+        )
     if not sys.argv[1:]:
         table(["3,000 people, 3 segments, s", *MODELS["rankings"]], every_model())
 
