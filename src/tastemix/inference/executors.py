@@ -12,7 +12,7 @@ from typing import Any, Protocol, Self, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from tastemix.arrays import Floats
-from tastemix.likelihoods.base import Shard, Statistics
+from tastemix.likelihoods.base import Shard, Statistics, cost_of
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -71,7 +71,7 @@ class Threads:
 
     def takes_whole(self, shards: Sequence[Shard], jobs: int) -> bool:
         # On tiny data a job is mostly Python, and threads would only queue for its lock.
-        return jobs > 1 and is_small(shards) and sum(shard.cost for shard in shards) > 4_000
+        return jobs > 1 and is_small(shards) and cost_of(shards) > 4_000
 
 
 def on_all_cores(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
@@ -86,7 +86,7 @@ def on_all_cores(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iter
 
 def is_small(shards: Sequence[Shard]) -> bool:
     """Whether a pass is too quick to be worth sharing out."""
-    return sum(shard.cost for shard in shards) <= 300_000
+    return sum(shard.size for shard in shards) <= 300_000
 
 
 def in_order(

@@ -9,7 +9,7 @@ import numpy as np
 
 from tastemix.arrays import Floats
 from tastemix.inference.driver import Ascent, Driver
-from tastemix.likelihoods.base import Shard, log_shares
+from tastemix.likelihoods.base import Shard, cost_of, log_shares
 from tastemix.models.base import Model, Parameters
 from tastemix.models.mixture import Mixture
 
@@ -41,8 +41,9 @@ class Search:
 
     def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
         """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
-        model, sample = self.model, self._sample()
-        entries = sum(shard.cost for shard in sample) + model.pace.upkeep * model.likelihood.size
+        # A fit that only needs polishing would be led astray by a sample.
+        model, sample = self.model, self.shards if starts == 0 else self._sample()
+        entries = cost_of(sample) + model.pace.upkeep * model.likelihood.size
         affordable = int(model.pace.budget / entries / max(model.segments, model.pace.narrowest))
         spare = starts is None and not self.driver.hasty
         if starts is None:
@@ -110,8 +111,8 @@ class Search:
             moves = self._moves(parameters, nearest, max(count, 1))
             found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))
             finished = Ascent.joined([finished, found])
-            better = found.objective[0] > best.objective[0] + self._margin(best)
-            failures = 0 if better else failures + 1
+            enough = max(self._margin(best), self.driver.hasty * 1e-3 * abs(best.objective[0]))
+            failures = 0 if found.objective[0] > best.objective[0] + enough else failures + 1
         return finished
 
     def _nearest(self, parameters: Parameters) -> Floats:

@@ -9,16 +9,17 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats
-from tastemix.inference.executors import is_small
 from tastemix.learning import criteria
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.problem import Problem, Solution
+from tastemix.likelihoods.base import cost_of
 from tastemix.models.base import Parameters
 
 MOST_BY_BIC = 12
 MOST_BY_HOLDOUT = 64
 _PATIENCE = 2  # counts past the best before the search stops
 _HOLDOUT_STARTS = 4
+_LARGE = 300_000  # entries
 
 Attempt = tuple[int, Sequence[Parameters]]  # a count of segments, and extra starts for it
 Announce = Callable[[int], None]
@@ -56,7 +57,7 @@ def select(problem: Problem, most: int, seeds: Seeds, announce: Announce) -> Sel
         return _by_holdout(problem, holdout, counts, min(most, MOST_BY_HOLDOUT), announce)
     criterion = "sparse_bic" if criteria.is_sparse(problem) else "bic"
     # On large data, the last digits of a count with segments to spare cost more than all the rest.
-    trials = problem if is_small(problem.packed.shards) else problem.hasty()
+    trials = problem.hasty() if cost_of(problem.packed.shards) > _LARGE else problem
     holdout = holdout and replace(holdout, training=holdout.training.hasty())
     attempts = ((count, seeds(count)) for count in counts or range(1, most + 1))
     tried: list[tuple[Solution, dict[str, Any]]] = []

@@ -15,6 +15,7 @@ from tastemix.learning import criteria, hierarchy
 from tastemix.learning.holdout import Holdout
 from tastemix.learning.problem import Problem, Solution
 from tastemix.learning.refits import are_copies
+from tastemix.likelihoods.base import cost_of
 from tastemix.models.base import Parameters
 
 MOST_PEOPLE = 30_000
@@ -70,7 +71,7 @@ def sample(estimate: Estimate, data: Data) -> Data:
 
 def work(problem: Problem, segments: int) -> int:
     """Roughly what a pass costs: its entries, its tastes and, where they are blends, its people."""
-    entries = sum(shard.cost for shard in problem.packed.shards)
+    entries = cost_of(problem.packed.shards)
     people = len(problem.data.people) if problem.options.model in ("plsa", "lda") else 0
     return (entries + 30 * (problem.likelihood.size + people)) * segments
 

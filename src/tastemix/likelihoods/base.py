@@ -115,6 +115,11 @@ class Likelihood(Protocol):
         """The inverse of `coefficients`."""
 
 
+def cost_of(shards: Iterable[Shard]) -> int:
+    """The plain entries that would take as long as a pass over these."""
+    return sum(shard.cost for shard in shards)
+
+
 def balance(observed: Floats, expected: Floats) -> tuple[Floats, Floats]:
     """EM's step on a log weight, and its ratio to the gradient `observed - expected`."""
     observed, expected = observed + 1e-12, expected + 1e-12

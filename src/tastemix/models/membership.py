@@ -88,7 +88,7 @@ class Membership(Model):
         and with many it is an error that a larger alpha compounds.
         """
         each = self.picks / self.likelihood.size / self.segments
-        return float(np.interp(each, _PLENTY, (0, self.dirichlet)))
+        return float(np.interp(each, _PLENTY, (0, self.dirichlet and self.segments > 1)))
 
     def _log_alpha(self, parameters: Parameters) -> Floats:
         known = self.alpha if self.alpha is not None else parameters.alpha
