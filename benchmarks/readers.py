@@ -39,6 +39,13 @@ def stamped_log() -> pl.DataFrame:
     return log().with_columns(moment.dt.to_string("%Y-%m-%d %H:%M:%S"))
 
 
+def text_log() -> pl.DataFrame:
+    """The same log with 400,000 customers, whose ids are hashes."""
+    random = np.random.default_rng(2)
+    ids = pl.Series([f"{number:016x}" for number in random.integers(0, 2**62, 400_000)])
+    return log().with_columns(customer_id=ids.gather(random.integers(0, len(ids), 10 * MILLION)))
+
+
 def orders(people: int, items: int) -> np.ndarray:
     """Ten distinct items for each person."""
     random = np.random.default_rng(0)
@@ -90,6 +97,7 @@ def from_lists(people: int) -> list:
 JOBS: dict[str, Callable[[Path], list]] = {
     "log, 10 million lines": lambda folder: from_csv(log(), read_purchases, folder),
     "log, to the second": lambda folder: from_csv(stamped_log(), read_purchases, folder),
+    "log, with text ids": lambda folder: from_csv(text_log(), read_purchases, folder),
     "log, person and item only": lambda folder: from_csv(log()[:, :2], read_purchases, folder),
     "wide, 1 million ballots of names": lambda folder: from_csv(wide_items(), read_ballots, folder),
     "wide, 1 million ballots of ranks": lambda folder: from_csv(wide_ranks(), read_ballots, folder),

@@ -10,6 +10,7 @@ from tastemix.data import Choices, Purchases, Rankings
 from tastemix.fitted.scoring import conformed_parts, place
 from tastemix.learning.census import Census
 from tastemix.learning.problem import Problem, Solution
+from tastemix.models.mixture import Mixture
 from tastemix.paper.samples import without_last_ties
 
 
@@ -41,12 +42,12 @@ def row(problem: Problem, solution: Solution) -> dict[str, Any]:
 def is_sparse(problem: Problem) -> bool:
     """Whether a mixture's people each pick under a quarter of a catalogue of 40 items or more."""
     items = len(problem.data.items)
-    by_item = problem.design.coding is None and problem.options.model in ("mixture", "shared")
+    by_item = problem.design.coding is None and issubclass(problem.recipe, Mixture)
     return by_item and items >= 40 and problem.picks < problem.people * items / 4
 
 
 def _parameter_count(problem: Problem, solution: Solution) -> int:
-    parameters, model = solution.parameters, problem.options.model
+    parameters, recipe = solution.parameters, problem.recipe
     segments, terms = parameters.coefficients.shape
     terms -= problem.design.coding is None  # weights are free only up to a common factor
     mixing = segments - 1
@@ -54,9 +55,9 @@ def _parameter_count(problem: Problem, solution: Solution) -> int:
         mixing *= parameters.slopes.shape[1]
     if parameters.covariance is not None:
         mixing += terms * (terms + 1) // 2
-    if model == "plsa":
+    if recipe.blends and not recipe.dirichlet:
         mixing *= round(problem.people)
-    return segments * terms + mixing + (model == "lda" and segments > 1)
+    return segments * terms + mixing + (recipe.dirichlet and segments > 1)
 
 
 def _sparse_penalty(problem: Problem, solution: Solution, log_people: float) -> float:

@@ -45,7 +45,7 @@ def limit(problem: Problem) -> Limit:
         if picks < 3:
             return Limit(1, _FEW_PURCHASES)
         tasks = picks
-    elif problem.options.model == "shared":
+    elif problem.recipe.unit == "observation" and not problem.recipe.blends:
         if not any(map(_has_long_task, of_draws(shards))):
             return Limit(1, _ONE_PICK_A_TASK)
         tasks = 1
@@ -57,7 +57,7 @@ def limit(problem: Problem) -> Limit:
         return Limit(MOST_SEGMENTS, f"a fit takes at most {MOST_SEGMENTS:,} segments")
     items = len(data.items)
     most = max(int(tasks * (items - 1) + 1) // 2, 1)
-    if isinstance(data, Purchases) and problem.options.model != "mixture":
+    if isinstance(data, Purchases) and problem.recipe.unit == "observation":
         most = min(most, items)
     more = "Offer two items for each segment" if tasks == 1 else "Offer more items"
     return Limit(

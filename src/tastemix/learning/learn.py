@@ -42,14 +42,14 @@ def learn(
         comparability.check_separation(problem.pooled.theta[:-1], problem.design.coding.terms)
 
     limit = identifiability.limit(problem)
-    most = MOST_BY_HOLDOUT if options.model in ("plsa", "lda") else MOST_BY_BIC
+    most = MOST_BY_HOLDOUT if problem.recipe.blends else MOST_BY_BIC
     most = min(most, limit.segments, len(data.people))
     if start is not None:
         announce(start.segments)
         selected = renewal.select(replace(problem, renumber=False), start)
     elif options.method == "common-neighbors":
         selected = neighbors.select(problem)
-    elif options.model == "hierarchical":
+    elif problem.recipe.personal:
         selected = hierarchy.select(problem, most, announce)
     else:
         selected = select(problem, most, neighbors.seeds(problem), announce)

@@ -67,7 +67,7 @@ class Options:
         return cls(**options)._agreeing(data)
 
     def _agreeing(self, data: Data) -> "Options":
-        if self.alpha is not None and self.model != "lda":
+        if self.alpha is not None and not MODELS[data.kind][self.model].dirichlet:
             raise InputError("alpha is LDA's prior on profiles. Leave it out, or use model 'lda'.")
         if self.alpha is not None and len(self.alpha) > 1 and self.segments != [len(self.alpha)]:
             raise InputError("Give one alpha, or fix the number of segments and give one for each.")
@@ -76,7 +76,7 @@ class Options:
                 "Covariates predict a person's one segment, so they need model 'mixture'."
             )
         several = isinstance(data, Purchases) or np.diff(data.task_bounds).max(initial=0) > 1
-        if self.model in ("plsa", "lda") and not several:
+        if MODELS[data.kind][self.model].blends and not several:
             raise InputError(
                 f"Model {self.model!r} mixes segments within a person, and nobody here has more "
                 "than one task. Use model 'mixture', or name the column of people."

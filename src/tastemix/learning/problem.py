@@ -107,6 +107,10 @@ class Problem:
         return replace(self, driver=Driver(hasty=self.driver.hasty))
 
     @property
+    def recipe(self) -> type[Model]:
+        return MODELS[self.data.kind][self.options.model]
+
+    @property
     def prior(self) -> float:
         return PRIOR[self.data.kind] if self.options.prior is None else self.options.prior
 
@@ -135,18 +139,16 @@ class Problem:
 
     def model(self, segments: int) -> Model:
         """The recipe for this many segments."""
-        options, extra = self.options, dict[str, Any]()
+        recipe, options, extra = self.recipe, self.options, dict[str, Any]()
         if self.design.covariates is not None:
-            return CovariateMixture(
-                self.likelihood, segments, self.prior, basis=self._covariate_basis
-            )
+            recipe, extra["basis"] = CovariateMixture, self._covariate_basis
         if options.alpha is not None:
             extra["alpha"] = np.array(options.alpha)
-        if options.model in ("plsa", "lda"):
+        if recipe.blends:
             extra["picks"] = self.picks
-        if isinstance(self.data, Purchases) and options.model == "lda":
+        if recipe.dirichlet and isinstance(self.data, Purchases):
             extra["learn_beta"] = options.prior is None
-        return MODELS[self.data.kind][options.model](self.likelihood, segments, self.prior, **extra)
+        return recipe(self.likelihood, segments, self.prior, **extra)
 
     def solve(
         self, segments: int, given: Sequence[Parameters] = (), starts: int | None = None
@@ -166,7 +168,7 @@ class Problem:
         recipe = self.estimate(parameters).recipe
         theta = recipe.theta(parameters)[None]
         census = Census(*self.driver.executor.expect(Counting(recipe), theta, self.packed.shards))
-        if self.options.model in ("plsa", "lda") or parameters.slopes is not None:
+        if recipe.blends or parameters.slopes is not None:
             parameters = replace(parameters, shares=census.members / census.members.sum())
         if self.renumber:
             order = np.argsort(-parameters.shares, kind="stable")

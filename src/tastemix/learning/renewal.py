@@ -34,7 +34,7 @@ def options(earlier: Estimate, data: Data, given: dict[str, Any]) -> Options:
 def select(problem: Problem, earlier: Estimate) -> Selected:
     """Climb from the earlier parameters alone, so that each segment stays who it was."""
     start = _carried_over(earlier, problem)
-    if problem.options.model == "hierarchical":
+    if problem.recipe.personal:
         return only(problem, hierarchy.solve(problem, problem.packed.shards, start))
     return only(problem, problem.solve(earlier.segments, [start], starts=0))
 

@@ -53,7 +53,7 @@ def select(problem: Problem, most: int, seeds: Seeds, announce: Announce) -> Sel
         announce(counts[0])
         return only(problem, problem.solve(counts[0], seeds(counts[0])))
     holdout = Holdout.of(problem)
-    if holdout and problem.options.model in ("plsa", "lda"):
+    if holdout and problem.recipe.blends:
         return _by_holdout(problem, holdout, counts, min(most, MOST_BY_HOLDOUT), announce)
     criterion = "sparse_bic" if criteria.is_sparse(problem) else "bic"
     # On large data, the last digits of a count with segments to spare cost more than all the rest.

@@ -19,7 +19,7 @@ _WORK = 40_000_000  # resamples x `trust.work`, by default
 
 def resamples_for(estimate: Estimate, problem: Problem) -> int:
     """Twenty, or as few as five where each refit is costly."""
-    if estimate.model == "hierarchical":
+    if estimate.recipe.personal:
         return 5
     return min(max(_WORK // trust.work(problem, estimate.segments), 5), 20)
 

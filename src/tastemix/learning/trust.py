@@ -57,7 +57,7 @@ def sample(estimate: Estimate, data: Data) -> Data:
     """As many people as can be refitted quickly, conformed. A log on disk is read no further."""
     people = len(data.people)
     entries = min(_MOST_ENTRIES, _MOST_WORK // estimate.segments)
-    most = _MOST_PERSONAL if estimate.model == "hierarchical" else MOST_PEOPLE
+    most = _MOST_PERSONAL if estimate.recipe.personal else MOST_PEOPLE
     count = min(most, max(people * entries // max(len(data.item), 1), _FEWEST_SAMPLED))
     if count >= people:
         return conform(estimate, data)
@@ -72,13 +72,13 @@ def sample(estimate: Estimate, data: Data) -> Data:
 def work(problem: Problem, segments: int) -> int:
     """Roughly what a pass costs: its entries, its tastes and, where they are blends, its people."""
     entries = cost_of(problem.packed.shards)
-    people = len(problem.data.people) if problem.options.model in ("plsa", "lda") else 0
+    people = len(problem.data.people) if problem.recipe.blends else 0
     return (entries + 30 * (problem.likelihood.size + people)) * segments
 
 
 def refit(problem: Problem, segments: int, given: Sequence[Parameters] = ()) -> Solution:
     """The best of the `given` starts and a few random ones."""
-    if problem.options.model == "hierarchical":
+    if problem.recipe.personal:
         fixed = replace(problem, options=replace(problem.options, segments=[segments], starts=None))
         return hierarchy.select(fixed, segments, lambda _: None).solution
     return problem.solve(segments, given, _starts(problem, segments))
@@ -106,7 +106,7 @@ def evidence(estimate: Estimate, problem: Problem) -> Evidence:
         scale = weight.sum() / (weight**2).sum()
         problem = problem.on(replace(problem.data, weight=weight * scale))
     found = _against_one(estimate, _stand_in(problem))
-    if estimate.model != "hierarchical" or found.segments == 1:
+    if not estimate.recipe.personal or found.segments == 1:
         return found
     grouped = estimate.segments > 1 and (
         recorded(estimate) is not None or _wins_by_bic(problem, problem.judge(estimate.parameters))
@@ -157,7 +157,7 @@ def _against_one(estimate: Estimate, problem: Problem) -> Evidence:
         if (
             (lift and lift.clear)
             or count == chosen
-            or (model != "lda" and _wins_by_bic(problem, refit(problem, count, given)))
+            or (not problem.recipe.blends and _wins_by_bic(problem, refit(problem, count, given)))
         ):
             return Evidence(count, lifts(own))
     return Evidence(1, lifts(own))

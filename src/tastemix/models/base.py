@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
-from tastemix.likelihoods.base import GRAIN, Likelihood, Shard, Statistics
+from tastemix.likelihoods.base import GRAIN, Likelihood, Shard, Statistics, Unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +67,17 @@ class Pace(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Model(ABC):
-    """How people come by tastes."""
+    """How people come by tastes. The rest of the package goes by its traits, not by its name."""
 
     likelihood: Likelihood
     segments: int
     prior: float = 0.0
+
+    story: ClassVar[str]  # a sentence for a report
+    unit: ClassVar[Unit] = "person"  # what draws a segment
+    blends: ClassVar[bool] = False  # whether each person has odds of the segments of their own
+    dirichlet: ClassVar[bool] = False  # whether those odds have a prior, alpha
+    personal: ClassVar[bool] = False  # whether each person has a taste of their own
     pace: ClassVar[Pace] = Pace()
 
     @abstractmethod

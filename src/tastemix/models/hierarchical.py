@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,9 @@ class Hierarchical(Model):
     """
 
     draws: int = 512  # for each person and segment
-    pace: ClassVar[Pace] = Pace(tolerance=1e-5, grain=4_000)
+    story = "Each person has a taste of their own, near their segment's."
+    personal = True
+    pace = Pace(tolerance=1e-5, grain=4_000)
 
     @cached_property
     def basis(self) -> Floats:

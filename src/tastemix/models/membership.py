@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,9 +31,12 @@ class Observed(NamedTuple):
 class Membership(Model):
     """A start holds the tastes, then log alpha. Without `dirichlet` this is pLSA."""
 
-    dirichlet: ClassVar[bool] = True
     alpha: Floats | None = None  # given, not learned
     picks: float = 1.0  # how many the data holds
+    story = "Each person is a blend of the segments."
+    unit = "observation"
+    blends = True
+    dirichlet = True
     pace = Pace(
         lap=20,
         rough=2e-5,

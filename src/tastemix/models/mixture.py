@@ -1,14 +1,14 @@
 """One taste per person (equation 3 of the paper), or per observation with the same odds for all."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from tastemix import simd
 from tastemix.arrays import Floats, group_sums
 from tastemix.jit import kernel
-from tastemix.likelihoods.base import Shard, Statistics, Unit, balance, log_shares
+from tastemix.likelihoods.base import Shard, Statistics, balance, log_shares
 from tastemix.models.base import Model, Parameters, Posterior, Step
 from tastemix.simd import (
     LANES,
@@ -33,7 +33,7 @@ class Mixture(Model):
     """
 
     horizon: float | None = None
-    unit: ClassVar[Unit] = "person"
+    story = "Each person belongs to one segment."
 
     def theta(self, parameters: Parameters) -> Floats:
         tastes = self.likelihood.tastes(parameters.coefficients)
@@ -90,7 +90,8 @@ class Mixture(Model):
 class Shared(Mixture):
     """Every observation draws its own segment, so a person's tasks are as good as strangers'."""
 
-    unit: ClassVar[Unit] = "observation"
+    story = "Each answer comes from one segment's taste, with the same odds for everybody."
+    unit = "observation"
 
     def infer(self, prepared: tuple[Any, Floats], shard: Shard) -> Posterior:
         """A person's membership is the part of their observations that each segment explains."""
