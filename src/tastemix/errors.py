@@ -48,4 +48,9 @@ def listed(values: Iterable[object], most: int = 5) -> str:
     names = [repr(value) for value in everything[:most]]
     if len(everything) > most:
         names.append(f"{len(everything) - most:,} more")
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return joined(names)
+
+
+def joined(parts: list[str]) -> str:
+    """Write "tea, milk and sugar"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

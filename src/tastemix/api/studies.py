@@ -195,7 +195,7 @@ class Studies(Core):
         offer = lineups.line_up(self.estimate, line_up, none)
         spread = None if level is None else self._spread(errors, level, data)
         return pricing.price_curve(
-            self.estimate, offer, product, prices, price=price, cost=cost, spread=spread
+            self.estimate, offer, product, prices, price=price, cost=cost, uncertainty=spread
         )
 
     def turf(

@@ -7,8 +7,7 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST
-from tastemix.evaluation.splits import is_open
-from tastemix.fitted.predicting import within_tasks
+from tastemix.fitted.predicting import is_open, within_tasks
 from tastemix.likelihoods.coding import Coding, described
 from tastemix.recommending.pairs import find, keys
 
@@ -62,9 +61,8 @@ class Counts:
         if self.coding is not None and tasks.none is not None:
             # Every column tells "none" apart: count it once.
             utility = utility - (len(logs) - 1) * logs[-1]
-        return within_tasks(utility[0], tasks.entry_bounds), within_tasks(
-            utility[1], tasks.entry_bounds
-        )
+        popular, personal = (within_tasks(row, tasks.entry_bounds) for row in utility)
+        return popular, personal
 
 
 def _columns(data: Rankings | Choices, coding: Coding | None) -> list[Floats | Ints]:

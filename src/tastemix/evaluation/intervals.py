@@ -35,20 +35,22 @@ def table(scores: list[Scores], what: str) -> pl.DataFrame:
 
 def _rows(scores: Scores) -> list[dict[str, Any]]:
     people = int(np.count_nonzero(scores.cases * scores.weight))
+    if people < 2:
+        return []
     rows, loss = [], scores.metric == "log_loss"
-    for method in METHODS if people > 1 else ():
-        value, reach = _mean(scores.sums[method], scores, people)
+    for method in METHODS:
+        value, margin = _mean(scores.sums[method], scores, people)
         gains = (scores.sums[MODEL] - scores.sums[method]) * (-1 if loss else 1)
-        lead, doubt = _mean(gains, scores, people)
-        leads = {"lead": lead, "lead_low": lead - doubt, "lead_high": lead + doubt}
+        lead, lead_margin = _mean(gains, scores, people)
+        leads = {"lead": lead, "lead_low": lead - lead_margin, "lead_high": lead + lead_margin}
         rows.append(
             {
                 "target": scores.target,
                 "metric": scores.metric,
                 "method": method,
                 "value": value,
-                "low": max(value - reach, 0.0),
-                "high": min(value + reach, np.inf if loss else 1.0),
+                "low": max(value - margin, 0.0),
+                "high": min(value + margin, np.inf if loss else 1.0),
                 **(dict.fromkeys(leads) if method == MODEL else leads),
                 "people": people,
             }
@@ -64,6 +66,6 @@ def _mean(sums: Floats, scores: Scores, people: int) -> tuple[float, float]:
         return float(np.sort(values).sum())  # sorted, so that the order of people changes no bit
 
     cases = total(scores.weight * scores.cases)
-    mean = total(scores.weight * sums) / cases + 0.0
+    mean = total(scores.weight * sums) / cases + 0.0  # never -0.0
     variance = total((scores.weight * (sums - mean * scores.cases)) ** 2) * people / (people - 1)
     return mean, float(stdtrit(people - 1, 0.975) * np.sqrt(variance) / cases)

@@ -24,7 +24,8 @@ def score_lists(
     later = distinct(keys(person, item)[(person >= 0) & (item >= 0)])
     if not len(later):
         return []
-    person, (new, ranks) = unpacked(later)[0], _baseline_ranks(training, later)
+    person, _ = unpacked(later)
+    new, ranks = _baseline_ranks(training, later)
     scored = np.unique(person)
     for method, both_lists in recommenders.items():
         for repeats, lists in enumerate(both_lists(training.take(scored), n)):

@@ -12,9 +12,8 @@ from tastemix.data.choices import BEST
 from tastemix.errors import counted, notify
 from tastemix.evaluation.counting import Counts
 from tastemix.evaluation.intervals import METHODS, MODEL, OWN, POPULAR, Scores
-from tastemix.evaluation.splits import is_open
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.predicting import blocks, first_picks
+from tastemix.fitted.predicting import blocks, first_picks, is_open
 from tastemix.fitted.scoring import conform
 from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods.coding import described
@@ -28,7 +27,8 @@ def score_picks(
 ) -> list[Scores]:
     """With `places`, each held ranking goes on from the one in `training`."""
     held = _known(estimates[MODEL], held)
-    held, counts = held.take(np.flatnonzero(np.diff(held.task_bounds))), Counts.of(training)
+    held = held.take(np.flatnonzero(np.diff(held.task_bounds)))
+    counts = Counts.of(training)
 
     def score(people: Ints) -> tuple[Floats, Ints]:
         block = held.take(people)
@@ -44,8 +44,9 @@ def score_picks(
                 sums[:, position] = group_sums(tasks.task_bounds, by_task).T
         return sums, np.diff(tasks.task_bounds)
 
-    runs = list(blocks(held, 2 * len(held.items) if is_open(held) else 2))
-    sums, count = (np.concatenate(p, axis=-1) for p in zip(*on_all_cores(score, runs), strict=True))
+    runs = blocks(held, 2 * len(held.items) if is_open(held) else 2)
+    by_run = zip(*on_all_cores(score, runs), strict=True)
+    sums, count = (np.concatenate(parts, axis=-1) for parts in by_run)
     target = "next place" if places else "first pick"
     return [
         Scores(target, metric, dict(zip(METHODS, values, strict=True)), count, held.weight)
@@ -92,12 +93,9 @@ def _offers(
 def _judged(chance: Floats, picked: Bools, bounds: Ints) -> Floats:
     """(tasks, 2): the hit, shared out where the likeliest are level, and the log loss."""
     highest = np.maximum.reduceat(chance, bounds[:-1]) * (1 - 1e-12)
-    tops, picks = (
-        np.flatnonzero(chance >= np.repeat(highest, np.diff(bounds))),
-        np.flatnonzero(picked),
-    )
+    tops = np.flatnonzero(chance >= np.repeat(highest, np.diff(bounds)))
+    picks = np.flatnonzero(picked)
     among_tops, among_picks = tops.searchsorted(bounds), picks.searchsorted(bounds)
     hit = group_sums(among_tops, picked[tops]) / np.diff(among_tops)
-    return np.column_stack(
-        [hit, -np.log(np.maximum(group_sums(among_picks, chance[picks]), 1e-300))]
-    )
+    loss = -np.log(np.maximum(group_sums(among_picks, chance[picks]), 1e-300))
+    return np.column_stack([hit, loss])

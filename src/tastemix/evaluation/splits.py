@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tastemix.arrays import Bools, Ints, group_sums, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, counted
+from tastemix.fitted.predicting import is_open
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.coding import Coding, described
 
@@ -60,11 +61,6 @@ def cut_short(data: Rankings, later: Bools) -> Split:
     return Split(tied, replace(data.keep(later), unranked="unseen"), what, places=True)
 
 
-def is_open(data: Data) -> bool:
-    """Whether every item was on offer in every task, listed or not."""
-    return isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
-
-
 def positions(part: Labels, whole: Labels) -> Ints:
     """Where each of the whole's ids is in a part of them, or -1."""
     found = np.full(len(whole), -1, np.int32)
@@ -112,7 +108,8 @@ def _some_people(data: Rankings | Choices, able: Bools, rng: np.random.Generator
     order = pack(data, coding).by_answers(data.weight)
     order = order[able[order]]
     held = np.zeros(len(able), bool)
-    held[rng.choice(order, min(int(np.ceil(_RANDOM * len(order))), _MOST_HELD), False)] = True
+    count = min(int(np.ceil(_RANDOM * len(order))), _MOST_HELD)
+    held[rng.choice(order, count, replace=False)] = True
     return held
 
 

@@ -58,14 +58,16 @@ def beliefs(estimate: Estimate, history: Data) -> Beliefs:
 
 def lanes(estimate: Estimate) -> int:
     """How many tastes `beliefs` weighs for a person."""
-    own = isinstance(estimate.recipe, Hierarchical)
-    return estimate.segments * (estimate.prepared[0].noise.shape[1] if own else 1)
+    if not isinstance(estimate.recipe, Hierarchical):
+        return estimate.segments
+    return estimate.segments * estimate.prepared[0].noise.shape[1]
 
 
 def width(estimate: Estimate) -> int:
     """How many numbers `beliefs` holds for a person."""
-    own = isinstance(estimate.recipe, Hierarchical)
-    return lanes(estimate) * (1 + own * estimate.parameters.coefficients.shape[1])
+    if not isinstance(estimate.recipe, Hierarchical):
+        return lanes(estimate)
+    return lanes(estimate) * (1 + estimate.parameters.coefficients.shape[1])
 
 
 def chances(about: Beliefs, offer: Ints | Floats, bounds: Ints, whose: Ints) -> Floats:

@@ -1,8 +1,9 @@
 """Everything that a fit keeps. It holds no person's id."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -24,7 +25,7 @@ class Design:
     """What the data was like, in the ways that later data must match."""
 
     kind: str
-    unranked: str | None = None
+    unranked: Literal["worse", "unseen"] | None = None
     constants: bool = False
     none: int | None = None  # the position in the items of "none of these"
     offered: float | None = None  # the mean number of items in a task
@@ -56,15 +57,20 @@ class Estimate:
     def segments(self) -> int:
         return len(self.parameters.shares)
 
+    @property
+    def has_profiles(self) -> bool:
+        """Whether each person is a blend of the segments, with odds of their own."""
+        return self.model in ("plsa", "lda")
+
+    def item_utilities(self, tastes: Floats) -> Floats:
+        """(tastes, items), from coefficients. With attributes, an item stands at their means."""
+        return tastes if self.item_terms is None else tastes @ self.item_terms.T
+
     @cached_property
     def log_weights(self) -> Floats:
-        """(segments, items). With attributes, an item stands at its mean attributes."""
-        coefficients = self.parameters.coefficients
-        return (
-            coefficients
-            if self.item_terms is None
-            else log_shares(coefficients @ self.item_terms.T)
-        )
+        """(segments, items)."""
+        utilities = self.item_utilities(self.parameters.coefficients)
+        return utilities if self.item_terms is None else log_shares(utilities)
 
     @cached_property
     def weights(self) -> Floats:
@@ -83,6 +89,15 @@ class Estimate:
         if self.catalogue is None or "name" not in self.catalogue:
             return ids.to_list()
         return self.catalogue["name"].cast(pl.String).fill_null(ids).to_list()
+
+    @cached_property
+    def item_labels(self) -> list[str]:
+        """Each item's name, with its id where another item has the same name."""
+        uses = Counter(self.item_names)
+        return [
+            name if uses[name] == 1 else f"{name} ({item})"
+            for name, item in zip(self.item_names, self.items.values.to_list(), strict=True)
+        ]
 
     @cached_property
     def recipe(self) -> Model:

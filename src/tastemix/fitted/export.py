@@ -20,12 +20,12 @@ _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 
 def write(table: Parts, path: str | os.PathLike[str]) -> int:
     """Returns the number of rows. The ending picks the format, and anything unknown is CSV."""
-    suffix, sizes = Path(path).suffix.lower(), []
-
+    suffix = Path(path).suffix.lower()
     if suffix in (".soc", ".soi", ".toc", ".toi", ".xls", ".sav", ".gz", ".zip", ".tmx"):
         raise InputError(
             f"Cannot write a table as {suffix}. Use .csv, .tsv, .parquet, .json or .xlsx."
         )
+    sizes = []
 
     def parts() -> Iterator[pl.DataFrame]:
         for part in parts_of(table):
@@ -83,7 +83,7 @@ def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str =
         part = part.with_columns(defused).rename(dict(zip(part.columns, header, strict=True)))
         for first in range(0, max(len(part), 1), _ROWS_AT_ONCE):
             rows = part.slice(first, _ROWS_AT_ONCE)
-            text = rows.write_csv(include_header=not number + first, separator=separator)
+            text = rows.write_csv(include_header=number == first == 0, separator=separator)
             stream.write(text.encode())  # Python's own write, whose errors say what went wrong
     if quoted:
         notify(

@@ -57,7 +57,9 @@ def from_log_weights(
         raise InputError(f"The tastes have {count} weights each, so name {count} different items.")
     if alpha is not None and model != "lda":
         raise InputError("alpha belongs to LDA. Pass model='lda', or leave alpha out.")
-    odds = _per_segment("shares", next(v for v in (shares, alpha, 1.0) if v is not None), segments)
+    if shares is None:
+        shares = 1.0 if alpha is None else alpha
+    odds = _per_segment("shares", shares, segments)
     prior = odds / odds.mean() if alpha is None else _per_segment("alpha", alpha, segments)
     coefficients = log_shares(log_weights[:, np.argsort(position)])
     parameters = Parameters(odds / odds.sum(), coefficients, prior if model == "lda" else None)

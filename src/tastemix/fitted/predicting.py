@@ -1,6 +1,5 @@
 """What people will pick next, given where they were placed."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from tastemix.data import Choices, Data, Labels, Purchases, Rankings, Tasks
 from tastemix.errors import InputError, listed
 from tastemix.fitted.beliefs import Beliefs, beliefs, chances, lanes, population, width
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.runs import by_count, by_load
 from tastemix.fitted.scoring import conform
 from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods.coding import described
@@ -29,11 +29,9 @@ def terms_of(estimate: Estimate, data: Tasks) -> Floats:
     return coding.matrix(coding.numbers(described(data)))
 
 
-def utilities(estimate: Estimate, data: Tasks) -> Floats:
-    """The log weight of each entry of conformed tasks, as (entries, segments)."""
-    if estimate.design.coding is None:
-        return estimate.log_weights.T[data.item]
-    return terms_of(estimate, data) @ estimate.parameters.coefficients.T
+def is_open(data: Data) -> bool:
+    """Whether every item was on offer in every task, listed or not."""
+    return isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
 
 
 def within_tasks(utility: Floats, bounds: Ints) -> Floats:
@@ -70,7 +68,8 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
     if history is not None:
         row = history.people.find(tasks.people.values)
         if estimate.parameters.slopes is None:  # an empty history is as good as none
-            row[np.append(np.diff(history.person_bounds), 0)[row] == 0] = -1
+            entries = np.append(np.diff(history.person_bounds), 0)  # row -1 has none
+            row[entries[row] == 0] = -1
     everybody = population(estimate)
 
     def predict(people: Ints) -> Floats:
@@ -82,12 +81,13 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
         elif estimate.parameters.slopes is not None:
             about = beliefs(estimate, block.keep(np.zeros(len(block.item), bool)))
         else:
-            about, whose = everybody, 0 * whose
+            about, whose = everybody, np.zeros_like(whose)
         offer = block.item if estimate.design.coding is None else terms_of(estimate, block)
         return chances(about, offer, block.entry_bounds, whose)
 
-    runs = [run[side] for run in _runs(estimate, tasks) for side in (row[run] >= 0, row[run] < 0)]
-    runs = [run for run in runs if len(run)]
+    runs = []  # in each, either everybody has a history or nobody does
+    for run in _runs(estimate, tasks):
+        runs += filter(len, (run[row[run] >= 0], run[row[run] < 0]))
     probability = np.empty(len(tasks.item))
     for people, values in zip(runs, on_all_cores(predict, runs), strict=True):
         probability[take_groups(tasks.person_bounds, people)[1]] = values
@@ -113,11 +113,9 @@ def offer_probabilities(
 
     if history is None:
         return predict(population(estimate))
-    step = max(_BLOCK // (width(estimate) + entries.size), 1)
-    runs = np.split(np.arange(len(history.people)), range(step, len(history.people), step))
-    return np.concatenate(
-        [*on_all_cores(lambda run: predict(beliefs(estimate, history.take(run))), runs)]
-    )
+    runs = by_count(np.arange(len(history.people)), _BLOCK // (width(estimate) + entries.size))
+    parts = on_all_cores(lambda run: predict(beliefs(estimate, history.take(run))), runs)
+    return np.concatenate(list(parts))
 
 
 def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[Floats, Floats]:
@@ -167,13 +165,10 @@ def _by_task(estimate: Estimate, data: Rankings | Choices, about: Beliefs) -> tu
 
 def _runs(estimate: Estimate, data: Data) -> list[Ints]:
     """`blocks`, cut again so that the beliefs about their people fit in memory too."""
-    step = max(_BLOCK // width(estimate), 1)
-    runs = blocks(data, lanes(estimate))
-    return [part for run in runs for part in np.split(run, range(step, len(run), step))]
+    most = _BLOCK // width(estimate)
+    return [run for block in blocks(data, lanes(estimate)) for run in by_count(block, most)]
 
 
-def blocks(data: Data, width: int) -> Iterator[Ints]:
+def blocks(data: Data, width: int) -> list[Ints]:
     """Runs of people whose entries, each `width` numbers wide, fit comfortably in memory."""
-    step = max(_BLOCK // width, 1)
-    cuts = np.unique(np.searchsorted(data.person_bounds, np.arange(step, len(data.item), step)))
-    return iter(np.split(np.arange(len(data.people)), cuts[cuts < len(data.people)]))
+    return by_load(data.person_bounds, _BLOCK // width)

@@ -54,24 +54,10 @@ def answers(
 ) -> Rankings | Choices:
     """Conformed tasks with new answers. Adding Gumbel noise to utilities is equation 2."""
     segment, truth = _segments(estimate, tasks.task_bounds, rng)
-    task, coefficients = owners(tasks.entry_bounds), estimate.parameters.coefficients
-    own = coefficients, segment[task]
-    if (covariance := estimate.parameters.covariance) is not None:
-        home = truth["segment"].to_numpy() - 1
-        personal = coefficients[home]
-        for k, spread in enumerate(covariance):
-            noise = rng.multivariate_normal(np.zeros(len(spread)), spread, np.sum(home == k))
-            personal[home == k] += noise
-        own = personal, owners(tasks.person_bounds)
-    if estimate.design.coding is None:
-        utility = own[0][own[1], tasks.item]
-    else:
-        utility = np.einsum("et,et->e", terms_of(estimate, tasks), own[0][own[1]])
-
+    task, utility = owners(tasks.entry_bounds), _utilities(estimate, tasks, segment, truth, rng)
     order = np.lexsort((-utility - rng.gumbel(size=len(task)), task))
-    shared = {
-        k: v for k, v in vars(tasks).items() if k not in ("rank", "unranked", "pick", "worst_from")
-    }
+    answered = ("rank", "unranked", "pick", "worst_from")
+    shared = {name: value for name, value in vars(tasks).items() if name not in answered}
     shared |= {"columns": truth, "source": Source("simulated")}
     firsts = tasks.entry_bounds[:-1]
     if kind == Rankings.kind:
@@ -89,18 +75,35 @@ def answers(
     return Choices(**shared, pick=pick)
 
 
+def _utilities(
+    estimate: Estimate, tasks: Rankings | Choices, segment: Ints, truth: pl.DataFrame, rng: Random
+) -> Floats:
+    """Of each entry: under its task's segment, or under a taste drawn for its person."""
+    tastes, covariance = estimate.parameters.coefficients, estimate.parameters.covariance
+    if covariance is None:
+        whose = segment[owners(tasks.entry_bounds)]
+    else:
+        home = truth["segment"].to_numpy() - 1
+        tastes, whose = tastes[home], owners(tasks.person_bounds)
+        for k, spread in enumerate(covariance):
+            members = home == k
+            tastes[members] += rng.multivariate_normal(np.zeros(len(spread)), spread, members.sum())
+    if estimate.design.coding is None:
+        return tastes[whose, tasks.item]
+    return np.einsum("et,et->e", terms_of(estimate, tasks), tastes[whose])
+
+
 def _segments(estimate: Estimate, bounds: Ints, rng: Random) -> tuple[Ints, pl.DataFrame]:
     """The segment behind each observation, and the truth about each person."""
     shares, alpha = estimate.parameters.shares, estimate.parameters.alpha
     people, sizes = len(bounds) - 1, np.diff(bounds)
-    if estimate.model not in ("shared", "plsa", "lda"):
+    if estimate.has_profiles:  # pLSA has no story for new people: they spread around the shares
+        profiles = rng.dirichlet(shares * len(shares) if alpha is None else alpha, people)
+    elif estimate.model == "shared":
+        profiles = np.tile(shares, (people, 1))
+    else:
         segment = _draw(shares, people, rng)
         return np.repeat(segment, sizes), pl.DataFrame({"segment": segment + 1})
-    profiles = np.tile(shares, (people, 1))
-    if (
-        estimate.model != "shared"
-    ):  # pLSA has no story for new people: they spread around the shares
-        profiles = rng.dirichlet(shares * len(shares) if alpha is None else alpha, people)
     counts = rng.multinomial(sizes, profiles)
     segment = np.repeat(np.tile(np.arange(len(shares), dtype=np.int16), people), counts.ravel())
     if estimate.design.kind != Purchases.kind:

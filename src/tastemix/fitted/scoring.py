@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from tastemix.arrays import Floats, owners, run_bounds
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
 from tastemix.fitted.estimate import Design, Estimate
+from tastemix.fitted.runs import by_load
 from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.base import Packed
@@ -58,26 +59,28 @@ def conform(estimate: Estimate, data: Some, *, quiet: bool = False) -> Some:
     if unknown and not quiet:
         _say_unknown(estimate, data)
     if isinstance(moved, Rankings):
-        return _with_reading(replace(moved, attributes=None), design.unranked)  # type: ignore[return-value]
-    return moved  # type: ignore[return-value]
+        moved = _with_reading(replace(moved, attributes=None), design.unranked)
+    return cast(Some, moved)
 
 
 def conformed_parts(estimate: Estimate, data: Data) -> Iterator[Data]:
     """`conform`, for runs of people whose entries and memberships fit easily in memory."""
     load = data.person_bounds + np.arange(len(data.people) + 1) * estimate.segments
-    cuts = np.unique(np.searchsorted(load, np.arange(_PART, load[-1], _PART)))
-    if not len(cuts):
+    if load[-1] <= _PART:
         yield conform(estimate, data)
         return
-    for people in np.split(np.arange(len(data.people)), cuts[cuts < len(data.people)]):
+    for people in by_load(load, _PART):
         yield conform(estimate, data.take(people), quiet=True)
     if estimate.design.coding is None:
         _say_unknown(estimate, data)
 
 
 def _say_unknown(estimate: Estimate, data: Data) -> None:
-    unknown, lost = estimate.items.match(data.items) < 0, 0.0
-    for first in range(0, len(data.item) if unknown.any() else 0, _PART):
+    unknown = estimate.items.match(data.items) < 0
+    if not unknown.any():
+        return
+    lost = 0.0
+    for first in range(0, len(data.item), _PART):
         gone = unknown[data.item[first : first + _PART]]
         counts = data.count[first : first + _PART][gone] if isinstance(data, Purchases) else gone
         lost += float(counts.sum(dtype=float))
@@ -89,7 +92,7 @@ def _say_unknown(estimate: Estimate, data: Data) -> None:
         )
 
 
-def _with_reading(data: Rankings, remembered: str | None) -> Rankings:
+def _with_reading(data: Rankings, remembered: Literal["worse", "unseen"] | None) -> Rankings:
     """Rankings that were complete over their own items may be short over the model's."""
     if data.unranked or (np.diff(data.entry_bounds) == len(data.items)).all():
         return data
@@ -100,7 +103,7 @@ def _with_reading(data: Rankings, remembered: str | None) -> Rankings:
             "unranked",
             ("worse", "unseen"),
         )
-    return replace(data, unranked=remembered)  # type: ignore[arg-type]
+    return replace(data, unranked=remembered)
 
 
 def packed_for(estimate: Estimate, data: Data) -> Packed:
@@ -111,14 +114,14 @@ def packed_for(estimate: Estimate, data: Data) -> Packed:
 def packed_as(design: Design, model: str, data: Data) -> Packed:
     """Shards for that model, with attributes and covariates coded as the design says."""
     covariates = None if design.covariates is None else design.covariates.matrix(data)
-    return pack(
-        data, design.coding, covariates, on_all_cores, MODELS[design.kind][model].pace.grain
-    )
+    grain = MODELS[design.kind][model].pace.grain
+    return pack(data, design.coding, covariates, on_all_cores, grain)
 
 
 def place(estimate: Estimate, data: Data) -> Placed:
     """Each person of conformed data."""
-    shards, rows = packed = packed_for(estimate, data)
+    packed = packed_for(estimate, data)
+    shards, rows = packed
     posteriors = list(on_all_cores(partial(estimate.recipe.infer, estimate.prepared), shards))
     membership, log_likelihood, coefficients = (
         None if parts[0] is None else np.concatenate(parts)[rows]

@@ -24,9 +24,10 @@ from tastemix.models.base import Parameters
 FORMAT = 2
 _MANIFEST = "manifest.json"
 _PLAIN = ("model", "described", "settings", "criterion")
-_INTEGERS = [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64, 128)]
-_PLAIN_TYPES = [getattr(pl, name) for name in (*_INTEGERS, "Float32", "Float64", "Boolean", "Date")]
-_TYPES = {str(t): t for t in (*_PLAIN_TYPES, pl.String, *map(pl.Datetime, ("ms", "us", "ns")))}  # type: ignore[arg-type]
+_NUMBERS = [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64, 128)]
+_NUMBERS += ["Float32", "Float64"]
+_TYPES = {name: getattr(pl, name) for name in (*_NUMBERS, "Boolean", "Date", "String")}
+_TYPES |= {str(time): time for time in (pl.Datetime("ms"), pl.Datetime("us"), pl.Datetime("ns"))}
 
 
 def save(estimate: Estimate, path: str | os.PathLike[str]) -> None:
@@ -134,9 +135,8 @@ def _checked(estimate: Estimate) -> Estimate:
         shape = (segments, *shapes.get(name, ()))
         if array is not None and (array.shape != shape or not np.isfinite(array).all()):
             raise ValueError(f"its {name} do not fit the rest")
-    if estimate.model not in MODELS[design.kind] or estimate.weights.shape[1] != len(
-        estimate.items
-    ):
+    known = estimate.model in MODELS[design.kind]
+    if not known or estimate.weights.shape[1] != len(estimate.items):
         raise ValueError("its parts do not fit together")
     return estimate
 

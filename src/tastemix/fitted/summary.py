@@ -1,7 +1,6 @@
 """What an analyst wants first: what was read, the segments, and how far to trust them."""
 
 import textwrap
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -19,15 +18,6 @@ CRITERIA = {
 _WIDTH = 100
 
 
-def item_labels(estimate: Estimate) -> list[str]:
-    """Each item's name, with its id where another item has the same name."""
-    uses, ids = Counter(estimate.item_names), estimate.items.values.to_list()
-    return [
-        name if uses[name] == 1 else f"{name} ({item})"
-        for name, item in zip(estimate.item_names, ids, strict=True)
-    ]
-
-
 def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
     """The summary as JSON values."""
     if top < 0:
@@ -39,20 +29,9 @@ def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
         for segment, values in zip(segments, estimate.parameters.coefficients, strict=True):
             segment["coefficients"] = dict(zip(coding.terms, values.tolist(), strict=True))
     else:
-        lifts, ids, labels = tables.lift(estimate), estimate.items.values, item_labels(estimate)
-        lists = {"favourites": tables.favourites, "distinctive": tables.distinctive}
-        for key, choose in lists.items():
+        for key, choose in (("favourites", tables.favourites), ("distinctive", tables.distinctive)):
             for k, items in enumerate(choose(estimate, top)):
-                segments[k][key] = [
-                    {
-                        "item": ids[item],
-                        "name": estimate.item_names[item],
-                        "label": labels[item],
-                        "weight": estimate.weights[k, item],
-                        "lift": lifts[k, item],
-                    }
-                    for item in items.tolist()
-                ]
+                segments[k][key] = [_about_item(estimate, k, item) for item in items.tolist()]
     return {
         "kind": estimate.design.kind,
         "model": estimate.model,
@@ -64,6 +43,17 @@ def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
         "criterion": estimate.criterion,
         "selection": rows,
         "notes": [*estimate.source.notes, *estimate.notes],
+    }
+
+
+def _about_item(estimate: Estimate, segment: int, item: int) -> dict[str, Any]:
+    weight = estimate.weights[segment, item]
+    return {
+        "item": estimate.items.values[item],
+        "name": estimate.item_names[item],
+        "label": estimate.item_labels[item],
+        "weight": weight,
+        "lift": weight / estimate.usual[item],
     }
 
 

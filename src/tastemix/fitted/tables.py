@@ -7,13 +7,28 @@ from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted.estimate import Estimate
 
 
-def by_segment(estimate: Estimate, key: pl.Series, /, **values: Floats) -> pl.DataFrame:
-    """A row per segment and value of `key`, from (segments, len(key)) arrays."""
-    segment, position = np.divmod(np.arange(estimate.segments * len(key)), len(key))
-    columns = {name: np.ravel(array) for name, array in values.items()}
-    return pl.DataFrame(
-        {"segment": segment + 1, key.name: key.gather(position), **columns}, nan_to_null=True
-    )
+def by_segment(keys: pl.DataFrame, columns: dict[str, Floats]) -> pl.DataFrame:
+    """A row per segment and row of `keys`, from (segments, keys) arrays. NaN becomes null."""
+    values = [pl.Series(name, np.ravel(array), nan_to_null=True) for name, array in columns.items()]
+    segment, key = np.divmod(np.arange(len(values[0])), len(keys))
+    return pl.DataFrame([pl.Series("segment", segment + 1), *keys[key], *values])
+
+
+def with_everybody(keys: pl.DataFrame, columns: dict[str, Floats]) -> pl.DataFrame:
+    """`by_segment`, for arrays that start with a row for everybody, whose segment is null."""
+    return by_segment(keys, columns).with_columns((pl.col("segment") - 1).replace(0, None))
+
+
+def by_item(estimate: Estimate, columns: dict[str, Floats], key: str = "item") -> pl.DataFrame:
+    """`by_segment`, for (segments, items) arrays."""
+    table = by_segment(estimate.items.values.to_frame(key), columns)
+    item = np.tile(np.arange(len(estimate.items)), estimate.segments)
+    return with_catalogue(estimate, table, item)
+
+
+def item_keys(estimate: Estimate, item: Ints) -> pl.DataFrame:
+    """The id, and any name and category, of the items at these positions."""
+    return with_catalogue(estimate, estimate.items.take(item).to_frame("item"), item)
 
 
 def with_catalogue(estimate: Estimate, table: pl.DataFrame, item: Ints) -> pl.DataFrame:
@@ -32,10 +47,7 @@ def segments(estimate: Estimate) -> pl.DataFrame:
 
 def tastes(estimate: Estimate) -> pl.DataFrame:
     """segment, item, weight."""
-    table = by_segment(estimate, estimate.items.values.alias("item"), weight=estimate.weights)
-    return with_catalogue(
-        estimate, table, np.tile(np.arange(len(estimate.items)), estimate.segments)
-    )
+    return by_item(estimate, {"weight": estimate.weights})
 
 
 def lift(estimate: Estimate) -> Floats:

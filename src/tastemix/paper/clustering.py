@@ -32,7 +32,8 @@ def components(bits: Bits, copies: Ints) -> tuple[Ints, Bools]:
     loop = (bits[nodes, nodes // WORD] >> (nodes % WORD).astype(np.uint64) & 1).astype(np.int64)
     extra = copies[: np.count_nonzero(copies > 1)] - 1
     planes = extra >> np.arange(int(extra.max(initial=0)).bit_length())[:, None] & 1
-    graph, parent = _Graph(bits, packed(planes > 0), loop, np.empty(count, np.int64)), nodes.copy()
+    graph = _Graph(bits, packed(planes > 0), loop, np.empty(count, np.int64))
+    parent = nodes.copy()
     for first in range(0, count, _NODES_A_CALL):
         _unite(graph, parent, first, min(first + _NODES_A_CALL, count))
     while (parent != parent[parent]).any():

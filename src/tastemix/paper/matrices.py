@@ -24,7 +24,8 @@ def sample_graph(samples: Rankings, thresholds: Thresholds, executor: Executor) 
     nodes, node = merged(samples, np.ones(count, np.int64))
     if count > nodes.most:
         raise _too_large(f"{count:,} rankings, and the limit at their length is {nodes.most:,}")
-    bits, columns, degrees = adjacency(nodes, thresholds, executor), [], []
+    bits = adjacency(nodes, thresholds, executor)
+    columns, degrees = [], []
     for first in range(0, count, _ROWS):
         words = bits[node[first : first + _ROWS]].astype("<u8").view(np.uint8)
         rows = np.unpackbits(words, 1, bitorder="little").view(bool).take(node, axis=1)

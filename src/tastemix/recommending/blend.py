@@ -24,7 +24,8 @@ class Blend(NamedTuple):
     market: Market
 
     def extras(self) -> dict[str, NDArray[Any]]:
-        arrays = dict(zip(self._fields, self[:-1], strict=False)) | self.market._asdict()
+        arrays = self._asdict()
+        arrays |= arrays.pop("market")._asdict()
         return {_TOPIC + name: np.asarray(array) for name, array in arrays.items()}
 
 

@@ -48,6 +48,7 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
     kind, remembered = estimate.design.kind, estimate.source.options
     if not history:
         return _empty(estimate)
+    # Types are tested once each, since `isinstance(entry, Mapping)` is slow on a long history.
     mappings = {form for form in set(map(type, history)) if issubclass(form, Mapping)}
     if kind == Rankings.kind and not mappings:
         return read_again(kind, [history], remembered)
@@ -64,10 +65,11 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
     frame = pl.DataFrame(texts, dict.fromkeys(names, pl.String))
     if kind != Purchases.kind and "task" not in names:
         frame = frame.with_columns(task=1)
-    roles = {name: name for name in ("person", *_NAMES[kind]) if name in (*frame.columns, "person")}
+    frame = frame.with_columns(person=0)
+    roles = {name: name for name in ("person", *_NAMES[kind]) if name in frame}
     meanings = {name: remembered[name] for name in _MEANINGS if name in remembered}
     try:
-        read = read_again(kind, frame.with_columns(person=0), meanings, **roles)
+        read = read_again(kind, frame, meanings, **roles)
     except InputError as error:
         message = _OPTION.sub(".", str(error).replace("the frame", "The history", 1))
         raise InputError(message) from error
@@ -168,8 +170,9 @@ def _check(estimate: Estimate, columns: dict[str, list[Any]]) -> None:
 def _empty(estimate: Estimate) -> Data:
     """A person of whom nothing is known."""
     design, nothing = estimate.design, np.zeros(0, np.int32)
-    fields: dict[str, Any] = {"people": _NOBODY, "items": estimate.items, "weight": np.ones(1)}
-    fields["item"], bounds = nothing, np.zeros(2, np.int64)
+    bounds = np.zeros(2, np.int64)
+    fields: dict[str, Any] = {"people": _NOBODY, "weight": np.ones(1)}
+    fields |= {"items": estimate.items, "item": nothing}
     if design.kind == Purchases.kind:
         return Purchases(**fields, line_bounds=bounds, count=np.zeros(0, np.float32))
     fields |= {"task_bounds": bounds, "entry_bounds": bounds[:1], "tasks": pl.Series(nothing)}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats, Ints, top
 from tastemix.jit import kernel
 from tastemix.recommending.best import best, drain, empty, filled, offer
 from tastemix.simd import at
@@ -43,7 +43,7 @@ def learn_partners(baskets: Any, voice: Floats) -> tuple[Ints, Floats]:
     Best sellers all go together, so plain links say little of them. Each is regressed on the rest
     (EASE, Steck 2019). Most coefficients are noise, so an item keeps its largest, less the next.
     """
-    sellers = np.sort(np.argsort(-(voice @ baskets), kind="stable")[:_BEST_SELLERS])
+    sellers = np.sort(top(voice @ baskets, _BEST_SELLERS))
     rows, voice = _affordable(baskets[:, sellers].sorted_indices(), voice)
     sums = np.zeros((len(sellers), len(sellers), 2))
     _sum_pairs(*_ragged(rows), voice, sums)

@@ -83,7 +83,8 @@ class Recommender:
         def blocks(piece: Data) -> list[tuple[Ints, Ints]]:
             scored, found = self._scored(piece, onwards=False), []
             for rows in self._blocks(piece):
-                anything = best(scores := scored.scores(rows), n)
+                scores = scored.scores(rows)
+                anything = best(scores, n)
                 scores[scored.had.of(rows)] = 0
                 found.append((best(scores, n), anything))
             return found
@@ -116,8 +117,9 @@ class Recommender:
     def _part(self, data: Data, wishes: Wishes) -> pl.DataFrame:
         """People with equal histories share a list."""
         if self.estimate.design.covariates is None and (twins := _twins(data)):
-            person, table = self._lists(data.take(twins[0]), wishes)
-            bounds, rows = take_groups(person.searchsorted(np.arange(len(twins[0]) + 1)), twins[1])
+            firsts, like = twins
+            person, table = self._lists(data.take(firsts), wishes)
+            bounds, rows = take_groups(person.searchsorted(np.arange(len(firsts) + 1)), like)
             person, table = owners(bounds), table[rows]
         else:
             person, table = self._lists(data, wishes)
@@ -146,6 +148,7 @@ class Recommender:
     def _block(
         self, scored: Scored, rows: slice, wishes: Wishes, onwards: bool
     ) -> tuple[Ints, Ints, Ints, Floats, Floats]:
+        """The person, place, item, score and lift of each row of these people's lists."""
         scores, usual = scored.scores(rows), self._usual
         had = usual_had = np.zeros(len(scores))
         if not wishes.repeats:
@@ -162,7 +165,8 @@ class Recommender:
         score = scores[row, item].astype(np.float64)
         # Lift compares chances among the items that are open to the person.
         lift = score / usual[item] * (np.maximum(1 - usual_had[row], 1e-15) / left[row])
-        return row + rows.start, place, item, score / (left if onwards else left + had)[row], lift
+        total = left if onwards else left + had
+        return row + rows.start, place, item, score / total[row], lift
 
 
 def _twins(data: Data) -> tuple[Ints, Ints] | None:

@@ -38,7 +38,8 @@ def learn_market(data: Purchases, usual: Floats, rng: np.random.Generator, span:
     person, item = buyer[lines[:-1]], data.item[lines[:-1]]
     bounds = np.searchsorted(lines, data.line_bounds)
     voice = data.weight / data.weight.mean()
-    weight, quiet = voice[person], 1 / (np.diff(bounds) + 20)
+    weight = voice[person]
+    quiet = 1 / (np.diff(bounds) + 20)  # more for those who buy few items
 
     def total(values: Any) -> Floats:
         return np.bincount(item, weight * values, items).astype(np.float64)
@@ -46,9 +47,7 @@ def learn_market(data: Purchases, usual: Floats, rng: np.random.Generator, span:
     buyers, time = total(1.0), moments(data)
     age = np.maximum(np.quantile(time, 0.999) - time, 0) / span  # a stray date is not "now"
     repeaters = total(np.add.reduceat(data.count, lines[:-1]) > 1)
-    ordered = np.sort(buyers)
-    famous = ordered[np.cumsum(ordered).searchsorted(0.85 * buyers.sum())]
-    fame = buyers / (buyers + famous)
+    fame = _fame(buyers)
     # Trends count first purchases: buying a thing again says little of its appeal to others.
     newcomers = (total(np.exp2(-age[lines[:-1]] / half_life)) for half_life in _HALF_LIVES)
     trends = np.log([_shrunk(part, buyers) for part in newcomers])
@@ -80,6 +79,13 @@ def learn_market(data: Purchases, usual: Floats, rng: np.random.Generator, span:
 def damping(buyers: Floats) -> Floats:
     """How much buying an item says of a person: less if everybody does."""
     return (buyers + 10) ** -0.25
+
+
+def _fame(buyers: Floats) -> Floats:
+    """A half for the least of the best sellers that have 15% of all the buyers between them."""
+    ordered = np.sort(buyers)
+    famous = ordered[np.cumsum(ordered).searchsorted(0.85 * buyers.sum())]
+    return buyers / (buyers + famous)
 
 
 def _shrunk(part: Floats, buyers: Floats) -> Floats:

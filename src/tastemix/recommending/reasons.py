@@ -5,7 +5,6 @@ import polars as pl
 
 from tastemix.arrays import Floats, Ints
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.summary import item_labels
 from tastemix.fitted.tables import lift
 
 LIFT = 1.05  # below this, a taste says no more than popularity does
@@ -28,7 +27,7 @@ class Reasons:
             *(f"liked by {name}" for name in names),
         ]
         self._items = len(phrases)
-        phrases += [f"goes with {name}" for name in item_labels(estimate)]
+        phrases += [f"goes with {name}" for name in estimate.item_labels]
         self._phrases = pl.Series("reason", phrases)
         self._lifts = np.ascontiguousarray(lift(estimate).T, np.float32)
 

@@ -48,7 +48,8 @@ def weigh(trials: Trials) -> tuple[Floats, bool]:
     scaled = _fit(trials, plain, [CONSTANT])
     by_hits = np.argsort(np.bincount(trials.item, trials.bought), kind="stable")
     odd = np.argsort(by_hits)[trials.item] % 2 == 1
-    gains, weights = np.empty(len(odd)), _fit(trials, scaled)
+    weights = _fit(trials, scaled)
+    gains = np.empty(len(odd))
     for half in (odd, ~odd):
         held = trials.take(half)
         gains[half] = held.scores(_fit(trials.take(~half), weights)) - held.scores(scaled)

@@ -77,10 +77,12 @@ class Signals:
         position = sum_rows(own.bounds, own.item, weight, sales.factors)
         position /= group_sums(own.bounds, own.recency)[:, None] + 5
         position = np.column_stack([position, np.full(len(position), NEAR_FLOOR, np.float32)])
-        quick = Sources(own.bounds, own.item, own.recency, sales.links, sales.strengths)
-        slow = Sources(own.bounds, own.item, np.sqrt(own.recency), sales.partners, sales.bonds)
+        for_links = Sources(own.bounds, own.item, own.recency, sales.links, sales.strengths)
+        lasting = np.sqrt(own.recency)  # a partner's pull fades half as fast as a link's
+        for_partners = Sources(own.bounds, own.item, lasting, sales.partners, sales.bonds)
         membership = place(self.estimate, data).membership.astype(np.float32)
-        return People(membership, position, own, quick, slow, group_sums(own.bounds, slow.weight))
+        activity = group_sums(own.bounds, lasting)
+        return People(membership, position, own, for_links, for_partners, activity)
 
     def weights(self, row: Floats) -> Weights:
         taste, near = row[LIFTS, None] + row[WITH_FAME, None] * self.fame
@@ -108,8 +110,9 @@ class Signals:
 
     def all_log_lifts(self, people: People, rows: slice) -> tuple[Floats, Floats]:
         """`log_lifts` as (people, items), with spare columns."""
-        taste = self._tables[0].mix_padded(people.membership[rows], _LEAST)
-        near = self._tables[1].mix_padded(people.position[rows], NEAR_FLOOR)
+        by_taste, by_position = self._tables
+        taste = by_taste.mix_padded(people.membership[rows], _LEAST)
+        near = by_position.mix_padded(people.position[rows], NEAR_FLOOR)
         return np.log(taste, out=taste), np.log(near, out=near)
 
     def as_if_new(

@@ -47,7 +47,9 @@ def learn_blend(estimate: Estimate, data: Purchases) -> Blend | None:
         past, present = threads.map(lambda log: learn_market(*log, span), logs)
         signals, later = Signals(earlier, past, span), hidden.take(judges)
         history = _some_cut_short(seen.take(judges), rng)
-        views = [replace(history, time=None)] + [history] * (data.time is not None)
+        views = [replace(history, time=None)]  # later histories may come with no times
+        if data.time is not None:
+            views.append(history)
         jobs = list(zip(views, rng.spawn(len(views)), strict=True))
         results = list(
             threads.map(lambda job: [*map(weigh, trials_of(signals, later, *job))], jobs)

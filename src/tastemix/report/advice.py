@@ -6,7 +6,6 @@ import polars as pl
 from tastemix.arrays import Floats, owners, top
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.summary import item_labels
 from tastemix.studies.attributes import Attribute, attributes
 
 _OFFERS = 5
@@ -20,7 +19,7 @@ def offers(estimate: Estimate, data: Data | None, membership: Floats | None) -> 
     """
     if estimate.design.coding is not None:
         return _best_products(estimate)
-    labels, rows = item_labels(estimate), []
+    labels, rows = estimate.item_labels, []
     liked = [top(weight, _CANDIDATES) for weight in estimate.weights]
     new_to = None
     if isinstance(data, Purchases) and membership is not None:

@@ -11,7 +11,6 @@ from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
-from tastemix.fitted.summary import item_labels
 from tastemix.inference.driver import Driver
 from tastemix.learning import agreement, stability, trust
 from tastemix.learning.problem import Problem
@@ -129,5 +128,5 @@ class Findings:
     def agreement(self) -> agreement.Agreement | None:
         if self.problem is None or self.membership is None:
             return None
-        labels = item_labels(self.estimate)
+        labels = self.estimate.item_labels
         return agreement.agreement(self.estimate, self.problem.data, self.membership, labels)

@@ -10,7 +10,6 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.summary import item_labels
 from tastemix.report.numbers import percent, points, times
 from tastemix.studies.attributes import FEATURE, Attribute, attributes
 
@@ -123,7 +122,7 @@ class ItemLikings(Likings):
 
     def __init__(self, estimate: Estimate) -> None:
         super().__init__(estimate)
-        self.labels, self.lift = item_labels(estimate), tables.lift(estimate)
+        self.labels, self.lift = estimate.item_labels, tables.lift(estimate)
 
     @cached_property
     def _distinctive(self) -> list[Ints]:

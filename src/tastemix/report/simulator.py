@@ -8,7 +8,6 @@ import numpy as np
 from tastemix.arrays import top
 from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.summary import item_labels
 from tastemix.report.advice import best_value
 from tastemix.studies.attributes import Attribute, attributes, columns
 
@@ -26,7 +25,7 @@ def simulator(estimate: Estimate) -> dict[str, Any] | None:
     spread = draws[:, : draws.shape[1] // len(shares)] - means[0][:, None]
     if estimate.design.coding is None:
         most = min(MOST_ITEMS, _MOST_NUMBERS // max(spread.shape[1], len(shares) * 4))
-        items, labels = top(shares @ estimate.weights, most), item_labels(estimate)
+        items, labels = top(shares @ estimate.weights, most), estimate.item_labels
         means, spread = means[:, items], spread[items]
         form = {"items": [labels[item] for item in items], "ticked": _TICKED}
     else:

@@ -13,7 +13,8 @@ from tastemix.learning.options import whole
 
 def run(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Serve until stopped. `announce` hears the address, once it takes connections."""
-    uvicorn, port = require("uvicorn", "serve"), whole("port", port, 0, 65_535)
+    uvicorn = require("uvicorn", "serve")
+    port = whole("port", port, 0, 65_535)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -39,7 +40,8 @@ class SizeLimit:
         self._app, self._most = app, most
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        declared, received = dict(scope.get("headers", ())).get(b"content-length", b"0"), 0
+        declared = dict(scope.get("headers", ())).get(b"content-length", b"0")
+        received = 0
 
         async def limited() -> Message:
             nonlocal received

@@ -26,6 +26,7 @@ class Attribute(NamedTuple):
     """`values` (levels, terms) codes each level. A number has two: its least and its greatest."""
 
     name: str
+    columns: list[str]
     terms: Ints
     values: Floats
     levels: list[str] | None = None
@@ -34,6 +35,10 @@ class Attribute(NamedTuple):
     def utilities(self, tastes: Floats) -> Floats:
         """(..., levels)."""
         return tastes[..., self.terms] @ self.values.T
+
+    def label(self, value: str) -> str:
+        """Write "brand: Sony", or just "Sony" where the attribute has no name of its own."""
+        return f"{self.name}: {value}" if self.named else value
 
 
 def columns(estimate: Estimate) -> tuple[Coding, list[str]]:
@@ -46,13 +51,14 @@ def columns(estimate: Estimate) -> tuple[Coding, list[str]]:
 
 def attributes(estimate: Estimate) -> list[Attribute]:
     """In the order of their first columns."""
-    (coding, names), groups = columns(estimate), dict[int, list[str]]()
+    coding, names = columns(estimate)
     first = estimate.extras.get(_GROUPS, np.arange(len(names)))
     if first.shape != (len(names),):
         raise InputError("The model's saved attributes do not fit the rest of it. Fit it again.")
     run = _always_one(estimate)
     if any(np.sum(first == first[names.index(name)]) > 1 for name in run):
-        run = []
+        run = []  # the record already puts some of these in a group
+    groups: dict[int, list[str]] = {}
     for name, group in zip(names, first.tolist(), strict=True):
         groups.setdefault(-1 if name in run else group, []).append(name)
     return [
@@ -69,9 +75,11 @@ def extras(estimate: Estimate, data: Data) -> dict[str, Ints]:
     flags = [name for name in names if coding.ranges.get(name) in ([0, 1], [-1, 1])]
     if len(flags) < 2:
         return {}
-    first, groups = np.arange(len(names)), list[list[int]]()
+    first = np.arange(len(names))
+    groups: list[list[int]] = []
     for flag, rivals in enumerate(_rivals(estimate, data, flags)):
-        if not (group := next((g for g in reversed(groups) if rivals[g].all()), [])):
+        group = next((members for members in reversed(groups) if rivals[members].all()), [])
+        if not group:
             groups.append(group)
         group.append(flag)
         first[names.index(flags[flag])] = names.index(flags[group[0]])
@@ -111,9 +119,10 @@ def _always_one(estimate: Estimate) -> list[str]:
 
     Such columns leave "none" without a term of its own, and their means add up to 1 in every item.
     """
-    (coding, names), runs = columns(estimate), []
+    coding, names = columns(estimate)
     if estimate.design.none is None or "none" in coding.terms:
         return []
+    runs = []
     for binary, group in groupby(names, lambda name: coding.ranges.get(name) == [0, 1]):
         run = list(group) if binary else []
         sums = np.pad(_means(estimate, run).cumsum(1), ((0, 0), (1, 0)))
@@ -121,7 +130,8 @@ def _always_one(estimate: Estimate) -> list[str]:
             ends = np.flatnonzero((abs(sums - sums[:, [start]] - 1) < 1e-6).all(axis=0))
             runs += [run[start:end] for end in ends if end - start > 1]
     runs.sort(key=len, reverse=True)
-    return [] if not runs or (runs[1:] and len(runs[1]) == len(runs[0])) else runs[0]
+    tied = len(runs) > 1 and len(runs[1]) == len(runs[0])
+    return runs[0] if runs and not tied else []
 
 
 def _of_column(coding: Coding, name: str) -> Attribute:
@@ -129,7 +139,7 @@ def _of_column(coding: Coding, name: str) -> Attribute:
     if coding.ranges.get(name) == [0, 1]:
         levels = FEATURE
     values = np.array([coding.ranges[name]]).T if levels is None else np.eye(len(levels))[:, 1:]
-    return Attribute(name, np.arange(span.start, span.stop), values, levels)
+    return Attribute(name, [name], np.arange(span.start, span.stop), values, levels)
 
 
 def _of_columns(estimate: Estimate, group: list[str]) -> Attribute:
@@ -141,9 +151,8 @@ def _of_columns(estimate: Estimate, group: list[str]) -> Attribute:
     if (_means(estimate, group).sum(axis=1) < 1 - 1e-9).any():
         levels.append("(other)" if named else f"no {' or '.join(group)}")
         values = np.vstack([values, np.full(len(group), coding.ranges[group[0]][0])])
-    return Attribute(
-        stem if named else " / ".join(group), _terms(estimate, group), values, levels, named
-    )
+    name = stem if named else " / ".join(group)
+    return Attribute(name, group, _terms(estimate, group), values, levels, named)
 
 
 def _terms(estimate: Estimate, numeric: list[str]) -> Ints:

@@ -71,7 +71,7 @@ def roots(estimate: Estimate, data: Data) -> Roots:
             one = packed(np.arange(1))[0][0]
             gradient, prior = information.of_prior(model, theta, one)
             # The prior is evidence too. Left out of the scatter, it would pass for certainty.
-            add_into(sums[:3], (gradient, prior, prior))
+            add_into((sums.gradient, sums.information, sums.scatter), (gradient, prior, prior))
         people = sum(float(shard.weight @ (shard.evidence > 0)) for shard in shards)
         if not are_copies(data.weight):
             people = float(data.weight.sum() ** 2 / (data.weight**2).sum())
@@ -110,7 +110,7 @@ def _shore_up(sums: Sums, scale: float) -> None:
 def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Roots:
     """Classical: H^-1. Clustered: H^-1 S H^-1, for information H and scatter S."""
     free, hidden = _free(estimate, model, len(sums.gradient))
-    curvature, scatter = (matrix[np.ix_(free, free)] for matrix in sums[1:3])
+    curvature, scatter = (matrix[np.ix_(free, free)] for matrix in (sums.information, sums.scatter))
     classical = inverse_root(curvature)
     gradient = sums.gradient[free]
     # Twice what a Newton step would gain, apart from moving the prior's own imaginary items.
@@ -139,7 +139,8 @@ def _free(estimate: Estimate, model: Mixture, count: int) -> tuple[Bools, Bools]
     hidden[: segments * size] = np.tile(np.arange(size) >= terms, segments)
     if estimate.design.coding is None:
         free[np.arange(segments) * size + coefficients.argmax(axis=1)] = False
-    free[segments * size :][: count // segments - size] = False
+    first_odds = slice(segments * size, segments * size + count // segments - size)
+    free[first_odds] = False
     return free & ~(hidden & (model.prior == 0)), hidden
 
 
@@ -158,7 +159,8 @@ def _to_flat(
     derivative = np.zeros((len(sums.gradient), len(flat(parameters))))
     derivative[:tastes, : shares.start] = np.kron(np.eye(segments), basis.T)
     intercepts = slice(None, None, len(sums.odds) // segments)
-    derivative[tastes:, shares] = by_odds = sums.odds[:, intercepts] / sums.units
+    by_odds = sums.odds[:, intercepts] / sums.units
+    derivative[tastes:, shares] = by_odds
     if not isinstance(model, CovariateMixture):
         return derivative, derivative[:0]
     derivative[tastes:, shares.stop :] = np.kron(np.eye(segments), model.basis.T)

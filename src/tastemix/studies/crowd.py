@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from tastemix.arrays import Floats
 from tastemix.data import Data
@@ -56,13 +55,6 @@ def averaged(estimate: Estimate, of_tastes: Callable[[Floats], Floats]) -> Measu
         return Crowd(tastes, _evenly(parameters.shares, len(tastes))).mean(of_tastes(tastes))
 
     return measure
-
-
-def tabled(keys: pl.DataFrame, columns: dict[str, Floats]) -> pl.DataFrame:
-    """Arrays shaped as `Crowd.mean` gives them, in long form. Everybody's segment is null."""
-    segment, key = np.divmod(np.arange(next(iter(columns.values())).size), len(keys))
-    values = [pl.Series(name, np.ravel(array), nan_to_null=True) for name, array in columns.items()]
-    return pl.DataFrame([pl.Series("segment", segment).replace(0, None), *keys[key], *values])
 
 
 def _evenly(shares: Floats, tastes: int) -> Floats:

@@ -42,36 +42,35 @@ def of_people(model: Mixture, theta: Floats, shards: Sequence[Shard], squares: F
     of_rows = np.concatenate([shard.weight for shard in shards])
     weight = of_rows[owners(bounds)] if by_task else of_rows
     infer = Mixture.infer if by_task else type(model).infer
-    after = np.vstack([infer(model, prepared, shard).membership for shard in shards])
-    mass = after * weight[:, None]
+    posterior = np.vstack([infer(model, prepared, shard).membership for shard in shards])
+    mass = posterior * weight[:, None]
     scores, curvature = _by_taste(model, tastes, shards, mass)
 
     known = np.ones((len(weight), 1))
     if isinstance(model, CovariateMixture):
         covariates = np.vstack([one.covariates for one in shards if one.covariates is not None])
         known = np.column_stack([known, covariates]) @ model.basis
-    before = np.exp(log_shares(known @ odds.reshape(segments, -1).T))
+    # Each unit's chance of each segment before its picks are seen.
+    expected = np.exp(log_shares(known @ odds.reshape(segments, -1).T))
     information, on_odds = np.zeros((len(theta), len(theta))), np.zeros((odds.size, odds.size))
     for k, is_k in enumerate(np.eye(segments)):
-        own, by_odds = slice(k * size, (k + 1) * size), _outer(is_k - before, known)
+        own, by_odds = slice(k * size, (k + 1) * size), _outer(is_k - expected, known)
         information[own, own] = curvature[k]
-        on_odds += _scatter(by_odds, weight * before[:, k])
+        on_odds += _scatter(by_odds, weight * expected[:, k])
         if segments > 1:
             both = np.r_[own, tastes.size : len(theta)]
-            information[np.ix_(both, both)] -= _scatter(
-                np.hstack([scores[:, k], by_odds]), mass[:, k]
-            )
+            score_if_k = np.hstack([scores[:, k], by_odds])
+            information[np.ix_(both, both)] -= _scatter(score_if_k, mass[:, k])
     information[tastes.size :, tastes.size :] += on_odds
 
-    scores *= after[:, :, None]
-    score = np.hstack([scores.reshape(len(weight), -1), _outer(after - before, known)])
+    scores *= posterior[:, :, None]
+    score = np.hstack([scores.reshape(len(weight), -1), _outer(posterior - expected, known)])
     by_person = group_sums(bounds, score) if by_task else score
     scatter = _scatter(by_person, squares)
     if segments > 1:
         same = not by_task and np.array_equal(squares, weight)
         information += scatter if same else _scatter(score, weight)
-    by_person = by_person**2
-    fourth = (squares**2 / (of_rows + 1e-300)) @ by_person**2
+    fourth = (squares**2 / (of_rows + 1e-300)) @ np.square(np.square(by_person))
     return Sums(weight @ score, information, scatter, fourth, on_odds, weight.sum(keepdims=True))
 
 
@@ -94,19 +93,20 @@ def _by_taste(
     """Each unit's score under each taste, and each taste's information given `mass`."""
     likelihood, (segments, size) = model.likelihood, tastes.shape
     scores, curvature = np.empty((len(mass), tastes.size)), np.empty((tastes.size, size))
-    first = 0
-    for points in _nearby(tastes):
-        numbers = np.arange(first, first := first + len(points) // 2)
-        table, tallies, start = likelihood.table(points), [], 0
+    for first, points in zip(range(0, tastes.size, AT_ONCE), _nearby(tastes), strict=True):
+        nudged = slice(first, first + len(points) // 2)
+        segment = np.arange(nudged.start, nudged.stop) // size
+        table, tallies, done = likelihood.table(points), [], 0
         for shard in shards:
             logs, tally = likelihood.evaluate(table, shard, model.unit)
-            rows = slice(start, start := start + len(logs))
-            scores[rows, numbers[0] : first] = _difference(logs[:, : len(points)].T).T
+            rows = slice(done, done + len(logs))
+            done = rows.stop
+            scores[rows, nudged] = _difference(logs[:, : len(points)].T).T
             lanes = simd.zeros(*logs.shape)
-            lanes[:, : len(points)] = mass[rows, np.tile(numbers // size, 2)]
+            lanes[:, : len(points)] = mass[rows, np.tile(segment, 2)]
             tallies.append(tally(lanes))
         slope = likelihood.improve(points, tree_sum(tallies, add_into), 0.0)
-        curvature[numbers] = -_difference(slope.move / slope.scale)
+        curvature[nudged] = -_difference(slope.move / slope.scale)
     return scores.reshape(-1, segments, size), curvature.reshape(segments, size, size)
 
 

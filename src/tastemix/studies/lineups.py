@@ -12,12 +12,12 @@ from tastemix.data import Choices, Data
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import offer_probabilities, within_tasks
-from tastemix.fitted.tables import with_catalogue
+from tastemix.fitted.tables import item_keys, with_everybody
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.values import numbers
 from tastemix.studies.attributes import attributes, columns
-from tastemix.studies.coefficients import item_utilities, note_means, positions
-from tastemix.studies.crowd import Crowd, averaged, tabled
+from tastemix.studies.crowd import Crowd, averaged
+from tastemix.studies.items import note_means, positions
 from tastemix.studies.uncertainty import Uncertainty
 
 _NAMES = ("item", "product", "name")
@@ -31,11 +31,17 @@ class LineUp(NamedTuple):
     terms: Floats | None
     none: bool
 
+    @property
+    def labels(self) -> list[str]:
+        """Of all but "none of these"."""
+        labels = self.keys["item"].cast(pl.String).to_list()
+        return labels[:-1] if self.none else labels
+
     def utilities(self, estimate: Estimate, tastes: Floats) -> Floats:
         """(tastes, alternatives)."""
         if self.terms is not None:
             return tastes @ self.terms.T
-        return item_utilities(estimate, tastes)[:, self.item]
+        return estimate.item_utilities(tastes)[:, self.item]
 
 
 def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
@@ -88,8 +94,7 @@ def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
     with_none = nothing is not None and (none is not False or nothing in item)
     if with_none:
         item = np.append(item[item != nothing], [nothing]).astype(np.int64)
-    keys = with_catalogue(estimate, estimate.items.take(item).to_frame("item"), item)
-    return LineUp(keys, item, None, with_none)
+    return LineUp(item_keys(estimate, item), item, None, with_none)
 
 
 def _products(
@@ -128,14 +133,13 @@ def _products(
 
 def _with_blanks_filled(estimate: Estimate, frame: pl.DataFrame) -> pl.DataFrame:
     """A product that has a 1 for its brand needs no 0 for each other brand."""
-    terms = columns(estimate)[0].terms
-    for one in attributes(estimate):
-        group = [terms[term] for term in one.terms]
+    for group in (attribute.columns for attribute in attributes(estimate)):
         if len(group) > 1 and (given := [frame[name] for name in group if name in frame]):
-            marked = pl.any_horizontal(c.cast(pl.Float64, strict=False) == 1 for c in given)
-            cells = {name: frame.get_column(name, default=None) for name in group}
+            ones = (column.cast(pl.Float64, strict=False) == 1 for column in given)
+            zero = pl.when(pl.any_horizontal(ones)).then(0.0)
             frame = frame.with_columns(
-                pl.coalesce(old, pl.when(marked).then(0.0)).alias(k) for k, old in cells.items()
+                pl.coalesce(frame.get_column(name, default=None), zero).alias(name)
+                for name in group
             )
     return frame
 
@@ -147,14 +151,15 @@ def note_beyond(name: str, values: Floats, low: float, high: float) -> None:
 
 
 def _note_untested(estimate: Estimate, terms: Floats) -> None:
-    for one in attributes(estimate):
-        given = terms[:, one.terms]
-        if len(one.terms) == 1:
-            note_beyond(one.name, given, *one.values.ravel())
-        elif odd := set(map(tuple, given)) - set(map(tuple, one.values)):
+    for attribute in attributes(estimate):
+        given = terms[:, attribute.terms]
+        if len(attribute.terms) == 1:
+            note_beyond(attribute.name, given, *attribute.values.ravel())
+        elif odd := set(map(tuple, given)) - set(map(tuple, attribute.values)):
+            cells = ", ".join(f"{value:g}" for value in min(odd))
             notify(
-                f"Each product in the study had one level of {one.name}, so the share of one with "
-                f"{', '.join(f'{value:g}' for value in min(odd))} in those columns is a guess."
+                f"Each product in the study had one level of {attribute.name}, so the share of one "
+                f"with {cells} in those columns is a guess."
             )
 
 
@@ -164,7 +169,7 @@ def _distinct(labels: pl.Series) -> None:
 
 
 def shares(
-    estimate: Estimate, offer: LineUp, data: Data | None, spread: Uncertainty | None
+    estimate: Estimate, offer: LineUp, data: Data | None, uncertainty: Uncertainty | None
 ) -> pl.DataFrame:
     """segment, item, share: each taste's chance of picking the item, averaged over the crowd."""
 
@@ -172,12 +177,14 @@ def shares(
         utility = offer.utilities(estimate, tastes).T
         return within_tasks(utility, np.array([0, len(utility)])).T
 
-    if spread is not None:
+    if uncertainty is not None:
         if data is not None:
             notify("With intervals, shares are for the model's population, not for these people.")
-        return tabled(offer.keys, spread.within("share", averaged(estimate, chances)))
+        return with_everybody(offer.keys, uncertainty.within("share", averaged(estimate, chances)))
     crowd = Crowd.of(estimate, data)
     if data is None or estimate.parameters.covariance is None:
-        return tabled(offer.keys, {"share": crowd.mean(chances(crowd.tastes))})
-    entries = offer.item if offer.terms is None else offer.terms
-    return tabled(offer.keys, {"share": crowd.mean(offer_probabilities(estimate, entries, data))})
+        by_taste = chances(crowd.tastes)
+    else:  # a person's chances are a mean over their posterior, not those at its mean
+        entries = offer.item if offer.terms is None else offer.terms
+        by_taste = offer_probabilities(estimate, entries, data)
+    return with_everybody(offer.keys, {"share": crowd.mean(by_taste)})

@@ -11,6 +11,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.data import Data
 from tastemix.fitted.beliefs import beliefs, width
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.runs import by_count
 from tastemix.inference.executors import Threads, add_into, tree_sum
 from tastemix.learning.refits import squared_weights
 from tastemix.studies.covariance import Roots, flat, inverse_root
@@ -46,9 +47,8 @@ def roots(estimate: Estimate, data: Data) -> Roots:
         score = np.hstack([by_mean.reshape(len(people), -1), by_odds[:, 1:], by_spread])
         return tuple((score.T * weight[people]) @ score for weight in (data.weight, squares))
 
-    everybody, step = len(data.people), max(_BLOCK // width(estimate), 1)
+    runs = by_count(np.arange(len(data.people)), _BLOCK // width(estimate))
     with Threads() as threads:
-        runs = np.split(np.arange(everybody), range(step, everybody, step))
         information, scatter = tree_sum(threads.map(scatters, runs), add_into)
         # The prior on the covariance is worth about one imaginary person per direction.
         prior = np.diag(size * (np.arange(len(scatter)) >= len(scatter) - len(row)))

@@ -26,29 +26,29 @@ def price_curve(
     *,
     price: str | None,
     cost: float | None,
-    spread: Uncertainty | None,
+    uncertainty: Uncertainty | None,
 ) -> pl.DataFrame:
     """segment, price, share, and with a cost the margin per person: share x (price - cost)."""
     coding, price = columns(estimate)[0], price_column(estimate, price)
     if offer.terms is None:
         raise InputError("Give the line-up as a table of products with their attributes.")
-    labels = offer.keys["item"].cast(pl.String).to_list()[: len(offer.terms) - offer.none]
+    labels = offer.labels
     if labels.count(str(product)) != 1:
         raise InputError(f"Name one product to price, from {listed(labels, 12)}; got {product!r}.")
-    row, (low, high) = labels.index(str(product)), coding.ranges[price]
+    row = labels.index(str(product))
+    low, high = coding.ranges[price]
     tried = np.linspace(low, high, _USUAL_PRICES) if prices is None else _numbers(prices, "prices")
     note_beyond(price, tried, low, high)
     terms, tables = offer.terms.copy(), []
     for value in tried.round(10).tolist():
         terms[row, coding.spans[price]] = value
-        table = shares(estimate, offer._replace(terms=terms), None, spread)[row :: len(terms)]
+        table = shares(estimate, offer._replace(terms=terms), None, uncertainty)[row :: len(terms)]
         tables.append(table.with_columns(item=value).rename({"item": "price"}))
     curve = pl.concat(tables).sort("segment", "price")
     if cost is None:
         return curve
-    return curve.with_columns(
-        margin=pl.col("share") * (pl.col("price") - _numbers(cost, "cost")[0])
-    )
+    unit_cost = _numbers(cost, "cost")[0]
+    return curve.with_columns(margin=pl.col("share") * (pl.col("price") - unit_cost))
 
 
 def _numbers(given: Any, name: str) -> Floats:

@@ -10,8 +10,8 @@ from tastemix.data import Data, Labels
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
+from tastemix.fitted.tables import with_everybody
 from tastemix.learning.refits import squared_weights
-from tastemix.studies.crowd import tabled
 
 MOST_LEVELS = 100
 
@@ -83,4 +83,4 @@ def _profile(column: pl.Series, numeric: bool, membership: Floats, weight: Float
         "index": 100 * means / np.where(means[0] > 0, means[0], np.nan),
         "p_value": np.full(means.shape, chdtrc(freedom, people * explained) if freedom else np.nan),
     }
-    return tabled(pl.DataFrame({"column": column.name, "level": levels}), columns)
+    return with_everybody(pl.DataFrame({"column": column.name, "level": levels}), columns)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints, bounds_of, take_groups
+from tastemix.arrays import Floats, Ints, take_groups, top
 from tastemix.data import Choices, Data, Labels, Purchases
 from tastemix.errors import InputError
 from tastemix.fitted import sampling
@@ -118,8 +118,9 @@ def _of_items(
     usual = min(max(round(estimate.design.offered or 4), 2), 5, items)
     size = whole("offered", usual if offered is None else offered, 2, min(items, MOST_OFFERED))
     roots = np.sqrt(estimate.weights)  # an item tells most if it is liked, but not by all
-    telling = np.argsort(-(shares @ (roots - shares @ roots) ** 2), kind="stable")[:_SHORTLIST]
-    utility, asked = tastes[:, :, telling].transpose(2, 0, 1), list[frozenset[int]]()
+    telling = top(shares @ (roots - shares @ roots) ** 2, _SHORTLIST)
+    utility = tastes[:, :, telling].transpose(2, 0, 1)
+    asked: list[frozenset[int]] = []
 
     def best_of(tasks: list[frozenset[int]]) -> tuple[float, frozenset[int]]:
         tasks = [task for task in tasks if task not in asked] or tasks
@@ -128,11 +129,13 @@ def _of_items(
 
     for _ in range(count):
         draws = (chooser.rng.choice(len(telling), size, replace=False) for _ in range(100))
-        (value, task), before = best_of([frozenset(draw.tolist()) for draw in draws]), 0.0
-        while value > before + 1e-9:
+        purity, task = best_of([frozenset(draw.tolist()) for draw in draws])
+        before = 0.0
+        while purity > before + 1e-9:
+            before = purity
             others = [new for new in range(len(telling)) if new not in task]
             swaps = [task - {old} | {new} for old in sorted(task) for new in others]
-            before, (value, task) = value, best_of([task, *swaps])
+            purity, task = best_of([task, *swaps])
         asked.append(task)
         chooser.ask(utility[sorted(task)])
     item = np.sort(telling[np.array([sorted(task) for task in asked])]).ravel().astype(np.int32)
@@ -156,7 +159,8 @@ def _of_pool(
         return _form(bounds, item=pool.item[entries], attributes=pool.attributes[entries], **shared)
 
     utility = np.inner(terms_of(estimate, form(tasks)), tastes)
-    utility, asked = utility.reshape(len(tasks), size, *tastes.shape[:2]), list[int]()
+    utility = utility.reshape(len(tasks), size, *tastes.shape[:2])
+    asked: list[int] = []
     for _ in range(count):
         purity = chooser.purity(utility)
         for task in asked:  # people can share a version of the design
@@ -171,7 +175,7 @@ def _form(bounds: Ints, **entries: Any) -> Choices:
     return Choices(
         people=Labels.numbered(1),
         weight=np.ones(1),
-        task_bounds=bounds_of(np.array([len(bounds) - 1])),
+        task_bounds=np.array([0, len(bounds) - 1]),
         entry_bounds=bounds,
         tasks=pl.int_range(1, len(bounds), eager=True),
         pick=np.zeros(bounds[-1], np.int8),

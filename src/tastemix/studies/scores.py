@@ -11,11 +11,12 @@ from tastemix.data import Choices, Data, Rankings
 from tastemix.data.choices import BEST, WORST
 from tastemix.errors import notify
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.predicting import is_open
 from tastemix.fitted.scoring import place
-from tastemix.fitted.tables import with_catalogue
+from tastemix.fitted.tables import item_keys, with_everybody
 from tastemix.models.base import Parameters
-from tastemix.studies.coefficients import item_utilities, note_means
-from tastemix.studies.crowd import averaged, tabled
+from tastemix.studies.crowd import averaged
+from tastemix.studies.items import note_means
 from tastemix.studies.uncertainty import Uncertainty
 
 MOST_COLUMNS, MOST_CELLS = 500, 100_000_000
@@ -24,31 +25,31 @@ MOST_COLUMNS, MOST_CELLS = 500, 100_000_000
 def rivals(estimate: Estimate) -> float:
     """How many others an item met in a task."""
     design = estimate.design
-    whole = design.offered is None or (design.unranked == "worse" and design.coding is None)
-    return max((len(estimate.items) if whole else design.offered or 0) - 1, 1)
+    if design.offered is None or (design.unranked == "worse" and design.coding is None):
+        return max(len(estimate.items) - 1, 1)
+    return max(design.offered - 1, 1)
 
 
 def scored(estimate: Estimate, tastes: Floats) -> Floats:
     """Each item's chance against average rivals, e^u / (e^u + rivals), scaled to sum to 100."""
-    utility = item_utilities(estimate, tastes)
+    utility = estimate.item_utilities(tastes)
     centred = utility - utility.mean(axis=1, keepdims=True)
     chance = 1 / (1 + rivals(estimate) * np.exp(np.minimum(-centred, 600)))
     parts: Floats = 100 * chance / chance.sum(axis=1, keepdims=True)
     return parts
 
 
-def scores(estimate: Estimate, data: Data | None, spread: Uncertainty | None) -> pl.DataFrame:
+def scores(estimate: Estimate, data: Data | None, uncertainty: Uncertainty | None) -> pl.DataFrame:
     """segment, item, score, highest first. Conformed tasks add their counts."""
     note_means(estimate)
     means = averaged(estimate, partial(scored, estimate))
-    columns = (
-        spread.within("score", means, 100) if spread else {"score": means(estimate.parameters)}
-    )
+    if uncertainty is None:
+        columns = {"score": means(estimate.parameters)}
+    else:
+        columns = uncertainty.within("score", means, 100)
     if isinstance(data, Rankings | Choices):
         columns |= _counts(estimate, data)
-    items = np.arange(len(estimate.items))
-    keys = with_catalogue(estimate, estimate.items.values.to_frame("item"), items)
-    table = tabled(keys, columns)
+    table = with_everybody(item_keys(estimate, np.arange(len(estimate.items))), columns)
     return table.sort("segment", "score", descending=[False, True], maintain_order=True)
 
 
@@ -58,21 +59,20 @@ def _counts(estimate: Estimate, data: Rankings | Choices) -> dict[str, Floats]:
     mass, items = np.column_stack([data.weight, mass]), len(estimate.items)
     data = data.over(estimate.items)[0]
     person, sizes = owners(data.person_bounds), np.diff(data.entry_bounds)
-    is_open = isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
     if isinstance(data, Choices):
-        marks = {"best": data.pick == BEST} | (
-            {"worst": data.pick == WORST} if data.best_worst else {}
-        )
+        marks = {"best": data.pick == BEST}
+        if data.best_worst:
+            marks["worst"] = data.pick == WORST
     else:
         task, first = owners(data.entry_bounds), data.rank == 1
-        last = items if is_open else sizes[task]
+        last = items if is_open(data) else sizes[task]
         alone = group_sums(data.entry_bounds, first)[task] == 1
         marks = {"best": first & alone, "worst": (data.rank == last) & ~first}
     counts = {}
     for name, marked in (marks | {"shown": np.ones(len(person), bool)}).items():
         item, by = data.item[marked], person[marked]
         counts[name] = np.array([np.bincount(item, column[by], items) for column in mass.T], float)
-    if is_open:
+    if is_open(data):
         counts["shown"][:] = (np.diff(data.task_bounds) @ mass)[:, None]
     return counts
 

@@ -13,8 +13,8 @@ from tastemix.arrays import Floats, Ints
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.learning.options import whole
-from tastemix.studies.coefficients import item_utilities, positions
 from tastemix.studies.crowd import Crowd
+from tastemix.studies.items import positions
 from tastemix.studies.lineups import LineUp
 from tastemix.studies.scores import rivals
 
@@ -31,7 +31,7 @@ def turf(
 ) -> pl.DataFrame:
     """rank, item, reach, gain, exact: the line-up, in the order that adds most at each step."""
     appeal = _appeal(estimate, offer, crowd, top)
-    labels = offer.keys["item"].cast(pl.String).to_list()[: len(appeal)]
+    labels = offer.labels
     if offer.item is not None:  # items may go by their names
         include = estimate.items.take(positions(estimate, include)).cast(pl.String).to_list()
     if unknown := [item for item in include if item not in labels]:
@@ -57,23 +57,22 @@ def _appeal(estimate: Estimate, offer: LineUp, crowd: Crowd, top: int | None) ->
     if offer.none:
         utility, outside = utility[:-1], utility[-1]
     else:
-        every = utility if offer.item is None else item_utilities(estimate, crowd.tastes).T
+        every = utility if offer.item is None else estimate.item_utilities(crowd.tastes).T
         outside = every.mean(axis=0) + np.log(rivals(estimate))
     if top is None:
         return np.ascontiguousarray(np.exp(np.minimum(utility - outside, np.log(_SURE))))
     least = np.sort(utility, axis=0)[-whole("top", top, 1, len(utility))]
-    return np.ascontiguousarray(
-        _SURE * (utility >= (np.maximum(least, outside) if offer.none else least))
-    )
+    if offer.none:
+        least = np.maximum(least, outside)
+    return np.ascontiguousarray(_SURE * (utility >= least))
 
 
 def best_line_up(
     appeal: Floats, mass: Floats, size: int, given: list[int]
 ) -> tuple[list[int], bool]:
     """The best `size` rows of `appeal`, with those given, and whether that is proven."""
-    start = _swapped(
-        appeal, mass, _filled(appeal, mass, given, np.arange(len(appeal)), size), len(given)
-    )
+    greedy = _filled(appeal, mass, given, np.arange(len(appeal)), size)
+    start = _swapped(appeal, mass, greedy, len(given))
     value = float(_reach(appeal[start].sum(axis=0), mass))
     search = _Search(appeal, mass, size, start, value, *_tangent(appeal, mass, start, len(given)))
     search.extend(given, np.setdiff1d(np.arange(len(appeal)), given))
@@ -159,5 +158,8 @@ def _swapped(appeal: Floats, mass: Floats, chosen: list[int], fixed: int) -> lis
         kept = chosen[:fixed] + chosen[fixed + 1 :]
         trial = _filled(appeal, mass, kept, every, len(chosen))
         old, new = (_reach(appeal[items].sum(axis=0), mass) for items in (chosen, trial))
-        chosen, calm = (trial, 0) if new > old + _TIE else ([*kept, chosen[fixed]], calm + 1)
+        if new > old + _TIE:
+            chosen, calm = trial, 0
+        else:  # the item stays, and goes to the back of the queue
+            chosen, calm = [*kept, chosen[fixed]], calm + 1
     return chosen

@@ -62,15 +62,16 @@ class Uncertainty:
         return columns
 
     def _at(self, numbers: Floats) -> Parameters:
+        """The inverse of `flat`."""
         old = self.parameters
-        taste, share = old.coefficients.size, old.coefficients.size + len(old.shares)
-        rest, spread = numbers[share:], old.covariance
+        shares = slice(old.coefficients.size, old.coefficients.size + len(old.shares))
+        rest = numbers[shares.stop :]
         return replace(
             old,
-            coefficients=numbers[:taste].reshape(old.coefficients.shape),
-            shares=numbers[taste:share],
+            coefficients=numbers[: shares.start].reshape(old.coefficients.shape),
+            shares=numbers[shares],
             slopes=None if old.slopes is None else rest.reshape(old.slopes.shape),
-            covariance=None if spread is None else np.resize(rest, spread.shape),
+            covariance=None if old.covariance is None else np.resize(rest, old.covariance.shape),
         )
 
 
@@ -102,7 +103,7 @@ def roots(estimate: Estimate, data: Data | None) -> Roots:
     count = len(flat(estimate.parameters))
     if not estimate.settings:
         raise NoErrors("this model was stated, not estimated")
-    if estimate.model in ("plsa", "lda"):
+    if estimate.has_profiles:
         raise NoErrors(
             "pLSA and LDA fit a profile for every person, so the usual theory does not hold. "
             "Model 'mixture' has them"

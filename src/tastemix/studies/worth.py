@@ -5,19 +5,20 @@ import re
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Floats
+from tastemix.arrays import Bools, Floats, Ints
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.tables import with_everybody
 from tastemix.models.base import Parameters
 from tastemix.studies.attributes import attributes, columns
-from tastemix.studies.crowd import averaged, tabled
+from tastemix.studies.crowd import averaged
 from tastemix.studies.uncertainty import Uncertainty
 
 # As a word, so that "coffee" and "welfare" are not prices.
 _PRICE = re.compile(r"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:(price|cost|fare|fee)s?)(?![a-z])")
 
 
-def importance(estimate: Estimate, spread: Uncertainty) -> pl.DataFrame:
+def importance(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
     """segment, attribute, importance: an attribute's range of utility, as a percentage of all."""
     every = attributes(estimate)
 
@@ -27,16 +28,19 @@ def importance(estimate: Estimate, spread: Uncertainty) -> pl.DataFrame:
         return percent
 
     names = pl.DataFrame({"attribute": [one.name for one in every]})
-    table = tabled(names, spread.around("importance", averaged(estimate, parts)))
+    table = with_everybody(names, uncertainty.around("importance", averaged(estimate, parts)))
     return table.with_columns(pl.col("lower", "upper").clip(0, 100))
 
 
-def willingness_to_pay(estimate: Estimate, spread: Uncertainty, price: str | None) -> pl.DataFrame:
+def willingness_to_pay(
+    estimate: Estimate, uncertainty: Uncertainty, price: str | None
+) -> pl.DataFrame:
     """segment, term, willingness_to_pay: -coefficient / the price's. Everybody's is the mean."""
     coding, names = columns(estimate)
     price = price_column(estimate, price)
-    cost, numbers = coding.spans[price].start, np.arange(len(coding.terms))
-    terms = np.concatenate([numbers[:0], *(numbers[coding.spans[n]] for n in names if n != price)])
+    cost, every = coding.spans[price].start, range(len(coding.terms))
+    others = [coding.spans[name] for name in names if name != price]
+    terms = np.array([term for span in others for term in every[span]])
     if not len(terms):
         raise InputError(f"The model has no attribute besides {price!r} to pay for.")
     deterred = estimate.parameters.coefficients[:, cost] < 0
@@ -46,33 +50,34 @@ def willingness_to_pay(estimate: Estimate, spread: Uncertainty, price: str | Non
         ratio = -tastes[:, terms] / np.where(deterred, tastes[:, cost], np.nan)[:, None]
         return np.vstack([parameters.shares @ ratio, ratio])
 
-    values = spread.around("willingness_to_pay", ratios)
+    values = uncertainty.around("willingness_to_pay", ratios)
     if not deterred.all():
         notify(
             f"A higher {price} does not put off segment {_numbers(~deterred)}, so there is no "
             "willingness to pay for it, or for everybody."
         )
-    if spread.root is not None:
-        tastes = estimate.parameters.coefficients
-        root = spread.root[:, : tastes.size].reshape(-1, *tastes.shape)
-        bounds = _fieller(
-            tastes[:, terms], -tastes[:, [cost]], root[..., terms], -root[..., [cost]], spread.z
-        )
-        for name, bound in zip(("lower", "upper"), bounds, strict=True):
+    if uncertainty.root is not None:
+        lower, upper = _bounds(estimate, uncertainty.root, uncertainty.z, terms, cost)
+        for name, bound in (("lower", lower), ("upper", upper)):
             values[name][1:] = bound
             values[name][0, np.isnan(bound).any(axis=0)] = np.nan
-        if (unclear := np.isnan(bounds[0][:, 0]) & deterred).any():
+        if (unclear := np.isnan(lower[:, 0]) & deterred).any():
             notify(
                 f"The effect of {price} on segment {_numbers(unclear)} may be zero, so its "
                 "willingness to pay has no bounds, and nor has everybody's."
             )
-    return tabled(pl.DataFrame({"term": np.array(coding.terms)[terms]}), values)
+    return with_everybody(pl.DataFrame({"term": np.array(coding.terms)[terms]}), values)
 
 
-def _fieller(
-    top: Floats, bottom: Floats, top_root: Floats, bottom_root: Floats, z: float
+def _bounds(
+    estimate: Estimate, root: Floats, z: float, terms: Ints, cost: int
 ) -> tuple[Floats, Floats]:
     """The ratios r for which top - r bottom is within z errors of zero (Fieller 1954)."""
+    tastes = estimate.parameters.coefficients
+    root = root[:, : tastes.size].reshape(-1, *tastes.shape)
+    top, top_root = tastes[:, terms], root[..., terms]
+    bottom, bottom_root = -tastes[:, [cost]], -root[..., [cost]]
+    # They lie between the solutions of a r^2 - 2 b r + c = 0.
     a = bottom**2 - z**2 * (bottom_root**2).sum(axis=0)
     b = top * bottom - z**2 * (top_root * bottom_root).sum(axis=0)
     c = top**2 - z**2 * (top_root**2).sum(axis=0)
