@@ -48,7 +48,7 @@ def group_sums(bounds: Ints, values: NDArray[Any]) -> NDArray[Any]:
     return sums
 
 
-def top(scores: Floats, count: int) -> Ints:
+def top(scores: Floats | Ints, count: int) -> Ints:
     """The positions of the highest scores, in order, without sorting the rest."""
     least = np.partition(scores, -count)[-count] if 0 < count < len(scores) else -np.inf
     few = np.flatnonzero(scores >= least)

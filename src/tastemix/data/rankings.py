@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints, run_bounds
+from tastemix.data.population import Population
 from tastemix.data.tasks import Tasks
 from tastemix.errors import counted
 
@@ -43,6 +44,11 @@ class Rankings(Tasks):
 
     def _entries_at(self, entries: Ints) -> dict[str, Any]:
         return super()._entries_at(entries) | {"rank": self.rank[entries]}
+
+
+def is_open(data: Population) -> bool:
+    """Whether every item was on offer in every task, listed or not."""
+    return isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
 
 
 def places(bounds: Ints, level: Ints | None = None) -> Ints:

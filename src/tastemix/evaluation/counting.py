@@ -7,7 +7,8 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST
-from tastemix.fitted.predicting import is_open, within_tasks
+from tastemix.data.rankings import is_open
+from tastemix.fitted.predicting import within_tasks
 from tastemix.likelihoods.coding import Coding, described
 from tastemix.recommending.pairs import find, keys
 

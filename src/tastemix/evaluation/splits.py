@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from tastemix.arrays import Bools, Ints, group_sums, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
+from tastemix.data.rankings import is_open
 from tastemix.errors import InputError, counted
-from tastemix.fitted.predicting import is_open
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.coding import Coding, described
 

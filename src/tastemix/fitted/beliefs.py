@@ -31,7 +31,7 @@ class Beliefs(NamedTuple):
 def population(estimate: Estimate) -> Beliefs:
     """About one person of whom nothing is known. The lanes hold one segment after another."""
     shares, means = estimate.parameters.shares, estimate.parameters.coefficients.T
-    if not isinstance(estimate.recipe, Hierarchical):
+    if not estimate.recipe.personal:
         return Beliefs(shares[None], means[None])
     noise = np.linalg.solve(estimate.prepared[0].whitener, standard_draws(len(means), _CROWD))
     draws = (means[:, :, None] + noise[:, None]).reshape(1, len(means), -1)
@@ -58,14 +58,14 @@ def beliefs(estimate: Estimate, history: Data) -> Beliefs:
 
 def lanes(estimate: Estimate) -> int:
     """How many tastes `beliefs` weighs for a person."""
-    if not isinstance(estimate.recipe, Hierarchical):
+    if not estimate.recipe.personal:
         return estimate.segments
     return estimate.segments * estimate.prepared[0].noise.shape[1]
 
 
 def width(estimate: Estimate) -> int:
     """How many numbers `beliefs` holds for a person."""
-    if not isinstance(estimate.recipe, Hierarchical):
+    if not estimate.recipe.personal:
         return lanes(estimate)
     return lanes(estimate) * (1 + estimate.parameters.coefficients.shape[1])
 

@@ -57,11 +57,6 @@ class Estimate:
     def segments(self) -> int:
         return len(self.parameters.shares)
 
-    @property
-    def has_profiles(self) -> bool:
-        """Whether each person is a blend of the segments, with odds of their own."""
-        return self.model in ("plsa", "lda")
-
     def item_utilities(self, tastes: Floats) -> Floats:
         """(tastes, items), from coefficients. With attributes, an item stands at their means."""
         return tastes if self.item_terms is None else tastes @ self.item_terms.T

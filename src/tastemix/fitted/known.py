@@ -50,19 +50,20 @@ def from_log_weights(
 ) -> Estimate:
     """Items default to 1, 2, 3..., shares to alpha's or to equal ones, and LDA's alpha to 1."""
     segments, count = log_weights.shape
-    if kind not in MODELS or model not in MODELS[kind] or model == "hierarchical":
+    if kind not in MODELS or model not in MODELS[kind] or MODELS[kind][model].personal:
         raise InputError(f"Known tastes cannot make a {model!r} model of {kind!r}.")
     labels, position = Labels.encode(pl.Series(range(1, count + 1) if items is None else items))
     if len(labels) != count or len(position) != count:
         raise InputError(f"The tastes have {count} weights each, so name {count} different items.")
-    if alpha is not None and model != "lda":
+    has_alpha = MODELS[kind][model].dirichlet
+    if alpha is not None and not has_alpha:
         raise InputError("alpha belongs to LDA. Pass model='lda', or leave alpha out.")
     if shares is None:
         shares = 1.0 if alpha is None else alpha
     odds = _per_segment("shares", shares, segments)
     prior = odds / odds.mean() if alpha is None else _per_segment("alpha", alpha, segments)
     coefficients = log_shares(log_weights[:, np.argsort(position)])
-    parameters = Parameters(odds / odds.sum(), coefficients, prior if model == "lda" else None)
+    parameters = Parameters(odds / odds.sum(), coefficients, prior if has_alpha else None)
     largest_first = parameters.take(np.argsort(-odds, kind="stable"))
     return Estimate(model=model, design=Design(kind), items=labels, parameters=largest_first)
 

@@ -29,11 +29,6 @@ def terms_of(estimate: Estimate, data: Tasks) -> Floats:
     return coding.matrix(coding.numbers(described(data)))
 
 
-def is_open(data: Data) -> bool:
-    """Whether every item was on offer in every task, listed or not."""
-    return isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
-
-
 def within_tasks(utility: Floats, bounds: Ints) -> Floats:
     """Equation 1: each entry's chance of being picked from its task, for each column."""
     task = owners(bounds)
@@ -85,7 +80,7 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
         offer = block.item if estimate.design.coding is None else terms_of(estimate, block)
         return chances(about, offer, block.entry_bounds, whose)
 
-    runs = []  # in each, either everybody has a history or nobody does
+    runs: list[Ints] = []  # in each, either everybody has a history or nobody does
     for run in _runs(estimate, tasks):
         runs += filter(len, (run[row[run] >= 0], run[row[run] < 0]))
     probability = np.empty(len(tasks.item))
@@ -150,7 +145,7 @@ def _by_task(estimate: Estimate, data: Rankings | Choices, about: Beliefs) -> tu
     )
     shards, rows = pack_tasks(strangers, estimate.design.coding, None)
     picks = np.concatenate([shard.evidence for shard in shards])[rows]
-    if estimate.model != "hierarchical":
+    if not estimate.recipe.personal:
         likelihood = estimate.recipe.likelihood
         table = likelihood.table(likelihood.tastes(estimate.parameters.coefficients))
         logs = np.concatenate([likelihood.evaluate(table, shard, "person")[0] for shard in shards])

@@ -97,9 +97,9 @@ def _segments(estimate: Estimate, bounds: Ints, rng: Random) -> tuple[Ints, pl.D
     """The segment behind each observation, and the truth about each person."""
     shares, alpha = estimate.parameters.shares, estimate.parameters.alpha
     people, sizes = len(bounds) - 1, np.diff(bounds)
-    if estimate.has_profiles:  # pLSA has no story for new people: they spread around the shares
+    if estimate.recipe.blends:  # pLSA has no story for new people: they spread around the shares
         profiles = rng.dirichlet(shares * len(shares) if alpha is None else alpha, people)
-    elif estimate.model == "shared":
+    elif estimate.recipe.unit == "observation":
         profiles = np.tile(shares, (people, 1))
     else:
         segment = _draw(shares, people, rng)

@@ -15,7 +15,11 @@ from tastemix.models.mixture import Mixture
 
 MOST_PASSES = 2_000
 _FINALISTS = 2, 4  # the fewest and the most, from a quarter of the field
-_LONG_HISTORY = 40  # picks, past which a mixture is annealed
+_LONG_HISTORY = 40  # picks, past which a mixture is annealed...
+_FIRST_HORIZON = 8  # ...and the picks that a history counts for when a random start begins
+_MANY = 6  # segments, past which moves are tried even if the finalists agree
+_ROOMY = 20  # a budget for this many times the starts allows more rounds of moves
+_HASTY_GAIN = 1e-3  # of the objective: less is not worth another round to a hasty search
 
 
 class Found(NamedTuple):
@@ -45,17 +49,19 @@ class Search:
         model, sample = self.model, self.shards if starts == 0 else self._sample()
         entries = cost_of(sample) + model.pace.upkeep * model.likelihood.size
         affordable = int(model.pace.budget / entries / max(model.segments, model.pace.narrowest))
-        spare = starts is None and not self.driver.hasty
+        thorough = starts is None and not self.driver.hasty
         if starts is None:
-            wanted = model.pace.starts(model.segments) // (2 if self._horizons(8) else 1)
+            annealed = bool(self._horizons(_FIRST_HORIZON))
+            wanted = model.pace.starts(model.segments) // (2 if annealed else 1)
             starts = max(min(wanted, affordable), 1)
         theta = [model.theta(parameters) for parameters in given]
         if starts:
             random = np.array([model.start(self.centre(), self.rng) for _ in range(starts)])
-            theta.extend(self._anneal(sample, random, 8))
+            theta.extend(self._anneal(sample, random, _FIRST_HORIZON))
         finished = self._race(sample, np.array(theta))
         if starts and model.segments > 2:
-            finished = self._challenge(sample, finished, starts, spare and affordable > 20 * starts)
+            cheap = thorough and affordable > _ROOMY * starts
+            finished = self._challenge(sample, finished, starts, cheap)
 
         best = finished.best()
         tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
@@ -98,8 +104,8 @@ class Search:
         they are `cheap`. With no moves to afford, one is still tried when a segment looks spare.
         """
         segments, rugged = self.model.segments, self._agreed(finished) < len(finished.theta)
-        count = starts // 2 if rugged or segments > 6 else (starts + 1) // 3
-        patience = 3 if rugged and cheap else 2 if count and segments > 6 else 1
+        count = starts // 2 if rugged or segments > _MANY else (starts + 1) // 3
+        patience = 3 if rugged and cheap else 2 if count and segments > _MANY else 1
         failures = 0
         for _ in range(segments * patience):
             best = finished.best()
@@ -111,7 +117,9 @@ class Search:
             moves = self._moves(parameters, nearest, max(count, 1))
             found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))
             finished = Ascent.joined([finished, found])
-            enough = max(self._margin(best), self.driver.hasty * 1e-3 * abs(best.objective[0]))
+            enough = self._margin(best)
+            if self.driver.hasty:
+                enough = max(enough, _HASTY_GAIN * abs(best.objective[0]))
             failures = 0 if found.objective[0] > best.objective[0] + enough else failures + 1
         return finished
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,15 +61,17 @@ def select(problem: Problem, most: int, seeds: Seeds, announce: Announce) -> Sel
     trials = problem.hasty() if cost_of(problem.packed.shards) > _LARGE else problem
     holdout = holdout and replace(holdout, training=holdout.training.hasty())
     attempts = ((count, seeds(count)) for count in counts or range(1, most + 1))
-    tried: list[tuple[Solution, dict[str, Any]]] = []
-    for outcome in _spread(trials, holdout, attempts, announce):
-        tried.append(outcome)
-        best, row = min(tried, key=lambda outcome: outcome[1][criterion])
-        if not counts and outcome[1]["segments"] - row["segments"] >= _PATIENCE:
+    rows: list[dict[str, Any]] = []
+    for solution, row in _spread(trials, holdout, attempts, announce):
+        rows.append(row)
+        best_row = min(rows, key=itemgetter(criterion))
+        if row is best_row:
+            best = solution
+        if not counts and row["segments"] - best_row["segments"] >= _PATIENCE:
             break
     if trials is not problem:
-        best = _finish(problem, best.parameters, row)
-    return Selected(best, [row for _, row in tried], criterion)
+        best = _finish(problem, best.parameters, best_row)
+    return Selected(best, rows, criterion)
 
 
 def _finish(problem: Problem, chosen: Parameters, row: dict[str, Any]) -> Solution:

@@ -21,6 +21,7 @@ from tastemix.arrays import (
 )
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST, WORST
+from tastemix.data.rankings import is_open
 from tastemix.jit import inline, kernel
 from tastemix.likelihoods import ties
 from tastemix.likelihoods.base import GRAIN, Map, Packed, Shard, Unit, shard_ranges
@@ -133,13 +134,12 @@ def _ranking_draws(data: Rankings, bounds: Ints, entries: Ints) -> _Layout:
         groups = np.diff(np.flatnonzero(starts)).astype(np.int32)
         tied = np.repeat(groups, groups)
         last = tied[bounds[1:] - 1]
-    is_open = data.unranked == "worse" and data.attributes is None
-    picks = sizes - (last * (sizes == len(data.items)) if is_open else last)
-    if is_open and (picks < sizes).any():
+    picks = sizes - (last * (sizes == len(data.items)) if is_open(data) else last)
+    if is_open(data) and (picks < sizes).any():
         keep = np.arange(len(entries)) < np.repeat(bounds[:-1] + picks, sizes)
         bounds, entries = keep_elements(bounds, keep), entries[keep]
         tied = None if tied is None else tied[keep]
-    draws = Draws(bounds, picks, entries, is_open, int(picks.max(initial=0)))
+    draws = Draws(bounds, picks, entries, is_open(data), int(picks.max(initial=0)))
     return _Layout(draws, np.arange(len(bounds)), np.zeros(len(entries), bool), tied)
 
 

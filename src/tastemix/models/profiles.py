@@ -102,9 +102,8 @@ def _profiles(
             _restart(work, rules.alpha, picks)
         short = max(picks, stop - first) < _SHORT
         rounds = rules.rounds + 2 * short
-        echo = rules.echo * (
-            _ONE - _ONE / max(picks, _ONE)
-        )  # the other picks' part of the variance
+        others = _ONE - _ONE / max(picks, _ONE)  # the other picks' part of the variance
+        echo = rules.echo * others
         for turn in range(rounds):
             for cell in range(first, stop):
                 row, count = _cell(cells, cell, stop)

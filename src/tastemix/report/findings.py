@@ -12,10 +12,10 @@ from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
 from tastemix.inference.driver import Driver
-from tastemix.learning import agreement, stability, trust
+from tastemix.learning import stability, trust
 from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of
-from tastemix.report import advice, groups, portraits
+from tastemix.report import advice, agreement, groups, portraits
 
 _MOST_DOTS = 3_000
 _HEAT_STEPS = (0, 0.25, 0.5, 0.75, 1)
@@ -128,5 +128,4 @@ class Findings:
     def agreement(self) -> agreement.Agreement | None:
         if self.problem is None or self.membership is None:
             return None
-        labels = self.estimate.item_labels
-        return agreement.agreement(self.estimate, self.problem.data, self.membership, labels)
+        return agreement.agreement(self.estimate, self.problem.data, self.membership)

@@ -58,10 +58,10 @@ def _products(estimate: Estimate) -> dict[str, Any]:
 
 def _field(attribute: Attribute) -> dict[str, Any]:
     """`codes` has the [term, value] pairs of each level, or of one unit of a number."""
-    name, terms, values, levels, _ = attribute
+    terms, values, levels = attribute.terms, attribute.values, attribute.levels
     codes = [
         [(int(terms[at]), float(row[at])) for at in np.flatnonzero(row)]
         for row in (values if levels else np.ones((1, 1)))
     ]
     tested = None if levels else values.ravel().tolist()
-    return {"name": name, "levels": levels, "range": tested, "codes": codes}
+    return {"name": attribute.name, "levels": levels, "range": tested, "codes": codes}

@@ -16,13 +16,6 @@ from tastemix.report.portraits import picks_of
 
 Tone = Literal["good", "fair", "poor", "unknown"]
 
-STORIES = {
-    "mixture": "Each person belongs to one segment.",
-    "shared": "Each answer comes from one segment's taste, with the same odds for everybody.",
-    "plsa": "Each person is a blend of the segments.",
-    "lda": "Each person is a blend of the segments.",
-    "hierarchical": "Each person has a taste of their own, near their segment's.",
-}
 STEADINESS = {"stable": "stable", "fair": "fairly stable", "unstable": "unstable"}
 # A last sentence that names an option is for the analyst, and means nothing to their client.
 _HOW_TO = re.compile(r"(?<=\.) [A-Z][^.]* \(--[^.]*\.$")
@@ -58,7 +51,7 @@ def lead(findings: Findings) -> str:
     return (
         f"The largest segment is \u201c{first.name}\u201d, at {percent(first.share)}, and the "
         f"smallest is \u201c{last.name}\u201d, at {percent(last.share)}. "
-        f"{STORIES[findings.estimate.model]}"
+        f"{findings.estimate.recipe.story}"
     )
 
 

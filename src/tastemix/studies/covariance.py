@@ -81,7 +81,7 @@ def roots(estimate: Estimate, data: Data) -> Roots:
 def _runs(estimate: Estimate, data: Data) -> Iterator[Ints]:
     """Long runs of people, since each also costs some work per pair of numbers."""
     units: Ints = np.arange(len(data.people))  # what draws a segment, and so has a score
-    if estimate.model == "shared":
+    if estimate.recipe.unit == "observation":
         units = data.task_bounds if isinstance(data, Tasks) else data.person_bounds
     step = max(_SCORES // len(flat(estimate.parameters)), 1)
     for run in filter(len, blocks(data, 32)):

@@ -65,7 +65,7 @@ def questionnaire(
 
 
 def _check(estimate: Estimate) -> None:
-    if estimate.design.kind == Purchases.kind or estimate.model not in ("mixture", "hierarchical"):
+    if estimate.design.kind == Purchases.kind or estimate.recipe.unit != "person":
         raise InputError(
             "A questionnaire finds the one segment that a person is in, so it needs model "
             "'mixture' or 'hierarchical', fitted to rankings or choices."

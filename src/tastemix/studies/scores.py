@@ -9,9 +9,9 @@ import polars as pl
 from tastemix.arrays import Floats, group_sums, owners
 from tastemix.data import Choices, Data, Rankings
 from tastemix.data.choices import BEST, WORST
+from tastemix.data.rankings import is_open
 from tastemix.errors import notify
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.predicting import is_open
 from tastemix.fitted.scoring import place
 from tastemix.fitted.tables import item_keys, with_everybody
 from tastemix.models.base import Parameters

@@ -103,7 +103,7 @@ def roots(estimate: Estimate, data: Data | None) -> Roots:
     count = len(flat(estimate.parameters))
     if not estimate.settings:
         raise NoErrors("this model was stated, not estimated")
-    if estimate.has_profiles:
+    if estimate.recipe.blends:
         raise NoErrors(
             "pLSA and LDA fit a profile for every person, so the usual theory does not hold. "
             "Model 'mixture' has them"
@@ -119,7 +119,7 @@ def roots(estimate: Estimate, data: Data | None) -> Roots:
         return Roots(classical, clustered)
     if data is None:
         raise NoErrors("the model file holds none. Give the data that the model was fitted to")
-    if estimate.model == "hierarchical":
+    if estimate.recipe.personal:
         return personal.roots(estimate, data)
     return covariance.roots(estimate, data)
 

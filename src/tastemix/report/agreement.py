@@ -11,10 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints, owners
+from tastemix.arrays import Floats, Ints, owners, top
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
+from tastemix.data.rankings import is_open
 from tastemix.fitted import sampling
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.predicting import terms_of
+from tastemix.studies.attributes import Attribute, attributes
 
 _TASKS = 60_000  # simulated, which leaves about 0.2 points of noise in a share
 _ENTRIES = 600_000
@@ -33,16 +36,15 @@ class Agreement(NamedTuple):
     pairs: pl.DataFrame  # item, other, observed, predicted: how often item comes before other
 
 
-def agreement(estimate: Estimate, data: Data, membership: Floats, labels: list[str]) -> Agreement:
-    """For the commonest items of conformed data, named by `labels`, or for attributes' levels."""
+def agreement(estimate: Estimate, data: Data, membership: Floats) -> Agreement:
+    """For the commonest items of conformed data, or for attributes' levels."""
     rng = np.random.default_rng(estimate.settings.get("seed", 0))
     if isinstance(data, Purchases):
-        return _of_purchases(estimate, data, membership, labels, rng)
+        return _of_purchases(estimate, data, membership, rng)
     twins, fewest = _twins(estimate, data, rng), _FEWEST_MEETINGS * data.weight.mean()
-    items = labels if data.items is estimate.items else data.items.values
     parts = [
         _compared(names, _tally(data, real, len(names)), _tally(twins, drawn, len(names)), fewest)
-        for names, (real, drawn) in _groupings(items, data, twins)
+        for names, (real, drawn) in _groupings(estimate, data, twins)
     ]
     return Agreement._make(map(pl.concat, zip(*parts, strict=True)))
 
@@ -60,29 +62,25 @@ def _compared(names: pl.Series, observed: Tally, predicted: Tally, fewest: float
 
 
 def _of_purchases(
-    estimate: Estimate,
-    data: Purchases,
-    membership: Floats,
-    labels: list[str],
-    rng: np.random.Generator,
+    estimate: Estimate, data: Purchases, membership: Floats, rng: np.random.Generator
 ) -> Agreement:
     """An item wins where a person bought more of it. Each twin buys as much as their original."""
-    top, code = _commonest(data)
-    people, width = len(membership), len(top) + 1  # the first column is for all other items
+    common, code = _commonest(data)
+    people, width = len(membership), len(common) + 1  # the first column is for all other items
     cell = owners(data.line_bounds).astype(np.int64) * width + code[data.item] + 1
     bought = np.bincount(cell, data.count, people * width).reshape(people, width)
-    lengths, weights = bought.sum(axis=1), estimate.weights[:, top]
+    lengths, weights = bought.sum(axis=1), estimate.weights[:, common]
     expected = (data.weight * lengths) @ membership @ weights
     twins = np.resize(np.arange(people), max(people, _TASKS // 2 // people * people))
     mix = membership[twins] / membership[twins].sum(axis=1, keepdims=True)
-    if estimate.model not in ("plsa", "lda"):
+    if not estimate.recipe.blends:
         mix = rng.multinomial(1, mix)
     odds = np.pad(mix @ weights * (1 - 1e-6), ((0, 0), (0, 1)))  # the last column takes the rest
     drawn = rng.multinomial(lengths[twins].round().astype(np.int64), odds)
     total = data.weight @ lengths
     observed = data.weight @ bought[:, 1:] / total, _wins(-bought.T[1:], data.weight)
     predicted = expected / total, _wins(-drawn.T[:-1], data.weight[twins])
-    names = pl.Series(labels).gather(top)
+    names = pl.Series(estimate.item_labels).gather(common)
     return _compared(names, observed, predicted, _FEWEST_MEETINGS * data.weight.mean())
 
 
@@ -93,10 +91,10 @@ def _wins(places: Floats | Ints, weight: Floats) -> Floats:
 
 def _commonest(data: Data) -> tuple[Ints, Ints]:
     """The items with most entries, and each item's place among them or -1."""
-    top = np.argsort(-np.bincount(data.item), kind="stable")[:_MOST_LABELS]
+    common = top(np.bincount(data.item), _MOST_LABELS)
     code = np.full(len(data.items), -1)
-    code[top] = np.arange(len(top))
-    return top, code
+    code[common] = np.arange(len(common))
+    return common, code
 
 
 def _twins(
@@ -104,7 +102,7 @@ def _twins(
 ) -> Rankings | Choices:
     """The people several times over, or some of them, with answers drawn from the model."""
     items, people = len(data.items), len(data.people)
-    whole = _from_catalogue(estimate, data)
+    whole = is_open(data)
     length = int(np.diff(data.entry_bounds).max())
     if whole and estimate.parameters.covariance is not None:
         length = items
@@ -128,41 +126,39 @@ def _twins(
     return replace(design, item=drawn.item[listed.ravel()])
 
 
-def _from_catalogue(estimate: Estimate, data: Rankings | Choices) -> bool:
-    """Whether items that a task does not list were on offer too."""
-    short = isinstance(data, Rankings) and data.unranked == "worse"
-    return short and estimate.design.coding is None
-
-
 def _groupings(
-    items: list[str] | pl.Series, data: Rankings | Choices, twins: Rankings | Choices
+    estimate: Estimate, data: Rankings | Choices, twins: Rankings | Choices
 ) -> Iterator[tuple[pl.Series, list[Ints]]]:
     """Names, and for both sets of answers the name that each entry falls under, or -1."""
-    if data.attributes is None or twins.attributes is None or not data.attributes.width:
-        top, code = _commonest(data)
-        yield pl.Series(items).cast(pl.String).gather(top), [code[data.item], code[twins.item]]
+    if data.attributes is None or not data.attributes.width:
+        common, code = _commonest(data)
+        known = data.items is estimate.items
+        names = pl.Series(estimate.item_labels) if known else data.items.values.cast(pl.String)
+        yield names.gather(common), [code[data.item], code[twins.item]]
         return
-    for name in data.attributes.columns[:_MOST_ATTRIBUTES]:
-        columns = (
-            _of_products(data, data.attributes[name]),
-            _of_products(twins, twins.attributes[name]),
-        )
-        values = columns[0].drop_nulls().unique().sort()
-        if values.dtype.is_numeric() and len(values) > 3:
-            middle = values[(len(values) - 1) // 2]
-            levels = [f"up to {middle:g}", f"over {middle:g}"]
-            codes = [(column > middle).cast(pl.Int64) for column in columns]
-        else:
-            values = values.head(_MOST_LABELS)
-            levels = [f"{value:g}" if values.dtype.is_numeric() else value for value in values]
-            codes = [c.replace_strict(values, range(len(values)), default=-1) for c in columns]
-        names = pl.Series([f"{name}: {label}" for label in levels], dtype=pl.String)
-        yield names, [code.fill_null(-1).to_numpy() for code in codes]
+    # "None of these" has no level: its zeros would pass for the lowest price.
+    products = np.append(data.item, twins.item) != data.none
+    terms = np.vstack([terms_of(estimate, data), terms_of(estimate, twins)])[products]
+    measured = [one for one in attributes(estimate) if one.columns[0] in data.attributes]
+    for attribute in measured[:_MOST_ATTRIBUTES]:
+        code = np.full(len(products), -1)
+        levels, code[products] = _levels(attribute, terms[:, attribute.terms])
+        names = pl.Series(map(attribute.label, levels), dtype=pl.String)
+        yield names, np.split(code, [len(data.item)])
 
 
-def _of_products(data: Rankings | Choices, column: pl.Series) -> pl.Series:
-    """Null for "none of these", whose zeros would pass for the lowest price."""
-    return column.set(pl.Series(data.item == data.none), None)
+def _levels(attribute: Attribute, terms: Floats) -> tuple[list[str], Ints]:
+    """Some levels, or halves of a number's range, and which of them each row has, or -1."""
+    if attribute.levels is not None:
+        code = np.full(len(terms), -1)
+        for level, values in enumerate(attribute.values[:_MOST_LABELS]):
+            code[(terms == values).all(axis=1)] = level
+        return attribute.levels[:_MOST_LABELS], code
+    values, code = np.unique(terms[:, 0], return_inverse=True)
+    if len(values) <= 3:
+        return [f"{value:g}" for value in values], code
+    middle = (len(values) - 1) // 2
+    return [f"up to {values[middle]:g}", f"over {values[middle]:g}"], (code > middle).astype(int)
 
 
 def _tally(data: Rankings | Choices, code: Ints, count: int) -> Tally:
@@ -173,7 +169,6 @@ def _tally(data: Rankings | Choices, code: Ints, count: int) -> Tally:
     credit = (weight / np.maximum(np.bincount(task, first, len(weight)), 1))[task] * first
     firsts = np.bincount(code + 1, credit, count + 1)[1:] / max(credit.sum(), 1e-300)
     # An item that is not listed loses to all that are, or was not there to be compared.
-    worse = isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
-    best = np.full((count, len(weight)), np.inf if worse else np.nan)
+    best = np.full((count, len(weight)), np.inf if is_open(data) else np.nan)
     np.fmin.at(best, (code[code >= 0], task[code >= 0]), place[code >= 0].astype(float))
     return firsts, _wins(best, weight)
