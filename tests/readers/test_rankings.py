@@ -314,3 +314,8 @@ def test_a_row_of_units_is_passed_over(saved, units):
 def test_a_first_ballot_of_dashes_is_no_row_of_units(saved):
     data = read_rankings(saved("a,b,c\n-,-,-\n1,2,-\n2,1,3"), unranked="worse")
     assert len(data.people) == 3
+
+
+def test_a_first_list_in_brackets_is_no_row_of_units(saved):
+    data = read_rankings(saved('ranking\n"[a, b, c]"\n"[b, a, c]"\n"[c, a, b]"\n'))
+    assert orders(data) == [[*"abc"], [*"bac"], [*"cab"]]

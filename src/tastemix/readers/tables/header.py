@@ -120,7 +120,8 @@ def _are_units(row: Row, body: Sequence[Row]) -> bool:
     for cell, *column in zip(row, *body, strict=True):
         numeric = any(column) and all(_NUMBER.fullmatch(value) for value in column if value)
         unit = _UNIT.fullmatch(cell) or (numeric and re.fullmatch(r"\D{1,12}", cell))
-        if cell and (not unit or cell in column or cell.lower() in ("na", "n/a", "nan", "null")):
+        alike = cell in column or (cell[:1] in ("(", "[") and cell[0] in (v[:1] for v in column))
+        if cell and (not unit or alike or cell.lower() in ("na", "n/a", "nan", "null")):
             return False
     return bool(_UNIT.fullmatch(row[0]))
 
