@@ -319,3 +319,8 @@ def test_a_first_ballot_of_dashes_is_no_row_of_units(saved):
 def test_a_first_list_in_brackets_is_no_row_of_units(saved):
     data = read_rankings(saved('ranking\n"[a, b, c]"\n"[b, a, c]"\n"[c, a, b]"\n'))
     assert orders(data) == [[*"abc"], [*"bac"], [*"cab"]]
+
+
+def test_places_in_a_race_are_ranks_of_numbered_items(saved):
+    data = read_rankings(saved("race,item,place\n1,1,1\n1,2,2\n2,2,1\n2,1,2\n3,2,1\n3,1,2"))
+    assert orders(data) == [[1, 2], [2, 1], [2, 1]]

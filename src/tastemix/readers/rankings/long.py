@@ -40,7 +40,7 @@ def has_ranked_rows(table: Table) -> bool:
     if 2 * np.isnan(ranks[rank]).sum() > len(ranks[rank]):
         return False
     wide = () if np.isnan(ranks[item]).any() else Survey(table).questions()
-    who = table.usual("person")
+    who = table.usual("person") or table.usual("task")
     again = who and table.frame[who].head(SAMPLE).is_duplicated().any()
     # Alone, the two are a ranking only if somebody's one row has a later place than the first.
     fewest = 2 if not again and (ranks[rank] > 1).any() else 3
