@@ -89,3 +89,22 @@ def test_a_person_with_no_item_stays_in_a_folder_too(saved, tmp_path):
     saved("customer,sku\n1,a\n2,\n", "a.csv")
     saved("customer,sku\n3,\n", "b.csv")
     assert baskets(read_purchases(tmp_path)) == {1: {"a": 1}, 2: {}, 3: {}}
+
+
+@pytest.mark.parametrize("weight", ["-99", "screened out"])
+def test_codes_in_a_line_with_no_item_spoil_no_column(saved, weight):
+    text = f"id,item,rank,age,wt\n1,a,1,30,2\n1,b,2,30,2\n2,,,refused,{weight}\n3,,,50,1\n"
+    data = sound(read_rankings(saved(text)))
+    assert (data.weight.tolist(), data.columns["age"].to_list()) == ([2, 0, 1], [30, None, 50])
+
+
+def test_subtotals_and_footers_below_text_ids_are_nobody(saved):
+    text = "customer,sku\nC1,a\nC1 Total,\nC2,\n(2 rows affected),\n"
+    assert baskets(read_purchases(saved(text))) == {"C1": {"a": 1}, "C2": {}}
+
+
+def test_a_line_with_no_item_does_not_contradict_another_file(tmp_path):
+    for name, lines in (("1.csv", "1,a,1,30\n2,,,\n3,,,"), ("2.csv", "2,a,2,40\n3,,,")):
+        (tmp_path / name).write_text(f"customer,sku,survey_weight,age\n{lines}\n")
+    data = sound(read_purchases(tmp_path))
+    assert (data.weight.tolist(), data.columns["age"].to_list()) == ([1, 2, 0], [30, 40, None])

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data import Labels
 from tastemix.data.labels import fold, occurring
 from tastemix.readers.columns.ids import encode, person_cells
 from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.tables.names import spell
 from tastemix.readers.tables.table import Table, trimmed
-from tastemix.readers.tables.values import are_whole, is_missing, numbers, parse_numbers
+from tastemix.readers.tables.values import are_whole, is_missing, parse_numbers
 
 _GLANCE = 5_000  # rows that expose most columns as varying, before all rows are compared
 
@@ -35,8 +35,9 @@ class People(NamedTuple):
         row = np.zeros(len(self.labels), np.int32)  # one of each person's rows
         if table.others(used) or weights:
             row[person] = np.arange(len(person), dtype=np.int32)
+        answering = occurring(self.person, len(row)) if self.whole else None
         columns = [
-            _typed(table, table.frame[column].gather(row))
+            _typed_as(table, table.frame[column].gather(row), answering)
             for column in table.others(used)
             if is_constant(table, column, person, row)
         ]
@@ -48,7 +49,9 @@ class People(NamedTuple):
 
 
 def _weights(table: Table, column: str, person: Ints, row: Ints) -> Floats:
-    weights = np.nan_to_num(numbers(table, column, allow_empty=True))
+    """Those who answered have valid weights by now. Anybody else without one gets 0."""
+    values, codes = table.cells(column)
+    weights = parse_numbers(table, values).fill_null(0).clip(0).to_numpy().take(codes)
     problem = (
         "the weight {} differs from that in the same person's other rows. Give each person "
         f"one weight, or ignore the column with {spell('weight', '')}."
@@ -71,13 +74,13 @@ def find_people(table: Table, column: str | None) -> People:
 
 
 def _with_the_silent(table: Table, column: str, labels: Labels) -> People | None:
-    """One whose every row was empty is still a person. A footnote below numbered ids is not."""
+    """One whose every row was empty is still a person. A footnote, unlike the ids, is not."""
     if table.unanswered is None:
         return None
     whole, empty = table.unanswered
     values, codes = person_cells(whole, column)
     named = values.is_not_null()
-    for form in (r"\d", r"^-?\d+([.,]0)?$") if values.dtype == pl.String else ():
+    for form in (r"^\S+$", r"\d", r"^-?\d+([.,]0)?$") if values.dtype == pl.String else ():
         if labels.values.cast(pl.String).str.contains(form).all():
             named &= values.str.contains(form)
     silent = named.to_numpy() & ~occurring(codes[~empty], len(values))
@@ -102,6 +105,13 @@ def is_constant(table: Table, column: str, group: Ints, row: Ints, folded: bool 
         if not own.eq_missing(theirs).all():
             return False
     return True
+
+
+def _typed_as(table: Table, values: pl.Series, answering: Bools | None) -> pl.Series:
+    """Where those who answered give numbers, another's "screened out" is an empty cell."""
+    if answering is not None and _typed(table, values.filter(answering)).dtype.is_numeric():
+        values = values.set(parse_numbers(table, trimmed(values), ask=False).is_null(), None)
+    return _typed(table, values)
 
 
 def _typed(table: Table, values: pl.Series) -> pl.Series:

@@ -150,6 +150,9 @@ def _merged(known: pl.DataFrame | None, more: pl.DataFrame) -> pl.DataFrame:
         return more
     shared = [column for column in known.columns if column in more]
     both = pl.concat([known[shared], more[shared]], how="vertical_relaxed").sort("id")
+    if (both["lines"] == 0).any():  # a line with no item speaks only for one who has no other
+        both = both.sort("id", "lines", descending=[False, True])
+        both = both.filter((pl.col("lines") > 0) | pl.col("id").is_first_distinct())
     again = both["id"] == both["id"].shift()
     steady = [c for c in shared[2:] if not (again & both[c].ne_missing(both[c].shift())).any()]
     return both.group_by("id", maintain_order=True).agg(pl.sum("lines"), *map(pl.first, steady))
