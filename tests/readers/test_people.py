@@ -108,3 +108,13 @@ def test_a_line_with_no_item_does_not_contradict_another_file(tmp_path):
         (tmp_path / name).write_text(f"customer,sku,survey_weight,age\n{lines}\n")
     data = sound(read_purchases(tmp_path))
     assert (data.weight.tolist(), data.columns["age"].to_list()) == ([1, 2, 0], [30, 40, None])
+
+
+def test_a_tally_of_choices_has_a_row_for_each_pick(saved):
+    data = read_choices(saved("left,right,chosen,freq\na,b,a,10\na,b,b,4\n"))
+    assert data.weight.tolist() == [10, 4]
+
+
+def test_tasks_to_predict_raise_no_question_about_weights(saved):
+    path = saved("id,item,weight\n1,a,60\n1,b,60\n2,a,85\n2,b,85\n")
+    assert read_choices(path, answered=False).weight.tolist() == [1, 1]

@@ -14,7 +14,7 @@ def find_weights(table: Table, answers: set[str]) -> str | None:
     if column is None or (not given and column in answers):
         return None
     if not given and _may_be_a_question(table, column, answers):
-        if not table.scoring:
+        if not table.scoring and table.options.get("answered", True):
             low, high = _numbers(table, column)[[0, -1]]
             problem = f"{table.name}, column {column!r} ({low:g} to {high:g}) has two readings"
             weight = "how many people each person stands for"
@@ -35,7 +35,8 @@ def _may_be_a_question(table: Table, column: str, answers: set[str]) -> bool:
     if {name, squash(table.title(column))} & {*WEIGHTS} or (values == 1).all():
         return False
     tally = answers and not others and "person" not in table.roles
-    if tally and table.frame[[*answers]].n_unique() == len(table):  # how many gave each answer
+    picks = {table.roles[role] for role in table.roles.keys() & {"chosen", "best", "worst"}}
+    if tally and table.frame[[*answers | picks]].n_unique() == len(table):  # a count of each answer
         return False
     if name not in ("weight", "weights", "wt", "wgt", "count") or "?" in table.title(column):
         return True
