@@ -196,3 +196,24 @@ def test_display_orders_may_be_split_into_a_column_for_each_item(saved):
 def test_a_person_s_answer_in_two_cases_is_no_attribute(saved):
     text = "id,alt,pick,price,use\n1,1,1,3,Study\n1,2,0,2,study\n2,1,0,3,work\n2,2,1,4,work"
     assert read_choices(saved(text)).attributes.columns == ["price"]
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        ("Q1_1,Q1_2,Q1_DO_1,Q1_DO_2", "1,2,1,2", "2,1,2,1"),
+        ("Q1_1,Q1_2,Q1_3,Q1_DO_1,Q1_DO_2,Q1_DO_3", ",,,1,2,3", ",,,3,2,1"),
+        ("Q1_1,Q1_2,Q1_3,Q1_DO_1,Q1_DO_2,Q1_DO_3", "1,,,1,2,3", ",1,1,3,2,1"),
+    ],
+)
+def test_a_shuffled_question_beside_choices_is_no_best_worst_task(saved, beside):
+    path = saved("id,left,right,chosen,{}\n1,a,b,a,{}\n2,b,c,c,{}\n".format(*beside))
+    data = read_choices(path)
+    later = read_again("choices", path, data.source.options)
+    assert picks(data) == picks(later) == [({*"ab"}, "a"), ({*"bc"}, "c")]
+
+
+def test_one_slip_does_not_hide_a_best_worst_task(saved):
+    rows = [f"{n},2,1,,1|2|3,,1,2,1|2|3" for n in range(9)] + ["9,2,1,,1|2|3,2,1,2,1|2|3"]
+    with pytest.raises(InputError, match=r"row 11, column 'Q2_3'.*twice"):
+        read_choices(saved("\n".join(["id,Q1_1,Q1_2,Q1_3,Q1_DO,Q2_1,Q2_2,Q2_3,Q2_DO", *rows])))

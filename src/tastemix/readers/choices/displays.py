@@ -35,10 +35,16 @@ def display_orders(table: Table) -> dict[str, list[tuple[Group, list[str]]]]:
 
 
 def _is_task(table: Table, group: Group, split: bool) -> bool:
-    """Any shuffled question has split orders, so those must show that they are not tick boxes."""
+    """Any shuffled question has split orders, so those must show a best among three or more."""
     marks = _marks(table, group)
-    other = (marks < 0).sum() > (marks > 0).sum() or (marks.max() == 1 and not table.scoring)
-    return bool((marks != 0).sum(axis=1).max() <= 2 and not (split and other))
+    filled = (marks != 0).sum(axis=1)
+    proper = (filled == 2) & (marks == 1).any(axis=1) & (marks == 2).any(axis=1)
+    if filled.max() > 2 and proper.sum() < 0.8 * (filled > 0).sum():  # fewer slips are refused
+        return False
+    bests = marks.max() == 2 or table.scoring or not table.options.get("answered", True)
+    return not split or bool(
+        bests and marks.shape[1] > 2 and (marks < 0).sum() <= (marks > 0).sum()
+    )
 
 
 def _marks(table: Table, group: Group) -> Ints:

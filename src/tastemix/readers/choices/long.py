@@ -26,7 +26,7 @@ def choices_from_table(table: Table) -> Choices:
     asked, long = table.options.keys(), table.usual("item") is not None
     if not long and ("design" in asked or design_answers(table)):
         return choices_from_design(table)
-    if not long and display_orders(table):
+    if not long and not asked & {"chosen", "loser", "worst"} and display_orders(table):
         return choices_from_display_orders(table)
     if "loser" in asked or (table.usual("winner") and table.usual("loser")):
         return choices_from_pairs(table)
