@@ -97,3 +97,31 @@ def test_tick_boxes_beside_a_ranking_are_no_marks(saved):
     header = "id,own_1,own_2,like_1,like_2,Rank [a],Rank [b]\n"
     data = read_rankings(saved(header + "1,1,1,1,0,2,1\n2,1,0,1,1,1,2\n3,0,1,0,1,2,1\n"))
     assert orders(data) == [["b", "a"], ["a", "b"], ["b", "a"]]
+
+
+def test_a_column_with_many_bad_marks_is_refused_and_not_left_out(saved):
+    text = flat("{name}({rank})")
+    for ballot in (0, 4, 8):
+        text = text.replace(f"\n{ballot},1", f"\n{ballot},2")
+    with pytest.raises(InputError, match=r"row 2, column 'Tea\(1\)'"):
+        read_rankings(saved(text), unranked="worse")
+
+
+def test_a_mark_in_a_column_of_overvotes_ends_the_ballot(saved):
+    header = "id,a(1),b(1),Overvote(1),a(2),b(2),Overvote(2)\n"
+    data = read_rankings(saved(header + "1,0,0,1,1,0,0\n2,0,1,0,1,0,0\n"))
+    assert orders(data) == [["b", "a"]]
+
+
+def test_a_numbered_choice_beside_a_rank_is_the_item(saved):
+    header = ",".join(f"Rank {rank} - Choice {item}" for rank in (1, 2) for item in (1, 2, 3))
+    data = read_rankings(saved(f"id,{header}\n1,0,0,1,1,0,0\n"), unranked="worse")
+    assert orders(data) == [["Choice 3", "Choice 1"]]
+
+
+def test_places_that_are_mostly_or_all_empty_are_no_marks(saved):
+    header = "id,East Rank 1,East Rank 2,West Rank 1,West Rank 2,Hill Rank 1,Hill Rank 2\n"
+    with pytest.raises(AmbiguousError) as raised:
+        read_rankings(saved(header + "1,a,b,,,,\n2,,,c,d,,\n3,,,,,e,f\n"))
+    assert raised.value.answers == ("East Rank", "West Rank", "Hill Rank")
+    assert orders(read_rankings(saved(header + "1,a,b,,,,\n2,b,a,,,,\n"))) == [[*"ab"], [*"ba"]]

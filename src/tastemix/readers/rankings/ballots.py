@@ -106,7 +106,8 @@ def _from_marks(table: Table, question: Question) -> Orders:
     for at, code in zip(np.flatnonzero(named), position, strict=True):
         item[grid[:, at]] = code
     write_in = grid[:, kinds == WRITE_IN].any(axis=1)
-    mark = np.select([votes + write_in > 1, write_in, votes == 0], [OVERVOTE, WRITE_IN, SKIPPED])
+    over = (votes + write_in > 1) | grid[:, kinds == OVERVOTE].any(axis=1)
+    mark = np.select([over, write_in, votes == 0], [OVERVOTE, WRITE_IN, SKIPPED])
     return _by_policy(table, items, item.T, mark.T)
 
 

@@ -24,7 +24,10 @@ _PLACE = r"(?:rank|rang|choice|pref[a-z]*|place|position)"
 _CLEAR_BALLOT = re.compile(r"^Choice_\w+:(.+?):(\d+):(?:Number of \w+ \d+:)?([^:]+)(:[^:]*)?$")
 _NUMBERS = [  # where a heading has its place, and whether that says that it is one
     (re.compile(r"(.*\S)\((\d{1,3})\)(\]?)"), True),
-    (re.compile(rf"(?i)(.*)(?<![a-z]){_PLACE}[ _#]?(\d{{1,3}})(?!\d)(.*)"), True),
+    *(  # in "Rank 1 - Choice 2", the choice is the item
+        (re.compile(rf"(?i)(.*)(?<![a-z]){word}[ _#]?(\d{{1,3}})(?!\d)(.*)"), True)
+        for word in ("ran[kg]", _PLACE)
+    ),
     (re.compile(rf"(?i)(.*)(?<!\d)(\d{{1,3}})(?:st|nd|rd|th)(?:[ _]?{_PLACE})?(.*)"), True),
     (re.compile(r"(.*?)\(?(?<!\d)(\d{1,3})\)?(\D*)"), False),
 ]
@@ -55,12 +58,21 @@ class Contest(NamedTuple):
         return grid
 
 
-def contests(table: Table, columns: list[str]) -> list[Contest]:
-    """Headings such as "Tea(1)", "Rank 1 - Tea" or "Drink [Tea(1)]" that cross items and places."""
-    return list(_contests(table, columns, 1, 3)) or list(_contests(table, columns, 3, 1))
+def contests(table: Table, columns: list[str], ticks: set[str]) -> list[Contest]:
+    """Headings such as "Tea(1)", "Rank 1 - Tea" or "Drink [Tea(1)]" that cross items and places.
+
+    Most of a contest's columns are `ticks`. An item's others stay with it, to be refused.
+    """
+    for sides in ((1, 3), (3, 1)) if ticks else ():
+        found = _contests(table, columns, ticks, *sides)
+        if kept := [c for c in found if 4 * len(c.columns.keys() - ticks) <= len(c.columns)]:
+            return kept
+    return []
 
 
-def _contests(table: Table, columns: list[str], first: int, last: int) -> Iterator[Contest]:
+def _contests(
+    table: Table, columns: list[str], ticks: set[str], first: int, last: int
+) -> Iterator[Contest]:
     """With words on both sides of the place, the contest is `first` and the item `last`."""
     found: dict[tuple[str, bool], dict[str, dict[str, int]]] = {}
     for column in columns:
@@ -75,6 +87,7 @@ def _contests(table: Table, columns: list[str], first: int, last: int) -> Iterat
             found.setdefault((name, worded), {}).setdefault(item, {})[column] = int(match[2]) - 1
     for (name, worded), items in found.items():
         items = {item: at for item, at in items.items() if item and (worded or len(at) > 1)}
+        items = {item: at for item, at in items.items() if not ticks.isdisjoint(at)}
         cells = {c: (at[c], n) for n, at in enumerate(items.values()) for c in at}
         places = {place for place, _ in cells.values()}
         if 1 < len(items) < len(cells) and 1 < len(places) == max(places) + 1:

@@ -61,8 +61,8 @@ class Survey:
 
     def questions(self) -> list[Question]:
         """A row or a column of a grid of marks is no ranking, although it has one tick a row."""
-        ticks = [name for name, marks in self.marks.items() if _are_ticks(marks)]
-        grids = list(filter(None, map(self._as_marks, contests(self.table, ticks))))
+        ticks = {name for name, marks in self.marks.items() if _are_ticks(marks)}
+        grids = list(filter(None, map(self._as_marks, contests(self.table, self.columns, ticks))))
         taken = {column for grid in grids for column in grid.columns}
         return grids + [
             question._replace(belief=POSSIBLE) if taken.issuperset(question.columns) else question
@@ -71,6 +71,10 @@ class Survey:
 
     def _as_marks(self, contest: Contest) -> Question | None:
         grid = contest.grid([self.marks[column] == 1 for column in contest.columns])
+        values = stack([self.cells[column] for column in contest.columns])[0].unique()
+        worded = sum(np.isnan(self.marks[column]).sum() for column in contest.columns)
+        if worded > grid.sum() and np.isnan(parse_marks(values)).sum() > 1:
+            return None  # names, in the places of contests that few people had
         grid = grid[:, :, grid.any(axis=(0, 1))]
         by_place, by_item = grid.sum(axis=1), grid.sum(axis=0)
         single = by_item.max(axis=0) < 2
@@ -84,6 +88,8 @@ class Survey:
         elif not all(re.search(r"\d", item) for item in contest.items):  # Q1_2_3 has two readings
             belief = LIKELY if in_order.mean() >= _MOST or self.table.scoring else POSSIBLE
         name, columns = contest.name, [*contest.columns]
+        if not any(self.table.frame[column].count() for column in columns):
+            belief = LIKELY if self.table.scoring else POSSIBLE
         return Question(name, "", columns, contest.items, "marks", belief, contest=contest)
 
     def _others(self) -> Iterator[Question]:
