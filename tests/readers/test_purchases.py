@@ -227,3 +227,13 @@ def test_uuids_and_other_objects_are_ids_as_they_print(tmp_path):
         assert baskets(read_purchases(source)) == expected
     mixed = pd.DataFrame({"customer": [1, "x", None], "sku": pd.period_range("2024", periods=3)})
     assert baskets(read_purchases(mixed)) == {"1": {"2024-01-01": 1}, "x": {"2024-01-02": 1}}
+
+
+def test_bytes_that_spell_text_are_that_text():
+    log = pl.DataFrame({"customer": [b"\xff\x01"], "sku": ["thé".encode()]})
+    assert baskets(read_purchases(log)) == {"ff01": {"thé": 1}}
+
+
+def test_an_empty_id_in_a_formula_is_no_customer(saved):
+    data = read_purchases(saved('customer,sku\n="17",a\n="",b\n="17 ",c\n'))
+    assert baskets(data) == {17: {"a": 1, "c": 1}}

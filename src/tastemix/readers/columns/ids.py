@@ -7,7 +7,7 @@ from tastemix.arrays import Ints
 from tastemix.data import Labels
 from tastemix.data.labels import fold, recode, spread
 from tastemix.errors import InputError, counted
-from tastemix.readers.tables.table import Cells, Table
+from tastemix.readers.tables.table import Cells, Table, trimmed
 from tastemix.readers.tables.values import are_whole, is_missing
 
 
@@ -67,7 +67,7 @@ def person_cells(table: Table, column: str) -> Cells:
     values, codes = table.cells(column)
     if values.dtype == pl.String:
         if values.str.starts_with('="').any():  # how exports keep a spreadsheet's hands off an id
-            values = values.str.replace(r'^="(.*)"$', "${1}")
+            values = trimmed(values.str.replace(r'^="(.*)"$', "${1}"))
         wordy = values.filter(~values.str.contains(r"\d"))
         missing = wordy.filter(is_missing(wordy) | wordy.str.contains(r"(?i)^(guest|unknown)$"))
         sure = missing.str.contains(r"(?i)^(null|nan|#?n/a|\\n)$")

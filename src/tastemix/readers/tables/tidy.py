@@ -1,5 +1,7 @@
 """What every table gets once it is loaded, whatever its format."""
 
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 
@@ -29,6 +31,9 @@ def _as_text(column: pl.Series) -> pl.Series:
     """Python objects, such as UUIDs, as they print. Parquet keeps a UUID as 16 bytes."""
     if column.dtype == pl.Object:
         return pl.Series(column.name, [v if v is None else str(v) for v in column], pl.String)
+    with suppress(pl.exceptions.PolarsError):  # some writers of Parquet keep text as bytes too
+        if not (text := column.cast(pl.String)).str.contains(r"\p{Cc}").any():
+            return text
     uuid = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
     return column.bin.encode("hex").str.replace(uuid, "${1}-${2}-${3}-${4}-${5}")
 
