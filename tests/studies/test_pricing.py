@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -22,10 +24,25 @@ def test_prices_span_those_of_the_study_by_default(laptops, shelf, caplog):
     assert "a guess" in caplog.text
 
 
+def test_prices_are_tried_once_each_in_order(laptops, shelf):
+    curve = laptops.price_curve(shelf, "cheap", [900, Decimal(700), 900.0], cost=Decimal(500))
+    assert curve.filter(segment=1)["price"].to_list() == [700, 900]
+
+
 @pytest.mark.parametrize(
-    ("product", "prices", "message"),
-    [("none", None, "'cheap' and 'light'"), ("cheap", [], "numbers"), ("cheap", ["x"], "numbers")],
+    ("options", "message"),
+    [
+        ({"product": "none"}, "'cheap' and 'light'"),
+        ({"prices": []}, "1 to 200 prices, not 0"),
+        ({"prices": range(201)}, "1 to 200 prices, not 201"),
+        ({"prices": [900, "x"]}, "numbers; got 'x'"),
+        ({"prices": "950"}, "numbers; got '950'"),
+        ({"prices": [[800, 900]]}, "numbers"),
+        ({"cost": "500"}, "one number"),
+        ({"cost": [400, 500]}, "one number"),
+        ({"cost": float("nan")}, "one number"),
+    ],
 )
-def test_bad_requests(laptops, shelf, product, prices, message):
+def test_bad_requests(laptops, shelf, options, message):
     with pytest.raises(tm.InputError, match=message):
-        laptops.price_curve(shelf, product, prices)
+        laptops.price_curve(shelf, **{"product": "cheap"} | options)

@@ -1,6 +1,9 @@
 """How a product's share moves with its price, while its rivals hold theirs."""
 
+import math
 from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -32,12 +35,14 @@ def price_curve(
     coding, price = columns(estimate)[0], price_column(estimate, price)
     if offer.terms is None:
         raise InputError("Give the line-up as a table of products with their attributes.")
+    if cost is not None and not _is_number(cost):
+        raise InputError(f"cost must be one number, not {cost!r}.")
     labels = offer.labels
     if labels.count(str(product)) != 1:
         raise InputError(f"Name one product to price, from {listed(labels, 12)}; got {product!r}.")
     row = labels.index(str(product))
     low, high = coding.ranges[price]
-    tried = np.linspace(low, high, _USUAL_PRICES) if prices is None else _numbers(prices, "prices")
+    tried = np.linspace(low, high, _USUAL_PRICES) if prices is None else _prices(prices)
     note_beyond(price, tried, low, high)
     terms, tables = offer.terms.copy(), []
     for value in tried.round(10).tolist():
@@ -47,13 +52,17 @@ def price_curve(
     curve = pl.concat(tables).sort("segment", "price")
     if cost is None:
         return curve
-    unit_cost = _numbers(cost, "cost")[0]
-    return curve.with_columns(margin=pl.col("share") * (pl.col("price") - unit_cost))
+    return curve.with_columns(margin=pl.col("share") * (pl.col("price") - float(cost)))
 
 
-def _numbers(given: Any, name: str) -> Floats:
-    values = pl.Series(list(given) if isinstance(given, Iterable) else [given], strict=False)
-    numbers = values.cast(pl.Float64, strict=False).to_numpy()
-    if not (0 < len(numbers) <= MOST_PRICES and np.isfinite(numbers).all()):
-        raise InputError(f"Give {name} in numbers, at most {MOST_PRICES}; got {listed(values)}.")
-    return numbers
+def _prices(given: Any) -> Floats:
+    values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+    if odd := [value for value in values if not _is_number(value)]:
+        raise InputError(f"Give prices as a list of numbers; got {listed(odd)}.")
+    if not 0 < len(values) <= MOST_PRICES:
+        raise InputError(f"Give from 1 to {MOST_PRICES} prices, not {len(values):,}.")
+    return np.unique(np.array(values, float))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and math.isfinite(value)
