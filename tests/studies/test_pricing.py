@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -46,3 +47,11 @@ def test_prices_are_tried_once_each_in_order(laptops, shelf):
 def test_bad_requests(laptops, shelf, options, message):
     with pytest.raises(tm.InputError, match=message):
         laptops.price_curve(shelf, **{"product": "cheap"} | options)
+
+
+def test_the_curve_simulates_given_people_as_shares_does(laptops, shelf, caplog):
+    some = laptops.training.take(np.arange(20))
+    curve = laptops.price_curve(shelf, "cheap", [700], data=some)
+    assert_allclose(curve["share"], laptops.shares(shelf, some).filter(item="cheap")["share"])
+    laptops.price_curve(shelf, "cheap", data=some, level=0.9)
+    assert caplog.text.count("not for these people") == 1

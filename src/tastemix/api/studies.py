@@ -13,7 +13,7 @@ import polars as pl
 
 from tastemix.api.core import Core, Readable
 from tastemix.data import Data
-from tastemix.errors import InputError
+from tastemix.errors import InputError, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import offered as offered_by
 from tastemix.studies import (
@@ -165,9 +165,7 @@ class Studies(Core):
             errors: "clustered" by person, or "classical".
         """
         offer = lineups.line_up(self.estimate, line_up, none)
-        people = None if data is None else self._conformed(data)
-        spread = None if level is None else self._spread(errors, level, people)
-        return lineups.shares(self.estimate, offer, people, spread)
+        return lineups.shares(self.estimate, offer, *self._market(data, level, errors))
 
     def price_curve(
         self,
@@ -190,12 +188,19 @@ class Studies(Core):
             prices: Those to try. By default eleven, over the range that the study showed.
             cost: What one costs to make. It adds `margin`, which is share x (price - cost).
             price: The attribute that is the price, if its name does not say so.
-            data: What the model was fitted to, for a model file too large to hold its errors.
+            data: Simulate these people, placed by their answers, and not the model's population.
         """
         offer = lineups.line_up(self.estimate, line_up, none)
-        spread = None if level is None else self._spread(errors, level, data)
+        people, spread = self._market(data, level, errors)
         return pricing.price_curve(
-            self.estimate, offer, product, prices, price=price, cost=cost, uncertainty=spread
+            self.estimate,
+            offer,
+            product,
+            prices,
+            price=price,
+            cost=cost,
+            data=people,
+            uncertainty=spread,
         )
 
     def turf(
@@ -261,6 +266,17 @@ class Studies(Core):
         if self.training is None:
             raise InputError("A model file holds no people. Give their answers as the data.")
         return self.training
+
+    def _market(
+        self, data: Readable | None, level: float | None, errors: str
+    ) -> tuple[Data | None, uncertainty.Uncertainty | None]:
+        """Whom to simulate, and what gives their shares intervals."""
+        people = None if data is None else self._conformed(data)
+        if level is None:
+            return people, None
+        if people is not None:
+            notify("With intervals, shares are for the model's population, not for these people.")
+        return None, self._spread(errors, level, people)
 
     @cached_property
     def _roots(self) -> Roots:

@@ -171,15 +171,16 @@ def _distinct(labels: pl.Series) -> None:
 def shares(
     estimate: Estimate, offer: LineUp, data: Data | None, uncertainty: Uncertainty | None
 ) -> pl.DataFrame:
-    """segment, item, share: each taste's chance of picking the item, averaged over the crowd."""
+    """segment, item, share: each taste's chance of picking the item, averaged over the crowd.
+
+    That is the people of `data`, or the model's population without them or with `uncertainty`.
+    """
 
     def chances(tastes: Floats) -> Floats:
         utility = offer.utilities(estimate, tastes).T
         return within_tasks(utility, np.array([0, len(utility)])).T
 
     if uncertainty is not None:
-        if data is not None:
-            notify("With intervals, shares are for the model's population, not for these people.")
         return with_everybody(offer.keys, uncertainty.within("share", averaged(estimate, chances)))
     crowd = Crowd.of(estimate, data)
     if data is None or estimate.parameters.covariance is None:

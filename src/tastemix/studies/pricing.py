@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats
+from tastemix.data import Data
 from tastemix.errors import InputError, listed
 from tastemix.fitted.estimate import Estimate
 from tastemix.studies.attributes import columns
@@ -29,6 +30,7 @@ def price_curve(
     *,
     price: str | None,
     cost: float | None,
+    data: Data | None,
     uncertainty: Uncertainty | None,
 ) -> pl.DataFrame:
     """segment, price, share, and with a cost the margin per person: share x (price - cost)."""
@@ -47,7 +49,7 @@ def price_curve(
     terms, tables = offer.terms.copy(), []
     for value in tried.round(10).tolist():
         terms[row, coding.spans[price]] = value
-        table = shares(estimate, offer._replace(terms=terms), None, uncertainty)[row :: len(terms)]
+        table = shares(estimate, offer._replace(terms=terms), data, uncertainty)[row :: len(terms)]
         tables.append(table.with_columns(item=value).rename({"item": "price"}))
     curve = pl.concat(tables).sort("segment", "price")
     if cost is None:

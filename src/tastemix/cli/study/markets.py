@@ -61,7 +61,7 @@ def price_curve(
 
     Args:
         model: A model with attributes, saved by fit.
-        file: The data that it was fitted to, if the model is too large to hold its errors.
+        file: Simulate these people, placed by their answers, and not the model's population.
         products: A table with a row per product: its name and its attributes.
         product: The name of the one to price. The others keep their prices.
         prices: Those to try. By default eleven, over the range that the study showed.
