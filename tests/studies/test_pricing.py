@@ -39,6 +39,7 @@ def test_prices_are_tried_once_each_in_order(laptops, shelf):
         ({"prices": [900, "x"]}, "numbers; got 'x'"),
         ({"prices": "950"}, "numbers; got '950'"),
         ({"prices": [[800, 900]]}, "numbers"),
+        ({"price": 950}, "950 is not the name of a numeric attribute"),
         ({"cost": "500"}, "one number"),
         ({"cost": [400, 500]}, "one number"),
         ({"cost": float("nan")}, "one number"),
@@ -55,3 +56,11 @@ def test_the_curve_simulates_given_people_as_shares_does(laptops, shelf, caplog)
     assert_allclose(curve["share"], laptops.shares(shelf, some).filter(item="cheap")["share"])
     laptops.price_curve(shelf, "cheap", data=some, level=0.9)
     assert caplog.text.count("not for these people") == 1
+
+
+def test_a_model_without_attributes_is_refused_before_anything_else(drinks, shelf, caplog):
+    with pytest.raises(tm.InputError, match="no attributes"):
+        drinks.price_curve(shelf, "cheap")
+    with pytest.raises(tm.InputError, match="no attributes"):
+        tm.from_tastes([{"a": 1, "b": 2}]).importance()
+    assert not caplog.text

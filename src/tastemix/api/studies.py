@@ -99,6 +99,7 @@ class Studies(Core):
         Importance is the range of an attribute's utility, as a percentage of all the ranges.
         0/1 columns that code the levels of one attribute, such as brands, count as that one.
         """
+        attributes.columns(self.estimate)
         return worth.importance(self.estimate, self._spread(errors, level, data))
 
     def willingness_to_pay(
@@ -190,6 +191,7 @@ class Studies(Core):
             price: The attribute that is the price, if its name does not say so.
             data: Simulate these people, placed by their answers, and not the model's population.
         """
+        price = worth.price_column(self.estimate, price)
         offer = lineups.line_up(self.estimate, line_up, none)
         people, spread = self._market(data, level, errors)
         return pricing.price_curve(

@@ -16,7 +16,6 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.studies.attributes import columns
 from tastemix.studies.lineups import LineUp, note_beyond, shares
 from tastemix.studies.uncertainty import Uncertainty
-from tastemix.studies.worth import price_column
 
 MOST_PRICES = 200
 _USUAL_PRICES = 11
@@ -28,13 +27,13 @@ def price_curve(
     product: Any,
     prices: Iterable[float] | None,
     *,
-    price: str | None,
+    price: str,
     cost: float | None,
     data: Data | None,
     uncertainty: Uncertainty | None,
 ) -> pl.DataFrame:
     """segment, price, share, and with a cost the margin per person: share x (price - cost)."""
-    coding, price = columns(estimate)[0], price_column(estimate, price)
+    coding = columns(estimate)[0]
     if offer.terms is None:
         raise InputError("Give the line-up as a table of products with their attributes.")
     if cost is not None and not _is_number(cost):

@@ -94,9 +94,10 @@ def price_column(estimate: Estimate, price: str | None) -> str:
     if price is None and len(likely) == 1:
         return likely[0]
     if price not in numeric:
+        wrong = "" if price is None else f"{price!r} is not the name of a numeric attribute. "
         raise InputError(
-            "Name the attribute that is the price with price= (--price). It must be numeric, and "
-            f"the model's numeric attributes are: {listed(numeric, 12) or 'none'}."
+            f"{wrong}Name the attribute that is the price with price= (--price). It must be "
+            f"numeric, and the model's numeric attributes are: {listed(numeric, 12) or 'none'}."
         )
     return price
 
