@@ -64,3 +64,9 @@ def test_a_model_without_attributes_is_refused_before_anything_else(drinks, shel
     with pytest.raises(tm.InputError, match="no attributes"):
         tm.from_tastes([{"a": 1, "b": 2}]).importance()
     assert not caplog.text
+
+
+def test_an_only_segment_and_everybody_would_pay_the_same(laptops):
+    table = tm.fit(laptops.training, 1).willingness_to_pay()
+    everybody, segment = table.drop("term").partition_by("segment", include_key=False)
+    assert_allclose(everybody, segment)

@@ -61,6 +61,8 @@ def willingness_to_pay(
         for name, bound in (("lower", lower), ("upper", upper)):
             values[name][1:] = bound
             values[name][0, np.isnan(bound).any(axis=0)] = np.nan
+            if len(bound) == 1:  # the only segment is everybody
+                values[name][0] = bound[0]
         if (unclear := np.isnan(lower[:, 0]) & deterred).any():
             notify(
                 f"The effect of {price} on segment {_numbers(unclear)} may be zero, so its "
