@@ -167,7 +167,8 @@ def test_a_price_outside_the_study_is_remarked_on(laptops, shelf, caplog):
     [
         ({"brand": "Z"}, "knows only the levels"),
         ({"price": None}, "Product 2 has no 'price'"),
-        ({"price": float("nan")}, "finite"),
+        ({"price": float("nan")}, "Product 2 has no 'price'"),
+        ({"price": float("inf")}, "finite"),
         ({"price": "dear"}, "knows only numbers"),
         ({"product": "cheap"}, "more than once"),
     ],

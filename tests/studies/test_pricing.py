@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -70,3 +71,10 @@ def test_an_only_segment_and_everybody_would_pay_the_same(laptops):
     table = tm.fit(laptops.training, 1).willingness_to_pay()
     everybody, segment = table.drop("term").partition_by("segment", include_key=False)
     assert_allclose(everybody, segment)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", [pl.DataFrame.to_dicts, pl.DataFrame.lazy])
+def test_case_does_not_count_in_a_line_ups_headings(laptops, shelf, form):
+    typed = form(pl.DataFrame(shelf).rename(str.title))
+    assert laptops.price_curve(typed, "cheap").equals(laptops.price_curve(shelf, "cheap"))

@@ -59,7 +59,7 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
             )
         every = np.arange(len(estimate.items))
         return _items(estimate, every[every != estimate.design.none], none)
-    if isinstance(offer, str | os.PathLike) or hasattr(offer, "columns"):
+    if isinstance(offer, str | os.PathLike | pl.LazyFrame) or hasattr(offer, "columns"):
         rows = _frame(estimate, offer).to_dicts()
     elif isinstance(offer, Iterable) and not isinstance(offer, Mapping):
         rows = list(offer)
@@ -68,7 +68,8 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
     if not rows:
         raise InputError("The line-up is empty. Give at least one item or product.")
     if all(isinstance(row, Mapping) for row in rows):
-        frame = pl.DataFrame(rows, strict=False, infer_schema_length=None)
+        frame = pl.DataFrame(rows, strict=False, infer_schema_length=None).fill_nan(None)
+        frame = frame.rename(_respelt(estimate, frame.columns))
         named = (estimate.source.options.get("item"), *_NAMES)
         name = next((column for column in named if column in frame.columns), None)
         if estimate.design.coding is not None:
@@ -82,9 +83,19 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
 def _frame(estimate: Estimate, source: object) -> pl.DataFrame:
     """A file's or frame's cells, with numeric attributes read as in any other table."""
     table, coding = side_table(source, "items"), estimate.design.coding
-    numeric = [name for name in (coding.ranges if coding else ()) if name in table.frame]
+    respelt, ranges = _respelt(estimate, table.frame.columns), coding.ranges if coding else ()
+    numeric = [name for name in table.frame.columns if respelt.get(name, name) in ranges]
     cells = {name: numbers(table, name, allow_empty=True) for name in numeric}
     return table.frame.with_columns(pl.Series(k, v, nan_to_null=True) for k, v in cells.items())
+
+
+def _respelt(estimate: Estimate, headings: list[str]) -> dict[str, str]:
+    """Headings such as "Price" and "Product", with the name that they match in all but case."""
+    coding = estimate.design.coding
+    known = [*_NAMES, *(coding.levels if coding else ())]
+    spare = {heading.casefold(): heading for heading in headings if heading not in known}
+    lacking = (name for name in known if name not in headings)
+    return {spare[name.casefold()]: name for name in lacking if name.casefold() in spare}
 
 
 def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
