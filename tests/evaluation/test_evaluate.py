@@ -212,6 +212,7 @@ def test_a_fit_lends_its_settings_and_not_its_choices(choices, fitted, tmp_path)
     assert tm.evaluate(fit).equals(table)
     assert tm.evaluate(choices, tmp_path / "model.tmx").equals(table)
     assert tm.evaluate(tmp_path / "model.tmx", data).equals(table)
+    assert tm.evaluate(tmp_path / "model.tmx", choices).equals(table)
     assert fitted[-2].estimate.settings["segments"] is None
     with pytest.raises(tm.InputError, match="holds no data"):
         tm.evaluate(tm.load(tmp_path / "model.tmx"))

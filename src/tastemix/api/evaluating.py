@@ -37,7 +37,7 @@ def evaluate(
         n: For purchases, the length of the lists.
         **options: Those of `tm.fit`, such as model and segments.
     """
-    if isinstance(data, Fit) or (_is_path(data) and isinstance(like, Data)):
+    if isinstance(data, Fit) or (_is_path(data) and _comes_first(data, like)):
         data, like = like, data
     if like is not None:
         data, settings = _as_for(load(like) if _is_path(like) else like, data)
@@ -82,6 +82,11 @@ def _scores(fits: dict[str, Fit], parts: Split, n: int) -> list[intervals.Scores
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def _comes_first(path: Any, other: object) -> bool:
+    """Whether the path is the model and the other the data, as on the command line."""
+    return isinstance(other, Data) or (other is not None and str(path).endswith(".tmx"))
 
 
 def _as_for(model: object, data: Any) -> tuple[Data, dict[str, Any]]:
