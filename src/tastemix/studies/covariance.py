@@ -52,6 +52,9 @@ def flat(parameters: Parameters) -> Floats:
 
 def roots(estimate: Estimate, data: Data) -> Roots:
     """From the conformed data that `estimate` was fitted to."""
+    if estimate.segments == 1:  # nothing is drawn, so a person's observations can go together
+        plain = {"model": "mixture"}
+        estimate = replace(estimate, model="mixture", settings=estimate.settings | plain)
     with Threads() as threads:
         design, squared = estimate.design, squared_weights(data.weight)
         known = None if design.covariates is None else design.covariates.matrix(data)
@@ -81,8 +84,8 @@ def roots(estimate: Estimate, data: Data) -> Roots:
 def _runs(estimate: Estimate, data: Data) -> Iterator[Ints]:
     """Long runs of people, since each also costs some work per pair of numbers."""
     units: Ints = np.arange(len(data.people))  # what draws a segment, and so has a score
-    if estimate.recipe.unit == "observation":
-        units = data.task_bounds if isinstance(data, Tasks) else data.person_bounds
+    if estimate.recipe.unit == "observation" and isinstance(data, Tasks):
+        units = data.task_bounds
     step = max(_SCORES // len(flat(estimate.parameters)), 1)
     for run in filter(len, blocks(data, 32)):
         yield from np.split(run, run_bounds((units[run] - units[run[0]]) // step)[1:-1])
