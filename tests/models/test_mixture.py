@@ -114,3 +114,14 @@ def test_covariates_predict_the_segment_of_people_with_no_history():
     newcomers = tm.read_rankings(table.head(16).with_columns(age=np.repeat([15.0, 75.0], 8)))
     silent = naive.memberships(fit, newcomers.keep(np.zeros(16, bool)))
     np.testing.assert_allclose(silent[:, old], [0.047, 0.953], atol=0.03)
+
+
+def test_a_level_of_people_who_gave_no_answer_is_no_covariate_term(examples, tmp_path):
+    clean, screened = examples / "laptops.csv", tmp_path / "screened.csv"
+    screened.write_text(clean.read_text() + "999,,,,,,,,30,screened\n")
+    one, other = (
+        tm.fit(tm.read_choices(path), 2, covariates=["age", "use"]) for path in (clean, screened)
+    )
+    assert other.segment_odds()["term"].equals(one.segment_odds()["term"])
+    assert other.segments()["share"][0] == pytest.approx(one.segments()["share"][0], abs=0.002)
+    assert one.assign(screened).row(-1, named=True)["evidence"] == 0

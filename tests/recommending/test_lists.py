@@ -161,3 +161,9 @@ def test_reasons_follow_the_names_of_segments():
     assert fit.recommend([1], 1)["reason"][0] == "liked by segment 1"
     fit.estimate = replace(fit.estimate, names=("Bakers", "Cooks"))
     assert fit.recommend([1], 1)["reason"][0] == "liked by Bakers"
+
+
+@pytest.mark.parametrize("form", [np.array, pl.Series])
+def test_a_history_may_be_an_array_or_a_series(form):
+    truth = tm.uniform_geometric(9, 2, 1.5, kind="purchases")
+    assert truth.recommend(form([2, 5])).equals(truth.recommend([2, 5]))

@@ -83,6 +83,12 @@ def test_errors_match_differences_of_the_log_likelihood(case):
         assert_allclose(found, expected, rtol=2e-3)
 
 
+def test_one_shared_taste_has_a_mixtures_errors():
+    data, _ = simulated("purchases")
+    shared, mixture = (tm.fit(data, 1, model=name).coefficients() for name in ("shared", "mixture"))
+    assert_allclose(shared["std_error"], mixture["std_error"], rtol=1e-6)
+
+
 def test_electricity(public):
     data = tm.read_choices(public / "choices/electricity.csv")
     one, two = tm.fit(data, 1, prior=0), tm.fit(data, 2, prior=0)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 
 from tastemix.api.core import Core, Readable
@@ -83,6 +84,8 @@ class Recommending(Core):
         return self._with_blend(super()._for_saving())
 
     def _read(self, data: Readable) -> Data:
+        if len(getattr(data, "shape", ())) == 1:  # a Series or a flat array
+            data = np.asarray(data).tolist()
         if is_one_history(data):
             return read_history(self.estimate, data)
         short = read_short_log(self.estimate, data) if self.kind == Purchases.kind else None

@@ -77,8 +77,10 @@ def load(path: str | os.PathLike[str]) -> Estimate:
     except InputError:
         raise
     except Exception as error:  # a damaged zip, JSON or array can raise nearly anything
+        named_as_one = Path(path).suffix.lower() == ".tmx"
+        advice = "Restore it, or fit again" if named_as_one else "Give the model first, then data"
         raise InputError(
-            f"{path} is damaged, or is not a tastemix model ({error}). Restore it, or fit again."
+            f"{path} is damaged, or is not a tastemix model ({error}). {advice}."
         ) from error
 
 

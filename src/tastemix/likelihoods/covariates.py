@@ -13,7 +13,10 @@ from tastemix.likelihoods.coding import Coding
 
 @dataclass(frozen=True)
 class Covariates:
-    """Columns of `data.columns`, measured from their means. A missing value is the mean."""
+    """Columns of `data.columns`, measured from their means among the people who answered.
+
+    A missing value is the mean. So is a level such as "screened out" that only the others have.
+    """
 
     coding: Coding
     means: list[float]
@@ -26,23 +29,28 @@ class Covariates:
                 f"No column {listed(missing)} holds one value per person. "
                 f"Covariates can be: {listed(columns.columns, 20) or 'none in this data'}."
             )
+        answered = np.diff(data.person_bounds) > 0
+        columns, weight = columns.select(names).filter(answered), data.weight[answered]
         if constant := [name for name in names if columns[name].drop_nulls().n_unique() < 2]:
             raise InputError(
                 f"Everybody has the same {listed(constant)}. Leave that covariate out."
             )
-        coding = Coding.of(columns.select(names))
+        coding = Coding.of(columns)
         matrix = _with_gaps(coding, columns)
         known = ~np.isnan(matrix)
-        return cls(coding, (data.weight @ np.nan_to_num(matrix) / (data.weight @ known)).tolist())
+        return cls(coding, (weight @ np.nan_to_num(matrix) / (weight @ known)).tolist())
 
     def matrix(self, data: Data) -> Floats:
         """(people, terms)."""
         held = pl.DataFrame() if data.columns is None else data.columns
         blank = pl.repeat(None, len(data.people), eager=True)
-        columns = pl.DataFrame(
-            {name: held.get_column(name, default=blank) for name in self.coding.levels}
-        )
-        matrix = _with_gaps(self.coding, columns) - self.means
+        silent, columns = pl.Series(np.diff(data.person_bounds) == 0), {}
+        for name, levels in self.coding.levels.items():
+            column = held.get_column(name, default=blank)
+            if levels is not None and column.dtype == pl.String:
+                column = column.set(silent & ~column.is_in(levels), None)
+            columns[name] = column
+        matrix = _with_gaps(self.coding, pl.DataFrame(columns)) - self.means
         if gaps := int(np.isnan(matrix).any(axis=1).sum()):
             notify(f"The mean stands in for a covariate of {counted(gaps, 'person', 'people')}.")
         return np.nan_to_num(matrix)
