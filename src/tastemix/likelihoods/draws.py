@@ -25,6 +25,7 @@ from tastemix.simd import (
     load,
     log,
     maximum,
+    rarely,
     splat,
     store,
 )
@@ -83,7 +84,7 @@ def _left_over(
     if pool is None:
         return listed, False
     total = load(pool.totals, 0, lane)
-    if any_below(total * (1 - 1e-5), listed):
+    if rarely(any_below(total * (1 - 1e-5), listed)):
         return _steep_rest(weights, lane, draws.row[first:stop], draw, pool, picked_by), True
     return total - listed, False
 
@@ -146,7 +147,7 @@ def log_probabilities(
                     weight = load(weights, at(draws.row, stop), lane)
                     rest += weight
                     above, below = above * weight, below * rest
-                    if any_below(above, 1e-140) | any_below(1e140, below):
+                    if rarely(any_below(above, 1e-140) | any_below(1e140, below)):
                         banked += log(above) - log(below)
                         above, below = splat(1.0), splat(1.0)
             store(out, unit, lane, banked + log(above / below))

@@ -6,7 +6,7 @@ number on either side stands for itself in every lane.
 
 from tastemix.simd.functions import exp, log
 from tastemix.simd.matrices import LANES, SINGLE_LANES, empty, in_lanes, padded, zeros
-from tastemix.simd.memory import add_to, at, load, load_before, prefetch, store, transpose
+from tastemix.simd.memory import add_to, at, load, load_before, prefetch, rarely, store, transpose
 from tastemix.simd.vector import Vector, any_below, lane_sum, maximum, minimum, splat, where_below
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "minimum",
     "padded",
     "prefetch",
+    "rarely",
     "splat",
     "store",
     "transpose",

@@ -65,6 +65,18 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return types.void(matrix, row, column), generate
 
 
+@instruction
+def rarely(_: Any, condition: Any) -> Any:
+    """The condition, marked as seldom true, so that its branch gets no say over the registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with cgutils.if_unlikely(builder, values[0]):  # LLVM joins this to the caller's branch
+            _call(builder, "llvm.sideeffect", ir.VoidType(), [])
+        return values[0]
+
+    return types.boolean(condition), generate
+
+
 def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
