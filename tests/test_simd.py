@@ -24,12 +24,14 @@ def there_and_back(matrix, block, again):
     transpose(block, 0, 0, again, 0, 0)
 
 
-def test_exp_and_log_match_numpy_to_rounding():
-    values = np.random.default_rng(0).uniform(-1, 1, (2000, 8)) ** 5 * 690
-    exps, logs = np.empty((2, *values.shape))
+@pytest.mark.parametrize(("dtype", "lanes", "reach"), [(np.float64, 8, 690), (np.float32, 16, 84)])
+def test_exp_and_log_match_numpy_to_rounding(dtype, lanes, reach):
+    values = (np.random.default_rng(0).uniform(-1, 1, (2000, lanes)) ** 5 * reach).astype(dtype)
+    exps, logs = np.empty((2, *values.shape), dtype)
     exp_and_log(values, exps, logs)
-    np.testing.assert_allclose(exps, np.exp(values), rtol=1e-15)
-    np.testing.assert_allclose(logs, np.log(exps), rtol=1e-15)
+    rounding = 4 * np.finfo(dtype).eps
+    np.testing.assert_allclose(exps, np.exp(values), rtol=rounding)
+    np.testing.assert_allclose(logs, np.log(exps), rtol=rounding)
 
 
 def test_a_masked_load_leaves_the_other_columns_out():

@@ -54,13 +54,6 @@ class Rules(NamedTuple):
     rounds: int = 16
 
 
-def single(values: Floats) -> Floats:
-    """A (rows, segments) matrix in the kernel's precision and padding."""
-    table = simd.zeros(len(values), simd.padded(values.shape[1], SINGLE_LANES), np.float32)
-    table[:, : values.shape[1]] = values
-    return table
-
-
 def profiles(
     table: Floats, cells: Cells, rules: Rules, target: Ints, totals: Floats, *, each: bool = True
 ) -> tuple[Floats, Floats]:

@@ -14,7 +14,8 @@ from tastemix.likelihoods.counts import CountShard
 from tastemix.models import dirichlet
 from tastemix.models.base import Parameters, Step
 from tastemix.models.membership import LEAST, Membership, Observed
-from tastemix.models.profiles import Cells, single
+from tastemix.models.profiles import Cells
+from tastemix.simd import single
 
 _SAMPLE = 30_000  # the counts that beta is learned from
 

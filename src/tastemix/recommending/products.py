@@ -12,7 +12,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.jit import inline, kernel, summing_kernel
 from tastemix.simd import Vector, at, load, maximum, splat, store
 
-_PANEL_BYTES = 256  # four vectors
+_PANEL_BYTES = 128  # two vectors
 
 
 class Table:
@@ -63,30 +63,25 @@ def dots(of_people: Floats, of_items: Floats, person: Ints, item: Ints) -> Float
 
 @kernel
 def _mix(odds: Floats, panels: Floats, zero: Any, floor: Any, out: Floats) -> None:
-    """Two people go at once, so that no sum waits for its last step."""
+    """Two people go at once. Fewer sums would wait on each other, and more overflow AVX2."""
     terms, width = odds.shape[1], panels.shape[1]
-    lanes = width // 4
     for panel in range(out.shape[1] // width):
         for one in range(0, len(odds), 2):
             other = min(one + 1, len(odds) - 1)
-            ones = others = splat(zero), splat(zero), splat(zero), splat(zero)
+            ones = others = splat(zero), splat(zero)
             for term in range(terms):
                 ones = _plus(ones, odds[one, term], panels, panel * terms + term)
                 others = _plus(others, odds[other, term], panels, panel * terms + term)
-            for k in range(4):
-                store(out, one, panel * width + k * lanes, maximum(ones[k], floor))
-                store(out, other, panel * width + k * lanes, maximum(others[k], floor))
+            for half in range(2):
+                column = panel * width + half * width // 2
+                store(out, one, column, maximum(ones[half], floor))
+                store(out, other, column, maximum(others[half], floor))
 
 
 @inline
 def _plus(sums: Vector, part: float, panels: Floats, row: int) -> Vector:
-    lanes = panels.shape[1] // 4
-    return (
-        sums[0] + part * load(panels, row, 0),
-        sums[1] + part * load(panels, row, lanes),
-        sums[2] + part * load(panels, row, 2 * lanes),
-        sums[3] + part * load(panels, row, 3 * lanes),
-    )
+    left, right = load(panels, row, 0), load(panels, row, panels.shape[1] // 2)
+    return sums[0] + part * left, sums[1] + part * right
 
 
 @kernel

@@ -9,12 +9,15 @@ from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
+from tastemix.jit import kernel
 from tastemix.recommending.blend import Blend
 from tastemix.recommending.pairs import distinct, keys, unpacked
 from tastemix.recommending.products import Table
 from tastemix.recommending.reasons import Reasons
 from tastemix.recommending.signals import NEAR_FLOOR, Signals, weighed
+from tastemix.simd import SINGLE_LANES, exp, load, minimum, store
 
+_HIGHEST = 30.0  # of a log score, so that no sum of scores overflows
 _NOTABLE = 0.2  # the least rise in a log score that counts as a reason
 
 
@@ -106,13 +109,13 @@ class ByBlend:
         self.had = Had(own.person, own.item)
 
     def scores(self, rows: slice) -> Floats:
-        logs, near = self._signals.all_log_lifts(self._people, rows)
+        logs, near = self._signals.all_lifts(self._people, rows)
         again, had = self._again, self.had.of(rows)
-        own = again.taste[had[1]] * logs[had] + again.near[had[1]] * near[had]
+        own = again.taste[had[1]] * np.log(logs[had]) + again.near[had[1]] * np.log(near[had])
         self._signals.as_if_new(self._people, rows, logs, near, self._new)
-        logs[had] = np.minimum(own + self._habits[self.had.cells(rows)], 30)
-        scores = logs[:, : len(again.base)]
-        return np.exp(scores, out=scores)
+        logs[had] = own + self._habits[self.had.cells(rows)]
+        _exponentiate(logs)
+        return logs[:, : len(again.base)]
 
     def reasons(self, person: Ints, item: Ints) -> Ints:
         """The signal that raises the score most."""
@@ -134,6 +137,13 @@ class ByBlend:
         ]
         sizes, codes = zip(*causes, strict=True)
         return np.choose(np.argmax(sizes, axis=0), codes)
+
+
+@kernel
+def _exponentiate(logs: Floats) -> None:
+    for person in range(len(logs)):
+        for item in range(0, logs.shape[1], SINGLE_LANES):
+            store(logs, person, item, exp(minimum(load(logs, person, item), _HIGHEST)))
 
 
 def _had(estimate: Estimate, data: Data) -> Had:

@@ -13,7 +13,7 @@ from tastemix.jit import kernel
 from tastemix.recommending import habits, market
 from tastemix.recommending.products import Table, dots, sum_rows
 from tastemix.recommending.pulls import Sources, all_pulls, pulls_at
-from tastemix.simd import at
+from tastemix.simd import SINGLE_LANES, at, load, log, single, store
 
 # The layout of a row of weights. An item that is new to the person has no habit terms, and one
 # that they bought before has no link or partner.
@@ -50,6 +50,7 @@ class Weights(NamedTuple):
     base: Floats  # all that the item's own traits add
     trend: Floats  # the part of `base` that is due to lately
     habit: Floats  # by term, not by item
+    together: Floats  # `taste`, `near` and `base`, padded for vectors
 
 
 class Signals:
@@ -89,7 +90,8 @@ class Signals:
         base = weighed(row[ITEM], self.of_items)
         trend = weighed(row[TREND], self.market.traits[market.STEADY :])
         link, partner = row[LINK] * self.obscurity, np.full_like(base, row[PARTNER])
-        return Weights(taste, near, link, partner, base, trend, row[HABIT])
+        together = single(np.array([taste, near, base]))
+        return Weights(taste, near, link, partner, base, trend, row[HABIT], together)
 
     def log_lifts(self, people: People, person: Ints, item: Ints) -> Floats:
         """(2, pairs): by the person's taste, and among people who buy like them."""
@@ -108,18 +110,17 @@ class Signals:
         by_chance = people.activity[person] * self._chance_pull[item]
         return _eased(pull, _PARTNER_GAIN) - _eased(by_chance, _PARTNER_GAIN), source
 
-    def all_log_lifts(self, people: People, rows: slice) -> tuple[Floats, Floats]:
-        """`log_lifts` as (people, items), with spare columns."""
+    def all_lifts(self, people: People, rows: slice) -> tuple[Floats, Floats]:
+        """`log_lifts` before their logs, as (people, items) with spare columns."""
         by_taste, by_position = self._tables
         taste = by_taste.mix_padded(people.membership[rows], _LEAST)
-        near = by_position.mix_padded(people.position[rows], NEAR_FLOOR)
-        return np.log(taste, out=taste), np.log(near, out=near)
+        return taste, by_position.mix_padded(people.position[rows], NEAR_FLOOR)
 
     def as_if_new(
         self, people: People, rows: slice, logs: Floats, near: Floats, weights: Weights
     ) -> None:
-        """Turn the first of `all_log_lifts` into the weighted sum of a new item's signals."""
-        _combine(logs, near, weights.taste, weights.near, weights.base)
+        """Turn the first of `all_lifts` into the weighted sum of a new item's signals."""
+        _combine(logs, near, weights.together)
         for sources, gain, weight in (
             (people.for_links, _LINK_GAIN, weights.link),
             (people.for_partners, _PARTNER_GAIN, weights.partner),
@@ -150,11 +151,12 @@ def _eased(pull: Floats, gain: int) -> Floats:
 
 
 @kernel
-def _combine(logs: Floats, near: Floats, by_taste: Floats, by_near: Floats, base: Floats) -> None:
-    for person in range(len(logs)):
-        for item in range(len(base)):
-            taste = logs[person, item] * by_taste[item]
-            logs[person, item] = taste + near[person, item] * by_near[item] + base[item]
+def _combine(taste: Floats, near: Floats, weights: Floats) -> None:
+    for person in range(len(taste)):
+        for item in range(0, weights.shape[1], SINGLE_LANES):
+            total = load(weights, 2, item) + log(load(near, person, item)) * load(weights, 1, item)
+            total += log(load(taste, person, item)) * load(weights, 0, item)
+            store(taste, person, item, total)
 
 
 @kernel

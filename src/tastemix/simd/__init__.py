@@ -5,7 +5,7 @@ number on either side stands for itself in every lane.
 """
 
 from tastemix.simd.functions import exp, log
-from tastemix.simd.matrices import LANES, SINGLE_LANES, empty, in_lanes, padded, zeros
+from tastemix.simd.matrices import LANES, SINGLE_LANES, empty, in_lanes, padded, single, zeros
 from tastemix.simd.memory import add_to, at, load, load_before, prefetch, rarely, store, transpose
 from tastemix.simd.vector import Vector, any_below, lane_sum, maximum, minimum, splat, where_below
 
@@ -28,6 +28,7 @@ __all__ = [
     "padded",
     "prefetch",
     "rarely",
+    "single",
     "splat",
     "store",
     "transpose",

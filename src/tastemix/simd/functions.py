@@ -1,33 +1,44 @@
-"""exp and log of eight doubles, correct to rounding."""
+"""exp and log of a vector, correct to rounding."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
+from llvmlite import ir
 
-from tastemix.simd.matrices import LANES
-from tastemix.simd.vector import BITS, DOUBLES, instruction
-
-_ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in a double's last bits
-_LOG2_HIGH = float(np.float32(math.log(2)))  # short enough that its multiples are exact
-_LOG2_LOW = -1.904654299957768e-09
+from tastemix.simd.vector import instruction
 
 
-def _on_doubles(build: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+class _Precision(NamedTuple):
+    fraction: int  # the bits below the exponent
+    log2: tuple[float, float]  # in two parts, the first so short that its multiples are exact
+    exp_terms: int
+    log_terms: int
+    lowest: float  # below which exp is zero
+
+
+_BY_BITS = {
+    64: _Precision(52, (0.6931471824645996, -1.904654299957768e-09), 13, 10, -700.0),
+    32: _Precision(23, (0.693359375, -2.1219444005469057e-04), 8, 5, -85.0),
+}
+
+
+def _on_vectors(build: Callable[[Any, Any, Any, _Precision], Any]) -> Callable[..., Any]:
+    """`build` also gets the type of integers as wide as the vector's numbers."""
+
     def typer(_: Any, vector: Any) -> Any:
-        return vector(vector), lambda context, builder, signature, values: build(builder, values[0])
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            integers = ir.VectorType(ir.IntType(vector.dtype.bitwidth), vector.lanes)
+            return build(builder, values[0], integers, _BY_BITS[vector.dtype.bitwidth])
+
+        return vector(vector), generate
 
     return instruction(typer)
 
 
-def _doubles(value: float) -> Any:
-    return DOUBLES([value] * LANES)
-
-
 def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
     """Estrin's scheme, whose chains of dependent steps are shorter than Horner's."""
-    terms = list(map(_doubles, coefficients))
+    terms = list(map(x.type, coefficients))
     while len(terms) > 1:
         pairs = zip(terms[::2], terms[1::2], strict=False)
         joined = [_multiply_add(builder, high, x, low) for low, high in pairs]
@@ -39,26 +50,31 @@ def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
 
-@_on_doubles
-def exp(builder: Any, x: Any) -> Any:
-    """e^x for x up to 709, as 2^n e^r with |r| <= log(2) / 2. Below -700 it is zero."""
-    shifted = builder.fadd(builder.fmul(x, _doubles(1 / math.log(2))), _doubles(_ROUNDER))
-    n = builder.fsub(shifted, _doubles(_ROUNDER))
-    r = _multiply_add(builder, n, _doubles(-_LOG2_HIGH), x)
-    r = _multiply_add(builder, n, _doubles(-_LOG2_LOW), r)
-    series = _polynomial(builder, r, [1 / math.factorial(k) for k in range(13)])
-    exponent = builder.shl(builder.bitcast(shifted, BITS), BITS([52] * LANES))
-    value = builder.bitcast(builder.add(builder.bitcast(series, BITS), exponent), DOUBLES)
-    return builder.select(builder.fcmp_ordered("<", x, _doubles(-700.0)), _doubles(0.0), value)
+@_on_vectors
+def exp(builder: Any, x: Any, integers: Any, precision: _Precision) -> Any:
+    """e^x short of overflow, as 2^n e^r with |r| <= log(2) / 2."""
+    floats = x.type
+    rounder = floats(1.5 * 2**precision.fraction)  # adding it leaves n in the last bits
+    shifted = builder.fadd(builder.fmul(x, floats(1 / math.log(2))), rounder)
+    n, r = builder.fsub(shifted, rounder), x
+    for part in precision.log2:
+        r = _multiply_add(builder, n, floats(-part), r)
+    series = _polynomial(builder, r, [1 / math.factorial(k) for k in range(precision.exp_terms)])
+    exponent = builder.shl(builder.bitcast(shifted, integers), integers(precision.fraction))
+    value = builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), floats)
+    too_low = builder.fcmp_ordered("<", x, floats(precision.lowest))
+    return builder.select(too_low, floats(0.0), value)
 
 
-@_on_doubles
-def log(builder: Any, x: Any) -> Any:
+@_on_vectors
+def log(builder: Any, x: Any, integers: Any, precision: _Precision) -> Any:
     """log(x) for normal x > 0, as n log(2) + 2 artanh((m - 1) / (m + 1)) with m near 1."""
-    bits, root_half = builder.bitcast(x, BITS), int(np.float64(math.sqrt(0.5)).view(np.int64))
-    n = builder.ashr(builder.sub(bits, BITS([root_half] * LANES)), BITS([52] * LANES))
-    m = builder.bitcast(builder.sub(bits, builder.shl(n, BITS([52] * LANES))), DOUBLES)
-    z = builder.fdiv(builder.fsub(m, _doubles(1.0)), builder.fadd(m, _doubles(1.0)))
-    series = _polynomial(builder, builder.fmul(z, z), [2 / (2 * k + 1) for k in range(10)])
-    whole = builder.sitofp(n, DOUBLES)
-    return _multiply_add(builder, whole, _doubles(math.log(2)), builder.fmul(z, series))
+    floats, bits, fraction = x.type, builder.bitcast(x, integers), integers(precision.fraction)
+    root_half = builder.bitcast(floats(math.sqrt(0.5)), integers)
+    n = builder.ashr(builder.sub(bits, root_half), fraction)
+    m = builder.bitcast(builder.sub(bits, builder.shl(n, fraction)), floats)
+    z = builder.fdiv(builder.fsub(m, floats(1.0)), builder.fadd(m, floats(1.0)))
+    odd = [2 / (2 * k + 1) for k in range(precision.log_terms)]
+    series = _polynomial(builder, builder.fmul(z, z), odd)
+    whole = builder.sitofp(n, floats)
+    return _multiply_add(builder, whole, floats(math.log(2)), builder.fmul(z, series))

@@ -35,3 +35,10 @@ def in_lanes(rows: Floats, fill: float = 0.0) -> Floats:
     table[:, : len(rows)] = rows.T
     table[:, len(rows) :] = fill
     return table
+
+
+def single(values: Floats) -> Floats:
+    """A matrix in single precision, padded with zeros to whole vectors."""
+    table = zeros(len(values), padded(values.shape[1], SINGLE_LANES), np.float32)
+    table[:, : values.shape[1]] = values
+    return table

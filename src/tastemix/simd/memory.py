@@ -116,10 +116,13 @@ def transpose(
         rows = [
             builder.load(one, align=8) for one in _block(context, builder, signature.args, values)
         ]
-        halves = [0, 8, 1, 9, 2, 10, 3, 11], [4, 12, 5, 13, 6, 14, 7, 15]
-        for _ in range(3):  # three perfect shuffles swap a lane's row and column
+        for bit in (1, 2, 4):  # swap this bit of each number's row with that of its lane
+            upper = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
             rows = [
-                shuffle(builder, rows[i], half, rows[i + 4]) for i in range(4) for half in halves
+                shuffle(
+                    builder, rows[i & ~bit], [lane + (i & bit) for lane in upper], rows[i | bit]
+                )
+                for i in range(LANES)
             ]
         addresses = _block(context, builder, signature.args[3:], values[3:])
         for vector, address in zip(rows[::-1], addresses[::-1], strict=True):
