@@ -111,9 +111,8 @@ def _advance(
         steps, turns, guess = state.steps[start], state.turns[start], state.scale[start]
         size, pairs, best = len(theta), int(state.pairs[start]), state.objective[start]
 
-        if not objective[position] >= best - 1e-14 * abs(
-            best
-        ):  # overshot: come most of the way back
+        overshot = not objective[position] >= best - 1e-14 * abs(best)
+        if overshot:  # come most of the way back
             for i in range(size):
                 trial[i] = theta[i] + 0.25 * (trial[i] - theta[i])
             state.gain[start] *= 0.5

@@ -127,6 +127,8 @@ def _has_padded_number(text: Text, separator: str) -> bool:
     data, found = np.frombuffer(text.data, np.uint8), set()
 
     def look(part: slice) -> None:
+        if True in found:
+            return
         block = data[part.start : part.stop + 3]
         if part.stop + 3 > len(data):
             block = np.pad(block, (0, 1))
