@@ -125,3 +125,14 @@ def test_places_that_are_mostly_or_all_empty_are_no_marks(saved):
         read_rankings(saved(header + "1,a,b,,,,\n2,,,c,d,,\n3,,,,,e,f\n"))
     assert raised.value.answers == ("East Rank", "West Rank", "Hill Rank")
     assert orders(read_rankings(saved(header + "1,a,b,,,,\n2,b,a,,,,\n"))) == [[*"ab"], [*"ba"]]
+
+
+def test_flags_of_spoiled_places_are_no_second_ranking(saved):
+    flags = ",".join(f"rank{n}_{flag}" for flag in ("writein", "overvote") for n in (1, 2))
+    data = read_rankings(saved(f"id,rank1,rank2,{flags}\n1,a,b,0,0,0,0\n2,b,a,0,1,0,0\n"))
+    assert data.to_frame()["item"].to_list() == [*"abba"]
+
+
+def test_a_candidate_is_the_same_in_any_case(saved):
+    data = read_rankings(saved("id,Tea(1),Ale(1),TEA(2),ale(2)\n1,1,0,0,1\n2,0,1,1,0\n"))
+    assert data.to_frame()["item"].to_list() == ["Tea", "Ale", "Ale", "Tea"]

@@ -75,6 +75,7 @@ def _contests(
 ) -> Iterator[Contest]:
     """With words on both sides of the place, the contest is `first` and the item `last`."""
     found: dict[tuple[str, bool], dict[str, dict[str, int]]] = {}
+    spelt: dict[str, str] = {}  # each item's first spelling
     for column in columns:
         heading = _CLEAR_BALLOT.sub(r"\1 [\3(\2)]", table.title(column)[:500])
         heading = _ORDINAL.sub(lambda word: f"{ORDINALS.index(word[1].casefold()) + 1}th", heading)
@@ -84,6 +85,7 @@ def _contests(
             name, item = match[first].strip(_GAPS), match[last].strip(_GAPS)
             if not (name and item):
                 name, item = ["", *re.split(r" ?\[|: ?", name or item, maxsplit=1)][-2:]
+            item = spelt.setdefault(item.casefold(), item)
             found.setdefault((name, worded), {}).setdefault(item, {})[column] = int(match[2]) - 1
     for (name, worded), items in found.items():
         items = {item: at for item, at in items.items() if item and (worded or len(at) > 1)}
@@ -92,4 +94,5 @@ def _contests(
         places = {place for place, _ in cells.values()}
         if 1 < len(items) < len(cells) and 1 < len(places) == max(places) + 1:
             name, labels = (name, [*items]) if name else parts([*items])
-            yield Contest(name, labels, cells, worded)
+            if not vote_marks(pl.Series(labels)).all():  # else flags of another ranking's places
+                yield Contest(name, labels, cells, worded)
