@@ -125,3 +125,7 @@ def test_ctrl_c_stops_a_fit_and_leaves_no_file(folder):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert set(folder.iterdir()) == before
+
+
+def test_an_argument_too_many_is_named(command):
+    assert "no place for 'drinks.csv'" in command("check rankings drinks.csv", 2).err

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from threading import Thread
 from typing import NoReturn
 
-from tastemix.errors import InputError, logger
+from tastemix.errors import InputError, listed, logger
 from tastemix.files import discard_temporary
 from tastemix.text import harmless
 
@@ -22,7 +22,7 @@ class _Notices(logging.Handler):
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command and return its exit code: 2 for bad input."""
-    from cyclopts import CycloptsError
+    from cyclopts import CycloptsError, UnusedCliTokensError
 
     from tastemix.cli.app import app_for
 
@@ -31,14 +31,21 @@ def run(arguments: Sequence[str]) -> int:
         app = app_for(arguments)
         app(arguments, print_error=False, exit_on_error=False, result_action="return_value")
         sys.stdout.flush()
+    except UnusedCliTokensError as error:
+        extra = listed(error.unused_tokens or ())
+        return _refuse(f"This command has no place for {extra}. Add --help to see what it takes.")
     except (InputError, CycloptsError) as error:
-        print(harmless(f"Error: {error}"), file=sys.stderr)
-        return 2
+        return _refuse(error)
     except BrokenPipeError:  # whoever reads our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     finally:
         logger.removeHandler(notices)
     return 0
+
+
+def _refuse(problem: object) -> int:
+    print(harmless(f"Error: {problem}"), file=sys.stderr)
+    return 2
 
 
 def main() -> NoReturn:
@@ -59,7 +66,6 @@ def main() -> NoReturn:
 
 def _stop(number: int, _: object) -> NoReturn:
     discard_temporary()
-    os.write(
-        2, b"\x1b[?25h\nStopped.\n" if os.isatty(2) else b"Stopped.\n"
-    )  # show the cursor again
+    show_cursor = b"\x1b[?25h\n" if os.isatty(2) else b""
+    os.write(2, show_cursor + b"Stopped.\n")
     os._exit(128 + number)
