@@ -136,3 +136,14 @@ def test_flags_of_spoiled_places_are_no_second_ranking(saved):
 def test_a_candidate_is_the_same_in_any_case(saved):
     data = read_rankings(saved("id,Tea(1),Ale(1),TEA(2),ale(2)\n1,1,0,0,1\n2,0,1,1,0\n"))
     assert data.to_frame()["item"].to_list() == ["Tea", "Ale", "Ale", "Tea"]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["{nth} {name}", "{name} - {nth}", "{nth} Choice - {name}", "{name} {nth} choice"],
+)
+def test_an_ordinal_in_a_name_is_no_place(saved, heading):
+    names = NAMES | {"T": "21st Amendment", "M": "2nd-Best Milk"}
+    header = [heading.format(name=names[n], nth=["1st", "2nd", "3rd"][r - 1]) for n, r in CELLS]
+    data = read_rankings(saved(as_text(header, *map(marks, CLEAN))), unranked="worse")
+    assert orders(data) == [[names[name] for name in ballot] for ballot in READ[: len(CLEAN)]]

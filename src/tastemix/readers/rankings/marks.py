@@ -28,7 +28,10 @@ _NUMBERS = [  # where a heading has its place, and whether that says that it is 
         (re.compile(rf"(?i)(.*)(?<![a-z]){word}[ _#]?(\d{{1,3}})(?!\d)(.*)"), True)
         for word in ("ran[kg]", _PLACE)
     ),
-    (re.compile(rf"(?i)(.*)(?<!\d)(\d{{1,3}})(?:st|nd|rd|th)(?:[ _]?{_PLACE})?(.*)"), True),
+    *(  # in "1st - 21st Amendment", the place is the ordinal that no name follows
+        (re.compile(rf"(?i)(.*)(?<!\d)(\d{{1,3}})(?:st|nd|rd|th){after}(.*)"), True)
+        for after in (rf"[ _]?{_PLACE}", r"(?![ -]?[^\W\d_])", "")
+    ),
     (re.compile(r"(.*?)\(?(?<!\d)(\d{1,3})\)?(\D*)"), False),
 ]
 _ORDINAL = re.compile(rf"(?ai)(?<![a-z])({'|'.join(ORDINALS)})(?=[ _]?{_PLACE})")
