@@ -324,3 +324,39 @@ def test_a_first_list_in_brackets_is_no_row_of_units(saved):
 def test_places_in_a_race_are_ranks_of_numbered_items(saved):
     data = read_rankings(saved("race,item,place\n1,1,1\n1,2,2\n2,2,1\n2,1,2\n3,2,1\n3,1,2"))
     assert orders(data) == [[1, 2], [2, 1], [2, 1]]
+
+
+@pytest.mark.parametrize(
+    ("heading", "lengths", "by_place"),
+    [
+        ("Rank {place} ({contest})", (2, 4), False),
+        ("Rank {place} ({contest})", (2, 4), True),
+        ("Rank {place} ({contest})", (4, 2), True),
+        ("Choice {place}", (2, 4), False),
+        ("Choice {place}", (4, 2), False),
+        ("Choice {place}", (3, 3), True),
+    ],
+)
+def test_contests_under_like_headings_are_offered_apart(saved, heading, lengths, by_place):
+    rng = np.random.default_rng(0)
+    ballots = {
+        contest: [rng.permutation([*names])[:length].tolist() for _ in range(20)]
+        for contest, names, length in zip(["Tea", "Cake"], ["ABCD", "WXYZ"], lengths, strict=True)
+    }
+    cells = [(contest, at) for contest, rows in ballots.items() for at in range(len(rows[0]))]
+    cells.sort(key=lambda cell: cell[1] * by_place)
+    rows = [[heading.format(place=at + 1, contest=contest) for contest, at in cells]]
+    rows += [[ballots[contest][n][at] for contest, at in cells] for n in range(20)]
+    path = saved("\n".join(map(",".join, rows)))
+    with pytest.raises(AmbiguousError, match="holds 2 rankings") as asked:
+        read_rankings(path, unranked="worse")
+    for answer, expected in zip(asked.value.answers, ballots.values(), strict=True):
+        data = read_rankings(path, question=answer, unranked="worse")
+        assert orders(data) == expected
+        assert orders(read_again("rankings", path, data.source.options)) == expected
+
+
+def test_a_text_box_beside_each_place_is_no_contest(saved):
+    header = "Rank 1 (best),Rank 1 (other),Rank 2,Rank 2 (other),Rank 3,Rank 3 (other)\n"
+    data = read_rankings(saved(header + "A,,B,,C,\nB,kiwi,C,,A,\nC,,A,,B,fig\n"))
+    assert orders(data) == [["A", "B", "C"], ["B", "C", "A"], ["C", "A", "B"]]

@@ -14,6 +14,7 @@ RANK_WORDS = re.compile(
 )
 
 _BREAK = re.compile(r" ?\[| ?[-:\u2013] ?|[_.]")  # what may stand between a question and its part
+_REMARK = re.compile(r" ?\([^)]*\)")
 _ORDINAL = re.compile(
     rf"(?i)(\d{{1,6}})(st|nd|rd|th)?(?!\d)|(?<![a-z])({'|'.join(ORDINALS)})(?![a-z])"
 )
@@ -78,23 +79,43 @@ def is_grid(table: Table, group: Group) -> bool:
 
 def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
     """Columns that differ only in a number that counts up, in its order. Labels are headings."""
-    families: dict[tuple[str, str], dict[int, str]] = {}
+    families: dict[tuple[str, str], list[tuple[int, str]]] = {}
     for column in columns:
         title = re.sub(r"(?<=\S) \(\d+\)$", "", table.title(column))  # an election system's own id
         for found in list(_ORDINAL.finditer(title))[-5:]:
             number = int(found[1]) if found[1] else ORDINALS.index(found[3].casefold()) + 1
             before, after = title[: found.start()], title[found.end() :]
-            after = re.sub(r" ?\([^)]*\)", "", after) + (" rank" if found[2] else "")
-            families.setdefault((before.lower(), after.lower()), {}).setdefault(number, column)
+            after = _REMARK.sub("", after) + (" rank" if found[2] else "")
+            families.setdefault((before.lower(), after.lower()), []).append((number, column))
     for (before, after), family in families.items():
-        numbers = sorted(family)
-        members = [family[number] for number in numbers]
-        counts_up = numbers[0] <= 1 and numbers[-1] - numbers[0] < len(numbers)
-        if counts_up and (len(numbers) > 1 or RANK_WORDS.search(before + after)):
-            titles = [table.title(column) for column in members]
+        runs = _runs(table, family)
+        lone = runs[:1] if RANK_WORDS.search(before + after) else []
+        runs = [run for run in runs if len(run) > 1] or lone
+        for run in runs:
+            titles = [table.title(column) for column in run]
             name, labels = parts(titles)
             name = name or titles[0][: len(before)].strip("_.-:[# ") or titles[0]
-            yield Group(name, "", members, labels)
+            yield Group(run[0] if len(runs) > 1 else name, "", run, labels)
+
+
+def _runs(table: Table, family: list[tuple[int, str]]) -> list[list[str]]:
+    """The columns in runs that count up. A number that comes again is another contest's.
+
+    A column joins the run with its remark, as in "Rank 2 (Mayor)". Failing that it joins the
+    latest run, or the first if the contests alternate.
+    """
+    usual = 0 if len(family) > 1 and family[0][0] == family[1][0] else -1
+    runs: list[dict[int, str]] = []
+    remarked: dict[str, dict[int, str]] = {}
+    for number, column in family:
+        remark = "".join(_REMARK.findall(column + table.title(column))).lower()
+        run = remarked.get(remark, runs[usual] if runs else {})
+        if not run or number in run:
+            run = remarked[remark] = {}
+            runs.append(run)
+        run[number] = column
+    counting = (run for run in runs if min(run) <= 1 and max(run) - min(run) < len(run))
+    return [[run[number] for number in sorted(run)] for run in counting]
 
 
 def names_items(group: Group) -> bool:
