@@ -18,7 +18,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from timing import judge, table, timed
 
 import tastemix as tm
-from tastemix.inference import search
+from tastemix.estimation import search
 
 warnings.simplefilter("ignore")
 

@@ -11,9 +11,9 @@ from distributed import Client, LocalCluster
 from timing import apart, table, timed
 
 import tastemix as tm
-from tastemix.inference.cluster import Cluster
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
+from tastemix.estimation.cluster import Cluster
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tastemix import simd
-from tastemix.jit import kernel
-from tastemix.simd import exp, lane_sum, load, load_before, log, splat, store, transpose
+from tastemix._kernels import simd
+from tastemix._kernels.jit import kernel
+from tastemix._kernels.simd import exp, lane_sum, load, load_before, log, splat, store, transpose
 
 
 @kernel

@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tastemix.errors import AmbiguousError as AmbiguousError
 from tastemix.errors import InputError as InputError
+from tastemix.messages import Notice as Notice
 
 if TYPE_CHECKING:
     from tastemix.api import Fit as Fit
@@ -50,7 +52,7 @@ _HOMES = {
     "sample_graph": "api.paper",
     "uniform_geometric": "api",
 }
-__all__ = ["InputError", *_HOMES]
+__all__ = ["AmbiguousError", "InputError", "Notice", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -4,26 +4,59 @@ import logging
 from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
+from typing import Any
+
+from tastemix.messages import Part, worded
 
 logger = logging.getLogger("tastemix")
 
 
 class InputError(ValueError):
-    """The data or the options cannot be used. The message says where, and what to do."""
+    """The data or the options cannot be used. The message says where, and what to do.
+
+    Attributes:
+        parts: The message, as text and the `Option`s that it names.
+
+    Examples:
+        >>> try:
+        ...     tm.read_rankings("no-such-file.csv")
+        ... except tm.InputError as error:
+        ...     print("no-such-file.csv" in str(error))
+        True
+    """
+
+    def __init__(self, *parts: Part) -> None:
+        super().__init__(*parts)
+        self.parts = parts
+
+    def __str__(self) -> str:
+        return worded(self.parts)
 
 
 class AmbiguousError(InputError):
-    """The data has several readings. Passing `option` as one of `answers` settles it."""
+    """The data has several readings. Passing `option` as one of `answers` settles it.
 
-    def __init__(self, message: str, option: str = "", answers: tuple[str, ...] = ()) -> None:
-        super().__init__(message)
+    Attributes:
+        option: The name of the argument that answers the question.
+        answers: The values to choose among.
+
+    Examples:
+        >>> try:
+        ...     tm.read_rankings([["tea", "milk"], ["juice"]])
+        ... except tm.AmbiguousError as question:
+        ...     print(question.option, *question.answers)
+        unranked worse unseen
+    """
+
+    def __init__(self, *parts: Part, option: str = "", answers: Iterable[Any] = ()) -> None:
+        super().__init__(*parts)
         self.option = option
-        self.answers = answers
+        self.answers = tuple(answers)
 
 
-def notify(message: str) -> None:
-    """Say something that is not an error. It reaches standard error unless logging is set up."""
-    logger.warning(message)
+def notify(notice: str) -> None:
+    """Log a `Notice`, as the record's `msg`. It reaches standard error unless logging is set up."""
+    logger.warning(notice)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from paper.naive_paper import top_lists
+from neighbors.naive_paper import top_lists
 from sklearn.metrics import adjusted_rand_score
 
 import tastemix as tm

@@ -1,8 +1,8 @@
 import pytest
 
 import tastemix as tm
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
 from tastemix.learning.identifiability import limit
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from paper.naive_paper import top_lists
+from neighbors.naive_paper import top_lists
 from sklearn.metrics import adjusted_rand_score
 
 import tastemix as tm
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
 from tastemix.learning import neighbors
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
-from tastemix.paper import samples
+from tastemix.neighbors import samples
 
 
 def paper_fit(data, *segments, **options):

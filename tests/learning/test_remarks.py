@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import tastemix as tm
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
-from tastemix.inference.search import Found
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
+from tastemix.estimation.search import Found
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
 from tastemix.learning.remarks import on_solution

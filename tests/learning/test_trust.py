@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tastemix as tm
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
 from tastemix.learning import trust
 from tastemix.learning.refits import problem_of
 from tastemix.learning.stability import overlap, summarised

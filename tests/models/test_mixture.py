@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 
 import naive
 import tastemix as tm
-from tastemix import simd
+from tastemix._kernels import simd
 from tastemix.models.mixture import apportion
 
 M = tm.from_tastes(

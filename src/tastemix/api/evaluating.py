@@ -10,11 +10,11 @@ from tastemix.api.fitting import Fit, fit, load
 from tastemix.api.progress import tracking
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed, notify
+from tastemix.estimation.executors import Threads
 from tastemix.evaluation import intervals
 from tastemix.evaluation.lists import score_lists
 from tastemix.evaluation.picks import score_picks
 from tastemix.evaluation.splits import Split, split
-from tastemix.inference.executors import Threads
 from tastemix.learning.options import Options, whole
 
 MOST_PLACES = 1_000

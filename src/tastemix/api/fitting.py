@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tastemix.analysis import attributes
 from tastemix.api.paper import Paper
 from tastemix.api.progress import Listener, tracking
 from tastemix.api.recommending import Recommending
@@ -17,15 +18,14 @@ from tastemix.api.simulating import Simulating
 from tastemix.api.studies import Studies
 from tastemix.data import Data
 from tastemix.errors import InputError, notify
+from tastemix.estimation.checkpoint import Checkpoint, fingerprint
+from tastemix.estimation.cluster import Cluster
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
 from tastemix.fitted import known, storage
-from tastemix.inference.checkpoint import Checkpoint, fingerprint
-from tastemix.inference.cluster import Cluster
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
 from tastemix.learning import renewal
 from tastemix.learning.learn import learn, on_the_scale_of_people
 from tastemix.learning.options import MOST_SEGMENTS, Options, whole
-from tastemix.studies import attributes
 
 
 class Fit(Studies, Paper, Recommending, Reporting, Simulating):

@@ -12,15 +12,15 @@ from tastemix.arrays import Ints, owners
 from tastemix.data import Choices, Data, Rankings
 from tastemix.data.choices import WORST
 from tastemix.errors import InputError, notify
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
 from tastemix.learning import comparability, neighbors
 from tastemix.learning.options import Options, whole
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.packing import of_draws
-from tastemix.paper import graph, matrices
-from tastemix.paper.lower_bound import parity_orders
-from tastemix.paper.samples import Nodes, one_each
+from tastemix.neighbors import graph, matrices
+from tastemix.neighbors.lower_bound import parity_orders
+from tastemix.neighbors.samples import Nodes, one_each
 from tastemix.readers import read_rankings
 
 _METHOD = "common-neighbors"

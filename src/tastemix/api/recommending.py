@@ -12,9 +12,9 @@ from tastemix.api.core import Core, Readable
 from tastemix.data import Data, Purchases
 from tastemix.errors import notify
 from tastemix.fitted.estimate import Estimate
-from tastemix.recommending.histories import is_one_history, read_history, read_short_log
-from tastemix.recommending.lists import Recommender, Wishes
-from tastemix.recommending.tuning import learn_blend
+from tastemix.recommend.histories import is_one_history, read_history, read_short_log
+from tastemix.recommend.lists import Recommender, Wishes
+from tastemix.recommend.tuning import learn_blend
 
 
 class Recommending(Core):

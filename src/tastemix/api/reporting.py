@@ -14,8 +14,8 @@ import polars as pl
 from tastemix import display
 from tastemix.api.core import Core, Readable
 from tastemix.errors import InputError, listed, notify
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Threads
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads
 from tastemix.learning import stability
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of

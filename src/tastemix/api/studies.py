@@ -11,12 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from tastemix.api.core import Core, Readable
-from tastemix.data import Data
-from tastemix.errors import InputError, notify
-from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.predicting import offered as offered_by
-from tastemix.studies import (
+from tastemix.analysis import (
     attributes,
     coefficients,
     lineups,
@@ -28,8 +23,13 @@ from tastemix.studies import (
     uncertainty,
     worth,
 )
-from tastemix.studies.covariance import Roots
-from tastemix.studies.crowd import Crowd
+from tastemix.analysis.covariance import Roots
+from tastemix.analysis.crowd import Crowd
+from tastemix.api.core import Core, Readable
+from tastemix.data import Data
+from tastemix.errors import InputError, notify
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.predicting import offered as offered_by
 
 
 class Studies(Core):

@@ -10,14 +10,17 @@ from collections.abc import Sequence
 from threading import Thread
 from typing import NoReturn
 
+from tastemix.cli.spelling import as_flag
 from tastemix.errors import InputError, listed, logger
 from tastemix.files import discard_temporary
+from tastemix.messages import Notice, worded
 from tastemix.text import harmless
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(harmless(f"Note: {record.getMessage()}"), file=sys.stderr)
+        said = record.msg.worded(as_flag) if isinstance(record.msg, Notice) else record.getMessage()
+        print(harmless(f"Note: {said}"), file=sys.stderr)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -34,7 +37,9 @@ def run(arguments: Sequence[str]) -> int:
     except UnusedCliTokensError as error:
         extra = listed(error.unused_tokens or ())
         return _refuse(f"This command has no place for {extra}. Add --help to see what it takes.")
-    except (InputError, CycloptsError) as error:
+    except InputError as error:
+        return _refuse(worded(error.parts, as_flag))
+    except CycloptsError as error:
         return _refuse(error)
     except BrokenPipeError:  # whoever reads our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -77,7 +77,7 @@ class RunFlags:
     @contextmanager
     def connected(self) -> Iterator[dict[str, Any]]:
         """These flags as arguments of `tm.fit`, with a client that lasts for the block."""
-        from tastemix.inference.cluster import connected
+        from tastemix.estimation.cluster import connected
 
         with nullcontext() if self.cluster is None else connected(self.cluster) as client:
             yield {"start": self.start, "checkpoint": self.checkpoint, "client": client}

@@ -41,7 +41,7 @@ def recommend(
         exclude: Items never to offer: their ids, or a file that lists them.
         by: Order by the chance of being picked next, or by its lift over the population.
     """
-    from tastemix.recommending.stock import as_ids
+    from tastemix.recommend.stock import as_ids
 
     output.guard(model, file, *side_files(reading), *(only or ()), *(exclude or ()))
     fit = tm.load(model)

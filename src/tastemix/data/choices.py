@@ -1,7 +1,7 @@
 """Picks from offered sets: one of many, one of a pair, or the best and the worst."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from tastemix.arrays import Ints
 from tastemix.data.tasks import Tasks
 from tastemix.errors import counted
 
-BEST, WORST = 1, -1
+BEST, WORST, SECOND = 1, -1, 2
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -18,12 +18,21 @@ class Choices(Tasks):
 
     A task has at most one best and one worst. With neither it carries no evidence: such tasks are
     for predicting, or are what is left after unknown items were dropped.
+
+    In a dual response, "none" is on offer in every task. Where the person would not buy what they
+    picked, "none" is the best and their pick comes second. In an anchored MaxDiff, each direct
+    answer is a task of two: an item and the `anchor`.
     """
 
     kind = "choices"
 
-    pick: Ints  # (entries,) int8: BEST, WORST or 0
+    pick: Ints  # (entries,) int8: BEST, WORST, SECOND or 0
     worst_from: Literal["rest", "all"] = "rest"
+    holdout: "Choices | None" = None  # the same people's fixed tasks, which stay out of a fit
+
+    def take(self, people: Ints) -> Self:
+        holdout = None if self.holdout is None else self.holdout.take(people)
+        return replace(super().take(people), holdout=holdout)
 
     @property
     def best_worst(self) -> bool:

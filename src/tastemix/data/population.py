@@ -36,6 +36,7 @@ class Population(ABC):
     items: Labels
     item: Ints  # (entries,) int32 positions in `items`
     weight: Floats  # (people,) how many people each stands for
+    copies: bool = False  # whether weights count copies, as in a tally, or are only relative
     columns: pl.DataFrame | None = None  # a row per person: age, region...
     catalogue: pl.DataFrame | None = None  # a row per item: `name`, `category`, or both
     source: Source = field(default_factory=Source)

@@ -12,6 +12,8 @@ from tastemix.data.population import Population
 from tastemix.errors import counted
 from tastemix.store import Store
 
+_OPTIONAL = ("time", "order", "amount")
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Purchases(Population):
@@ -22,6 +24,8 @@ class Purchases(Population):
     line_bounds: Ints  # (people + 1,) int64, into the lines
     count: Floats  # (lines,) float32 > 0: the purchases that a line stands for
     time: NDArray[Any] | None = None  # (lines,) datetime64[us], or float64 such as week numbers
+    order: Ints | None = None  # (lines,) int32: equal on the lines of one person's one order
+    amount: Floats | None = None  # (lines,) float64: the money that a line brought in
     store: Store | None = None  # the folder from which the lines are mapped, if they are on disk
 
     @property
@@ -58,7 +62,8 @@ class Purchases(Population):
             "item": self.items.take(self.item),
             "count": self.count.astype(np.float64),
         }
-        return pl.DataFrame(columns if self.time is None else columns | {"time": self.time})
+        given = {name: getattr(self, name) for name in _OPTIONAL if getattr(self, name) is not None}
+        return pl.DataFrame(columns | given)
 
     def describe(self) -> str:
         return (
@@ -71,5 +76,6 @@ class Purchases(Population):
         return replace(self, **self._lines_at(np.lexsort((self.item, owners(self.line_bounds)))))
 
     def _lines_at(self, lines: Ints | Bools) -> dict[str, Any]:
-        time = None if self.time is None else self.time[lines]
-        return {"item": self.item[lines], "count": self.count[lines], "time": time, "store": None}
+        columns = {name: getattr(self, name) for name in ("item", "count", *_OPTIONAL)}
+        kept = {name: values[lines] for name, values in columns.items() if values is not None}
+        return kept | {"store": None}

@@ -1,7 +1,7 @@
 """People who answered tasks: what rankings and choices have in common."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,9 +18,14 @@ class Tasks(Population):
     task_bounds: Ints  # (people + 1,) int64, into the tasks
     entry_bounds: Ints  # (tasks + 1,) int64, into the entries
     tasks: pl.Series  # (tasks,) ids, distinct within a person
-    attributes: pl.DataFrame | None = None  # a row per entry: Float64, or String for levels
+    # A row per entry: Float64 for a slope; for levels an Enum in their natural order, or String.
+    attributes: pl.DataFrame | None = None
+    units: dict[str, str] = field(default_factory=dict)  # how a number is shown, as in "${} a day"
+    amounts: dict[str, list[float]] = field(default_factory=dict)  # of an Enum's levels, in order
+    interactions: tuple[tuple[str, str], ...] = ()  # of attributes, people's columns and "item"
     constants: bool = False  # whether each item has a term of its own beside the attributes
     none: int | None = None  # the position in `items` of "none of these"
+    anchor: int | None = None  # that of the threshold in an anchored MaxDiff
 
     @property
     def person_bounds(self) -> Ints:
@@ -73,8 +78,10 @@ class Tasks(Population):
         """The columns of `to_frame` that hold what people answered."""
 
     def _moved(self, position: Ints) -> dict[str, Any]:
-        known = self.none is not None and position[self.none] >= 0
-        return {"none": int(position[self.none]) if known else None}
+        return {
+            name: int(position[item]) if item is not None and position[item] >= 0 else None
+            for name, item in (("none", self.none), ("anchor", self.anchor))
+        }
 
     def _sorted(self) -> Self:
         order = np.lexsort((*self._sort_keys(), owners(self.entry_bounds)))

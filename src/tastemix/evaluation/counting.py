@@ -10,7 +10,7 @@ from tastemix.data.choices import BEST
 from tastemix.data.rankings import is_open
 from tastemix.fitted.predicting import within_tasks
 from tastemix.likelihoods.coding import Coding, described
-from tastemix.recommending.pairs import find, keys
+from tastemix.recommend.pairs import find, keys
 
 _BANDS = 8  # into which a numeric attribute is cut
 

@@ -8,8 +8,8 @@ from tastemix.arrays import Bools, Floats, Ints, owners, run_bounds
 from tastemix.data import Purchases
 from tastemix.evaluation.intervals import OWN, POPULAR, Scores
 from tastemix.evaluation.splits import positions
-from tastemix.recommending.best import filled
-from tastemix.recommending.pairs import distinct, find, keys, unpacked
+from tastemix.recommend.best import filled
+from tastemix.recommend.pairs import distinct, find, keys, unpacked
 
 BothLists = Callable[[Purchases, int], tuple[Ints, Ints]]  # as `Recommender.both_lists`
 

@@ -11,12 +11,12 @@ from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST
 from tastemix.data.rankings import is_open
 from tastemix.errors import counted, notify
+from tastemix.estimation.executors import on_all_cores
 from tastemix.evaluation.counting import Counts
 from tastemix.evaluation.intervals import METHODS, MODEL, OWN, POPULAR, Scores
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks, first_picks
 from tastemix.fitted.scoring import conform
-from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods.coding import described
 
 

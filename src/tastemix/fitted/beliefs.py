@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
+from tastemix._kernels.jit import kernel
+from tastemix._kernels.simd import LANES, exp, lane_sum, load, load_before, maximum, splat, store
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Data
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import packed_for, place
-from tastemix.jit import kernel
 from tastemix.models.hierarchical import Hierarchical
 from tastemix.models.importance import standard_draws
-from tastemix.simd import LANES, exp, lane_sum, load, load_before, maximum, splat, store
 
 _CROWD = 4_096  # the draws that stand for a whole segment
 

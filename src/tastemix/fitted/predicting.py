@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from tastemix.arrays import Floats, Ints, group_sums, owners, take_groups
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings, Tasks
 from tastemix.errors import InputError, listed
+from tastemix.estimation.executors import on_all_cores
 from tastemix.fitted.beliefs import Beliefs, beliefs, chances, lanes, population, width
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.runs import by_count, by_load
 from tastemix.fitted.scoring import conform
-from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods.coding import described
 from tastemix.likelihoods.packing import pack_tasks
 from tastemix.likelihoods.personal import log_likelihoods

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tastemix._kernels.jit import inline, kernel
 from tastemix.arrays import Floats, Ints, bounds_of, owners
 from tastemix.data import Choices, Labels, Purchases, Rankings, Source
 from tastemix.data.choices import BEST, WORST
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import terms_of
-from tastemix.jit import inline, kernel
 
 Random = np.random.Generator
 
@@ -56,7 +56,7 @@ def answers(
     segment, truth = _segments(estimate, tasks.task_bounds, rng)
     task, utility = owners(tasks.entry_bounds), _utilities(estimate, tasks, segment, truth, rng)
     order = np.lexsort((-utility - rng.gumbel(size=len(task)), task))
-    answered = ("rank", "unranked", "pick", "worst_from")
+    answered = ("rank", "unranked", "pick", "worst_from", "holdout")
     shared = {name: value for name, value in vars(tasks).items() if name not in answered}
     shared |= {"columns": truth, "source": Source("simulated")}
     firsts = tasks.entry_bounds[:-1]

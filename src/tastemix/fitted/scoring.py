@@ -11,12 +11,13 @@ import polars as pl
 from tastemix.arrays import Floats, owners, run_bounds
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
+from tastemix.estimation.executors import on_all_cores
 from tastemix.fitted.estimate import Design, Estimate
 from tastemix.fitted.runs import by_load
-from tastemix.inference.executors import on_all_cores
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.base import Packed
 from tastemix.likelihoods.counts import CountShard
+from tastemix.messages import Option
 from tastemix.models import MODELS
 from tastemix.models.membership import Membership
 
@@ -98,10 +99,11 @@ def _with_reading(data: Rankings, remembered: Literal["worse", "unseen"] | None)
         return data
     if remembered is None:
         raise AmbiguousError(
-            "These rankings leave out some of the model's items. Read them with unranked='worse' "
-            "(--unranked worse) if those come last, or 'unseen' if they were not on offer.",
-            "unranked",
-            ("worse", "unseen"),
+            "These rankings leave out some of the model's items. Read them with ",
+            Option("unranked", "worse"),
+            " if those come last, or 'unseen' if they were not on offer.",
+            option="unranked",
+            answers=("worse", "unseen"),
         )
     return replace(data, unranked=remembered)
 

@@ -11,7 +11,7 @@ from tastemix.fitted.scoring import conformed_parts, place
 from tastemix.learning.census import Census
 from tastemix.learning.problem import Problem, Solution
 from tastemix.models.mixture import Mixture
-from tastemix.paper.samples import without_last_ties
+from tastemix.neighbors.samples import without_last_ties
 
 
 def row(problem: Problem, solution: Solution) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tastemix.errors import InputError
-from tastemix.inference.search import Found
+from tastemix.estimation.search import Found
 from tastemix.learning import criteria
 from tastemix.learning.problem import Problem, Solution
 from tastemix.learning.selection import Announce, Selected

@@ -6,9 +6,9 @@ import numpy as np
 
 from tastemix.arrays import Floats
 from tastemix.data import Data, Purchases
+from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks, terms_of
-from tastemix.inference.driver import Driver
 from tastemix.learning import comparability, hierarchy, identifiability, neighbors, remarks, renewal
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem

@@ -9,8 +9,8 @@ import numpy as np
 from tastemix.arrays import Bools, Floats, Ints, owners
 from tastemix.data import Data, Rankings
 from tastemix.errors import InputError, counted
-from tastemix.inference.driver import Driver
-from tastemix.inference.executors import Executor
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Executor
 from tastemix.learning import criteria, identifiability
 from tastemix.learning.options import MOST_SEGMENTS, Options
 from tastemix.learning.problem import Problem
@@ -18,10 +18,10 @@ from tastemix.learning.selection import Seeds, Selected, only
 from tastemix.likelihoods.base import log_shares
 from tastemix.likelihoods.packing import of_draws
 from tastemix.models.base import Parameters
-from tastemix.paper import centrality
-from tastemix.paper.clustering import components, masses, numbered
-from tastemix.paper.graph import Thresholds, adjacency
-from tastemix.paper.samples import copies_of, merged, one_each, thinned
+from tastemix.neighbors import centrality
+from tastemix.neighbors.clustering import components, masses, numbered
+from tastemix.neighbors.graph import Thresholds, adjacency
+from tastemix.neighbors.samples import copies_of, merged, one_each, thinned
 
 _GIANT = 0.95  # of the rankings that are in clusters
 _SEED_ENTRIES = 20_000

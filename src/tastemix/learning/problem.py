@@ -10,10 +10,10 @@ import numpy as np
 from tastemix.arrays import Floats
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.errors import InputError
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.search import MOST_PASSES, Found, Search
 from tastemix.fitted.estimate import Design, Estimate
 from tastemix.fitted.scoring import Placed, packed_as, place
-from tastemix.inference.driver import Driver
-from tastemix.inference.search import MOST_PASSES, Found, Search
 from tastemix.learning.census import Census, Counting
 from tastemix.learning.options import Options
 from tastemix.likelihoods import likelihood_of

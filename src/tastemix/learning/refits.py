@@ -5,9 +5,9 @@ from dataclasses import replace
 from tastemix.arrays import Floats
 from tastemix.data import Data
 from tastemix.errors import InputError
+from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import packed_for
-from tastemix.inference.driver import Driver
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.base import Packed

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
+from tastemix._kernels.jit import kernel
+from tastemix._kernels.simd import LANES, add_to, exp, load, maximum, minimum, splat, store
 from tastemix.arrays import Floats, group_sums
 from tastemix.errors import InputError, listed
-from tastemix.jit import kernel
 from tastemix.likelihoods.base import Slope, Statistics, Tally, Unit
 from tastemix.likelihoods.coding import whitening
 from tastemix.likelihoods.items import LOG_LIMIT, evaluate_draws
 from tastemix.likelihoods.packing import DrawShard
-from tastemix.simd import LANES, add_to, exp, load, maximum, minimum, splat, store
 
 
 @dataclass(frozen=True, eq=False)

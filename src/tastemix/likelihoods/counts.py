@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
+from tastemix._kernels.jit import kernel
+from tastemix._kernels.simd import LANES, add_to, load, splat, store
 from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
-from tastemix.jit import kernel
 from tastemix.likelihoods.base import (
     Map,
     Packed,
@@ -22,7 +23,6 @@ from tastemix.likelihoods.base import (
     log_shares,
     shard_ranges,
 )
-from tastemix.simd import LANES, add_to, load, splat, store
 from tastemix.store import Span, Store
 
 

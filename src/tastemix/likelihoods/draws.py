@@ -12,10 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import Bools, Floats, Ints
-from tastemix.jit import inline, kernel
-from tastemix.likelihoods.ties import WORK_ROWS, tie
-from tastemix.simd import (
+from tastemix._kernels.jit import inline, kernel
+from tastemix._kernels.simd import (
     LANES,
     Vector,
     add_to,
@@ -29,6 +27,8 @@ from tastemix.simd import (
     splat,
     store,
 )
+from tastemix.arrays import Bools, Floats, Ints
+from tastemix.likelihoods.ties import WORK_ROWS, tie
 
 
 class Draws(NamedTuple):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
 from tastemix.arrays import Floats
 from tastemix.likelihoods import draws
 from tastemix.likelihoods.base import Slope, Statistics, Tally, Unit, balance, log_shares

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from tastemix._kernels.jit import inline, kernel
+from tastemix._kernels.simd import at
 from tastemix.arrays import (
     Bools,
     Floats,
@@ -22,12 +24,10 @@ from tastemix.arrays import (
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST, WORST
 from tastemix.data.rankings import is_open
-from tastemix.jit import inline, kernel
 from tastemix.likelihoods import ties
 from tastemix.likelihoods.base import GRAIN, Map, Packed, Shard, Unit, shard_ranges
 from tastemix.likelihoods.coding import Coding, described
 from tastemix.likelihoods.draws import Draws
-from tastemix.simd import at
 
 
 class _Layout(NamedTuple):

@@ -4,14 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
+from tastemix._kernels.jit import kernel, step
+from tastemix._kernels.simd import (
+    LANES,
+    Vector,
+    add_to,
+    at,
+    exp,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+)
 from tastemix.arrays import Floats, Ints
-from tastemix.jit import kernel, step
 from tastemix.likelihoods.base import Shard
 from tastemix.likelihoods.draws import Draws, Pool, Scratch, log_probabilities, tally
 from tastemix.likelihoods.items import LOG_LIMIT
 from tastemix.likelihoods.packing import DrawShard
-from tastemix.simd import LANES, Vector, add_to, at, exp, load, maximum, minimum, splat, store
 
 
 class Walk(NamedTuple):

@@ -5,9 +5,8 @@ import math
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tastemix.arrays import Floats, Ints
-from tastemix.jit import inline, step
-from tastemix.simd import (
+from tastemix._kernels.jit import inline, step
+from tastemix._kernels.simd import (
     Vector,
     add_to,
     any_below,
@@ -20,6 +19,7 @@ from tastemix.simd import (
     store,
     where_below,
 )
+from tastemix.arrays import Floats, Ints
 
 SMALL = 8  # up to here, summing over subsets is cheaper than integrating
 WORK_ROWS = 3 << SMALL

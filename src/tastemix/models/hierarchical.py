@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
 from tastemix.arrays import Floats, Ints, bounds_of, owners
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Shard, Statistics, log_shares

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
+from tastemix._kernels.jit import kernel, step
+from tastemix._kernels.simd import LANES, add_to, lane_sum, load, splat, store
 from tastemix.arrays import Floats, Ints
-from tastemix.jit import kernel, step
 from tastemix.likelihoods.personal import Walk, fingerprint, gradient, log_likelihood
-from tastemix.simd import LANES, add_to, lane_sum, load, splat, store
 
 _MOST_STEPS = 40
 _NEAR = 0.02  # twice the log density left to gain, under which one more Newton step will do

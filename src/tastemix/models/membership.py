@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
+from tastemix._kernels.simd import single
 from tastemix.arrays import Floats, group_sums
 from tastemix.likelihoods.base import Shard, Statistics
 from tastemix.models import dirichlet
 from tastemix.models.base import Model, Pace, Parameters, Posterior, Step
 from tastemix.models.profiles import Cells, Rules, mixed, profiles
-from tastemix.simd import single
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 LEAST = 1e-20  # the smallest probability in a table, well inside single precision

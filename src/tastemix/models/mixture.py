@@ -5,12 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tastemix import simd
-from tastemix.arrays import Floats, group_sums
-from tastemix.jit import kernel
-from tastemix.likelihoods.base import Shard, Statistics, balance, log_shares
-from tastemix.models.base import Model, Parameters, Posterior, Step
-from tastemix.simd import (
+from tastemix._kernels import simd
+from tastemix._kernels.jit import kernel
+from tastemix._kernels.simd import (
     LANES,
     add_to,
     exp,
@@ -22,6 +19,9 @@ from tastemix.simd import (
     store,
     transpose,
 )
+from tastemix.arrays import Floats, group_sums
+from tastemix.likelihoods.base import Shard, Statistics, balance, log_shares
+from tastemix.models.base import Model, Parameters, Posterior, Step
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix import simd
-from tastemix.arrays import Floats, Ints
-from tastemix.jit import inline, kernel
-from tastemix.simd import (
+from tastemix._kernels import simd
+from tastemix._kernels.jit import inline, kernel
+from tastemix._kernels.simd import (
     SINGLE_LANES,
     add_to,
     at,
@@ -26,6 +25,7 @@ from tastemix.simd import (
     splat,
     store,
 )
+from tastemix.arrays import Floats, Ints
 
 # Rows of the working space. The last is the first of many.
 _ODDS, _COUNTS, _VARIANCE, _SWAY, _SPARE, _KEPT = range(6)

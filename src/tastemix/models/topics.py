@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tastemix import simd
+from tastemix._kernels import simd
+from tastemix._kernels.simd import single
 from tastemix.arrays import Floats
 from tastemix.likelihoods.base import Statistics, log_shares
 from tastemix.likelihoods.counts import CountShard
@@ -15,7 +16,6 @@ from tastemix.models import dirichlet
 from tastemix.models.base import Parameters, Step
 from tastemix.models.membership import LEAST, Membership, Observed
 from tastemix.models.profiles import Cells
-from tastemix.simd import single
 
 _SAMPLE = 30_000  # the counts that beta is learned from
 

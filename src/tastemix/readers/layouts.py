@@ -105,8 +105,8 @@ def _the_sheet(sheets: Sheets, parse: Callable[[Table], Data], name: str) -> Dat
         raise AmbiguousError(
             f"{name} has data on the sheets {listed(fitting, 15)}. "
             f"Choose one, as in {spell('sheet', fitting[0])}.",
-            "sheet",
-            tuple(fitting),
+            option="sheet",
+            answers=tuple(fitting),
         )
     result = results[fitting[0] if fitting else max(sheets, key=lambda sheet: len(sheets[sheet]))]
     if isinstance(result, InputError):

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from tastemix.analysis.attributes import Attribute, attributes
 from tastemix.arrays import Floats, owners, top
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
-from tastemix.studies.attributes import Attribute, attributes
 
 _OFFERS = 5
 _CANDIDATES = 100  # a segment's favourites, among which to look for what its people lack

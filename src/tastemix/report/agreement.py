@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from tastemix.analysis.attributes import Attribute, attributes
 from tastemix.arrays import Floats, Ints, owners, top
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.data.rankings import is_open
 from tastemix.fitted import sampling
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import terms_of
-from tastemix.studies.attributes import Attribute, attributes
 
 _TASKS = 60_000  # simulated, which leaves about 0.2 points of noise in a share
 _ENTRIES = 600_000

@@ -9,9 +9,9 @@ import polars as pl
 from tastemix.arrays import Floats
 from tastemix.data import Data
 from tastemix.errors import InputError
+from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import place
-from tastemix.inference.driver import Driver
 from tastemix.learning import stability, trust
 from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of

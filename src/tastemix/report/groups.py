@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from tastemix.analysis.profiles import profiles
 from tastemix.arrays import Floats
 from tastemix.data import Data
 from tastemix.fitted.estimate import Estimate
-from tastemix.studies.profiles import profiles
 
 FEWEST_PEOPLE = 10  # in a level or a segment that is shown
 _MOST_LEVELS = 8

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tastemix.analysis.attributes import FEATURE, Attribute, attributes
 from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.numbers import percent, points, times
-from tastemix.studies.attributes import FEATURE, Attribute, attributes
 
 MOST_SHOWN = 100  # segments on a page
 _LISTED = 3  # entries in each list of a card

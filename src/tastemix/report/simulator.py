@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from tastemix.analysis.attributes import Attribute, attributes, columns
 from tastemix.arrays import top
 from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.advice import best_value
-from tastemix.studies.attributes import Attribute, attributes, columns
 
 MOST_ITEMS = 200
 _MOST_NUMBERS = 300_000  # of the spread, which make 1.6 MB of the page

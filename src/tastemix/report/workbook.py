@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from tastemix.analysis import scores, worth
+from tastemix.analysis.uncertainty import Uncertainty
 from tastemix.arrays import Floats, Ints, top
 from tastemix.display import colour
 from tastemix.errors import InputError
@@ -16,8 +18,6 @@ from tastemix.fitted.tables import with_catalogue
 from tastemix.report import wording
 from tastemix.report.findings import Findings
 from tastemix.report.portraits import listing, picks_of
-from tastemix.studies import scores, worth
-from tastemix.studies.uncertainty import Uncertainty
 
 _MOST_CELLS = 100_000  # of tastes
 _PERCENTAGES = {"share", "share_low", "share_high", "smallest_share", "stability", "new_to"}

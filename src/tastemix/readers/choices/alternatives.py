@@ -196,6 +196,6 @@ def _which_numbering(table: Table, chosen: str, orders: list[list[str]]) -> Ambi
         f"{table.name}, column {chosen!r}: the choices are numbers, and nothing shows for certain "
         "which alternative each stands for. List the alternatives in the order 1, 2... "
         "By the order of the columns, that is:\n" + "\n".join(lines),
-        "alternatives",
-        tuple(",".join(order) for order in orders),
+        option="alternatives",
+        answers=tuple(",".join(order) for order in orders),
     )

@@ -26,8 +26,8 @@ def one_exercise(table: Table, exercises: dict[str, Exercise]) -> tuple[str, Exe
         raise AmbiguousError(
             f"The best-worst exercises in {table.name} are {listed(exercises, 10)}. "
             f"Choose one with {spell('question')}.",
-            "question",
-            tuple(exercises),
+            option="question",
+            answers=tuple(exercises),
         )
     if len(exercises) > 1:
         table.options["question"] = names[0]

@@ -11,7 +11,7 @@ from tastemix.data import Labels
 from tastemix.data.labels import fold, occurring
 from tastemix.readers.columns.ids import encode, person_cells
 from tastemix.readers.columns.weights import find_weights
-from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.names import WEIGHTS, spell, squash
 from tastemix.readers.tables.table import Table, trimmed
 from tastemix.readers.tables.values import are_whole, is_missing, parse_numbers
 
@@ -44,8 +44,16 @@ class People(NamedTuple):
         return {
             "people": self.labels,
             "weight": _weights(table, weights, person, row) if weights else np.ones(len(row)),
+            "copies": bool(weights) and _are_counts(table, weights or ""),
             "columns": pl.DataFrame(columns) if columns else None,
         }
+
+
+def _are_counts(table: Table, column: str) -> bool:
+    """Weights count copies in a tally, which names nobody, or under a heading that says so."""
+    says = squash(column)
+    counts = says in ("count", "frequency", "freq", "voters")
+    return counts or ("person" not in table.roles and says not in WEIGHTS)
 
 
 def _weights(table: Table, column: str, person: Ints, row: Ints) -> Floats:

@@ -100,7 +100,7 @@ def _which_question(table: Table, questions: list[Question]) -> AmbiguousError:
         option = spell("question", answer) if answer else f"{spell('columns')} {listed(q.columns)}"
         lines.append(f"  {option}" + (f": {q.name}" if q.name != answer else ""))
     message = f"{table.name} holds {len(questions)} rankings. Choose one:\n" + "\n".join(lines)
-    return AmbiguousError(message, "question", tuple(filter(None, answers)))
+    return AmbiguousError(message, option="question", answers=tuple(filter(None, answers)))
 
 
 def _which_cells(table: Table, question: Question) -> AmbiguousError:

@@ -25,7 +25,7 @@ class CellError(InputError):
 def two_readings(problem: object, option: str, meanings: dict[str, str]) -> AmbiguousError:
     """A question that gives the flag for each answer, and what the data would then mean."""
     lines = (f"\n  {spell(option, answer)}: {meaning}" for answer, meaning in meanings.items())
-    return AmbiguousError(f"{problem}:{''.join(lines)}", option, tuple(meanings))
+    return AmbiguousError(f"{problem}:{''.join(lines)}", option=option, answers=meanings)
 
 
 class Cells(NamedTuple):
@@ -229,8 +229,8 @@ class Table:
             raise AmbiguousError(
                 f"{self.name} has the columns {listed(columns)}, and each could be the {role}. "
                 f"Name one, as in {spell(role, columns[0])}.",
-                role,
-                tuple(columns),
+                option=role,
+                answers=tuple(columns),
             )
         return columns[0]
 

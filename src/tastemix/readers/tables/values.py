@@ -82,8 +82,8 @@ def _decimal_mark(table: Table, text: pl.Series, ask: bool) -> str:
             f"{table.name}, column {text.name!r}: {doubtful[0]!r} could have a decimal mark or a "
             f"thousands mark. Give the decimal mark: {spell('decimal', ',')} "
             f"or {spell('decimal', '.')}.",
-            "decimal",
-            (",", "."),
+            option="decimal",
+            answers=(",", "."),
         )
     return "," if table.separator == ";" else "."
 

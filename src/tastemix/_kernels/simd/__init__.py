@@ -1,0 +1,62 @@
+"""A 64-byte vector for Numba kernels: 8 doubles or 16 singles, in LLVM's portable vector types.
+
+LLVM maps it to whatever the processor has. Arithmetic operators work lane by lane, and a plain
+number on either side stands for itself in every lane.
+"""
+
+from tastemix._kernels.simd.functions import exp, log
+from tastemix._kernels.simd.matrices import (
+    LANES,
+    SINGLE_LANES,
+    empty,
+    in_lanes,
+    padded,
+    single,
+    zeros,
+)
+from tastemix._kernels.simd.memory import (
+    add_to,
+    at,
+    load,
+    load_before,
+    prefetch,
+    rarely,
+    store,
+    transpose,
+)
+from tastemix._kernels.simd.vector import (
+    Vector,
+    any_below,
+    lane_sum,
+    maximum,
+    minimum,
+    splat,
+    where_below,
+)
+
+__all__ = [
+    "LANES",
+    "SINGLE_LANES",
+    "Vector",
+    "add_to",
+    "any_below",
+    "at",
+    "empty",
+    "exp",
+    "in_lanes",
+    "lane_sum",
+    "load",
+    "load_before",
+    "log",
+    "maximum",
+    "minimum",
+    "padded",
+    "prefetch",
+    "rarely",
+    "single",
+    "splat",
+    "store",
+    "transpose",
+    "where_below",
+    "zeros",
+]

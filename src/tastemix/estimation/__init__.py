@@ -1,0 +1,1 @@
+"""Fitting a model by EM: acceleration, multistart, checkpoints, threads and Dask."""

@@ -1,0 +1,111 @@
+"""The one loop that fits every model: expect, maximise, accelerate, until nothing is gained."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Bools, Floats, Ints
+from tastemix.estimation.acceleration import Momentum, QuasiNewton
+from tastemix.estimation.checkpoint import Checkpoint, Slot
+from tastemix.estimation.executors import Executor, Threads
+from tastemix.likelihoods.base import Shard
+from tastemix.models.base import Model
+
+
+class Ascent(NamedTuple):
+    """Where each start has got to."""
+
+    theta: Floats
+    objective: Floats
+    converged: Bools
+    passes: Ints
+
+    def best(self, count: int = 1) -> "Ascent":
+        """The highest starts, in order."""
+        order = np.argsort(-self.objective, kind="stable")[:count]
+        return Ascent._make(column[order] for column in self)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Ascent"]) -> "Ascent":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+@dataclass(frozen=True)
+class Driver:
+    """Runs models on an executor. `on_pass` hears of work as it is done.
+
+    A `hasty` driver stops early, for fits that are only compared and need no last digits.
+    """
+
+    executor: Executor = field(default_factory=lambda: Threads(1))
+    on_pass: Callable[[], None] = field(default=lambda: None)
+    checkpoint: Checkpoint | None = None
+    hasty: bool = False
+
+    def climb(
+        self, model: Model, shards: Sequence[Shard], theta: Floats, passes: int, tolerance: float
+    ) -> Ascent:
+        """Take each start uphill, until it gains under `tolerance` of its objective in a pass."""
+        if self.hasty:
+            passes, tolerance = min(passes, 150), max(tolerance, 1e-7)
+        size = _side_by_side(model, *theta.shape)
+        groups = [theta[first : first + size] for first in range(0, len(theta), size)]
+        climb = partial(_climb, model, shards, passes, tolerance)
+        if self.executor.takes_whole(shards, len(groups)):
+            return self._recorded(theta, lambda _: self._spread(partial(climb, Driver()), groups))
+        return Ascent.joined([self._recorded(g, partial(climb, self, g)) for g in groups])
+
+    def _spread(self, climb: Callable[[Floats], Ascent], groups: list[Floats]) -> Ascent:
+        ascents = []
+        for ascent in self.executor.map(climb, groups):
+            self.on_pass()
+            ascents.append(ascent)
+        return Ascent.joined(ascents)
+
+    def _recorded(self, theta: Floats, climb: Callable[[Slot | None], Ascent]) -> Ascent:
+        if self.checkpoint is None:
+            return climb(None)
+        slot = self.checkpoint.next_slot(theta)
+        if "converged" in (saved := slot.load()):
+            return Ascent(**saved)
+        ascent = climb(slot)
+        slot.save(ascent._asdict())
+        return ascent
+
+
+def _side_by_side(model: Model, starts: int, numbers: int) -> int:
+    """How many starts share a pass: enough to fill whole vectors, unless they are large."""
+    filling = 8 if model.segments % 2 or model.segments < 4 else 4
+    return max(min(filling, -(-starts // 2), 100_000 // numbers), 1)
+
+
+def _climb(
+    model: Model,
+    shards: Sequence[Shard],
+    passes: int,
+    tolerance: float,
+    driver: Driver,
+    theta: Floats,
+    slot: Slot | None = None,
+) -> Ascent:
+    state: QuasiNewton | Momentum | None = None
+    used, calm = np.zeros((2, len(theta)), np.int64)
+    if saved := slot and slot.load():
+        used, calm = saved.pop("used"), saved.pop("calm")
+        state = (QuasiNewton if "gradient" in saved else Momentum)(**saved)
+    while used.max() < passes and len(starts := np.flatnonzero(calm < 2)):
+        trial = theta if state is None else state.trial[starts]
+        step = model.maximise(trial, driver.executor.expect(model, trial, shards))
+        if state is None:
+            state = (Momentum if step.scale is None else QuasiNewton).at(theta)
+        state.advance(starts.tolist(), step)
+        used[starts] += 1
+        calm = (calm + 1) * (state.gain <= tolerance * (abs(state.objective) + 1))
+        if slot and slot.due:
+            slot.save(state._asdict() | {"used": used, "calm": calm})
+        driver.on_pass()
+    assert state is not None
+    return Ascent(state.theta, state.objective, calm >= 2, used)

@@ -1,0 +1,188 @@
+"""Finding the best of many optima: race random starts, then try to better the winner by moves."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Floats
+from tastemix.estimation.driver import Ascent, Driver
+from tastemix.likelihoods.base import Shard, cost_of, log_shares
+from tastemix.models.base import Model, Parameters
+from tastemix.models.mixture import Mixture
+
+MOST_PASSES = 2_000
+_FINALISTS = 2, 4  # the fewest and the most, from a quarter of the field
+_LONG_HISTORY = 40  # picks, past which a mixture is annealed...
+_FIRST_HORIZON = 8  # ...and the picks that a history counts for when a random start begins
+_MANY = 6  # segments, past which moves are tried even if the finalists agree
+_ROOMY = 20  # a budget for this many times the starts allows more rounds of moves
+_HASTY_GAIN = 1e-3  # of the objective: less is not worth another round to a hasty search
+
+
+class Found(NamedTuple):
+    """The best start, and how sure the search is of it."""
+
+    theta: Floats
+    converged: bool
+    passes: int
+    starts: int
+    finished: int  # the starts and moves that were run to the end...
+    agreed: int  # ...and those of them that reached the best value
+
+
+@dataclass(frozen=True)
+class Search:
+    """One model on one data set. `centre` gives the coefficients of a single segment."""
+
+    driver: Driver
+    model: Model
+    shards: Sequence[Shard]
+    centre: Callable[[], Floats]
+    rng: np.random.Generator
+
+    def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
+        """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
+        # A fit that only needs polishing would be led astray by a sample.
+        model, sample = self.model, self.shards if starts == 0 else self._sample()
+        entries = cost_of(sample) + model.pace.upkeep * model.likelihood.size
+        affordable = int(model.pace.budget / entries / max(model.segments, model.pace.narrowest))
+        thorough = starts is None and not self.driver.hasty
+        if starts is None:
+            annealed = bool(self._horizons(_FIRST_HORIZON))
+            wanted = model.pace.starts(model.segments) // (2 if annealed else 1)
+            starts = max(min(wanted, affordable), 1)
+        theta = [model.theta(parameters) for parameters in given]
+        if starts:
+            random = np.array([model.start(self.centre(), self.rng) for _ in range(starts)])
+            theta.extend(self._anneal(sample, random, _FIRST_HORIZON))
+        finished = self._race(sample, np.array(theta))
+        if starts and model.segments > 2:
+            cheap = thorough and affordable > _ROOMY * starts
+            finished = self._challenge(sample, finished, starts, cheap)
+
+        best = finished.best()
+        tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
+        last = best
+        if len(sample) < len(self.shards) or len(theta) > 1:  # a lone start ran to the end already
+            last = self.driver.climb(model, self.shards, last.theta, MOST_PASSES, tolerance)
+        passes = int(last.passes[0])
+        return Found(
+            last.theta[0],
+            bool(last.converged[0]),
+            passes,
+            len(given) + starts,
+            len(finished.theta),
+            self._agreed(finished),
+        )
+
+    def _sample(self) -> Sequence[Shard]:
+        """Enough shards to tell the optima apart, evenly spread."""
+        numbers = self.model.likelihood.size * self.model.segments
+        enough = max(200_000, min(50 * numbers, 4_000_000), 4 * numbers)
+        return self.shards[:: max(sum(shard.size for shard in self.shards) // enough, 1)]
+
+    def _race(self, shards: Sequence[Shard], theta: Floats) -> Ascent:
+        """Keep the best third after each lap, and run the last few to the end. Best first."""
+        pace, finalists = self.model.pace, int(np.clip(len(theta) // 4, *_FINALISTS))
+        lap = max(pace.lap, min(self.model.segments + 2, 12))
+        if len(theta) == 1 and len(shards) == len(self.shards):
+            return self.driver.climb(self.model, shards, theta, MOST_PASSES, pace.tolerance)
+        while len(theta) > finalists:
+            field = self.driver.climb(self.model, shards, theta, lap, pace.rough)
+            theta = field.best(max(len(theta) // 3, finalists)).theta
+        return self.driver.climb(self.model, shards, theta, 12 * lap, pace.rough).best(len(theta))
+
+    def _challenge(
+        self, shards: Sequence[Shard], finished: Ascent, starts: int, cheap: bool
+    ) -> Ascent:
+        """Race rounds of moves against the best so far, until some in a row have failed.
+
+        Finalists that disagree show a rugged landscape, which gets more moves, and more rounds if
+        they are `cheap`. With no moves to afford, one is still tried when a segment looks spare.
+        """
+        segments, rugged = self.model.segments, self._agreed(finished) < len(finished.theta)
+        count = starts // 2 if rugged or segments > _MANY else (starts + 1) // 3
+        patience = 3 if rugged and cheap else 2 if count and segments > _MANY else 1
+        failures = 0
+        for _ in range(segments * patience):
+            best = finished.best()
+            parameters = self.model.parameters(best.theta[0])
+            nearest = self._nearest(parameters)
+            wasteful = best.converged[0] and _has_spare(parameters.shares, nearest)
+            if failures == patience or not (count or wasteful):
+                break
+            moves = self._moves(parameters, nearest, max(count, 1))
+            found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))
+            finished = Ascent.joined([finished, found])
+            enough = self._margin(best)
+            if self.driver.hasty:
+                enough = max(enough, _HASTY_GAIN * abs(best.objective[0]))
+            failures = 0 if found.objective[0] > best.objective[0] + enough else failures + 1
+        return finished
+
+    def _nearest(self, parameters: Parameters) -> Floats:
+        """Each segment's squared Hellinger distance from the one most like it."""
+        roots = np.exp(log_shares(self.model.likelihood.tastes(parameters.coefficients)) / 2)
+        return np.maximum(np.sort(1 - roots @ roots.T, axis=1)[:, 1], 1e-9)
+
+    def _anneal(self, shards: Sequence[Shard], theta: Floats, first: float) -> Floats:
+        """Let long histories count for more and more of their length. A large field is halved."""
+        if not isinstance(self.model, Mixture):
+            return theta
+        horizons = self._horizons(first)
+        for stage, horizon in enumerate(horizons):
+            field = self.driver.climb(replace(self.model, horizon=horizon), shards, theta, 6, 1e-7)
+            if stage == len(horizons) // 3:
+                field = field.best(max(len(theta) // 2, 8))
+            theta = field.theta
+        return theta
+
+    def _horizons(self, first: float) -> list[float]:
+        """From `first` up to the typical history, if that is long and picks a single segment."""
+        model, typical = self.model, float(np.median(self.shards[0].evidence))
+        if not (isinstance(model, Mixture) and model.unit == "person" and typical > _LONG_HISTORY):
+            return []
+        stages = min(math.ceil(math.log(typical / first, 1.6)), 10) if model.segments > 1 else 0
+        return np.geomspace(first, typical, stages, endpoint=False).tolist()
+
+    def _moves(self, best: Parameters, nearest: Floats, count: int) -> Floats:
+        """Starts that drop a segment, most likely a small or redundant one, and split another."""
+        likelihood, shares = self.model.likelihood, best.shares + 1e-12
+        tastes = likelihood.tastes(best.coefficients)
+        odds = np.outer(1 / (shares * nearest), shares**2) * (1 - np.eye(len(shares)))
+        luck = self.rng.exponential(size=odds.size) if count > 1 else 1
+        order = np.argsort(luck / (odds.ravel() + 1e-300))
+        starts = []
+        for pair in np.resize(order[: odds.size - len(shares)], count):
+            dropped, split = divmod(pair, len(shares))
+            source = np.arange(len(shares))
+            source[dropped] = split
+            moved, halves = tastes[source], best.shares[source]
+            noise = self.rng.normal(0, likelihood.spread / 2, likelihood.size)
+            moved[dropped] += noise
+            moved[split] -= noise
+            halves[[dropped, split]] /= 2
+            start = replace(
+                best.take(source),
+                shares=halves / halves.sum(),
+                coefficients=likelihood.coefficients(moved),
+            )
+            starts.append(self.model.theta(start))
+        return np.array(starts)
+
+    def _agreed(self, finished: Ascent) -> int:
+        best = finished.best()
+        return int((finished.objective >= best.objective[0] - self._margin(best)).sum())
+
+    def _margin(self, best: Ascent) -> float:
+        """Objectives this close count as the same optimum."""
+        return max(0.05, 30 * self.model.pace.rough * abs(float(best.objective[0])))
+
+
+def _has_spare(shares: Floats, nearest: Floats) -> bool:
+    """Whether a segment is nearly another's twin, or is small without being distinctive."""
+    distinct = nearest / np.median(nearest)
+    return bool(((distinct < 0.8) | (distinct < 0.95) & (shares < np.median(shares) / 2)).any())
