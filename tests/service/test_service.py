@@ -86,6 +86,10 @@ def test_requests_at_once_keep_their_own_notes(client):
         ('{"history": [], "top": 3}', "top"),
         ('{"history": [], "\\ud800": 3}', ""),
         ('{"history": [', "body"),
+        pytest.param("[" * 1900, "body", id="deep"),
+        (b"\xff\xfe{", "body"),
+        (f'{{"history": [{{"item": "x", "time": {10**30}}}]}}', "history.0"),
+        (f'{{"history": [{{"item": "x", "quantity": {-(10**30)}}}]}}', "history.0"),
     ],
 )
 def test_bad_input_names_its_field(client, body, field):

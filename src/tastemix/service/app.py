@@ -27,6 +27,7 @@ def create_app(fit: Fit, max_bytes: int = 1_000_000) -> FastAPI:
     app = FastAPI(title="tastemix", version=version("tastemix"), redoc_url=None)
     app.add_middleware(SizeLimit, most=whole("max_bytes", max_bytes, 1, 2**31))
     app.exception_handler(RequestValidationError)(_refuse)
+    app.exception_handler(400)(_refuse_unparsed)
     logger.addFilter(_to_the_caller)
 
     @app.get("/health")
@@ -110,3 +111,9 @@ def _refuse(_: Request, error: RequestValidationError) -> JSONResponse:
             message += ". Send a JSON object, with the content type application/json."
         problems.append({"field": field, "message": message})
     return JSONResponse({"detail": problems}, 422)
+
+
+def _refuse_unparsed(_: Request, __: Exception) -> JSONResponse:
+    """FastAPI's own answer is 400 where the parser fails for any reason but syntax."""
+    message = "Cannot read this JSON: it is not UTF-8, is nested too deeply, or has a vast number."
+    return JSONResponse({"detail": [{"field": "body", "message": message}]}, 422)

@@ -20,10 +20,14 @@ def _either(problem: str) -> GetPydanticSchema:
 
 Text = Annotated[str, Field(max_length=10_000)]
 Id = Annotated[Text | int, _either("An item id is text or a whole number.")]
-Row = dict[Text, Text | bool | int | float | None]
+_IN_64_BITS = Field(gt=-(2**63), lt=2**63)  # JSON sets no limit on a number, but arrays do
+Row = dict[Text, Text | bool | Annotated[int, _IN_64_BITS] | Annotated[float, _IN_64_BITS] | None]
 Entry = Annotated[
     Id | Row | list[Id],
-    _either("An entry is an item id, an object of plain values, or a list of tied items."),
+    _either(
+        "An entry is an item id, a list of tied items, or an object of plain values: text, "
+        "true, false, null or numbers of up to 18 digits."
+    ),
 ]
 
 

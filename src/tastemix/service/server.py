@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tastemix.errors import InputError, notify, require
 from tastemix.learning.options import whole
+from tastemix.messages import Notice, Option
 
 
 def run(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -20,14 +21,17 @@ def run(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) -> 
         listener = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError, TypeError) as error:
         raise InputError(
-            f"Cannot listen on {host}, port {port} ({error}). Choose another --host or --port."
+            f"Cannot listen on {host}, port {port} ({error}). Choose another ",
+            *(Option("host"), " or ", Option("port"), "."),
         ) from error
     with listener:
         # Without this, an answer's body waits some 40 ms for its headers to be acknowledged.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address, port = listener.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:
-            notify(f"Anybody who can reach {address} can use this model: there are no passwords.")
+            fact = f"Anybody who can reach {address} can use this model: there are no passwords."
+            advice = ["To keep it to this machine, give ", Option("host", "127.0.0.1"), "."]
+            notify(Notice("service-exposed", fact, advice))
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
         announce(f"http://{f'[{address}]' if ':' in address else address}:{port}")
         server.run([listener])
