@@ -1,7 +1,6 @@
 """Arrays too large for memory, kept in a temporary folder and mapped from there."""
 
 import os
-import shutil
 import tempfile
 import weakref
 from pathlib import Path
@@ -10,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tastemix import temporary
 from tastemix.errors import InputError
-from tastemix.files import temporary
+from tastemix.messages import Option
 
 _mapped: weakref.WeakValueDictionary[Path, NDArray[Any]] = weakref.WeakValueDictionary()
 
@@ -34,8 +34,9 @@ class Span(NamedTuple):
                 whole = _mapped[self.path] = np.memmap(self.path, mode="r")
         except FileNotFoundError:
             raise InputError(
-                f"A worker cannot see {self.path.parent}. Read the log with store= (--store) set "
-                "to a folder that all the machines share."
+                f"A worker cannot see {self.path.parent}. Read the log with ",
+                Option("store"),
+                " set to a folder that all the machines share.",
             ) from None
         return np.asarray(whole[self.start : self.stop]).view(self.dtype)
 
@@ -46,7 +47,7 @@ class Span(NamedTuple):
 
 
 class Store:
-    """A new folder inside `parent`, which goes when nothing refers to the store any more."""
+    """A new folder inside `parent`, which goes with the store or with the process."""
 
     def __init__(self, parent: str | os.PathLike[str] | None = None) -> None:
         try:
@@ -55,8 +56,8 @@ class Store:
             self.folder = Path(tempfile.mkdtemp(prefix="tastemix-", dir=parent)).resolve()
         except OSError as error:
             raise _no_room(parent or tempfile.gettempdir(), error) from error
-        temporary.add(self.folder)
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        temporary.track(self.folder, swept=True)
+        weakref.finalize(self, temporary.discard, self.folder)
 
     def append(self, name: str, array: NDArray[Any]) -> Span:
         """Add to the end of a file, which should hold one type only."""
@@ -72,5 +73,7 @@ class Store:
 def _no_room(folder: object, error: OSError) -> InputError:
     return InputError(
         f"Cannot keep the log in {folder}: {error.strerror}. Make room there, or name another "
-        "folder with store= (--store)."
+        "folder with ",
+        Option("store"),
+        ".",
     )

@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 
 import tastemix as tm
 from tastemix.cli.fitting import HERE, FitFlags, RunFlags
+from tastemix.cli.models import side_files
 from tastemix.cli.output import guard, print_json, say, wrote
 from tastemix.cli.reading import ChoicesFlags, PurchasesFlags, RankingsFlags, read
 
@@ -110,9 +111,7 @@ def _fit(
 
     results, options = results or Results(), (fitting or FitFlags()).options()
     how = reading.options() if reading else {}
-    guard(
-        [results.output, results.report], (file, how.get("items"), how.get("design"), running.start)
-    )
+    guard([results.output, results.report], (file, *side_files(reading), running.start))
     if results.report:
         is_workbook(results.report)  # refuses a wrong ending before the fit, not after it
     with running.connected() as where:

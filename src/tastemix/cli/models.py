@@ -15,7 +15,7 @@ def read_for(fit: "Fit", file: Path, flags: AnyFlags | None) -> "Data":
     return read(fit.kind, file, flags.options() if flags else {}, fit.estimate.source.options)
 
 
-def side_files(flags: AnyFlags | None) -> tuple[Any, ...]:
-    """The item table and design file that the flags name."""
+def side_files(flags: Any) -> tuple[Path, ...]:
+    """The inputs that reading flags name, such as an item table or a design."""
     options = flags.options() if flags else {}
-    return options.get("items"), options.get("design")
+    return tuple(v for name, v in options.items() if isinstance(v, Path) and name != "store")

@@ -3,12 +3,15 @@
 import json
 import sys
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from tastemix.cli import streams
 from tastemix.errors import InputError, counted
+from tastemix.files import check_writable
 from tastemix.text import aligned, harmless
 
 if TYPE_CHECKING:
@@ -30,8 +33,8 @@ class Output:
     """Print JSON."""
 
     def guard(self, *inputs: object) -> None:
-        """Refuse, before any work, an output that is an input or has no folder."""
-        guard([self.output], inputs)
+        """Refuse, before any work, an output that cannot or must not be written."""
+        guard_tables([self.output], inputs)
 
     def emit(self, table: "Parts") -> None:
         """Write or print a table, which may come in parts."""
@@ -42,6 +45,7 @@ class Output:
             parts = list(parts) if self.json else parts
             wrote(self.output, counted(export.write(parts, self.output), "row"))
         sys.stdout.flush()
+        parts = takewhile(lambda _: not streams.has_ended(), parts)
         if self.json:
             export.write_json(parts, sys.stdout.buffer)
         elif self.output:
@@ -59,22 +63,46 @@ PRINT = Output()
 
 
 def guard(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
-    """An output never replaces an input or another output, under any name for the same file."""
+    """Refuse, before any work, an output that cannot be written or that would spoil an input.
+
+    An output never replaces an input or another output, under any name for the same file. Nor does
+    it join a folder or a pattern of inputs, where the next run would read it as data.
+    """
     from tastemix.readers.tables.folders import files_of
 
     named = [Path(path) for path in inputs if isinstance(path, str | Path)]
     taken = [file for path in named for file in files_of(path) or [path]]
     for output in filter(None, outputs):
-        if output.is_dir():
-            raise InputError(f"Cannot write {output}: it is a folder. Name a file in it.")
-        if not output.resolve().parent.is_dir():
-            raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
+        check_writable(output)
         for other in taken:
             if other.resolve() == output.resolve() or (
                 output.exists() and other.exists() and output.samefile(other)
             ):
                 raise InputError(f"Writing {output} would replace {other}. Choose another name.")
+        for source in named:
+            if would_read(source, output):
+                raise InputError(
+                    f"{output} would be read as data the next time that {source} is read. "
+                    "Write it somewhere else."
+                )
         taken.append(output)
+
+
+def would_read(source: Path, path: Path) -> bool:
+    """Whether a file at `path` would be among those of a folder or a pattern."""
+    if source.is_dir():
+        table = path.suffix.lower() in (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx")
+        return table and path.resolve().is_relative_to(source.resolve())
+    return not source.exists() and path.resolve().match(str(source.resolve()))
+
+
+def guard_tables(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
+    """`guard`, for outputs whose ending must also name a format for tables."""
+    from tastemix.fitted.export import format_of
+
+    guard(outputs, inputs)
+    for output in filter(None, outputs):
+        format_of(output)
 
 
 def wrote(path: Path, what: str) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import tastemix as tm
-from tastemix.cli.output import PRINT, Output, guard, wrote
+from tastemix.cli.output import PRINT, Output, guard_tables, wrote
 from tastemix.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def simulate(
 
     from tastemix.fitted import export
 
-    guard([output.output, truth], (source, like))
+    guard_tables([output.output, truth], (source, like))
     story = _given(kind=kind, model=model, alpha=alpha)
     fit = _model(source, story, _given(items=items, segments=segments, ratio=ratio), seed)
     data = fit.simulate(

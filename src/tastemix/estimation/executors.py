@@ -1,6 +1,5 @@
 """Where passes run. Sums follow a fixed tree, so the result never depends on the workers."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from functools import cache, partial
 from itertools import chain, islice
 from typing import Any, Protocol, Self, TypeVar
 
+import polars as pl
 from threadpoolctl import ThreadpoolController
 
 from tastemix.arrays import Floats
@@ -124,7 +124,8 @@ def tree_sum(parts: Iterable[Result], add: Callable[[Result, Result], Result]) -
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """As Polars counts them: within the process's affinity and its container's CPU quota."""
+    return pl.thread_pool_size()
 
 
 @cache

@@ -1,5 +1,6 @@
 """Tables as files. Text that a spreadsheet would run as a formula is written as plain text."""
 
+import codecs
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,22 +10,30 @@ import polars as pl
 
 from tastemix.errors import InputError, counted, notify
 from tastemix.files import replacing
-from tastemix.fitted.sheets import MOST_ROWS, add_sheet, workbook
+from tastemix.fitted.sheets import MOST_CHARACTERS, MOST_ROWS, add_sheet, overlong, workbook
+from tastemix.messages import Notice
 from tastemix.store import Store
 
 Parts: TypeAlias = pl.DataFrame | Iterable[pl.DataFrame]  # one table, whole or in pieces
 
 _ROWS_AT_ONCE = 100_000
+_BYTES_AT_ONCE = 2**22
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 
 
-def write(table: Parts, path: str | os.PathLike[str]) -> int:
-    """Returns the number of rows. The ending picks the format, and anything unknown is CSV."""
+def format_of(path: str | os.PathLike[str]) -> str:
+    """A table file's ending. Those that promise a format which is not written are refused."""
     suffix = Path(path).suffix.lower()
     if suffix in (".soc", ".soi", ".toc", ".toi", ".xls", ".sav", ".gz", ".zip", ".tmx"):
         raise InputError(
             f"Cannot write a table as {suffix}. Use .csv, .tsv, .parquet, .json or .xlsx."
         )
+    return suffix
+
+
+def write(table: Parts, path: str | os.PathLike[str]) -> int:
+    """Returns the number of rows. The ending picks the format, and anything unknown is CSV."""
+    suffix = format_of(path)
     sizes = []
 
     def parts() -> Iterator[pl.DataFrame]:
@@ -40,11 +49,13 @@ def write(table: Parts, path: str | os.PathLike[str]) -> int:
         elif suffix == ".json":
             write_json(parts(), stream)
         elif suffix == ".xlsx":
-            whole = pl.concat(parts())
-            with workbook(stream) as book:
-                add_sheet(book, None, whole)
+            _write_workbook(pl.concat(parts()), stream)
         else:
-            write_csv(parts(), stream, "\t" if suffix == ".tsv" else ",")
+            plain = write_csv(parts(), stream, "\t" if suffix == ".tsv" else ",")
+            # Without the mark, Excel takes UTF-8 for the local code page. ASCII needs none, and a
+            # pipe (which cannot be read back) leads to a program that may not expect one.
+            if not plain and stream.readable():
+                _prepend(codecs.BOM_UTF8, stream)
     return sum(sizes)
 
 
@@ -61,20 +72,45 @@ def write_json(parts: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
     stream.write(b"]\n" if before == b"," else b"[]\n")
 
 
+def _write_workbook(table: pl.DataFrame, stream: IO[bytes]) -> None:
+    """A table is data, so a cell that does not fit is refused, where a report would cut it."""
+    for column in table:
+        if overlong(column).any() or overlong(pl.Series([column.name])).any():
+            raise InputError(
+                f"The column {column.name[:80]!r} has text of over {MOST_CHARACTERS:,} characters, "
+                "which is all that a workbook's cell holds. Write .csv or .parquet."
+            )
+    with workbook(stream) as book:
+        add_sheet(book, None, table)
+
+
 def _write_parquet(parts: Iterable[pl.DataFrame], stream: IO[bytes], beside: Path) -> None:
     """Polars cannot append to Parquet, so the parts wait on disk."""
     waiting = Store(beside)
     for number, part in enumerate(parts):
-        part.write_ipc(waiting.folder / f"{number:09}", compression="lz4")
+        packed = part.write_ipc(None, compression="lz4")
+        (waiting.folder / f"{number:09}").write_bytes(packed.getbuffer())
     try:
         pl.scan_ipc(sorted(waiting.folder.iterdir()), glob=False).sink_parquet(stream)
     except pl.exceptions.ComputeError as error:
         raise OSError(str(error)) from error
 
 
-def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str = ",") -> None:
-    """Write one table that arrives in parts."""
-    quoted = 0
+def _prepend(mark: bytes, stream: IO[bytes]) -> None:
+    """Move a file's bytes along, from the end backwards, and put `mark` before them."""
+    size = stream.tell()
+    for start in reversed(range(0, size, _BYTES_AT_ONCE)):
+        stream.seek(start)
+        block = stream.read(min(_BYTES_AT_ONCE, size - start))
+        stream.seek(start + len(mark))
+        stream.write(block)
+    stream.seek(0)
+    stream.write(mark)
+
+
+def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str = ",") -> bool:
+    """Write one table that arrives in parts, as UTF-8. Returns whether it was all ASCII."""
+    quoted, plain = 0, True
     for number, part in enumerate(parts):
         header = _defused(pl.Series(part.columns))
         texts = part.select(pl.col(pl.String))
@@ -85,11 +121,15 @@ def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str =
             rows = part.slice(first, _ROWS_AT_ONCE)
             text = rows.write_csv(include_header=number == first == 0, separator=separator)
             stream.write(text.encode())  # Python's own write, whose errors say what went wrong
+            plain &= text.isascii()
     if quoted:
-        notify(
+        fact = (
             f"Put an apostrophe before {counted(quoted, 'cell')} that a spreadsheet would run as a "
-            "formula. Parquet, JSON and Excel files keep such labels as they are."
+            "formula."
         )
+        advice = "Parquet, JSON and Excel files keep such labels as they are."
+        notify(Notice("formulas-quoted", fact, advice, cells=quoted))
+    return plain
 
 
 def _defused(texts: pl.Series) -> pl.Series:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from tastemix.analysis.profiles import profiles
@@ -30,7 +31,8 @@ def safe_profiles(estimate: Estimate, data: Data, membership: Floats) -> pl.Data
         return None
     columns = data.columns.select(kept)
     table = profiles(estimate, replace(data, columns=columns), None, ())
-    answered = columns.select(pl.all().is_not_null()).to_numpy().T @ membership
+    counting = membership * (data.weight > 0)[:, None]
+    answered = columns.select(pl.all().is_not_null()).to_numpy().T @ counting
     sizes = dict(zip(columns.columns, answered, strict=True))
     cells = table.select("column", "segment").iter_rows()
     return table.filter(
@@ -46,8 +48,10 @@ def _grouping(column: pl.Series) -> pl.Expr | None:
         return None
     if column.dtype.is_numeric():
         serial = column.dtype.is_integer() and values.is_unique().all()
-        finite = values.cast(pl.Float64).is_finite().all()
-        return same if finite and not serial and not _POSTAL.search(column.name) else None
+        if serial or _POSTAL.search(column.name):
+            return None
+        numbers = values.cast(pl.Float64).to_numpy()
+        return same if np.isfinite(numbers).all() and _carriers(numbers) >= FEWEST_PEOPLE else None
     if column.dtype not in (pl.String, pl.Boolean):
         return None
     counts = values.cast(pl.String).alias("level").value_counts()
@@ -61,3 +65,17 @@ def _grouping(column: pl.Series) -> pl.Expr | None:
     text, other = same.cast(pl.String), pl.lit("(other)" if rest >= FEWEST_PEOPLE else None)
     shown = text.is_null() | text.is_in(common["level"].to_list())
     return pl.when(shown).then(text).otherwise(other).alias(column.name)
+
+
+def _carriers(numbers: Floats) -> float:
+    """How many people a column's variation rests on, and so whom its means by segment describe.
+
+    This is Kish's effective count, (sum d)^2 / sum d^2, of the distances d from the median. For a
+    column of two codes it is the number of people with the rarer one. It is also small where one
+    person's value dwarfs the rest, so that the means would show their segment.
+    """
+    distances = np.abs(numbers - np.quantile(numbers, 0.5, method="lower"))
+    if not distances.any():
+        return 0
+    distances /= distances.max()
+    return distances.sum() ** 2 / (distances**2).sum()
