@@ -101,7 +101,8 @@ def test_labels_cannot_drive_the_terminal(folder, command):
 
 
 @pytest.mark.parametrize(
-    "name", [*(set(COMMANDS) - {"fit", "study"}), "fit rankings", "fit choices", "fit purchases"]
+    "name",
+    [*sorted(set(COMMANDS) - {"fit", "study"}), "fit rankings", "fit choices", "fit purchases"],
 )
 def test_help_has_an_example(command, name):
     assert f"  tastemix {name} " in command(f"{name} --help").out
