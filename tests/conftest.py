@@ -2,6 +2,7 @@ import os
 import shlex
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import settings
 
@@ -15,7 +16,7 @@ settings.load_profile("seeded")
 def pytest_xdist_auto_num_workers(config):
     """The whole suite takes every core. A part of it runs in one process, which starts sooner."""
     whole = config.args_source == pytest.Config.ArgsSource.TESTPATHS and not config.option.keyword
-    return None if whole else 0
+    return pl.thread_pool_size() if whole else 0
 
 
 @pytest.hookimpl(wrapper=True)

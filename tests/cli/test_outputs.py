@@ -3,12 +3,14 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 
 import tastemix as tm
 from tastemix.cli import streams
+from tastemix.cli.output import guard
 
 
 @pytest.fixture(autouse=True)
@@ -81,7 +83,7 @@ def test_a_wrong_ending_is_found_before_anything_is_read(command):
     assert "a table as .xls" in command("evaluate choices absent.csv -o scores.xls", 2).err
 
 
-@pytest.mark.parametrize("source", ["log", "log/*.csv"])
+@pytest.mark.parametrize("source", ["log", "log/*.csv", "l*/*", "log/**", "log/**/*.csv"])
 def test_an_output_does_not_join_the_inputs(command, examples, tmp_path, source):
     (tmp_path / "log").mkdir()
     shutil.copy(examples / "orders.csv", "log")
@@ -89,3 +91,13 @@ def test_an_output_does_not_join_the_inputs(command, examples, tmp_path, source)
     assert "read as data" in command(f"assign m.tmx {source} -o log/people.csv", 2).err
     command(f"assign m.tmx {source} -o people.csv")
     assert [path.name for path in (tmp_path / "log").iterdir()] == ["orders.csv"]
+
+
+def test_a_model_may_lie_in_an_input_folder_and_a_table_below_a_pattern(tmp_path):
+    (tmp_path / "log/out").mkdir(parents=True)
+    (tmp_path / "log/a.csv").touch()
+    guard([Path("log/m.tmx"), Path("log/r.html")], ("log",))
+    guard([Path("log/out/people.csv"), Path("log/people.xlsx")], ("log/*.csv",))
+    for source in ("log", "log/**/*.csv"):
+        with pytest.raises(tm.InputError, match="read as data"):
+            guard([Path("log/out/people.csv")], (source,))

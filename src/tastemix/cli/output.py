@@ -1,8 +1,11 @@
 """Results go to a file or to standard output: a table on a terminal, CSV in a pipe, or JSON."""
 
+import glob
 import json
+import os
 import sys
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -80,20 +83,26 @@ def guard(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
             ):
                 raise InputError(f"Writing {output} would replace {other}. Choose another name.")
         for source in named:
-            if would_read(source, output):
+            if _would_join(source, output):
                 raise InputError(
-                    f"{output} would be read as data the next time that {source} is read. "
+                    f"{output} could be read as data the next time that {source} is read. "
                     "Write it somewhere else."
                 )
         taken.append(output)
 
 
-def would_read(source: Path, path: Path) -> bool:
-    """Whether a file at `path` would be among those of a folder or a pattern."""
+def _would_join(source: Path, output: Path) -> bool:
+    """Whether an output would be among the files of a folder or a pattern."""
+    source = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises on an unknown user)
+    folder = output.parent.resolve()
     if source.is_dir():
-        table = path.suffix.lower() in (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx")
-        return table and path.resolve().is_relative_to(source.resolve())
-    return not source.exists() and path.resolve().match(str(source.resolve()))
+        never_data = output.suffix.lower() in (".tmx", ".html", ".htm")
+        return not never_data and folder.is_relative_to(source.resolve())
+    if source.exists() or not fnmatch(output.name, source.name):
+        return False
+    above = source if source.name == "**" else source.parent
+    found = glob.glob(f"{above}{os.sep}", recursive=True)  # noqa: PTH207 (as the readers match)
+    return folder in {Path(name).resolve() for name in [above, *found]}
 
 
 def guard_tables(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:

@@ -30,7 +30,7 @@ def run(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) -> 
         address, port = listener.getsockname()[:2]
         if not ipaddress.ip_address(address).is_loopback:
             fact = f"Anybody who can reach {address} can use this model: there are no passwords."
-            advice = ["To keep it to this machine, give ", Option("host", "127.0.0.1"), "."]
+            advice = "To keep it to this machine, give ", Option("host", "127.0.0.1"), "."
             notify(Notice("service-exposed", fact, advice))
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
         announce(f"http://{f'[{address}]' if ':' in address else address}:{port}")
