@@ -102,7 +102,7 @@ def _would_join(source: Path, output: Path) -> bool:
         return False
     above = source if source.name == "**" else source.parent
     found = glob.glob(f"{above}{os.sep}", recursive=True)  # noqa: PTH207 (as the readers match)
-    return folder in {Path(name).resolve() for name in [above, *found]}
+    return folder in {Path(name).resolve() for name in [str(above), *found]}
 
 
 def guard_tables(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
