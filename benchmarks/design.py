@@ -31,13 +31,15 @@ def d_errors(codes, sizes):
 
 
 def fitted(codes, best, worst=None):
-    """Centred utilities, and their errors, from one logit of answers (people, tasks)."""
+    """Centred utilities from one logit of answers (people, tasks)."""
     person, task, place = np.indices(codes.shape[:3]).reshape(3, -1)
     frame = {"person": person, "task": task, "best": place == best[person, task]}
     if worst is not None:
         frame |= {"item": codes.ravel(), "worst": place == worst[person, task]}
         data = tm.read_choices(pl.DataFrame(frame), best="best", worst="worst")
-        utility = np.log(tm.fit(data, 1, model="mixture").tastes().sort("item")["weight"].to_numpy())
+        utility = np.log(
+            tm.fit(data, 1, model="mixture").tastes().sort("item")["weight"].to_numpy()
+        )
         return utility - utility.mean()
     coding = effects_coding(SIZES)
     terms = {f"x{n:02}": x for n, x in enumerate(coding[codes].sum(axis=3).reshape(-1, 21).T)}
@@ -78,7 +80,9 @@ if __name__ == "__main__":
     for items in (20, 60):
         seconds, designs[items] = timed(lambda items=items: tm.design_maxdiff(items), 2)
         random = rng.random((300, items * 3 // 5, items)).argsort()[..., :5, None]
-        rows.append([f"{items} items", "tastemix", *d_errors(sets(designs[items]), [items]), seconds])
+        rows.append(
+            [f"{items} items", "tastemix", *d_errors(sets(designs[items]), [items]), seconds]
+        )
         rows.append([f"{items} items", "random", *d_errors(random, [items]), ""])
     table(["study", "design", "D-error", "median version", "worst version", "seconds"], rows)
 

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from tastemix.data import Choices as Choices
     from tastemix.data import Purchases as Purchases
     from tastemix.data import Rankings as Rankings
+    from tastemix.design import Design as Design
+    from tastemix.design import design_conjoint as design_conjoint
+    from tastemix.design import design_maxdiff as design_maxdiff
     from tastemix.readers import read_choices as read_choices
     from tastemix.readers import read_purchases as read_purchases
     from tastemix.readers import read_rankings as read_rankings
@@ -32,11 +35,14 @@ if TYPE_CHECKING:
 # Names load on first use, so that `tastemix --help` never waits for Polars or Numba.
 _HOMES = {
     "Choices": "data",
+    "Design": "design",
     "Fit": "api",
     "Purchases": "data",
     "Rankings": "data",
     "affinity": "api.paper",
     "common_neighbors": "api.paper",
+    "design_conjoint": "design",
+    "design_maxdiff": "design",
     "dirichlet_triangle": "api.reporting",
     "evaluate": "api.evaluating",
     "fit": "api",

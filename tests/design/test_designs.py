@@ -28,7 +28,7 @@ def meetings(sets, items):
 def test_a_block_design_is_found_where_there_is_one():
     for sets in sets_of(tm.design_maxdiff(13, offered=4, tasks=13, versions=4)):
         assert (meetings(sets, 13) == 1 + 3 * np.eye(13)).all()
-        assert (np.sort(sets, axis=0).T == np.arange(13)).all()
+        assert (np.arange(13) == np.sort(sets, axis=0).T).all()
 
 
 def test_versions_make_up_for_each_other():
@@ -79,7 +79,11 @@ def test_levels_are_balanced_and_overlap_as_asked(overlap):
 
 
 def test_every_way_of_naming_a_prohibited_pair_is_kept():
-    rules = [{"brand": "A", "price": [600, 800]}, ("B", "memory=16"), (("brand", 3), ("price", 1200))]
+    rules = [
+        {"brand": "A", "price": [600, 800]},
+        ("B", "memory=16"),
+        (("brand", 3), ("price", 1200)),
+    ]
     design = tm.design_conjoint(LAPTOPS, versions=10, prohibited=rules)
     brand, memory, price = concepts_of(design.to_frame()).reshape(-1, 3).T
     assert set(zip(brand, price, strict=True)) == set(np.ndindex(3, 4)) - {(0, 0), (0, 1), (2, 3)}
@@ -90,7 +94,7 @@ def test_every_way_of_naming_a_prohibited_pair_is_kept():
 def test_balance_never_confounds():
     rules = [{"a": 1, "b": 1}]
     design = tm.design_conjoint({"a": 2, "b": 2}, concepts=2, versions=1, prohibited=rules)
-    assert design.d_error() < 0.2
+    assert design.d_error() < 1.1 / np.sqrt(48)  # the best shows each of the 3 pairs 4 times
 
 
 def test_cruise_is_laid_out_as_lighthouse_does_and_each_version_is_better(public):
@@ -125,7 +129,10 @@ def test_maxdiff_answers_come_back_through_the_reader_as_precise_as_promised(tmp
         worst = (rest + rng.gumbel(size=utility.shape)).argmax(axis=2)
         answers = {"sys_RespNum": np.arange(people) + 1, "sys_MaxDiffVersion_MD": version + 1}
         for task in range(9):
-            answers |= {f"MD_{task + 1}_b": best[:, task] + 1, f"MD_{task + 1}_w": worst[:, task] + 1}
+            answers |= {
+                f"MD_{task + 1}_b": best[:, task] + 1,
+                f"MD_{task + 1}_w": worst[:, task] + 1,
+            }
         data = tm.read_choices(
             pl.DataFrame(answers), design=tmp_path / "design.csv", items=tmp_path / "items.csv"
         )
@@ -179,7 +186,11 @@ def test_tables_keep_their_own_numbers_and_text(tmp_path):
         (20, {"tasks": 4}, "tasks=5 or more, or sparse=True"),
         (20, {"tasks": 2, "versions": 1, "sparse": True}, "cannot estimate"),
         (6, {"prohibited": [(1, n) for n in range(3, 7)]}, "no set of 3 with '1'"),
-        (6, {"prohibited": [(m, n) for m in (1, 2, 3) for n in (4, 5, 6)]}, "'4', '5' and '6' from"),
+        (
+            6,
+            {"prohibited": [(m, n) for m in (1, 2, 3) for n in (4, 5, 6)]},
+            "'4', '5' and '6' from",
+        ),
         (6, {"prohibited": [(1, 7)]}, "names '7'"),
         (6, {"prohibited": ("ab", "cd")}, "list of pairs"),
         (6, {"offered": 7}, "from 2 to 6"),

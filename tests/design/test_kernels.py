@@ -19,7 +19,9 @@ def naive_information(tasks, count):
 
 def test_exchanges_follow_the_penalised_determinants():
     rng, starts, offered = np.random.default_rng(0), np.array([0, 3, 5, 9]), 3
-    codes = np.column_stack([rng.integers(0, 3, 18), rng.integers(3, 5, 18), rng.integers(6, 9, 18)])
+    codes = np.column_stack(
+        [rng.integers(0, 3, 18), rng.integers(3, 5, 18), rng.integers(6, 9, 18)]
+    )
     banned, restricted = np.zeros((9, 9), bool), np.array([True, False, True])
     banned[0, 5] = banned[5, 0] = True
     priors, weights = np.stack([0.01 * np.eye(9), np.diag(rng.random(9))]), np.array([1.0, 2.0])
@@ -35,10 +37,11 @@ def test_exchanges_follow_the_penalised_determinants():
     def criterion(codes):
         if banned[codes[:, 0], codes[:, 2]].any():
             return -np.inf
+        excess = matches(codes).sum(axis=0) - target
         relative = np.bincount(codes.ravel(), minlength=9) / np.repeat([6, 9, 4.5], [3, 2, 4])
         return (
             weights @ np.linalg.slogdet(matrices(codes))[1]
-            - exchange.OVERLAP * np.abs(matches(codes).sum(axis=0) - target).sum()
+            - exchange.OVERLAP * np.abs(np.where(restricted, np.minimum(excess, 0), excess)).sum()
             - exchange.DUPLICATE * matches(codes).all(axis=1).sum()
             - exchange.IMBALANCE * ((relative - 1) ** 2).sum()
         )
@@ -55,7 +58,16 @@ def test_exchanges_follow_the_penalised_determinants():
     assert (expected != codes).sum() > 20
     excess, inverses = matches(codes).sum(axis=0) - target, np.linalg.inv(matrices(codes))
     exchange.improve(
-        codes, offered, starts, banned, restricted, excess, inverses, weights, draws, np.empty((5, 9))
+        codes,
+        offered,
+        starts,
+        banned,
+        restricted,
+        excess,
+        inverses,
+        weights,
+        draws,
+        np.empty((5, 9)),
     )
     np.testing.assert_array_equal(codes, expected)
     np.testing.assert_allclose(inverses, np.linalg.inv(matrices(codes)), atol=1e-7)

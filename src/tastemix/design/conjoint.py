@@ -47,9 +47,10 @@ def search(
     wanted = tasks * np.array([_shared_pairs(size, offered, overlap) for size in sizes])
     moves = max(_MOVES * design[0].size, _LEAST_MOVES // versions)
     earlier, shown, equal = np.zeros((count, count)), np.zeros(count), np.zeros(count)
+    owed = np.zeros(len(sizes))  # pairs come in whole numbers, so the remainder is carried on
     for number, version in enumerate(design, 1):
         codes = version.reshape(-1, len(sizes))
-        target = (np.round(wanted * number) - np.round(wanted * (number - 1))).astype(np.int64)
+        target = np.round(wanted + owed).astype(np.int64)
         for _ in range(_ATTEMPTS):
             codes[:, restricted] = pool[rng.integers(len(pool), size=len(codes))]
             for a in np.flatnonzero(~restricted):
@@ -59,7 +60,16 @@ def search(
             excess, weights = _matches(version).sum(axis=(0, 1)) - target, np.array([1.0, number])
             draws, scratch = rng.random((moves, 3)), np.empty((5, count))
             improve(
-                codes, offered, starts, banned, restricted, excess, inverses, weights, draws, scratch
+                codes,
+                offered,
+                starts,
+                banned,
+                restricted,
+                excess,
+                inverses,
+                weights,
+                draws,
+                scratch,
             )
             if not _matches(version).all(axis=2).any():
                 break
@@ -69,6 +79,7 @@ def search(
                 Option("concepts"),
                 ".",
             )
+        owed = np.clip(owed + wanted - _matches(version).sum(axis=(0, 1)), -offered, offered)
         earlier += information(version, equal)
         shown += np.bincount(codes.ravel(), minlength=count)
     return design

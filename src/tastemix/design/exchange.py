@@ -73,7 +73,10 @@ def improve(
         shared_after, twins_after = _repeats(codes, offered, one, other, a)
         _place(codes, one, other, a, old, new)
         change = shared_after - shared
-        gain = OVERLAP * (abs(excess[a]) - abs(excess[a] + change))
+        before, after = excess[a], excess[a] + change
+        if restricted[a]:  # prohibitions can make more overlap the efficient thing
+            before, after = min(before, 0), min(after, 0)
+        gain = OVERLAP * (abs(before) - abs(after))
         gain += DUPLICATE * (twins - twins_after)
         if other < 0:
             ahead = 1

@@ -1,7 +1,7 @@
 """Fisher information of a design under the multinomial logit, and the D-error that follows.
 
 A design is an array of `codes` (..., alternatives, attributes). Each code is a position in the
-list of all levels, attribute after attribute. MaxDiff has one attribute, whose levels are its items.
+list of all levels, attribute by attribute. MaxDiff has one attribute, whose levels are its items.
 """
 
 from collections.abc import Sequence

@@ -71,7 +71,9 @@ class Levels:
         if len(found) == 1:
             return found[0]
         if found:
-            raise InputError(Option("prohibited"), f" names {text!r}. Say which: {self.named(found)}.")
+            raise InputError(
+                Option("prohibited"), f" names {text!r}. Say which: {self.named(found)}."
+            )
         near = [code for code, pair in enumerate(self.pairs) if pair[0] == name] or range(code)
         raise InputError(
             Option("prohibited"), f" names {text!r}, which is not among {self.named(near)}."
@@ -138,7 +140,9 @@ def items_from(source: object) -> Levels:
 
 
 def _is_list(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | os.PathLike)
+    return isinstance(value, Iterable) and not isinstance(
+        value, str | bytes | Mapping | os.PathLike
+    )
 
 
 def _check_count(count: int) -> None:

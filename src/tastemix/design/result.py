@@ -2,9 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import prod
+from math import ceil, prod
 from numbers import Integral
 from pathlib import Path
 from typing import ClassVar
@@ -23,6 +23,7 @@ from tastemix.text import harmless
 
 # By the delta method, a share s moves by s(1 - s) for each unit of utility: a quarter, at 50%.
 _MARGIN = 1.96 * 0.25
+_REAL = 4 / 3  # real over best-case errors: 1.32 on cruise's people, in benchmarks/design.py
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -184,6 +185,11 @@ class Design(ABC):
             f"The split between two typical {self._alternative}s is then known to within "
             f"{100 * _MARGIN * np.sqrt(between):.1f} points (95%, near 50:50).",
         ]
+        if utilities is None:
+            lines.append(
+                "That is the best case. Real preferences can raise the errors by a third, which "
+                f"{ceil(respondents * _REAL**2):,} respondents would make up for."
+            )
         return harmless("\n".join(lines))
 
     def __repr__(self) -> str:
@@ -234,7 +240,7 @@ class MaxDiffDesign(Design):
     def _balance(self) -> list[str]:
         count, versions = len(self._banned), self._codes[..., 0]
         allowed = ~(self._banned | np.eye(count, dtype=bool))
-        tallies = {
+        tallies: dict[str, Callable[[Ints], Floats]] = {
             "Showings of each item": lambda sets: position_counts(sets, count).sum(axis=1),
             "Meetings of each permitted pair": lambda sets: pair_counts(sets, count)[allowed],
             "Showings of each item in each position": lambda sets: position_counts(sets, count),
