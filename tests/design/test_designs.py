@@ -91,6 +91,18 @@ def test_every_way_of_naming_a_prohibited_pair_is_kept():
     assert max(design.d_error(version) for version in range(1, 11)) < 1.1 * design.d_error()
 
 
+def test_a_long_list_is_shown_evenly():
+    for sets in sets_of(tm.design_maxdiff(200, versions=6)):
+        assert (np.bincount(sets.ravel()) == 3).all()
+
+
+def test_a_task_may_hold_every_permitted_concept():
+    rules = [{"a": 1, "b": 1}]
+    design = tm.design_conjoint({"a": 3, "b": 2, "c": 2}, concepts=10, versions=2, prohibited=rules)
+    for task in np.concatenate(concepts_of(design.to_frame())):
+        assert set(map(tuple, task)) == set(np.ndindex(3, 2, 2)) - {(0, 0, 0), (0, 0, 1)}
+
+
 def test_balance_never_confounds():
     rules = [{"a": 1, "b": 1}]
     design = tm.design_conjoint({"a": 2, "b": 2}, concepts=2, versions=1, prohibited=rules)

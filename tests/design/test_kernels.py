@@ -90,14 +90,14 @@ def test_annealing_follows_the_costs_of_pairs_and_items():
     expected = sets.copy()
     for (first, second, kind), allowed in zip(draws, slack, strict=True):
         tried, one, other = expected.copy(), int(first * 24), int(second * 24)
-        if kind < balance.REPLACEMENTS:
+        if kind < 0.1:
             tried.flat[one] = int(second * 8)
         elif one // 4 != other // 4:
             tried.flat[[one, other]] = tried.flat[[other, one]]
         if cost(tried) - cost(expected) < allowed:
             expected = tried
     items = np.bincount(sets.ravel(), minlength=8) + owed / 2
-    balance.balance_pairs(sets, pair_counts(sets, 8), debts, items, draws, slack)
+    balance.balance_pairs(sets, pair_counts(sets, 8), debts, items, 0.1, draws, slack)
     np.testing.assert_array_equal(sets, expected)
 
 

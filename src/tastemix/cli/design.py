@@ -75,7 +75,7 @@ def maxdiff(
         offered=offered,
         tasks=tasks,
         versions=versions,
-        prohibited=prohibited or (),
+        prohibited=prohibited,
         sparse=sparse,
         seed=seed,
     )
@@ -121,7 +121,7 @@ def conjoint(
         concepts=concepts,
         tasks=tasks,
         versions=versions,
-        prohibited=prohibited or (),
+        prohibited=prohibited,
         none=none,
         overlap=overlap,
         seed=seed,

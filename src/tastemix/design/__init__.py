@@ -25,7 +25,7 @@ def design_maxdiff(
     offered: int | None = None,
     tasks: int | None = None,
     versions: int = 300,
-    prohibited: Iterable[object] = (),
+    prohibited: Iterable[object] | None = None,
     sparse: bool = False,
     seed: int = 0,
 ) -> Design:
@@ -78,7 +78,7 @@ def design_conjoint(
     concepts: int = 4,
     tasks: int = 12,
     versions: int = 300,
-    prohibited: Iterable[object] = (),
+    prohibited: Iterable[object] | None = None,
     none: float = 0.0,
     overlap: float = 0.2,
     seed: int = 0,

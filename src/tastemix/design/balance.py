@@ -12,7 +12,6 @@ from tastemix.arrays import Floats, Ints
 
 # Each aim outweighs any change that one move can make to the next: prohibitions, items, pairs.
 PROHIBITED, ITEM = 1e8, 1e4
-REPLACEMENTS = 0.1  # the share of moves that change the items' counts
 
 
 def evenly(shown: Floats, places: int, rng: np.random.Generator) -> Ints:
@@ -23,7 +22,13 @@ def evenly(shown: Floats, places: int, rng: np.random.Generator) -> Ints:
 
 @kernel
 def balance_pairs(
-    sets: Ints, pairs: Floats, debts: Floats, items: Floats, draws: Floats, slack: Floats
+    sets: Ints,
+    pairs: Floats,
+    debts: Floats,
+    items: Floats,
+    replacements: float,
+    draws: Floats,
+    slack: Floats,
 ) -> None:
     """Swap items between sets, or replace one where prohibitions rule out equal counts.
 
@@ -32,6 +37,7 @@ def balance_pairs(
         pairs: (items, items) how often two share a set. Symmetric; the diagonal is never read.
         debts: (items, items) symmetric, and PROHIBITED for such pairs and on the diagonal.
         items: (items,) how often each is shown, plus half its debt.
+        replacements: The share of moves that change the items' counts.
         draws: (moves, 3) uniform numbers.
         slack: (moves,).
     """
@@ -39,7 +45,7 @@ def balance_pairs(
     for move in range(len(draws)):
         task, place = divmod(int(draws[move, 0] * sets.size), offered)
         other, other_place = divmod(int(draws[move, 1] * sets.size), offered)
-        replacing = draws[move, 2] < REPLACEMENTS
+        replacing = draws[move, 2] < replacements
         old = sets[task, place]
         new = int(draws[move, 1] * len(items)) if replacing else sets[other, other_place]
         if old == new or (task == other and not replacing):

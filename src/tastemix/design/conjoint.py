@@ -16,7 +16,7 @@ _MOVES = 60  # tried for each cell of a version; see benchmarks/design.py for wh
 _LEAST_MOVES = 200_000  # over all versions, so that a design of few versions is searched harder
 _RIDGE = 0.01  # a weak prior, which lets a version too short to stand alone have a determinant
 _POOL = 50_000  # permitted combinations kept: past this a random sample stands for them all
-_ATTEMPTS = 30
+_BALANCED_STARTS = 10  # tried before balance gives way to having no duplicates
 
 
 def search(
@@ -35,7 +35,9 @@ def search(
     sizes, starts, count = levels.sizes, levels.starts, len(banned)
     restricted = np.logical_or.reduceat(banned.any(axis=1), starts[:-1])
     pool = _permitted(levels, banned, restricted, rng)
-    distinct = len(pool) * prod(size for size, r in zip(sizes, restricted, strict=True) if not r)
+    free = np.flatnonzero(~restricted)
+    choices = [len(pool), *(sizes[a] for a in free)]
+    distinct = prod(choices)
     if distinct < offered:
         raise InputError(
             f"Only {counted(distinct, 'different concept')} can be made, too few for a task of "
@@ -51,34 +53,26 @@ def search(
     for number, version in enumerate(design, 1):
         codes = version.reshape(-1, len(sizes))
         target = np.round(wanted + owed).astype(np.int64)
-        for _ in range(_ATTEMPTS):
-            codes[:, restricted] = pool[rng.integers(len(pool), size=len(codes))]
-            for a in np.flatnonzero(~restricted):
-                codes[:, a] = starts[a] + evenly(shown[starts[a] : starts[a + 1]], len(codes), rng)
+        for last in [False] * _BALANCED_STARTS + [True]:
+            if last:  # tasks hold nearly every concept: start without duplicates, and balance after
+                drawn = [rng.choice(distinct, offered, replace=False) for _ in range(tasks)]
+                row, *others = np.unravel_index(np.concatenate(drawn), choices)
+            else:
+                row = rng.integers(len(pool), size=len(codes))
+                others = [evenly(shown[starts[a] : starts[a + 1]], len(codes), rng) for a in free]
+            codes[:, restricted] = pool[row]
+            for a, column in zip(free, others, strict=True):
+                codes[:, a] = starts[a] + column
             own = information(version, equal) + _RIDGE * np.eye(count)
             inverses = np.linalg.inv(np.stack([own, own + earlier]))
             excess, weights = _matches(version).sum(axis=(0, 1)) - target, np.array([1.0, number])
             draws, scratch = rng.random((moves, 3)), np.empty((5, count))
+            loose = restricted | last
             improve(
-                codes,
-                offered,
-                starts,
-                banned,
-                restricted,
-                excess,
-                inverses,
-                weights,
-                draws,
-                scratch,
+                codes, offered, starts, banned, loose, excess, inverses, weights, draws, scratch
             )
             if not _matches(version).all(axis=2).any():
                 break
-        else:
-            raise InputError(
-                f"Found no way to fill every task with {offered} different concepts. Lower ",
-                Option("concepts"),
-                ".",
-            )
         owed = np.clip(owed + wanted - _matches(version).sum(axis=(0, 1)), -offered, offered)
         earlier += information(version, equal)
         shown += np.bincount(codes.ravel(), minlength=count)

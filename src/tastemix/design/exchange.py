@@ -47,7 +47,7 @@ def improve(
         offered: The concepts in a task.
         starts: (attributes + 1,) each attribute's first code.
         banned: (levels, levels) the prohibited pairs.
-        restricted: (attributes,) those in a prohibition, which take exchanges too.
+        restricted: (attributes,) those that cannot be kept balanced, which take exchanges too.
         excess: (attributes,) pairs of concepts that share a level, less the number wanted.
         inverses: (matrices, levels, levels) of each information matrix in the criterion.
         weights: (matrices,) the weight of each log determinant.

@@ -79,10 +79,10 @@ class Levels:
             Option("prohibited"), f" names {text!r}, which is not among {self.named(near)}."
         )
 
-    def prohibitions(self, prohibited: Iterable[object]) -> Bools:
+    def prohibitions(self, prohibited: Iterable[object] | None) -> Bools:
         """(levels, levels): whether two may not appear together."""
         banned = np.zeros((sum(self.sizes),) * 2, bool)
-        for rule in prohibited:
+        for rule in prohibited or ():
             sides = list(rule) if _is_list(rule) else []  # type: ignore[call-overload]
             groups = [[side] for side in sides]
             if isinstance(rule, Mapping):

@@ -14,7 +14,7 @@ _MOVES = 400  # tried for each place in a version; see benchmarks/design.py for 
 _LEAST_MOVES = 1_000_000  # over all versions, so that a design of few versions is searched harder
 _HOT, _COLD = 0.6, 0.02  # temperatures, beside a cost of 2 for the least step away from balance
 _DEBT = 0.4  # the most that earlier versions add to a count's cost: well under that step
-_ATTEMPTS = 10
+_ATTEMPTS = [0.0] * 3 + [0.1] * 10  # shares of replacements: none, until equal counts have failed
 
 
 def search(
@@ -35,11 +35,11 @@ def search(
     for sets in design:
         shown = placed.sum(axis=1)
         debts = np.where(apart, PROHIBITED, _debts(np.where(apart, met[~apart].mean(), met)))
-        for _ in range(_ATTEMPTS):
+        for replacements in _ATTEMPTS:
             sets[:] = evenly(shown, sets.size, rng).reshape(sets.shape)
             counts = np.bincount(sets.ravel(), minlength=count) + _debts(shown) / 2
             draws, slack = rng.random((moves, 3)), temperature * rng.standard_exponential(moves)
-            balance_pairs(sets, pair_counts(sets, count), debts, counts, draws, slack)
+            balance_pairs(sets, pair_counts(sets, count), debts, counts, replacements, draws, slack)
             clashes = (pair_counts(sets, count) > 0) & apart
             if not clashes.any() and (not connected or _connect(sets, apart, rng)):
                 break
