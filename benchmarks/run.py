@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = "rankings purchases paper choices hierarchical recommending readers report scale features"
+NAMES = (
+    "rankings purchases paper choices hierarchical design recommending readers report scale "
+    "features"
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES.split():

@@ -54,6 +54,7 @@ def search(
         codes = version.reshape(-1, len(sizes))
         target = np.round(wanted + owed).astype(np.int64)
         for last in [False] * _BALANCED_STARTS + [True]:
+            others: list[Ints]
             if last:  # tasks hold nearly every concept: start without duplicates, and balance after
                 drawn = [rng.choice(distinct, offered, replace=False) for _ in range(tasks)]
                 row, *others = np.unravel_index(np.concatenate(drawn), choices)
