@@ -13,7 +13,15 @@ from tastemix.cli.output import PRINT, Output, guard
 if TYPE_CHECKING:
     from tastemix import Design
 
-design = App("design", "Write the tasks of a MaxDiff or conjoint study, and say its precision.")
+_HELP = """\
+Write the tasks of a MaxDiff or conjoint study, and say its precision.
+
+For example:
+
+  tastemix design maxdiff items.csv -o design.csv
+  tastemix design conjoint levels.csv --respondents 400 -o design.csv"""
+
+design = App("design", _HELP)
 
 
 @Parameter(name="*", group="Precision and labels")

@@ -9,9 +9,10 @@ import numpy as np
 from tastemix.arrays import Ints
 from tastemix.design import conjoint, maxdiff
 from tastemix.design.information import confounded, information
+from tastemix.design.layouts import ConjointDesign, MaxDiffDesign
 from tastemix.design.levels import Levels, attributes_from, items_from
-from tastemix.design.result import ConjointDesign, MaxDiffDesign, whole
 from tastemix.design.result import Design as Design
+from tastemix.design.result import whole
 from tastemix.errors import InputError, counted
 from tastemix.messages import Option
 

@@ -54,10 +54,9 @@ def search(
         codes = version.reshape(-1, len(sizes))
         target = np.round(wanted + owed).astype(np.int64)
         for last in [False] * _BALANCED_STARTS + [True]:
-            others: list[Ints]
             if last:  # tasks hold nearly every concept: start without duplicates, and balance after
                 drawn = [rng.choice(distinct, offered, replace=False) for _ in range(tasks)]
-                row, *others = np.unravel_index(np.concatenate(drawn), choices)
+                row, *others = np.array(np.unravel_index(np.concatenate(drawn), choices))
             else:
                 row = rng.integers(len(pool), size=len(codes))
                 others = [evenly(shown[starts[a] : starts[a + 1]], len(codes), rng) for a in free]

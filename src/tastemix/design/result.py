@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, prod
 from numbers import Integral
@@ -13,10 +13,8 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Floats, Ints
-from tastemix.design.conjoint import overlap_of
 from tastemix.design.information import confounded, d_error, effects_coding, information
 from tastemix.design.levels import Levels
-from tastemix.design.maxdiff import pair_counts, position_counts
 from tastemix.errors import InputError, counted
 from tastemix.messages import Option
 from tastemix.text import harmless
@@ -48,6 +46,10 @@ class Design(ABC):
 
         Returns:
             Version, Set, Item1, Item2... or Version, Task, Concept, "Att 1 - name"...
+
+        Examples:
+            >>> tm.design_maxdiff(4, versions=2).to_frame().columns
+            ['Version', 'Set', 'Item1', 'Item2', 'Item3']
         """
 
     @abstractmethod
@@ -56,6 +58,10 @@ class Design(ABC):
 
         Returns:
             item, label for a MaxDiff, and attribute, level, label for a conjoint.
+
+        Examples:
+            >>> tm.design_maxdiff(["tea", "milk", "juice"], versions=2).labels().row(0)
+            (1, 'tea')
         """
 
     @abstractmethod
@@ -170,7 +176,7 @@ class Design(ABC):
         # The mean variance of the difference in utility between two different alternatives.
         between = 2 * (variances / np.repeat(sizes, sizes)).sum() / (1 - 1 / prod(sizes))
         each = np.array([self.d_error(version + 1) for version in range(versions)])
-        alone = f"{_span(each, '#.3g')} within a version"
+        alone = f"{span(each, '#.3g')} within a version"
         if short := int(np.isinf(each).sum()):
             alone = f"{counted(short, 'version')} cannot estimate every utility alone"
         none = f' and "none", expected in {self._none:.0%} of answers' if self._none else ""
@@ -181,7 +187,7 @@ class Design(ABC):
             *self._balance(),
             f"D-error: {self.d_error():#.3g} overall; {alone}.",
             f"With {counted(respondents, 'respondent')} and {assumed}, standard errors are "
-            f"{_span(errors, '.3f')}.",
+            f"{span(errors, '.3f')}.",
             f"The split between two typical {self._alternative}s is then known to within "
             f"{100 * _MARGIN * np.sqrt(between):.1f} points (95%, near 50:50).",
         ]
@@ -221,69 +227,6 @@ class Design(ABC):
         return dict(zip(names, counters, strict=True))
 
 
-class MaxDiffDesign(Design):
-    _alternative = "item"
-
-    @property
-    def _worst(self) -> bool:
-        return self._codes.shape[2] > 2  # of two, the worst is whichever is left
-
-    def to_frame(self) -> pl.DataFrame:
-        places = np.concatenate(self._codes[..., 0]).T + 1
-        items = {f"Item{place}": column for place, column in enumerate(places, 1)}
-        return pl.DataFrame(self._numbering("Version", "Set") | items)
-
-    def labels(self) -> pl.DataFrame:
-        labels = [label for _, label in self._levels.pairs]
-        return pl.DataFrame({"item": range(1, len(labels) + 1), "label": labels})
-
-    def _balance(self) -> list[str]:
-        count, versions = len(self._banned), self._codes[..., 0]
-        allowed = ~(self._banned | np.eye(count, dtype=bool))
-        tallies: dict[str, Callable[[Ints], Floats]] = {
-            "Showings of each item": lambda sets: position_counts(sets, count).sum(axis=1),
-            "Meetings of each permitted pair": lambda sets: pair_counts(sets, count)[allowed],
-            "Showings of each item in each position": lambda sets: position_counts(sets, count),
-        }
-        return [
-            f"{what}: {_span([(t.min(), t.max()) for t in map(tally, versions)])} in a "
-            f"version, {_span(tally(np.concatenate(versions)))} overall."
-            for what, tally in tallies.items()
-        ]
-
-
-class ConjointDesign(Design):
-    _alternative = "concept"
-
-    def to_frame(self) -> pl.DataFrame:
-        numbers = (self._codes - self._levels.starts[:-1] + 1).reshape(-1, self._codes.shape[-1])
-        names = [f"Att {number} - {name}" for number, name in enumerate(self._levels.labels, 1)]
-        columns = dict(zip(names, numbers.T, strict=True))
-        return pl.DataFrame(self._numbering("Version", "Task", "Concept") | columns)
-
-    def labels(self) -> pl.DataFrame:
-        rows = [
-            (attribute, level, label)
-            for attribute, labels in self._levels.labels.items()
-            for level, label in enumerate(labels, 1)
-        ]
-        return pl.DataFrame(rows, ["attribute", "level", "label"], orient="row")
-
-    def _balance(self) -> list[str]:
-        starts = self._levels.starts
-        counts = np.array([np.bincount(v.ravel(), minlength=starts[-1]) for v in self._codes])
-        parts = np.split(counts, starts[1:-1], axis=1)
-        overlap = overlap_of(np.concatenate(self._codes), self._levels.sizes)
-        return [
-            *(
-                f"Showings of each level of {name}: {_span(part)} in a version, "
-                f"{_span(part.sum(axis=0))} overall."
-                for name, part in zip(self._levels.labels, parts, strict=True)
-            ),
-            f"Overlap: {overlap:z.2f}, where 0 is the least possible and 1 is a random design's.",
-        ]
-
-
 def whole(name: str, value: object, least: int, most: int) -> int:
     """An option that must be a whole number in a range."""
     if not isinstance(value, Integral) or not least <= int(value) <= most:
@@ -307,6 +250,7 @@ def _checked(utilities: Sequence[float] | None, count: int) -> Floats:
     return guess
 
 
-def _span(counts: Floats | Sequence[tuple[float, float]], form: str = ",.0f") -> str:
+def span(counts: Floats | Sequence[tuple[float, float]], form: str = ",.0f") -> str:
+    """Write "3" or "2 to 4"."""
     least, most = format(np.min(counts), form), format(np.max(counts), form)
     return least if least == most else f"{least} to {most}"
