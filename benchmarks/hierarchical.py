@@ -11,6 +11,7 @@ from timing import public, table, timed
 import tastemix as tm
 from tastemix.data.choices import BEST
 from tastemix.evaluation.splits import split
+from tastemix.models.spreads import NormalSpread
 
 STUDIES = {
     "electricity": "pf cl loc wk tod seas",
@@ -43,11 +44,11 @@ def held_out(name, terms):
 def simulated(people, items, tasks):
     """MaxDiff answers from one segment, in which each log weight has a variance of about 1."""
     known = tm.from_tastes(np.exp(np.linspace(-2, 2, items)), kind="choices").estimate
-    truth = replace(known.parameters, covariance=(np.eye(items) - 1 / items)[None])
-    model = tm.Fit(replace(known, model="hierarchical", parameters=truth))
+    truth = replace(known.parameters, spread=NormalSpread.of(np.eye(items) - 1 / items))
+    model = tm.Fit(replace(known, model_name="hierarchical", parameters=truth))
     data = model.simulate(people, tasks=tasks, worst=True)
     seconds, fit = timed(lambda: tm.fit(data, model="hierarchical"), 1)
-    variance = fit.estimate.parameters.covariance[0].trace() / (items - 1)
+    variance = fit.estimate.parameters.spread.covariance.trace() / (items - 1)
     assigning, _ = timed(lambda: fit.assign(data), 1)
     return people, items, tasks, fit.estimate.segments, seconds, assigning, f"{variance:.2f}"
 

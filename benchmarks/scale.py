@@ -91,7 +91,7 @@ def passes(folder):
     yield "2 Dask workers of one thread", seconds, sent
 
 
-def renewal():
+def warm_start():
     shop = truth("purchases", "lda", 16, 5_000)
     last_month, log = tm.fit(shop.simulate(30_000), 16), shop.simulate(30_000, seed=1)
     for name, options in (
@@ -105,7 +105,7 @@ def renewal():
 
 def main():
     table(["kind", "people at 1x", "1x", "10x", "100x"], growth())
-    table(["1.5 million new lines", "passes", "s", "log-likelihood"], renewal())
+    table(["1.5 million new lines", "passes", "s", "log-likelihood"], warm_start())
     with tempfile.TemporaryDirectory() as folder:
         apart(write_log, folder)
         result, peak = apart(capped, folder)

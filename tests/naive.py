@@ -2,9 +2,14 @@
 
 import itertools
 import math
+import zipfile
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+
+import tastemix as tm
+from tastemix.models.spreads import NormalSpread
 
 
 def order_probability(order, left, weights):
@@ -48,3 +53,20 @@ def matched(truth, fit):
     distance = abs(weights_of(truth)[:, None] - weights_of(fit)).sum(axis=2) / 2
     true, found = linear_sum_assignment(distance)
     return found, distance[true, found].max()
+
+
+def with_spread(fit, covariance):
+    """The hierarchical model whose people vary around the tastes of `fit`."""
+    parameters = replace(fit.estimate.parameters, spread=NormalSpread.of(covariance))
+    return tm.Fit(replace(fit.estimate, model_name="hierarchical", parameters=parameters))
+
+
+def without_each_array(model, copy):
+    """Write `copy` of a model file again and again, each time without another of its arrays."""
+    with zipfile.ZipFile(model) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    for lost in members.keys() - {"manifest.json"}:
+        with zipfile.ZipFile(copy, "w") as archive:
+            for name in members.keys() - {lost}:
+                archive.writestr(name, members[name])
+        yield copy

@@ -10,8 +10,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.data import Purchases
 from tastemix.errors import require
 from tastemix.fitted.predicting import later_log_likelihood
-from tastemix.fitted.scoring import log_likelihood, place
-from tastemix.learning.holdout import halves
+from tastemix.fitted.scoring import log_likelihood, posteriors
 from tastemix.readers.purchases.logs import purchases_from_matrix
 
 if not TYPE_CHECKING:
@@ -74,7 +73,7 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def transform(self, X: Any) -> Floats:
         """(people, segments) memberships."""
         data = self._purchases(X)
-        return place(self.fit_.estimate, data).membership
+        return posteriors(self.fit_.estimate, data).membership
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -128,7 +127,7 @@ class LDA(_OnCounts):
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log probability of half of each row's counts, given the other half."""
-        seen, hidden = halves(self._purchases(X), np.random.default_rng(0))
+        seen, hidden = self._purchases(X).split(np.random.default_rng(0))
         scores, picks = later_log_likelihood(self.fit_.estimate, seen, hidden)
         return float(scores.sum() / max(picks.sum(), 1e-9))
 

@@ -38,9 +38,14 @@ def test_importance_does_not_depend_on_how_levels_are_coded(laptops, tmp_path, c
     assert_allclose(fit.importance()[:, 2:], expected[:, 2:], atol=0.01)
 
 
+def regrouped(fit, groups):
+    design = replace(fit.estimate.design, utility=replace(fit.estimate.utility, groups=groups))
+    return tm.Fit(replace(fit.estimate, design=design))
+
+
 def test_brands_that_every_product_has_need_no_record(laptops):
     fit = refit(laptops, A=flag("A"), B=flag("B"), C=flag("C"), price="price")
-    assert names(tm.Fit(replace(fit.estimate, extras={}))) == ["A / B / C", "price"]
+    assert names(regrouped(fit, [0, 1, 2, 3])) == ["A / B / C", "price"]
 
 
 def test_features_stay_apart_also_if_too_rare_to_meet(laptops):
@@ -78,7 +83,7 @@ def test_a_product_need_name_only_its_own_brand(laptops):
         fit.shares([{"A": 1}, {"A": 0}])
 
 
-def test_groups_that_do_not_fit_the_model_are_refused(laptops):
-    damaged = replace(laptops.estimate, extras={"attributes.groups": np.zeros(2, int)})
-    with pytest.raises(tm.InputError, match="Fit it again"):
-        tm.Fit(damaged).importance()
+def test_groups_that_do_not_fit_the_model_are_refused(laptops, tmp_path):
+    regrouped(laptops, [0, 0]).save(tmp_path / "model.tmx")
+    with pytest.raises(tm.InputError, match="damaged"):
+        tm.load(tmp_path / "model.tmx")

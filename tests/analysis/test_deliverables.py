@@ -53,7 +53,7 @@ def test_paying_the_willingness_to_pay_leaves_a_segment_indifferent(laptops, she
 
 def test_conjoint_intervals_cover_the_truth(laptops, shelf):
     shares = np.array([0.55, 0.3, 0.15])
-    parameters = replace(laptops.estimate.parameters, shares=shares)
+    parameters = laptops.estimate.parameters.with_shares(shares)
     truth = tm.Fit(replace(laptops.estimate, parameters=parameters))
     tables = {
         "importance": lambda fit: fit.importance(),

@@ -7,14 +7,19 @@ from polars.testing import assert_frame_equal
 
 import naive
 import tastemix as tm
-from tastemix.models import MODELS
+from tastemix.models import MODELS, WITH_COVARIATES
 
 DESIGNS = {
     "rankings": {"offered": 4, "tasks": 3},
     "choices": {"tasks": 5, "worst": True},
     "purchases": {"length": 6},
 }
-CELLS = [(kind, model) for kind, models in MODELS.items() for model in models]
+CELLS = [
+    (kind, model, *covariates)
+    for kind, models in MODELS.items()
+    for model in models
+    for covariates in ([(), ("age",)] if model in WITH_COVARIATES else [()])
+]
 
 
 def read(kind, table):
@@ -24,10 +29,11 @@ def read(kind, table):
 
 @pytest.fixture(scope="module", params=CELLS, ids="-".join)
 def case(request):
-    kind, model = request.param
+    kind, model, *covariates = request.param
     table = tm.uniform_geometric(9, 2, 2, kind=kind).simulate(150, **DESIGNS[kind]).to_frame()
+    table = table.with_columns(age=20 + pl.col("person") % 37)
     table = table.with_columns(pl.format("p{}", "person").alias("person"), pl.col("item") * 11)
-    return tm.fit(read(kind, table), 2, model=model), table
+    return tm.fit(read(kind, table), 2, model=model, covariates=covariates), table
 
 
 def test_tables(case):
@@ -81,7 +87,7 @@ def test_a_loaded_model_is_the_saved_one(case, tmp_path):
     loaded = tm.load(tmp_path / "model.tmx")
     assert b"p77" not in (tmp_path / "model.tmx").read_bytes()
     assert (loaded.summary(), loaded.notes) == (fit.summary(), fit.notes)
-    for method in ("segments", "tastes", "selection", "coefficients"):
+    for method in ("segments", "tastes", "selection", "coefficients", "covariate_effects"):
         assert_frame_equal(getattr(loaded, method)(), getattr(fit, method)())
     for method in ("assign", "recommend"):
         assert getattr(loaded, method)(table).equals(getattr(fit, method)(table))
@@ -90,7 +96,8 @@ def test_a_loaded_model_is_the_saved_one(case, tmp_path):
 def test_threads_and_row_order_change_no_bit(case):
     fit, table = case
     shuffled = read(fit.kind, table.sample(fraction=1, shuffle=True, seed=0))
-    again = tm.fit(shuffled, 2, model=fit.model, threads=3)
+    covariates = fit.estimate.settings["covariates"]
+    again = tm.fit(shuffled, 2, model=fit.model, covariates=covariates, threads=3)
     assert again.tastes().equals(fit.tastes())
     assert again.selection().equals(fit.selection())
 
@@ -98,6 +105,21 @@ def test_threads_and_row_order_change_no_bit(case):
 def test_a_fit_simulates_its_own_kind(case):
     fit, _ = case
     assert len(fit.assign(fit.simulate(20, **DESIGNS[fit.kind]))) == 20
+
+
+def test_every_analysis_and_the_report_take_every_model(case, tmp_path):
+    fit, table = case
+    for made in (fit.scores(level=0.9), fit.shares([11, 22], table), fit.people(), fit.turf(2)):
+        assert len(made) > 1
+    assert fit.segment_odds().columns[:2] == ["segment", "term"]
+    fit.report(tmp_path / "report.xlsx", resamples=0)
+
+
+def test_a_file_that_has_lost_any_array_is_refused(case, tmp_path):
+    case[0].save(tmp_path / "model.tmx")
+    for damaged in naive.without_each_array(tmp_path / "model.tmx", tmp_path / "damaged.tmx"):
+        with pytest.raises(tm.InputError, match="damaged"):
+            tm.load(damaged)
 
 
 def test_many_shards_of_people_without_ids_give_the_same_bits_in_any_order():

@@ -35,7 +35,7 @@ def test_a_killed_fit_resumes_to_the_same_bits(tmp_path, kind):
     assert len(rest) == len(whole) - 15
 
 
-def test_a_damaged_climb_is_made_again(tmp_path):
+def test_a_damaged_ascent_is_made_again(tmp_path):
     first = tm.fit(sample(), [2, 3], checkpoint=tmp_path)
     for path in sorted(tmp_path.glob("*.npz"))[::3]:
         path.write_bytes(path.read_bytes()[:100])

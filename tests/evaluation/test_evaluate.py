@@ -261,7 +261,7 @@ def test_the_command_resumes_from_a_checkpoint_and_runs_on_a_cluster(
         return capsys.readouterr().out
 
     expected = printed("--checkpoint=saved")
-    assert list(tmp_path.glob("saved/climb-*"))
+    assert list(tmp_path.glob("saved/ascent-*"))
     assert printed("--checkpoint=saved") == expected
     local = {"host": "127.0.0.1", "protocol": "tcp", "worker_dashboard_address": "127.0.0.1:0"}
     local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}

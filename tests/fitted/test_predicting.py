@@ -1,12 +1,12 @@
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
 
+import naive
 import tastemix as tm
+from tastemix.api import inputs
 from tastemix.fitted import predicting
-from tastemix.fitted.beliefs import beliefs, population
+from tastemix.fitted.posterior_draws import population, posterior_draws
 from tastemix.fitted.predicting import later_log_likelihood, offer_probabilities
 
 TASTES, SHARES = np.array([[0.6, 0.3, 0.1], [0.1, 0.3, 0.6]]), np.array([0.7, 0.3])
@@ -16,9 +16,7 @@ def model(kind="choices", spread=None):
     fit = tm.from_tastes(TASTES, SHARES, items=["x", "y", "z"], kind=kind)
     if spread is None:
         return fit
-    covariance = np.tile(spread * (np.eye(3) - 1 / 3), (2, 1, 1))
-    parameters = replace(fit.estimate.parameters, covariance=covariance)
-    return tm.Fit(replace(fit.estimate, model="hierarchical", parameters=parameters))
+    return naive.with_spread(fit, spread * (np.eye(3) - 1 / 3))
 
 
 def picks(**by_person):
@@ -42,7 +40,7 @@ def test_history_moves_only_its_own_people():
 
 def test_a_purchase_predicts_the_next():
     shop = model("purchases")
-    history = shop._conformed(pl.DataFrame({"person": [1], "item": ["z"]}))
+    history = inputs.conformed(shop, pl.DataFrame({"person": [1], "item": ["z"]}))
     assert offer_probabilities(shop.estimate, history=history)[0] == pytest.approx(
         [0.24, 0.3, 0.46]
     )
@@ -84,7 +82,7 @@ def test_every_route_gives_the_same_chances_in_blocks_of_any_size(spread, monkey
     scores, count = later_log_likelihood(fit.estimate, seen, hidden)
     assert scores == pytest.approx(np.log(chance[hidden.pick == 1]))
     assert (count == 1).all()
-    assert beliefs(fit.estimate, seen).weights.sum(axis=1) == pytest.approx(np.ones(60))
+    assert posterior_draws(fit.estimate, seen).weights.sum(axis=1) == pytest.approx(np.ones(60))
 
 
 def test_an_offer_can_be_described_by_attributes():

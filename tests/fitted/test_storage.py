@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import naive
 import tastemix as tm
-from tastemix.fitted import storage
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_ids_keep_their_type(tmp_path, items):
     assert tm.load(tmp_path / "m").tastes().schema["item"] == pl.Series(items).dtype
 
 
-@pytest.mark.parametrize("version", range(1, storage.FORMAT + 1))
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", ["rankings", "conjoint", "purchases"])
 def test_models_of_every_format_still_give_their_answers(name, version):
     """These were fitted to simulated data by that release. Never write them again."""
@@ -99,3 +99,22 @@ def test_models_of_every_format_still_give_their_answers(name, version):
         assert_frame_equal(result[expected.columns], expected, check_dtypes=False, abs_tol=slack)
     if name != "purchases":
         assert fit.coefficients()["std_error"].min() > 0
+
+
+@pytest.mark.parametrize(
+    "model",
+    sorted(Path(__file__).parent.glob("format_*/*.tmx")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_a_model_of_any_format_that_has_lost_an_array_is_refused(model, tmp_path):
+    for damaged in naive.without_each_array(model, tmp_path / "damaged.tmx"):
+        with pytest.raises(tm.InputError, match="damaged"):
+            tm.load(damaged)
+
+
+def test_a_model_that_is_not_finite_is_never_written(saved):
+    fit, whole = tm.load(saved), saved.read_bytes()
+    fit.estimate.parameters.coefficients[0, 0] = np.nan
+    with pytest.raises(tm.InputError, match="not all finite"):
+        fit.save(saved)
+    assert saved.read_bytes() == whole

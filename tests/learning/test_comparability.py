@@ -68,5 +68,5 @@ def test_an_attribute_that_decides_every_pick_is_named():
         {"person": np.arange(400) // 2, "price": prices.ravel(), "size": prices.ravel("F")}
     )
     table = table.with_columns(chosen=pl.col("price") == pl.min("price").over("person"))
-    with pytest.raises(tm.InputError, match="follow 'price' without exception"):
+    with pytest.raises(tm.InputError, match="a higher price is never chosen"):
         tm.fit(tm.read_choices(table, attributes=["price", "size"]), 1, prior=0)

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,9 @@ from hypothesis import strategies as st
 
 import naive
 import tastemix as tm
+from tastemix.data.choices import BEST, SECOND
 from tastemix.likelihoods import likelihood_of, pack
-from tastemix.likelihoods.coding import Coding, described
+from tastemix.utility import utility_of
 
 P = tm.from_tastes({"A": 0.4, "B": 0.3, "C": 0.2, "D": 0.1})
 
@@ -21,10 +23,10 @@ def rankings(draw, items=7):
     return [set(order[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
 
 
-def slopes(data, coefficients, coding=None):
+def slopes(data, coefficients):
     """The kernels' gradient, and one from differences of their log probabilities."""
-    (shard,), _ = pack(data, coding)
-    likelihood = likelihood_of(data.kind, len(data.items), coding)
+    (shard,), _ = pack(data)
+    likelihood = likelihood_of(data.kind, utility_of(data))
     size = len(coefficients)
     tastes = likelihood.tastes(
         coefficients + 1e-5 * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
@@ -76,9 +78,8 @@ def test_best_worst_matches_the_formula(attributes, worst_from):
     )
     table = table.with_columns(x=rng.normal(size=len(table)), y=rng.normal(size=len(table)))
     data = tm.read_choices(table, attributes=attributes, worst_from=worst_from)
-    coding = Coding.of(described(data)) if attributes else None
     coefficients = rng.normal(size=2 if attributes else 6)
-    np.testing.assert_allclose(*slopes(data, coefficients, coding), atol=1e-5)
+    np.testing.assert_allclose(*slopes(data, coefficients), atol=1e-5)
 
     utility = (
         table[attributes].to_numpy() @ coefficients
@@ -90,8 +91,8 @@ def test_best_worst_matches_the_formula(attributes, worst_from):
         rest = task if worst_from == "all" else task.filter(~pl.col("best"))
         expected += math.log(task.filter("best")["w"].item() / task["w"].sum())
         expected += math.log(1 / task.filter("worst")["w"].item() / (1 / rest["w"]).sum())
-    (shard,), _ = pack(data, coding)
-    likelihood = likelihood_of("choices", 6, coding)
+    (shard,), _ = pack(data)
+    likelihood = likelihood_of("choices", utility_of(data))
     table = likelihood.table(likelihood.tastes(coefficients[None]))
     assert shard.weight @ likelihood.evaluate(table, shard, "person")[0][:, 0] == pytest.approx(
         expected
@@ -133,3 +134,18 @@ def test_a_long_ranking_does_not_underflow():
 def test_a_dominant_item_leaves_the_rest_their_weight(lead, ranking):
     data = tm.read_rankings([ranking], unranked="worse")
     assert tm.from_tastes(np.exp([lead, 0, 0])).log_likelihood(data) == pytest.approx(-math.log(2))
+
+
+def test_a_dual_response_is_a_short_ranking_that_includes_none():
+    """Yes to A: A comes first. No to B: "none" comes first, and B second."""
+    table = pl.DataFrame(
+        {
+            "person": 1,
+            "task": [1, 1, 1, 2, 2, 2],
+            "item": [*"ABN"] * 2,
+            "chosen": [1, 0, 0, 0, 0, 1],
+        }
+    )
+    data = replace(tm.read_choices(table), pick=np.array([BEST, 0, 0, 0, SECOND, BEST], np.int8))
+    model = tm.from_tastes({"A": 5, "B": 3, "N": 2}, kind="choices")
+    assert model.log_likelihood(data) == pytest.approx(math.log(5 / 10 * 2 / 10 * 3 / 8))

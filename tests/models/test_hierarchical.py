@@ -1,30 +1,29 @@
-from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
 import polars as pl
 import pytest
 
+import naive
 import tastemix as tm
+from tastemix.api import inputs
 from tastemix.fitted.predicting import later_log_likelihood
-from tastemix.fitted.scoring import place
-from tastemix.models.base import Parameters
+from tastemix.fitted.scoring import posteriors
 from tastemix.models.hierarchical import MOST_TERMS
+from tastemix.models.parameters import Parameters
 
 
 def stated(means, covariance, shares=None, kind="choices"):
     """A hierarchical model over items 1, 2, 3..."""
-    known = tm.from_tastes(np.exp(means), shares, kind=kind).estimate
+    known = tm.from_tastes(np.exp(means), shares, kind=kind)
     centring = np.eye(len(covariance)) - 1 / len(covariance)
-    spread = np.tile(centring @ covariance @ centring, (known.segments, 1, 1))
-    parameters = replace(known.parameters, covariance=spread)
-    return tm.Fit(replace(known, model="hierarchical", parameters=parameters))
+    return naive.with_spread(known, centring @ covariance @ centring)
 
 
 def on_a_grid(parameters):
     """Tastes and their prior probabilities, for a covariance of rank two."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
-    values, vectors = np.linalg.eigh(parameters.covariance[0])
+    values, vectors = np.linalg.eigh(parameters.spread.covariance)
     offsets = np.array(list(product(nodes, nodes))) @ (vectors[:, -2:] * values[-2:] ** 0.5).T
     tastes = (parameters.coefficients[:, None] + offsets).reshape(-1, len(values))
     return tastes, np.kron(parameters.shares, np.kron(weights, weights)) / (2 * np.pi)
@@ -86,7 +85,7 @@ def test_a_ranking_agrees_with_quadrature(groups, unranked):
     assert THREE.log_likelihood(data) == pytest.approx(np.log(joint.sum()), abs=0.01)
     first = joint[: len(joint) // 2].sum() / joint.sum()
     assert THREE.assign(data)["p1"][0] == pytest.approx(first, abs=0.01)
-    mean = place(THREE.estimate, THREE._conformed(data)).coefficients[0]
+    mean = posteriors(THREE.estimate, inputs.conformed(THREE, data)).coefficients[0]
     assert np.diff(mean) == pytest.approx(np.diff(joint @ tastes / joint.sum()), abs=0.03)
 
 
@@ -131,8 +130,8 @@ def test_recovers_a_simulated_conjoint_study(study):
     assert fit.selection()["segments"].to_list() == [1, 2]
     assert fit.selection()["converged"].all()
     assert parameters.coefficients == pytest.approx(taste.mean(axis=0)[None], abs=0.1)
-    assert parameters.covariance[0] == pytest.approx(np.cov(taste.T), abs=0.2)
-    own = place(fit.estimate, read(frame)).coefficients
+    assert parameters.spread.covariance == pytest.approx(np.cov(taste.T), abs=0.2)
+    own = posteriors(fit.estimate, read(frame)).coefficients
     assert np.corrcoef(own[:, 1], taste[:, 1])[0, 1] > 0.75
     assert fit.log_likelihood(read(frame)) == pytest.approx(fit.selection()["log_likelihood"][0])
 
@@ -150,13 +149,15 @@ def test_recovers_simulated_segments_and_their_spread(kind, design):
     found = fit.estimate.parameters
     assert found.shares == pytest.approx([0.65, 0.35], abs=0.05)
     assert found.coefficients == pytest.approx(truth.estimate.parameters.coefficients, abs=0.35)
-    assert found.covariance == pytest.approx(truth.estimate.parameters.covariance, abs=0.25)
+    assert found.spread.covariance == pytest.approx(
+        truth.estimate.parameters.spread.covariance, abs=0.25
+    )
     assert (fit.assign(data)["segment"] == data.columns["segment"]).mean() > 0.97
 
 
 def test_finds_little_spread_where_there_is_none():
     data = tm.from_tastes([8, 4, 2, 1, 1], kind="choices").simulate(400)
-    assert tm.fit(data, 1, model="hierarchical").estimate.parameters.covariance.max() < 0.15
+    assert tm.fit(data, 1, model="hierarchical").estimate.parameters.spread.covariance.max() < 0.15
 
 
 def test_many_people_are_compared_on_a_sample_and_fitted_in_full():
@@ -174,14 +175,15 @@ def test_threads_and_row_order_change_no_bit():
         for rows, threads in ((frame, 1), (shuffled, 2))
     )
     assert np.array_equal(one.coefficients, other.coefficients)
-    assert np.array_equal(one.covariance, other.covariance)
+    assert np.array_equal(one.spread.covariance, other.spread.covariance)
 
 
 def test_a_person_alone_or_in_a_batch_is_the_same(study):
     frame, _, fit = study
     batch, alone = read(frame), read(frame.filter(person=77))
     assert np.array_equal(
-        place(fit.estimate, batch).coefficients[77], place(fit.estimate, alone).coefficients[0]
+        posteriors(fit.estimate, batch).coefficients[77],
+        posteriors(fit.estimate, alone).coefficients[0],
     )
     assert fit.predict(batch, batch).filter(person=77).equals(fit.predict(alone, alone))
 
@@ -193,15 +195,17 @@ def test_units_do_not_matter(study):
     assert found * [1e7, 1] == pytest.approx(fit.estimate.parameters.coefficients, abs=0.02)
 
 
-def test_a_weight_counts_as_copies():
+def test_a_count_stands_for_copies():
     frame = conjoint(40, 6)[0]
-    heavy = frame.with_columns(weight=1 + (pl.col("person") < 10).cast(int))
+    heavy = frame.with_columns(count=1 + (pl.col("person") < 10).cast(int))
     copied = pl.concat(
         [frame, frame.filter(pl.col("person") < 10).with_columns(pl.col("person") + 99)]
     )
-    weighted = tm.read_choices(heavy, attributes=["price", "quality"], weight="weight")
+    weighted = tm.read_choices(heavy, attributes=["price", "quality"], weight="count")
     one, other = (tm.fit(data, 1, model="hierarchical") for data in (weighted, read(copied)))
-    assert one.estimate.parameters.covariance == pytest.approx(other.estimate.parameters.covariance)
+    assert one.estimate.parameters.spread.covariance == pytest.approx(
+        other.estimate.parameters.spread.covariance
+    )
 
 
 def test_a_saved_model_scores_and_simulates_alike(study, tmp_path):
@@ -218,16 +222,15 @@ def test_a_saved_model_scores_and_simulates_alike(study, tmp_path):
 )
 def test_degenerate_answers_stay_finite(rankings, prior):
     fit = tm.fit(tm.read_rankings(rankings), 2, model="hierarchical", prior=prior)
-    assert np.isfinite(fit.estimate.parameters.covariance).all()
+    assert np.isfinite(fit.estimate.parameters.spread.covariance).all()
     assert np.isfinite(fit.selection()["log_likelihood"][0])
 
 
 def test_parameters_survive_the_trip_through_theta():
-    recipe, given = THREE.estimate.recipe, THREE.estimate.parameters
-    back = recipe.parameters(recipe.theta(given))
+    model, given = THREE.estimate.model, THREE.estimate.parameters
+    back = model.parameters(model.theta(given))
     assert isinstance(back, Parameters)
-    for name in ("shares", "coefficients", "covariance"):
-        assert getattr(back, name) == pytest.approx(getattr(given, name))
+    assert back.flat() == pytest.approx(given.flat())
 
 
 def test_refuses_too_many_items_and_purchases():
@@ -247,3 +250,35 @@ def test_electricity_is_predicted_as_well_as_by_hierarchical_bayes(public):
     predicted = tm.fit(rest, model="hierarchical").predict(last, history=rest)
     picked = predicted.join(last.to_frame().filter("chosen"), on=["person", "task", "item"])
     assert -picked["probability"].log().mean() <= 0.80
+
+
+def test_covariates_move_a_person_s_expected_taste():
+    rng = np.random.default_rng(0)
+    age, urban = rng.normal(45, 12, 600), rng.random(600) < 0.4
+    effects = np.array([[0.03, -0.04], [0.0, 0.8]])  # of age and of living in a town, on each term
+    taste = rng.normal([-1.0, 1.0], 0.5, (600, 2)) + np.column_stack([age - 45, urban]) @ effects
+    x = rng.normal(size=(600, 8, 3, 2))
+    utility = np.einsum("ptax,px->pta", x, taste) + rng.gumbel(size=x.shape[:3])
+    person, task, item = np.indices(utility.shape).reshape(3, -1)
+    table = pl.DataFrame(
+        {"person": person, "task": task, "item": item, "age": age[person], "urban": urban[person]}
+    ).with_columns(
+        chosen=(utility == utility.max(axis=2, keepdims=True)).ravel(),
+        price=x[..., 0].ravel(),
+        quality=x[..., 1].ravel(),
+    )
+    data = tm.read_choices(table, attributes=["price", "quality"])
+    fit = tm.fit(data, 1, model="hierarchical", covariates=["age", "urban"])
+
+    found = fit.covariate_effects(level=0.99)
+    assert found["covariate"].to_list() == ["age", "age", "urban", "urban"]
+    assert ((found["lower"] < effects.ravel()) & (found["upper"] > effects.ravel())).all()
+    assert found["std_error"].to_numpy() == pytest.approx([0.004, 0.004, 0.09, 0.09], rel=0.35)
+    spread = fit.estimate.parameters.spread
+    assert spread.covariance == pytest.approx(0.25 * np.eye(2), abs=0.1)
+    assert spread.marginal().covariance == pytest.approx(np.cov(taste.T), abs=0.12)
+
+    # With no answers, what is known of a person is all that sets their taste.
+    strangers = fit.people(data.keep(np.zeros(len(data.item), bool)))
+    expected = 1 + (age - 45) * effects[0, 1] + urban * effects[1, 1]
+    assert np.corrcoef(strangers["coefficient_quality"], expected)[0, 1] > 0.98

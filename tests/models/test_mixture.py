@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 import naive
 import tastemix as tm
 from tastemix._kernels import simd
-from tastemix.models.mixture import apportion
+from tastemix.models.mixture import responsibilities
 
 M = tm.from_tastes(
     [[0.6, 0.3, 0.1], [0.1, 0.3, 0.6]], [0.7, 0.3], items=list("xyz"), kind="purchases"
@@ -25,7 +25,7 @@ def test_apportion_is_bayes_rule(starts, segments):
     joint = logs.reshape(starts, segments, -1) + log_share[..., None]
     posterior = np.exp(joint - logsumexp(joint, axis=1, keepdims=True)) * weight
     lanes = simd.in_lanes(logs)
-    log_likelihood, mass = apportion(lanes, log_share, weight)
+    log_likelihood, mass = responsibilities(lanes, log_share, weight)
     np.testing.assert_allclose(log_likelihood, logsumexp(joint, axis=1))
     np.testing.assert_allclose(mass, posterior.sum(axis=2), atol=1e-12)
     np.testing.assert_allclose(lanes.T[: len(logs)], posterior.reshape(logs.shape), atol=1e-12)
@@ -107,7 +107,7 @@ def test_covariates_predict_the_segment_of_people_with_no_history():
     table = data.to_frame().with_columns(age=np.repeat(age, 8))
     fit = tm.fit(tm.read_rankings(table), 2, covariates="age")
     young, old = naive.matched(truth, fit)[0]
-    slopes = fit.estimate.parameters.slopes
+    slopes = fit.estimate.parameters.segment_prior.slopes
     assert slopes[old, 1] - slopes[young, 1] == pytest.approx(0.1, abs=0.015)
     assert fit.selection()["parameters"].item() == 2 * 7 + 2
 

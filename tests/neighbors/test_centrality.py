@@ -57,7 +57,7 @@ def test_ignoring_the_unranked_items_would_not_be_consistent():
 @pytest.mark.parametrize("prior", [None, 0])
 def test_a_cluster_that_never_picks_most_items_settles(prior):
     data = tm.read_rankings([[1, 2, 3]] * 5 + [[4, 5, 6]] * 4, unranked="worse")
-    data = replace(data, weight=data.weight * 1e6)
+    data = replace(data, weight=data.weight * 1e6, copies=True)
     fit = tm.fit(data, method="common-neighbors", second_stage="rank-centrality", prior=prior)
     assert fit.notes == ()
     assert (np.diff(fit.estimate.log_weights[0, :4]) < -1).all()

@@ -73,10 +73,10 @@ def test_long_rankings_match():
     assert tm.affinity(first, second) == naive.affinity(first, second)
 
 
-def test_a_whole_weight_stands_for_copies():
+def test_a_count_stands_for_copies():
     lists, _ = naive.top_lists(60, 3, 1.25, 150, 6)
     weight = np.random.default_rng(0).integers(1, 7, len(lists))
-    weighted = replace(tm.read_rankings(lists, unranked="worse"), weight=weight * 1.0)
+    weighted = replace(tm.read_rankings(lists, unranked="worse"), weight=weight * 1.0, copies=True)
     copied = tm.common_neighbors(np.repeat(lists, weight, axis=0))["cluster"].to_numpy()
     firsts = copied[np.cumsum(weight) - 1]
     assert naive.groups(tm.common_neighbors(weighted)["cluster"]) == naive.groups(firsts)

@@ -9,7 +9,7 @@ from recommend.shops import habitual, recall
 
 import tastemix as tm
 from tastemix.recommend import tuning
-from tastemix.recommend.blend import stored_blend
+from tastemix.recommend.blend import Blend
 from tastemix.recommend.signals import Signals
 from tastemix.recommend.trials import trials_of
 
@@ -49,18 +49,16 @@ def test_a_loaded_model_recommends_the_same_to_new_people(fit, tmp_path):
     fit.save(tmp_path / "shop.tmx")
     loaded, strangers = tm.load(tmp_path / "shop.tmx"), habitual(30, seed=1)
     same(loaded.recommend(strangers, repeats=True), fit.recommend(strangers, repeats=True))
-    assert "recommending.weights" in loaded.estimate.extras
-    assert all(400 not in array.shape for array in loaded.estimate.extras.values())
+    assert all(400 not in array.shape for array in loaded.estimate.part(Blend).to_arrays().values())
     loaded.save(tmp_path / "again.tmx")
     assert (tmp_path / "again.tmx").read_bytes() == (tmp_path / "shop.tmx").read_bytes()
 
 
 def test_lists_use_the_signals_that_were_weighed(fit):
-    estimate, data = fit._for_saving(), fit.training
-    blend = stored_blend(estimate)
+    estimate, data, blend = fit.estimate, fit.training, fit._blend
     signals = Signals(estimate, blend.market, float(blend.span))
     weights = np.random.default_rng(0).normal(0, 0.2, blend.weights.shape).astype(np.float32)
-    model = tm.Fit(replace(estimate, extras=blend._replace(weights=weights).extras()))
+    model = tm.Fit(estimate.with_part(replace(blend, weights=weights)))
     table = model.recommend(data, 1_000, repeats=True).sort("person", "item")
     logs = np.log(table["score"].to_numpy().reshape(len(data.people), -1))
     gaps = np.full(logs.shape, np.nan)
@@ -99,12 +97,11 @@ def test_people_with_equal_histories_get_the_lists_that_they_would_alone(fit, mo
     assert_frame_equal(shared, fit.recommend(lines, 3, repeats=True), check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["recommending.links", "recommending.partners"])
+@pytest.mark.parametrize("name", ["links", "partners"])
 def test_damaged_links_are_refused(fit, name):
-    estimate = fit._for_saving()
-    extras = estimate.extras | {name: estimate.extras[name] + 999}
-    with pytest.raises(tm.InputError, match="damaged"):
-        tm.Fit(replace(estimate, extras=extras)).recommend([1])
+    arrays = fit._blend.to_arrays()
+    with pytest.raises(ValueError, match="does not fit"):
+        Blend.from_arrays(arrays | {name: arrays[name] + 999}, Blend.version, fit.estimate)
 
 
 def test_a_person_gets_the_same_list_by_every_route(fit):
@@ -177,6 +174,6 @@ def test_a_long_log_is_sampled(fit, monkeypatch):
     monkeypatch.setattr(tuning, "_MOST_LINES", 8_000)
     blend = tuning.learn_blend(fit.estimate, fit.training)
     assert blend.market.buyers.sum() <= 8_000
-    sampled = tm.Fit(replace(fit.estimate, extras=blend.extras()))
+    sampled = tm.Fit(fit.estimate.with_part(blend))
     full, part = (recall(m.recommend(PAST, 3, True), LATER) for m in (fit, sampled))
     assert part > 0.95 * full

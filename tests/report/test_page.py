@@ -103,13 +103,15 @@ def test_nobody_can_be_picked_out_unless_that_is_asked_for(page, drinks):
 def test_a_mean_of_a_few_people_is_withheld(page, drinks):
     segment = drinks.assign(drinks.training)["segment"].to_numpy()
     asked = (segment == 1) | (np.arange(600) == np.argmax(segment == 3))
-    income = pl.Series("income", np.where(asked, segment * 1000.5, np.nan), nan_to_null=True)
+    income = pl.Series(
+        "income", np.where(asked, np.arange(600) % 50 * 1000.5, np.nan), nan_to_null=True
+    )
     data = replace(drinks.training, columns=income.to_frame())
     assert "Too few people to show" in page(drinks, data)
 
 
 def test_a_thin_sample_is_not_taken_to_rule_segments_out(page, monkeypatch):
-    monkeypatch.setattr("tastemix.learning.trust.MOST_PEOPLE", 100)
+    monkeypatch.setattr("tastemix.selection.trust.MOST_PEOPLE", 100)
     truth = tm.uniform_geometric(300, 2, 1.005)
     text = page(truth, truth.simulate(2_000, length=3), resamples=None)
     assert "too thin" in text

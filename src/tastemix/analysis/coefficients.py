@@ -6,23 +6,24 @@ import numpy as np
 import polars as pl
 
 from tastemix.analysis.items import positions
-from tastemix.analysis.uncertainty import Uncertainty
 from tastemix.arrays import Floats
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.tables import by_item, by_segment
+from tastemix.inference.uncertainty import Uncertainty
 from tastemix.likelihoods.base import log_shares
-from tastemix.models.base import Parameters
+from tastemix.models.parameters import Parameters
 
 
 def coefficients(estimate: Estimate, uncertainty: Uncertainty, reference: Any) -> pl.DataFrame:
     """segment, term, estimate, std_error, lower, upper."""
-    coding = estimate.design.coding
-    if coding is not None:
+    if not estimate.utility.by_item:
         if reference is not None:
             raise InputError("A model with attributes has no reference item. Leave it out.")
         columns = uncertainty.around("estimate", lambda parameters: parameters.coefficients)
-        return by_segment(pl.DataFrame({"term": coding.terms}), columns)
+        for name in ("std_error", "lower", "upper"):
+            columns[name][:, estimate.utility.unbounded_terms] = np.nan
+        return by_segment(pl.DataFrame({"term": estimate.utility.with_attributes().terms}), columns)
     base = slice(None) if reference is None else positions(estimate, [reference])
 
     def against(parameters: Parameters) -> Floats:
@@ -36,7 +37,7 @@ def tastes(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
     """segment, item, weight, std_error, lower, upper."""
 
     def weights(parameters: Parameters) -> Floats:
-        return np.exp(log_shares(estimate.item_utilities(parameters.coefficients)))
+        return np.exp(log_shares(estimate.utility.item_values(parameters.coefficients)))
 
     return by_item(estimate, uncertainty.within("weight", weights))
 
@@ -49,13 +50,26 @@ def segments(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
 
 def odds(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
     """segment, term, estimate, std_error, lower, upper: log odds against segment 1."""
-    covariates = estimate.design.covariates
-    terms = ["intercept", *(covariates.coding.terms if covariates else ())]
+    terms = ["intercept", *estimate.design.covariate_terms]
+    terms = terms[: estimate.parameters.segment_prior.log_odds.shape[1]]
 
     def against_first(parameters: Parameters) -> Floats:
-        slopes = parameters.slopes
-        logits = np.log(parameters.shares + 1e-300)[:, None] if slopes is None else slopes
+        logits = parameters.segment_prior.log_odds
         return logits - logits[:1]
 
     table = by_segment(pl.DataFrame({"term": terms}), uncertainty.around("estimate", against_first))
     return table.filter(pl.col("segment") > 1)
+
+
+def covariate_effects(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
+    """covariate, term, estimate, std_error, lower, upper: shifts in a person's expected taste."""
+    size = estimate.utility.size
+    columns = uncertainty.around("estimate", lambda parameters: parameters.spread.effects(size).T)
+    covariates = pl.Series("covariate", estimate.design.covariate_terms, pl.String)
+    terms = estimate.utility.term_names(estimate.items).alias("term")
+    keys = (
+        covariates[: len(columns["estimate"])]
+        .to_frame()
+        .join(terms.to_frame(), how="cross", maintain_order="left_right")
+    )
+    return keys.with_columns(pl.Series(k, v.ravel(), nan_to_null=True) for k, v in columns.items())

@@ -7,6 +7,7 @@ import numpy as np
 from tastemix.arrays import Ints
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
+from tastemix.messages import Notice
 
 
 def positions(estimate: Estimate, items: list[Any]) -> Ints:
@@ -29,6 +30,7 @@ def positions(estimate: Estimate, items: list[Any]) -> Ints:
 
 
 def note_means(estimate: Estimate) -> None:
-    """Say so when a table of items rests on `item_terms`."""
-    if estimate.item_terms is not None:
-        notify("Each item is taken at the mean of the attributes that it had in the study.")
+    """Say so when a table of items rests on their mean attributes."""
+    if not estimate.utility.by_item:
+        fact = "Each item is taken at the mean of the attributes that it had in the study."
+        notify(Notice("items-at-means", fact))

@@ -7,18 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.attributes import attributes, columns
-from tastemix.analysis.crowd import Crowd, averaged
+from tastemix.analysis.distribution import TasteDistribution, averaged
 from tastemix.analysis.items import note_means, positions
-from tastemix.analysis.uncertainty import Uncertainty
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Choices, Data
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import offer_probabilities, within_tasks
 from tastemix.fitted.tables import item_keys, with_everybody
+from tastemix.inference.uncertainty import Uncertainty
+from tastemix.messages import Option
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.values import numbers
+from tastemix.utility import AttributeUtility
+from tastemix.utility.base import Alternatives
+from tastemix.utility.coding import Coding
 
 _NAMES = ("item", "product", "name")
 
@@ -39,26 +42,36 @@ class LineUp(NamedTuple):
 
     def utilities(self, estimate: Estimate, tastes: Floats) -> Floats:
         """(tastes, alternatives)."""
+        return estimate.utility.values(tastes, self.alternatives(estimate))
+
+    def alternatives(self, estimate: Estimate) -> Alternatives:
+        """In the terms of the model's utility."""
         if self.terms is not None:
-            return tastes @ self.terms.T
-        return estimate.item_utilities(tastes)[:, self.item]
+            return self.terms
+        assert self.item is not None
+        return estimate.utility.of_items(self.item)
 
 
 def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
     """From a list of items, or a frame or list of dicts of products. By default, every item."""
-    if none and estimate.design.none is None:
+    if none and estimate.utility.none is None:
         raise InputError(
             'The study had no "none of these", so the model cannot say who would buy nothing.'
         )
     if offer is None:
-        design = estimate.design
-        if design.coding is not None and design.kind == Choices.kind and not design.constants:
+        utility = estimate.utility
+        if (
+            isinstance(utility, AttributeUtility)
+            and estimate.design.kind == Choices.kind
+            and not utility.constants
+        ):
             raise InputError(
-                "This model describes products by their attributes, so give a table of products "
-                f"(--products) with the columns {listed(columns(estimate)[1], 20)}."
+                "This model describes products by their attributes, so give a table of products (",
+                Option("line_up"),
+                f") with the columns {listed(utility.product_columns, 20)}.",
             )
         every = np.arange(len(estimate.items))
-        return _items(estimate, every[every != estimate.design.none], none)
+        return _items(estimate, every[every != estimate.utility.none], none)
     if isinstance(offer, str | os.PathLike | pl.LazyFrame) or hasattr(offer, "columns"):
         rows = _frame(estimate, offer).to_dicts()
     elif isinstance(offer, Iterable) and not isinstance(offer, Mapping):
@@ -72,7 +85,7 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
         frame = frame.rename(_respelt(estimate, frame.columns))
         named = (estimate.source.options.get("item"), *_NAMES)
         name = next((column for column in named if column in frame.columns), None)
-        if estimate.design.coding is not None:
+        if not estimate.utility.by_item:
             return _products(estimate, frame, name, none)
         if name is None:
             raise InputError("This model has no attributes, so list its items in a column 'item'.")
@@ -82,17 +95,20 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
 
 def _frame(estimate: Estimate, source: object) -> pl.DataFrame:
     """A file's or frame's cells, with numeric attributes read as in any other table."""
-    table, coding = side_table(source, "items"), estimate.design.coding
-    respelt, ranges = _respelt(estimate, table.frame.columns), coding.ranges if coding else ()
+    table, coding = side_table(source, "items"), _coding(estimate)
+    respelt, ranges = _respelt(estimate, table.frame.columns), coding.ranges
     numeric = [name for name in table.frame.columns if respelt.get(name, name) in ranges]
     cells = {name: numbers(table, name, allow_empty=True) for name in numeric}
     return table.frame.with_columns(pl.Series(k, v, nan_to_null=True) for k, v in cells.items())
 
 
+def _coding(estimate: Estimate) -> Coding:
+    return Coding({}, {}) if estimate.utility.by_item else estimate.utility.with_attributes().coding
+
+
 def _respelt(estimate: Estimate, headings: list[str]) -> dict[str, str]:
     """Headings such as "Price" and "Product", with the name that they match in all but case."""
-    coding = estimate.design.coding
-    known = [*_NAMES, *(coding.levels if coding else ())]
+    known = [*_NAMES, *_coding(estimate).levels]
     spare = {heading.casefold(): heading for heading in headings if heading not in known}
     lacking = (name for name in known if name not in headings)
     return {spare[name.casefold()]: name for name in lacking if name.casefold() in spare}
@@ -101,7 +117,7 @@ def _respelt(estimate: Estimate, headings: list[str]) -> dict[str, str]:
 def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
     _distinct(estimate.items.take(item))
     note_means(estimate)
-    nothing = estimate.design.none
+    nothing = estimate.utility.none
     with_none = nothing is not None and (none is not False or nothing in item)
     if with_none:
         item = np.append(item[item != nothing], [nothing]).astype(np.int64)
@@ -111,15 +127,16 @@ def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
 def _products(
     estimate: Estimate, frame: pl.DataFrame, name: str | None, none: bool | None
 ) -> LineUp:
-    coding, names = columns(estimate)
+    utility = estimate.utility.with_attributes()
+    coding, names = utility.coding, utility.product_columns
     given = [
         frame[column].is_not_null() for column in names if column in frame and column != "item"
     ]
-    if estimate.design.none is not None and given:  # a row with no attributes is "none" itself
+    if estimate.utility.none is not None and given:  # a row with no attributes is "none" itself
         frame = frame.filter(pl.any_horizontal(given))
     if frame.is_empty():
         raise InputError("The line-up is empty. Give at least one product with its attributes.")
-    if estimate.design.constants and name is not None:
+    if utility.constants and name is not None:
         frame = frame.with_columns(item=pl.col(name).cast(pl.String))
     frame = _with_blanks_filled(estimate, frame)
     for column in (frame[column] for column in names if column in frame):
@@ -127,8 +144,8 @@ def _products(
             row = column.is_null().arg_true()[0] + 1
             raise InputError(f"Product {row} has no {column.name!r}. Give every attribute a value.")
     labels = pl.int_range(1, len(frame) + 1, eager=True) if name is None else frame[name]
-    with_none = estimate.design.none is not None and none is not False
-    if estimate.design.none is not None:
+    with_none = estimate.utility.none is not None and none is not False
+    if estimate.utility.none is not None:
         frame = frame.with_columns(none=0.0)
     terms = coding.matrix(coding.numbers(frame))
     if not np.isfinite(terms).all():
@@ -137,14 +154,14 @@ def _products(
     if with_none:
         terms = np.vstack([terms, np.array(coding.terms) == "none"])
         labels = pl.concat([labels.cast(pl.String), pl.Series(["none"])])
-    if not estimate.design.constants:
+    if not utility.constants:
         _distinct(labels)
     return LineUp(labels.to_frame("item"), None, terms, with_none)
 
 
 def _with_blanks_filled(estimate: Estimate, frame: pl.DataFrame) -> pl.DataFrame:
     """A product that has a 1 for its brand needs no 0 for each other brand."""
-    for group in (attribute.columns for attribute in attributes(estimate)):
+    for group in (attribute.columns for attribute in estimate.utility.with_attributes().attributes):
         if len(group) > 1 and (given := [frame[name] for name in group if name in frame]):
             ones = (column.cast(pl.Float64, strict=False) == 1 for column in given)
             zero = pl.when(pl.any_horizontal(ones)).then(0.0)
@@ -162,7 +179,7 @@ def note_beyond(name: str, values: Floats, low: float, high: float) -> None:
 
 
 def _note_untested(estimate: Estimate, terms: Floats) -> None:
-    for attribute in attributes(estimate):
+    for attribute in estimate.utility.with_attributes().attributes:
         given = terms[:, attribute.terms]
         if len(attribute.terms) == 1:
             note_beyond(attribute.name, given, *attribute.values.ravel())
@@ -193,10 +210,9 @@ def shares(
 
     if uncertainty is not None:
         return with_everybody(offer.keys, uncertainty.within("share", averaged(estimate, chances)))
-    crowd = Crowd.of(estimate, data)
-    if data is None or estimate.parameters.covariance is None:
+    crowd = TasteDistribution.of(estimate, data)
+    if data is None or not estimate.model.personal:
         by_taste = chances(crowd.tastes)
     else:  # a person's chances are a mean over their posterior, not those at its mean
-        entries = offer.item if offer.terms is None else offer.terms
-        by_taste = offer_probabilities(estimate, entries, data)
+        by_taste = offer_probabilities(estimate, offer.alternatives(estimate), data)
     return with_everybody(offer.keys, {"share": crowd.mean(by_taste)})

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.attributes import columns
 from tastemix.analysis.lineups import LineUp, note_beyond, shares
-from tastemix.analysis.uncertainty import Uncertainty
 from tastemix.arrays import Floats
 from tastemix.data import Data
 from tastemix.errors import InputError, listed
 from tastemix.fitted.estimate import Estimate
+from tastemix.inference.uncertainty import Uncertainty
 
 MOST_PRICES = 200
 _USUAL_PRICES = 11
@@ -33,7 +32,7 @@ def price_curve(
     uncertainty: Uncertainty | None,
 ) -> pl.DataFrame:
     """segment, price, share, and with a cost the margin per person: share x (price - cost)."""
-    coding = columns(estimate)[0]
+    coding = estimate.utility.with_attributes().coding
     if offer.terms is None:
         raise InputError("Give the line-up as a table of products with their attributes.")
     if cost is not None and not _is_number(cost):

@@ -9,9 +9,8 @@ from tastemix.arrays import Floats
 from tastemix.data import Data, Labels
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import place
+from tastemix.fitted.scoring import posteriors
 from tastemix.fitted.tables import with_everybody
-from tastemix.learning.refits import squared_weights
 
 MOST_LEVELS = 100
 
@@ -32,14 +31,20 @@ def profiles(
             f"No column {listed(missing)} holds one value per person. "
             f"Segments can be profiled by: {listed(held.columns, 20)}."
         )
-    membership, tables, skipped = place(estimate, data).membership, [], []
+    membership, tables, skipped = posteriors(estimate, data).membership, [], []
     for column in map(held.get_column, dict.fromkeys(names or held.columns)):
         numeric = column.dtype.is_numeric() and column.name not in categorical
         column = column.cast(pl.Float64).fill_nan(None) if numeric else column
         known = column.is_not_null().to_numpy() & (data.weight > 0)
         if known.any() and (numeric or column.n_unique() <= MOST_LEVELS):
             tables.append(
-                _profile(column.filter(known), numeric, membership[known], data.weight[known])
+                _profile(
+                    column.filter(known),
+                    numeric,
+                    membership[known],
+                    data.weight[known],
+                    data.variance_weight[known],
+                )
             )
         else:
             skipped.append(column.name)
@@ -51,7 +56,9 @@ def profiles(
     return pl.concat(tables)
 
 
-def _profile(column: pl.Series, numeric: bool, membership: Floats, weight: Floats) -> pl.DataFrame:
+def _profile(
+    column: pl.Series, numeric: bool, membership: Floats, weight: Floats, variance_weight: Floats
+) -> pl.DataFrame:
     """A mean, or the percentage at each level. `explained` is Pillai's trace."""
     part = weight / weight.sum()
     mass = np.column_stack([part, membership * part[:, None]])
@@ -73,7 +80,7 @@ def _profile(column: pl.Series, numeric: bool, membership: Floats, weight: Float
     kept = values > 1e-12
     covariances = vectors[:, kept].T @ (sizes[1:] * (means[1:] - means[0]))
     explained = (covariances**2 / values[kept, None] / variances).sum()
-    people = weight.sum() ** 2 / squared_weights(weight).sum()
+    people = weight.sum() ** 2 / variance_weight.sum()
     freedom = kept.sum() * (len(levels) - (not numeric))
 
     from scipy.special import chdtrc

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.crowd import Crowd
+from tastemix.analysis.distribution import TasteDistribution
 from tastemix.arrays import Floats, Ints, take_groups, top
 from tastemix.data import Choices, Data, Labels, Purchases
 from tastemix.errors import InputError
 from tastemix.fitted import sampling
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.predicting import terms_of, within_tasks
-from tastemix.fitted.scoring import place
+from tastemix.fitted.predicting import within_tasks
+from tastemix.fitted.scoring import posteriors
 from tastemix.fitted.tables import with_catalogue
 from tastemix.learning.options import whole
 
@@ -45,9 +45,9 @@ def questionnaire(
     estimate = replace(  # a new person's covariates are not known
         estimate,
         design=replace(estimate.design, covariates=None),
-        parameters=replace(estimate.parameters, slopes=None),
+        parameters=estimate.parameters.marginal(),
     )
-    tastes = Crowd.of(estimate).tastes
+    tastes = TasteDistribution.of(estimate).tastes
     tastes = tastes.reshape(estimate.segments, -1, tastes.shape[1])[:, :_DRAWS]
     chooser = _Chooser(estimate.parameters.shares, worst, rng)
     if pool is None:
@@ -65,7 +65,7 @@ def questionnaire(
 
 
 def _check(estimate: Estimate) -> None:
-    if estimate.design.kind == Purchases.kind or estimate.recipe.unit != "person":
+    if estimate.design.kind == Purchases.kind or estimate.model.unit != "person":
         raise InputError(
             "A questionnaire finds the one segment that a person is in, so it needs model "
             "'mixture' or 'hierarchical', fitted to rankings or choices."
@@ -158,7 +158,7 @@ def _of_pool(
         shared = {name: getattr(pool, name) for name in ("items", "constants", "none")}
         return _form(bounds, item=pool.item[entries], attributes=pool.attributes[entries], **shared)
 
-    utility = np.inner(terms_of(estimate, form(tasks)), tastes)
+    utility = np.inner(estimate.utility.alternatives(form(tasks)), tastes)
     utility = utility.reshape(len(tasks), size, *tastes.shape[:2])
     asked: list[int] = []
     for _ in range(count):
@@ -191,5 +191,5 @@ def _accuracy(estimate: Estimate, form: Choices, worst: bool, rng: np.random.Gen
     assert answered.columns is not None
     truth = answered.columns["segment"].to_numpy() - 1
     entry = np.arange(len(people.item)) % len(form.item)
-    placed = (place(estimate, answered.keep(entry < stop)) for stop in form.entry_bounds[1:])
-    return np.array([np.mean(so_far.membership.argmax(axis=1) == truth) for so_far in placed])
+    so_far = (posteriors(estimate, answered.keep(entry < stop)) for stop in form.entry_bounds[1:])
+    return np.array([np.mean(found.membership.argmax(axis=1) == truth) for found in so_far])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.crowd import Crowd
+from tastemix.analysis.distribution import TasteDistribution
 from tastemix.analysis.items import positions
 from tastemix.analysis.lineups import LineUp
 from tastemix.analysis.scores import rivals
@@ -27,7 +27,12 @@ _TIE = 1e-12
 
 
 def turf(
-    estimate: Estimate, offer: LineUp, crowd: Crowd, size: int, top: int | None, include: list[str]
+    estimate: Estimate,
+    offer: LineUp,
+    crowd: TasteDistribution,
+    size: int,
+    top: int | None,
+    include: list[str],
 ) -> pl.DataFrame:
     """rank, item, reach, gain, exact: the line-up, in the order that adds most at each step."""
     appeal = _appeal(estimate, offer, crowd, top)
@@ -51,13 +56,13 @@ def turf(
     return table.with_columns(reach=reach, gain=np.diff(reach, prepend=0), exact=exact)
 
 
-def _appeal(estimate: Estimate, offer: LineUp, crowd: Crowd, top: int | None) -> Floats:
+def _appeal(estimate: Estimate, offer: LineUp, crowd: TasteDistribution, top: int | None) -> Floats:
     """(candidates, tastes): the odds against "none", or else against a task of average items."""
     utility = offer.utilities(estimate, crowd.tastes).T
     if offer.none:
         utility, outside = utility[:-1], utility[-1]
     else:
-        every = utility if offer.item is None else estimate.item_utilities(crowd.tastes).T
+        every = utility if offer.item is None else estimate.utility.item_values(crowd.tastes).T
         outside = every.mean(axis=0) + np.log(rivals(estimate))
     if top is None:
         return np.ascontiguousarray(np.exp(np.minimum(utility - outside, np.log(_SURE))))

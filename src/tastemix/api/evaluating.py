@@ -6,8 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from tastemix.api.fitting import Fit, fit, load
+from tastemix.api import inputs
+from tastemix.api.fitting import fit, load
 from tastemix.api.progress import tracking
+from tastemix.api.results import Fit
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed, notify
 from tastemix.estimation.executors import Threads
@@ -101,5 +103,5 @@ def _as_for(model: object, data: Any) -> tuple[Data, dict[str, Any]]:
         raise InputError("This model was stated, not fitted, so it has no settings to evaluate.")
     if data is None and model.training is None:
         raise InputError("A model file holds no data. Pass both: tm.evaluate(data, model).")
-    data = model.training if data is None else model._read(data)
+    data = model.training if data is None else inputs.read(model, data)
     return data, {name: value for name, value in settings.items() if value != usual.get(name)}

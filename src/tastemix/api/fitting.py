@@ -9,13 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tastemix.analysis import attributes
-from tastemix.api.paper import Paper
 from tastemix.api.progress import Listener, tracking
-from tastemix.api.recommending import Recommending
-from tastemix.api.reporting import Reporting
-from tastemix.api.simulating import Simulating
-from tastemix.api.studies import Studies
+from tastemix.api.results import Fit
 from tastemix.data import Data
 from tastemix.errors import InputError, notify
 from tastemix.estimation.checkpoint import Checkpoint, fingerprint
@@ -23,13 +18,13 @@ from tastemix.estimation.cluster import Cluster
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
 from tastemix.fitted import known, storage
-from tastemix.learning import renewal
-from tastemix.learning.learn import learn, on_the_scale_of_people
+from tastemix.inference.factors import CovarianceFactors
+from tastemix.learning import warm_start
 from tastemix.learning.options import MOST_SEGMENTS, Options, whole
+from tastemix.recommend.blend import Blend
+from tastemix.selection.learn import learn, on_the_scale_of_people
 
-
-class Fit(Studies, Paper, Recommending, Reporting, Simulating):
-    """The kinds of taste in a population. `tm.fit`, `tm.load` and `tm.from_tastes` make one."""
+PARTS = (CovarianceFactors, Blend)  # what a model file may hold beside the parameters
 
 
 def fit(
@@ -62,7 +57,8 @@ def fit(
         method: "em", or "common-neighbors" for the paper's algorithm on rankings.
         prior: Imaginary picks per item that keep estimates finite. 0 is maximum likelihood.
         alpha: LDA's Dirichlet prior on profiles: a number, or one per segment. Learned by default.
-        covariates: Columns about people, such as age, that predict their segment.
+        covariates: Columns about people, such as age, that predict their segment, or in model
+            "hierarchical" their taste.
         starts: The random starts to race. By default more for more segments, fewer for vast data.
         seed: The same data and seed give the same result, whatever the threads or the row order.
         overlap: For Common Neighbors, the least part of their items that neighbours share (0.5).
@@ -102,11 +98,13 @@ def fit(
     }
     earlier = None if start is None else (start if isinstance(start, Fit) else load(start)).estimate
     options = (
-        Options.checked(data, **given) if earlier is None else renewal.options(earlier, data, given)
+        Options.checked(data, **given)
+        if earlier is None
+        else warm_start.options(earlier, data, given)
     )
     record = None
     if checkpoint is not None:
-        origin = () if earlier is None else vars(earlier.parameters).values()
+        origin = () if earlier is None else earlier.parameters.arrays().values()
         identity = {
             "data": fingerprint(data),
             "start": fingerprint(*origin),
@@ -117,8 +115,7 @@ def fit(
     with Threads(count) as local, tracking(progress) as tracker:
         driver = Driver(local if client is None else Cluster(client), tracker.on_pass, record)
         estimate = learn(data, options, driver, tracker.announce, earlier)
-    extras = estimate.extras | attributes.extras(estimate, data)
-    estimate = replace(estimate, notes=(*rescaled, *estimate.notes), extras=extras)
+    estimate = replace(estimate, notes=(*rescaled, *estimate.notes))
     for note in estimate.notes:
         notify(note)
     return Fit(estimate, data)
@@ -126,7 +123,7 @@ def fit(
 
 def load(path: str | os.PathLike[str]) -> Fit:
     """Open a model that `Fit.save` or `tastemix fit` wrote."""
-    return Fit(storage.load(path))
+    return Fit(storage.load(path, PARTS))
 
 
 def from_tastes(

@@ -1,59 +1,66 @@
 """The paper's definitions, algorithm and first theorem, and what its method adds to a fit."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
 
-from tastemix.api.core import Core, Readable
+from tastemix.api import inputs
+from tastemix.api.inputs import Readable
 from tastemix.arrays import Ints, owners
 from tastemix.data import Choices, Data, Rankings
 from tastemix.data.choices import WORST
 from tastemix.errors import InputError, notify
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
-from tastemix.learning import comparability, neighbors
+from tastemix.learning import comparability
 from tastemix.learning.options import Options, whole
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.packing import of_draws
+from tastemix.messages import Notice
 from tastemix.neighbors import graph, matrices
 from tastemix.neighbors.lower_bound import parity_orders
 from tastemix.neighbors.samples import Nodes, one_each
 from tastemix.readers import read_rankings
+from tastemix.selection import neighbors
+
+if TYPE_CHECKING:
+    from tastemix.api.results import Fit
 
 _METHOD = "common-neighbors"
 Orders = list[list[int]]
 
 
-class Paper(Core):
-    def partition(self, data: Readable | None = None) -> pl.DataFrame:
-        """person, task, cluster, segment: Algorithm 1's raw clusters, strays and all.
+def partition(fit: Fit, data: Readable | None = None) -> pl.DataFrame:
+    """person, task, cluster, segment: Algorithm 1's raw clusters, strays and all.
 
-        `segment` is the one that the cluster became, or null. A model file holds no person's id,
-        so a loaded model needs `data`, which is clustered afresh and has no `segment`.
-        """
-        if self.estimate.settings.get("method") != _METHOD:
-            raise InputError(
-                f"Only a fit with method={_METHOD!r} has a partition. Use fit.assign(data) for "
-                "people's segments, or tm.common_neighbors(data) for the paper's clusters."
-            )
-        if data is None or data is self.training:
-            return self._partition.clone()
-        return _clusters(_rankings(self._read(data)), self._paper_options())[0]
+    `segment` is the one that the cluster became, or null. A model file holds no person's id,
+    so a loaded model needs `data`, which is clustered afresh and has no `segment`.
+    """
+    if fit.estimate.settings.get("method") != _METHOD:
+        raise InputError(
+            f"Only a fit with method={_METHOD!r} has a partition. Use fit.assign(data) for "
+            "people's segments, or tm.common_neighbors(data) for the paper's clusters."
+        )
+    if data is None or data is fit.training:
+        return _own_partition(fit)
+    return _clusters(_rankings(inputs.read(fit, data)), _paper_options(fit))[0]
 
-    @cached_property
-    def _partition(self) -> pl.DataFrame:
-        if self.training is None:
-            raise InputError("A model file holds no person's id. Call fit.partition(data).")
-        table, _ = _clusters(_rankings(self.training), self._paper_options())
-        count, cluster = self.estimate.segments, pl.col("cluster")
-        segment = pl.when(cluster <= count).then(cluster) if count > 1 else pl.lit(1, pl.Int64)
-        return table.with_columns(segment=segment)
 
-    def _paper_options(self) -> Options:
-        return Options(**self.estimate.settings)
+def _own_partition(fit: Fit) -> pl.DataFrame:
+    if fit.training is None:
+        raise InputError("A model file holds no person's id. Call fit.partition(data).")
+    table, _ = _clusters(_rankings(fit.training), _paper_options(fit))
+    count, cluster = fit.estimate.segments, pl.col("cluster")
+    segment = pl.when(cluster <= count).then(cluster) if count > 1 else pl.lit(1, pl.Int64)
+    return table.with_columns(segment=segment)
+
+
+def _paper_options(fit: Fit) -> Options:
+    return Options(**fit.estimate.settings)
 
 
 def overlap(first: Sequence[Any], second: Sequence[Any]) -> float:
@@ -160,7 +167,7 @@ def _compare(first: Sequence[Any], second: Sequence[Any]) -> tuple[float, float]
     return graph.compare(Nodes(pair.entry_bounds, pair.item, pair.rank, np.ones(2, np.int64)))
 
 
-def _clusters(data: Rankings, options: Options) -> tuple[pl.DataFrame, list[str]]:
+def _clusters(data: Rankings, options: Options) -> tuple[pl.DataFrame, list[Notice]]:
     with Threads() as threads:
         found = neighbors.partition(data, options, Driver(threads))
     return _table(

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
+import numpy as np
 import polars as pl
 
-from tastemix.arrays import Ints
+from tastemix.arrays import Bools, Ints, bounds_of, group_sums, owners, run_bounds, take_groups
+from tastemix.data.picks import Picks
 from tastemix.data.tasks import Tasks
 from tastemix.errors import counted
 
@@ -38,6 +40,35 @@ class Choices(Tasks):
     def best_worst(self) -> bool:
         """Whether people also picked a worst."""
         return bool((self.pick == WORST).any())
+
+    @property
+    def answer(self) -> Ints:
+        return self.pick
+
+    def times_picked(self) -> Bools:
+        return self.pick != 0
+
+    def picks(self, tasks: Ints) -> Picks:
+        """A draw for each task's best (and second), and one for its worst."""
+        bounds, entries = take_groups(self.entry_bounds, tasks)
+        pick, task = self.pick[entries], owners(bounds).astype(np.int64)
+        for_best = group_sums(bounds, pick == BEST)[task] > 0
+        for_worst = group_sums(bounds, pick == WORST)[task] > 0
+        if self.worst_from == "rest":
+            for_worst &= pick != BEST
+        # Each draw has three keys, for its first pick, its second, and what was left.
+        best_keys = 6 * task + 2 * (pick != BEST) - (pick == SECOND)
+        keys = np.append(best_keys[for_best], (6 * task + 3 + 2 * (pick != WORST))[for_worst])
+        order = np.argsort(keys, kind="stable")
+        draw, place = np.divmod(keys[order], 3)
+        draw_bounds = run_bounds(draw)
+        return Picks(
+            draw_bounds,
+            group_sums(draw_bounds, place < 2),
+            np.append(entries[for_best], entries[for_worst])[order],
+            bounds_of(np.bincount(draw[draw_bounds[:-1]] // 2, minlength=len(tasks))),
+            worst=draw % 2 == 1,
+        )
 
     def describe(self) -> str:
         tasks = counted(len(self.tasks), "best-worst task" if self.best_worst else "choice task")

@@ -24,6 +24,7 @@ class Source:
     layout: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    reading: dict[str, Any] = field(default_factory=dict)  # the layout and each column's role
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -45,6 +46,19 @@ class Population(ABC):
     @abstractmethod
     def person_bounds(self) -> Ints:
         """The bounds of each person's entries."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether every item was on offer in every task, listed or not."""
+        return False
+
+    @abstractmethod
+    def times_picked(self) -> Floats | Bools:
+        """How often each entry was picked, as opposed to offered and left."""
+
+    @abstractmethod
+    def split(self, rng: np.random.Generator) -> tuple[Self, Self]:
+        """Halve each person's tasks or purchases at random. An odd one goes to the second half."""
 
     @abstractmethod
     def keep(self, entries: Bools) -> Self:
@@ -73,6 +87,45 @@ class Population(ABC):
             moved = moved.keep(item >= 0)
         in_order = (np.diff(position[position >= 0]) > 0).all()
         return (moved if in_order else moved._sorted()), unknown
+
+    # What weights mean. In a tally a weight of 3 is three people. A survey weight only says how
+    # much one person counts beside another, and adds no information by being large.
+
+    @property
+    def effective_size(self) -> float:
+        """The people in a tally, or else Kish's (1965) effective sample, (sum w)^2 / sum w^2."""
+        weight = np.sort(self.weight)  # so that the people's order changes no bit
+        if self.copies or not weight.any():
+            return float(weight.sum())
+        weight /= weight[-1]
+        return float(weight.sum() ** 2 / (weight**2).sum())
+
+    @property
+    def variance_weight(self) -> Floats:
+        """How much each person adds to the variance of a weighted sum."""
+        return self.weight if self.copies else self.weight**2
+
+    @property
+    def head_count(self) -> Ints:
+        """How many people gave each person's answers."""
+        whole = self.copies and (self.weight % 1 == 0).all() and self.weight.sum() < 2**53
+        return self.weight.astype(np.int64) if whole else np.ones(len(self.weight), np.int64)
+
+    def normalised(self) -> Self:
+        """The same data with weights that sum to `effective_size`, as a likelihood needs."""
+        if self.copies or (self.weight == 1).all() or not self.weight.any():
+            return self
+        relative = self.weight / self.weight.max()
+        return replace(self, weight=relative * (self.effective_size / np.sort(relative).sum()))
+
+    def bootstrap_weight(self, order: Ints, rng: np.random.Generator) -> Floats:
+        """Rubin's (1981) bootstrap: each person draws from Exp(1), so w copies draw from Gamma(w).
+
+        People draw in this `order`.
+        """
+        weight, given = np.empty(len(order)), self.weight[order]
+        weight[order] = rng.gamma(given) if self.copies else rng.exponential(given)
+        return weight
 
     def _moved(self, position: Ints) -> dict[str, Any]:
         """The other fields that change when each item moves to its new position."""

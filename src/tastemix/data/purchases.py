@@ -49,6 +49,12 @@ class Purchases(Population):
         bounds, lines = take_groups(self.line_bounds, people)
         return replace(self, line_bounds=bounds, **self._people_at(people), **self._lines_at(lines))
 
+    def times_picked(self) -> Floats:
+        return self.count
+
+    def split(self, rng: np.random.Generator) -> tuple[Self, Self]:
+        return self.thinned(0.5, rng)[::-1]
+
     def thinned(self, chance: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """Move each purchase with this chance. Returns those that stayed, and those that moved."""
         whole = np.ceil(self.count).astype(np.int64)

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints, run_bounds
-from tastemix.data.population import Population
+from tastemix.arrays import Bools, Ints, keep_elements, run_bounds, take_groups
+from tastemix.data.picks import Picks
 from tastemix.data.tasks import Tasks
 from tastemix.errors import counted
 
@@ -32,6 +32,47 @@ class Rankings(Tasks):
             f"by {counted(len(self.people), 'person', 'people')}{reading}"
         )
 
+    @property
+    def is_open(self) -> bool:
+        return self.unranked == "worse" and self.attributes is None
+
+    @property
+    def answer(self) -> Ints:
+        return self.rank
+
+    def times_picked(self) -> Bools:
+        return (
+            np.repeat(self._picked(self.entry_bounds, self.rank), np.diff(self.entry_bounds))
+            >= self.rank
+        )
+
+    def picks(self, tasks: Ints) -> Picks:
+        """A draw for each ranking. An open one lists only its picks."""
+        bounds, entries = take_groups(self.entry_bounds, tasks)
+        rank, sizes = self.rank[entries], np.diff(bounds)
+        count, tied = self._picked(bounds, rank), _tie_sizes(bounds, rank)
+        if self.is_open and (count < sizes).any():
+            keep = rank <= np.repeat(count, sizes)
+            bounds, entries = keep_elements(bounds, keep), entries[keep]
+            tied = None if tied is None else tied[keep]
+        worst = np.zeros(len(entries), bool)
+        return Picks(bounds, count, entries, np.arange(len(bounds)), worst, tied)
+
+    def without_last_ties(self) -> Self:
+        """Rankings that end in a tie of all the other items, as the top-l rankings they are."""
+        sizes, count = np.diff(self.entry_bounds), self._picked(self.entry_bounds, self.rank)
+        padded = (sizes == len(self.items)) & (count > 0) & (count < sizes - 1)
+        if self.unranked == "unseen" or not padded.any():
+            return self
+        return self.keep(self.rank <= np.repeat(np.where(padded, count, sizes), sizes))
+
+    def _picked(self, bounds: Ints, rank: Ints) -> Ints:
+        """Each ranking's number of picks. The last of all on offer is left, tied or not."""
+        sizes, before_last = np.diff(bounds), rank[bounds[1:] - 1].astype(np.int64) - 1
+        return (
+            np.where(sizes < len(self.items), sizes, before_last) if self.is_open else before_last
+        )
+
     def keep(self, entries: Bools) -> Self:
         kept = super().keep(entries)
         return replace(kept, rank=places(kept.entry_bounds, kept.rank))
@@ -46,9 +87,15 @@ class Rankings(Tasks):
         return super()._entries_at(entries) | {"rank": self.rank[entries]}
 
 
-def is_open(data: Population) -> bool:
-    """Whether every item was on offer in every task, listed or not."""
-    return isinstance(data, Rankings) and data.unranked == "worse" and data.attributes is None
+def _tie_sizes(bounds: Ints, rank: Ints) -> Ints | None:
+    """How many entries share each entry's place. None if there are no ties."""
+    starts = np.ones(len(rank) + 1, bool)
+    np.not_equal(rank[1:], rank[:-1], out=starts[1:-1])
+    starts[bounds] = True
+    if starts.all():
+        return None
+    sizes = np.diff(np.flatnonzero(starts)).astype(np.int32)
+    return np.repeat(sizes, sizes)
 
 
 def places(bounds: Ints, level: Ints | None = None) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints, keep_elements, owners, take_groups
+from tastemix.data.picks import Picks
 from tastemix.data.population import Population
 
 
@@ -22,6 +23,9 @@ class Tasks(Population):
     attributes: pl.DataFrame | None = None
     units: dict[str, str] = field(default_factory=dict)  # how a number is shown, as in "${} a day"
     amounts: dict[str, list[float]] = field(default_factory=dict)  # of an Enum's levels, in order
+    base: dict[str, str] = field(
+        default_factory=dict
+    )  # the level to measure from, if not the first
     interactions: tuple[tuple[str, str], ...] = ()  # of attributes, people's columns and "item"
     constants: bool = False  # whether each item has a term of its own beside the attributes
     none: int | None = None  # the position in `items` of "none of these"
@@ -53,6 +57,23 @@ class Tasks(Population):
             **self._people_at(people),
             **self._entries_at(entries),
         )
+
+    @property
+    @abstractmethod
+    def answer(self) -> Ints:
+        """What was said of each entry: its rank, or whether it was picked."""
+
+    @abstractmethod
+    def picks(self, tasks: Ints) -> Picks:
+        """The answers to these tasks, as picks from sets."""
+
+    def split(self, rng: np.random.Generator) -> tuple[Self, Self]:
+        person = owners(self.task_bounds)
+        place = np.empty(len(person), np.int64)
+        place[np.lexsort((rng.random(len(person)), person))] = np.arange(len(person))
+        early = place - self.task_bounds[person] < np.diff(self.task_bounds)[person] // 2
+        entries = early[owners(self.entry_bounds)]
+        return self.keep(entries), self.keep(~entries)
 
     def ids(self) -> pl.DataFrame:
         """The person, task and item of each entry."""

@@ -1,7 +1,7 @@
 """A folder from which a killed fit resumes.
 
-A fit is a fixed sequence of climbs. Each leaves its state here as it goes, so a second run replays
-the finished climbs from disk, takes up the interrupted one, and ends on the same bits.
+A fit is a fixed sequence of ascents. Each leaves its state here as it goes, so a second run replays
+the finished ascents from disk, takes up the interrupted one, and ends on the same bits.
 """
 
 import hashlib
@@ -29,7 +29,7 @@ class Checkpoint:
     """`identity` holds whatever decides the result, by a name that the user would know."""
 
     def __init__(self, folder: str | os.PathLike[str], identity: dict[str, Any]) -> None:
-        self.folder, self._climbs = Path(folder), 0
+        self.folder, self._ascents = Path(folder), 0
         record = self.folder / "tastemix-checkpoint.json"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -50,14 +50,14 @@ class Checkpoint:
             draft.unlink()
 
     def next_slot(self, theta: Floats) -> "Slot":
-        """The file of the next climb, which starts from `theta`."""
-        self._climbs += 1
+        """The file of the next ascent, which starts from `theta`."""
+        self._ascents += 1
         start = hashlib.sha256(theta.tobytes()).hexdigest()[:16]
-        return Slot(self.folder / f"climb-{self._climbs}-{start}.npz")
+        return Slot(self.folder / f"ascent-{self._ascents}-{start}.npz")
 
 
 class Slot:
-    """One climb's latest state."""
+    """One ascent's latest state."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._due = path, time.monotonic() + 1
@@ -74,7 +74,7 @@ class Slot:
         self._due = time.monotonic() + max(20 * (time.monotonic() - began), 1)
 
     def load(self) -> dict[str, NDArray[Any]]:
-        """Nothing if the file is missing or damaged, so that the climb is simply made again."""
+        """Nothing if the file is missing or damaged, so that the ascent is simply made again."""
         try:
             with self._path.open("rb") as stream, np.load(stream) as arrays:
                 return dict(arrays)

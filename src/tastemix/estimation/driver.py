@@ -1,4 +1,4 @@
-"""The one loop that fits every model: expect, maximise, accelerate, until nothing is gained."""
+"""The one EM loop that fits every model: expect, maximise, accelerate, until nothing is gained."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -37,41 +37,44 @@ class Ascent(NamedTuple):
 class Driver:
     """Runs models on an executor. `on_pass` hears of work as it is done.
 
-    A `hasty` driver stops early, for fits that are only compared and need no last digits.
+    A `coarse` driver stops early, for fits that are only compared and need no last digits.
     """
 
     executor: Executor = field(default_factory=lambda: Threads(1))
     on_pass: Callable[[], None] = field(default=lambda: None)
     checkpoint: Checkpoint | None = None
-    hasty: bool = False
+    coarse: bool = False
 
-    def climb(
+    def optimise(
         self, model: Model, shards: Sequence[Shard], theta: Floats, passes: int, tolerance: float
     ) -> Ascent:
         """Take each start uphill, until it gains under `tolerance` of its objective in a pass."""
-        if self.hasty:
+        if self.coarse:
             passes, tolerance = min(passes, 150), max(tolerance, 1e-7)
+        model = model.for_shards(shards)
         size = _side_by_side(model, *theta.shape)
         groups = [theta[first : first + size] for first in range(0, len(theta), size)]
-        climb = partial(_climb, model, shards, passes, tolerance)
+        optimise = partial(_optimise, model, shards, passes, tolerance)
         if self.executor.takes_whole(shards, len(groups)):
-            return self._recorded(theta, lambda _: self._spread(partial(climb, Driver()), groups))
-        return Ascent.joined([self._recorded(g, partial(climb, self, g)) for g in groups])
+            return self._recorded(
+                theta, lambda _: self._spread(partial(optimise, Driver()), groups)
+            )
+        return Ascent.joined([self._recorded(g, partial(optimise, self, g)) for g in groups])
 
-    def _spread(self, climb: Callable[[Floats], Ascent], groups: list[Floats]) -> Ascent:
+    def _spread(self, optimise: Callable[[Floats], Ascent], groups: list[Floats]) -> Ascent:
         ascents = []
-        for ascent in self.executor.map(climb, groups):
+        for ascent in self.executor.map(optimise, groups):
             self.on_pass()
             ascents.append(ascent)
         return Ascent.joined(ascents)
 
-    def _recorded(self, theta: Floats, climb: Callable[[Slot | None], Ascent]) -> Ascent:
+    def _recorded(self, theta: Floats, optimise: Callable[[Slot | None], Ascent]) -> Ascent:
         if self.checkpoint is None:
-            return climb(None)
+            return optimise(None)
         slot = self.checkpoint.next_slot(theta)
         if "converged" in (saved := slot.load()):
             return Ascent(**saved)
-        ascent = climb(slot)
+        ascent = optimise(slot)
         slot.save(ascent._asdict())
         return ascent
 
@@ -82,7 +85,7 @@ def _side_by_side(model: Model, starts: int, numbers: int) -> int:
     return max(min(filling, -(-starts // 2), 100_000 // numbers), 1)
 
 
-def _climb(
+def _optimise(
     model: Model,
     shards: Sequence[Shard],
     passes: int,
@@ -93,8 +96,9 @@ def _climb(
 ) -> Ascent:
     state: QuasiNewton | Momentum | None = None
     used, calm = np.zeros((2, len(theta)), np.int64)
+    mark, window = np.full(len(theta), -np.inf), model.search.window
     if saved := slot and slot.load():
-        used, calm = saved.pop("used"), saved.pop("calm")
+        used, calm, mark = saved.pop("used"), saved.pop("calm"), saved.pop("mark")
         state = (QuasiNewton if "gradient" in saved else Momentum)(**saved)
     while used.max() < passes and len(starts := np.flatnonzero(calm < 2)):
         trial = theta if state is None else state.trial[starts]
@@ -103,9 +107,14 @@ def _climb(
             state = (Momentum if step.scale is None else QuasiNewton).at(theta)
         state.advance(starts.tolist(), step)
         used[starts] += 1
-        calm = (calm + 1) * (state.gain <= tolerance * (abs(state.objective) + 1))
+        little = tolerance * (abs(state.objective[starts]) + 1)
+        calm[starts] = (calm[starts] + 1) * (state.gain[starts] <= little)
+        # Once sampling error steers the steps, the objective stops rising before they stop.
+        if window and used.max() % window == 0:
+            calm[starts[state.objective[starts] - mark[starts] < window * little]] = 2
+            mark = state.objective.copy()
         if slot and slot.due:
-            slot.save(state._asdict() | {"used": used, "calm": calm})
+            slot.save(state._asdict() | {"used": used, "calm": calm, "mark": mark})
         driver.on_pass()
     assert state is not None
     return Ascent(state.theta, state.objective, calm >= 2, used)

@@ -10,16 +10,18 @@ import numpy as np
 from tastemix.arrays import Floats
 from tastemix.estimation.driver import Ascent, Driver
 from tastemix.likelihoods.base import Shard, cost_of, log_shares
-from tastemix.models.base import Model, Parameters
+from tastemix.models.base import Model
 from tastemix.models.mixture import Mixture
+from tastemix.models.parameters import Parameters
 
 MOST_PASSES = 2_000
+_NESTED_STARTS = 8  # enough for a start, which need not be the very best optimum
 _FINALISTS = 2, 4  # the fewest and the most, from a quarter of the field
 _LONG_HISTORY = 40  # picks, past which a mixture is annealed...
 _FIRST_HORIZON = 8  # ...and the picks that a history counts for when a random start begins
 _MANY = 6  # segments, past which moves are tried even if the finalists agree
 _ROOMY = 20  # a budget for this many times the starts allows more rounds of moves
-_HASTY_GAIN = 1e-3  # of the objective: less is not worth another round to a hasty search
+_COARSE_GAIN = 1e-3  # of the objective: less is not worth another round to a coarse search
 
 
 class Found(NamedTuple):
@@ -45,14 +47,18 @@ class Search:
 
     def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
         """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
+        if starts != 0 and (nested := self.model.nested()) is not None:
+            return self._from_nested(nested, starts or _NESTED_STARTS, given)
         # A fit that only needs polishing would be led astray by a sample.
         model, sample = self.model, self.shards if starts == 0 else self._sample()
-        entries = cost_of(sample) + model.pace.upkeep * model.likelihood.size
-        affordable = int(model.pace.budget / entries / max(model.segments, model.pace.narrowest))
-        thorough = starts is None and not self.driver.hasty
+        entries = cost_of(sample) + model.search.upkeep * model.likelihood.size
+        affordable = int(
+            model.search.budget / entries / max(model.segments, model.search.narrowest)
+        )
+        thorough = starts is None and not self.driver.coarse
         if starts is None:
             annealed = bool(self._horizons(_FIRST_HORIZON))
-            wanted = model.pace.starts(model.segments) // (2 if annealed else 1)
+            wanted = model.search.starts(model.segments) // (2 if annealed else 1)
             starts = max(min(wanted, affordable), 1)
         theta = [model.theta(parameters) for parameters in given]
         if starts:
@@ -64,10 +70,10 @@ class Search:
             finished = self._challenge(sample, finished, starts, cheap)
 
         best = finished.best()
-        tolerance = model.pace.tolerance * (1 if affordable < 4 else 0.1)
+        tolerance = model.search.tolerance * (1 if affordable < 4 else 0.1)
         last = best
         if len(sample) < len(self.shards) or len(theta) > 1:  # a lone start ran to the end already
-            last = self.driver.climb(model, self.shards, last.theta, MOST_PASSES, tolerance)
+            last = self.driver.optimise(model, self.shards, last.theta, MOST_PASSES, tolerance)
         passes = int(last.passes[0])
         return Found(
             last.theta[0],
@@ -78,6 +84,16 @@ class Search:
             self._agreed(finished),
         )
 
+    def _from_nested(self, nested: Model, starts: int, given: Sequence[Parameters]) -> Found:
+        """Search the model's quick special case, and go on from its best: first on a sample."""
+        found = replace(self, model=nested).run(starts if nested.segments > 1 else 1, given)
+        start = nested.parameters(found.theta)
+        rows = sum(len(shard.weight) for shard in self.shards)
+        if 1 < (stride := round(rows / self.model.search.sample_rows)) <= len(self.shards):
+            rough = replace(self, shards=self.shards[::stride]).run(0, [start])
+            start = self.model.parameters(rough.theta)
+        return self.run(0, [start])
+
     def _sample(self) -> Sequence[Shard]:
         """Enough shards to tell the optima apart, evenly spread."""
         numbers = self.model.likelihood.size * self.model.segments
@@ -86,14 +102,16 @@ class Search:
 
     def _race(self, shards: Sequence[Shard], theta: Floats) -> Ascent:
         """Keep the best third after each lap, and run the last few to the end. Best first."""
-        pace, finalists = self.model.pace, int(np.clip(len(theta) // 4, *_FINALISTS))
-        lap = max(pace.lap, min(self.model.segments + 2, 12))
+        settings, finalists = self.model.search, int(np.clip(len(theta) // 4, *_FINALISTS))
+        lap = max(settings.lap, min(self.model.segments + 2, 12))
         if len(theta) == 1 and len(shards) == len(self.shards):
-            return self.driver.climb(self.model, shards, theta, MOST_PASSES, pace.tolerance)
+            return self.driver.optimise(self.model, shards, theta, MOST_PASSES, settings.tolerance)
         while len(theta) > finalists:
-            field = self.driver.climb(self.model, shards, theta, lap, pace.rough)
+            field = self.driver.optimise(self.model, shards, theta, lap, settings.rough)
             theta = field.best(max(len(theta) // 3, finalists)).theta
-        return self.driver.climb(self.model, shards, theta, 12 * lap, pace.rough).best(len(theta))
+        return self.driver.optimise(self.model, shards, theta, 12 * lap, settings.rough).best(
+            len(theta)
+        )
 
     def _challenge(
         self, shards: Sequence[Shard], finished: Ascent, starts: int, cheap: bool
@@ -118,8 +136,8 @@ class Search:
             found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))
             finished = Ascent.joined([finished, found])
             enough = self._margin(best)
-            if self.driver.hasty:
-                enough = max(enough, _HASTY_GAIN * abs(best.objective[0]))
+            if self.driver.coarse:
+                enough = max(enough, _COARSE_GAIN * abs(best.objective[0]))
             failures = 0 if found.objective[0] > best.objective[0] + enough else failures + 1
         return finished
 
@@ -134,7 +152,9 @@ class Search:
             return theta
         horizons = self._horizons(first)
         for stage, horizon in enumerate(horizons):
-            field = self.driver.climb(replace(self.model, horizon=horizon), shards, theta, 6, 1e-7)
+            field = self.driver.optimise(
+                replace(self.model, horizon=horizon), shards, theta, 6, 1e-7
+            )
             if stage == len(horizons) // 3:
                 field = field.best(max(len(theta) // 2, 8))
             theta = field.theta
@@ -165,11 +185,8 @@ class Search:
             moved[dropped] += noise
             moved[split] -= noise
             halves[[dropped, split]] /= 2
-            start = replace(
-                best.take(source),
-                shares=halves / halves.sum(),
-                coefficients=likelihood.coefficients(moved),
-            )
+            start = best.take(source).with_shares(halves / halves.sum())
+            start = replace(start, coefficients=likelihood.coefficients(moved))
             starts.append(self.model.theta(start))
         return np.array(starts)
 
@@ -179,7 +196,7 @@ class Search:
 
     def _margin(self, best: Ascent) -> float:
         """Objectives this close count as the same optimum."""
-        return max(0.05, 30 * self.model.pace.rough * abs(float(best.objective[0])))
+        return max(0.05, 30 * self.model.search.rough * abs(float(best.objective[0])))
 
 
 def _has_spare(shares: Floats, nearest: Floats) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST
-from tastemix.data.rankings import is_open
 from tastemix.fitted.predicting import within_tasks
-from tastemix.likelihoods.coding import Coding, described
 from tastemix.recommend.pairs import find, keys
+from tastemix.utility.attributes import described
+from tastemix.utility.coding import Coding
 
 _BANDS = 8  # into which a numeric attribute is cut
 
@@ -39,7 +39,7 @@ class Counts:
         for column, edge in zip(columns, edges, strict=True):
             band = _band(column, edge)
             due = np.bincount(band, weight * expected, len(edge))
-            if is_open(training):
+            if training.is_open:
                 due[:] = weight @ won / len(training.items)
             ratios.append((np.bincount(band, weight * won, len(edge)) + 1) / (due + 1))
         return cls(coding, edges, ratios)
@@ -105,7 +105,7 @@ def _own_wins(
     won, due = (np.append(np.bincount(cell, values), 0) for values in _wins(history))
     person, sizes = history.people.find(tasks.people.values), np.diff(tasks.person_bounds)
     found = find(cells, keys(np.repeat(person, sizes), band))
-    if is_open(history):
+    if history.is_open:
         evenly = np.diff(history.task_bounds)[person] / len(history.items) * (person >= 0)
         return won[found], np.repeat(evenly, sizes)
     return won[found], due[found]

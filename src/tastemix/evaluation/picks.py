@@ -9,7 +9,6 @@ import polars as pl
 from tastemix.arrays import Bools, Floats, Ints, bounds_of, group_sums, owners
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST
-from tastemix.data.rankings import is_open
 from tastemix.errors import counted, notify
 from tastemix.estimation.executors import on_all_cores
 from tastemix.evaluation.counting import Counts
@@ -17,7 +16,7 @@ from tastemix.evaluation.intervals import METHODS, MODEL, OWN, POPULAR, Scores
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks, first_picks
 from tastemix.fitted.scoring import conform
-from tastemix.likelihoods.coding import described
+from tastemix.utility.attributes import described
 
 
 def score_picks(
@@ -45,7 +44,7 @@ def score_picks(
                 sums[:, position] = group_sums(tasks.task_bounds, by_task).T
         return sums, np.diff(tasks.task_bounds)
 
-    runs = blocks(held, 2 * len(held.items) if is_open(held) else 2)
+    runs = blocks(held, 2 * len(held.items) if held.is_open else 2)
     by_run = zip(*on_all_cores(score, runs), strict=True)
     sums, count = (np.concatenate(parts, axis=-1) for parts in by_run)
     target = "next place" if places else "first pick"
@@ -57,10 +56,10 @@ def score_picks(
 
 def _known(estimate: Estimate, held: Rankings | Choices) -> Rankings | Choices:
     """Conformed, without the alternatives whose item or level the training part lacks."""
-    if (coding := estimate.design.coding) is None:
+    if estimate.utility.by_item:
         return conform(estimate, held)
     frame, known = described(held), np.ones(len(held.item), bool)
-    for name, levels in coding.levels.items():
+    for name, levels in estimate.utility.with_attributes().coding.levels.items():
         if levels is not None:
             known &= frame[name].cast(pl.String).is_in(levels).fill_null(True).to_numpy()
     if not known.all():
@@ -73,7 +72,7 @@ def _offers(
     held: Rankings | Choices, begun: Rankings | Choices | None
 ) -> tuple[Rankings | Choices, Bools]:
     """The tasks that had a pick, with all that was on offer, and which entries came first."""
-    if isinstance(held, Rankings) and is_open(held):
+    if isinstance(held, Rankings) and held.is_open:
         items, task = len(held.items), owners(held.entry_bounds)
         rank = np.full((len(held.tasks), items), items + 1, np.int32)
         rank[task, held.item] = held.rank

@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 
 from tastemix.arrays import Bools, Ints, group_sums, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
-from tastemix.data.rankings import is_open
 from tastemix.errors import InputError, counted
 from tastemix.likelihoods import pack
-from tastemix.likelihoods.coding import Coding, described
 
 _LATE = 0.15  # of a log's lines, by default
 _RANDOM = 0.2  # of lines or people, where nothing comes last
@@ -54,7 +52,7 @@ def cut_short(data: Rankings, later: Bools) -> Split:
     """Hide the order of the `later` entries, which end their rankings."""
     rankings = counted(int((group_sums(data.entry_bounds, later) > 0).sum()), "random ranking")
     what = f"the second half of {rankings}"
-    if is_open(data):
+    if data.is_open:
         return _parts(data, later, what)._replace(places=True)
     shown = group_sums(data.entry_bounds, ~later)[owners(data.entry_bounds)]
     tied = replace(data, rank=np.where(later, shown + 1, data.rank).astype(np.int32))._sorted()
@@ -94,7 +92,7 @@ def _later_places(data: Rankings) -> Bools:
     """The entries after the first half of each ranking, if there is an order among them to find."""
     task, sizes = owners(data.entry_bounds), np.diff(data.entry_bounds)
     final = data.rank[data.entry_bounds[1:] - 1]  # the place that the last tie starts at
-    unlisted = is_open(data) & (sizes < len(data.items))
+    unlisted = data.is_open & (sizes < len(data.items))
     picks = np.where(unlisted, sizes, final - 1)
     later = (data.rank > np.maximum(picks // 2, 1)[task]) & (picks > 1)[task]
     ordered = group_sums(data.entry_bounds, later & (data.rank <= picks[task])) > 0
@@ -104,8 +102,7 @@ def _later_places(data: Rankings) -> Bools:
 
 def _some_people(data: Rankings | Choices, able: Bools, rng: np.random.Generator) -> Bools:
     """A fifth of the `able`. They are lined up by their answers, so row order does not matter."""
-    coding = None if data.attributes is None else Coding.of(described(data))
-    order = pack(data, coding).by_answers(data.weight)
+    order = pack(data).by_answers(data.weight)
     order = order[able[order]]
     held = np.zeros(len(able), bool)
     count = min(int(np.ceil(_RANDOM * len(order))), _MOST_HELD)

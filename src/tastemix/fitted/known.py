@@ -15,7 +15,9 @@ from tastemix.errors import InputError
 from tastemix.fitted.estimate import Design, Estimate
 from tastemix.likelihoods.base import log_shares
 from tastemix.models import MODELS
-from tastemix.models.base import Parameters
+from tastemix.models.parameters import Parameters
+from tastemix.models.priors import ConstantShares, DirichletProfiles, FreeProfiles, SegmentPrior
+from tastemix.utility import ItemUtility
 
 Tastes = ArrayLike | Mapping[Any, float] | Sequence[Mapping[Any, float]]
 
@@ -61,11 +63,19 @@ def from_log_weights(
     if shares is None:
         shares = 1.0 if alpha is None else alpha
     odds = _per_segment("shares", shares, segments)
-    prior = odds / odds.mean() if alpha is None else _per_segment("alpha", alpha, segments)
-    coefficients = log_shares(log_weights[:, np.argsort(position)])
-    parameters = Parameters(odds / odds.sum(), coefficients, prior if has_alpha else None)
-    largest_first = parameters.take(np.argsort(-odds, kind="stable"))
-    return Estimate(model=model, design=Design(kind), items=labels, parameters=largest_first)
+    prior: SegmentPrior = ConstantShares(odds / odds.sum())
+    if has_alpha:
+        given = odds / odds.mean() if alpha is None else _per_segment("alpha", alpha, segments)
+        prior = DirichletProfiles(prior.shares, given)
+    elif MODELS[kind][model].blends:
+        prior = FreeProfiles(prior.shares)
+    parameters = Parameters(log_shares(log_weights[:, np.argsort(position)]), prior)
+    return Estimate(
+        model_name=model,
+        design=Design(kind, ItemUtility(count)),
+        items=labels,
+        parameters=parameters.take(np.argsort(-odds, kind="stable")),
+    )
 
 
 def geometric(orders: Ints, ratio: float) -> Floats:

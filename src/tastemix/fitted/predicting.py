@@ -1,6 +1,6 @@
-"""What people will pick next, given where they were placed."""
+"""What people will pick next, given their posteriors."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -8,25 +8,25 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tastemix.arrays import Floats, Ints, group_sums, owners, take_groups
-from tastemix.data import Choices, Data, Labels, Purchases, Rankings, Tasks
+from tastemix.data import Choices, Data, Labels, Purchases, Rankings
+from tastemix.data.population import Population
 from tastemix.errors import InputError, listed
 from tastemix.estimation.executors import on_all_cores
-from tastemix.fitted.beliefs import Beliefs, beliefs, chances, lanes, population, width
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.posterior_draws import (
+    TasteDraws,
+    chances,
+    lanes,
+    population,
+    posterior_draws,
+    width,
+)
 from tastemix.fitted.runs import by_count, by_load
 from tastemix.fitted.scoring import conform
-from tastemix.likelihoods.coding import described
-from tastemix.likelihoods.packing import pack_tasks
+from tastemix.likelihoods import pack
 from tastemix.likelihoods.personal import log_likelihoods
 
 _BLOCK = 2_000_000  # entries x segments held at once
-
-
-def terms_of(estimate: Estimate, data: Tasks) -> Floats:
-    """The attributes of conformed tasks as (entries, terms)."""
-    coding = estimate.design.coding
-    assert coding is not None
-    return coding.matrix(coding.numbers(described(data)))
 
 
 def within_tasks(utility: Floats, bounds: Ints) -> Floats:
@@ -38,7 +38,7 @@ def within_tasks(utility: Floats, bounds: Ints) -> Floats:
 
 def offered(estimate: Estimate, tasks: Rankings | Choices) -> Rankings | Choices:
     """`conform`, for tasks whose every item needs a probability."""
-    if estimate.design.coding is not None:
+    if not estimate.utility.by_item:
         return conform(estimate, tasks)
     if (unknown := estimate.items.find(tasks.items.values) < 0).any():
         raise InputError(
@@ -62,7 +62,7 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
     row = np.full(len(tasks.people), -1)
     if history is not None:
         row = history.people.find(tasks.people.values)
-        if estimate.parameters.slopes is None:  # an empty history is as good as none
+        if estimate.design.covariates is None:  # an empty history is as good as none
             entries = np.append(np.diff(history.person_bounds), 0)  # row -1 has none
             row[entries[row] == 0] = -1
     everybody = population(estimate)
@@ -72,13 +72,12 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
         whose = owners(block.task_bounds)
         if history is not None and row[people[0]] >= 0:
             known, position = np.unique(row[people], return_inverse=True)
-            about, whose = beliefs(estimate, history.take(known)), position[whose]
-        elif estimate.parameters.slopes is not None:
-            about = beliefs(estimate, block.keep(np.zeros(len(block.item), bool)))
+            about, whose = posterior_draws(estimate, history.take(known)), position[whose]
+        elif estimate.design.covariates is not None:
+            about = posterior_draws(estimate, _with_no_history(estimate, block))
         else:
             about, whose = everybody, np.zeros_like(whose)
-        offer = block.item if estimate.design.coding is None else terms_of(estimate, block)
-        return chances(about, offer, block.entry_bounds, whose)
+        return chances(about, estimate.utility.alternatives(block), block.entry_bounds, whose)
 
     runs: list[Ints] = []  # in each, either everybody has a history or nobody does
     for run in _runs(estimate, tasks):
@@ -87,6 +86,15 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
     for people, values in zip(runs, on_all_cores(predict, runs), strict=True):
         probability[take_groups(tasks.person_bounds, people)[1]] = values
     return probability
+
+
+def _with_no_history(estimate: Estimate, tasks: Rankings | Choices) -> Data:
+    """The same people and their covariates, as data of the model's kind that holds no answer."""
+    nothing = tasks.keep(np.zeros(len(tasks.item), bool))
+    if estimate.design.kind != Purchases.kind:
+        return nothing
+    shared = {field.name: getattr(nothing, field.name) for field in fields(Population)}
+    return Purchases(**shared, line_bounds=nothing.person_bounds, count=np.zeros(0, np.float32))
 
 
 def offer_probabilities(
@@ -98,10 +106,10 @@ def offer_probabilities(
     (alternatives, terms). With no `history` (conformed) there is one row, for the population.
     """
     entries: NDArray[Any] = np.arange(len(estimate.items)) if offer is None else offer
-    if entries.ndim == 1 and estimate.item_terms is not None:
-        entries = estimate.item_terms[entries]
+    if entries.ndim == 1:
+        entries = estimate.utility.of_items(entries)
 
-    def predict(about: Beliefs) -> Floats:
+    def predict(about: TasteDraws) -> Floats:
         people, size = np.arange(len(about.weights)), len(entries)
         again = entries[np.tile(np.arange(size), len(people))]
         return chances(about, again, np.arange(len(people) + 1) * size, people).reshape(-1, size)
@@ -109,7 +117,7 @@ def offer_probabilities(
     if history is None:
         return predict(population(estimate))
     runs = by_count(np.arange(len(history.people)), _BLOCK // (width(estimate) + entries.size))
-    parts = on_all_cores(lambda run: predict(beliefs(estimate, history.take(run))), runs)
+    parts = on_all_cores(lambda run: predict(posterior_draws(estimate, history.take(run))), runs)
     return np.concatenate(list(parts))
 
 
@@ -120,7 +128,7 @@ def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[
     """
 
     def score(people: Ints) -> tuple[Floats, Floats]:
-        block, about = hidden.take(people), beliefs(estimate, seen.take(people))
+        block, about = hidden.take(people), posterior_draws(estimate, seen.take(people))
         if isinstance(block, Purchases):
             bounds, logs = block.line_bounds, estimate.log_weights.T[block.item]
             times: Floats = block.count.astype(np.float64)
@@ -137,16 +145,18 @@ def later_log_likelihood(estimate: Estimate, seen: Data, hidden: Data) -> tuple[
     return np.concatenate(scores), np.concatenate(picks)
 
 
-def _by_task(estimate: Estimate, data: Rankings | Choices, about: Beliefs) -> tuple[Floats, Floats]:
+def _by_task(
+    estimate: Estimate, data: Rankings | Choices, about: TasteDraws
+) -> tuple[Floats, Floats]:
     """Each task's log probability under each of its person's tastes, and its picks."""
     count = len(data.tasks)
     strangers = replace(
         data, people=Labels.numbered(count), weight=np.ones(count), task_bounds=np.arange(count + 1)
     )
-    shards, rows = pack_tasks(strangers, estimate.design.coding, None)
+    shards, rows = pack(strangers, estimate.utility)
     picks = np.concatenate([shard.evidence for shard in shards])[rows]
-    if not estimate.recipe.personal:
-        likelihood = estimate.recipe.likelihood
+    if not estimate.model.personal:
+        likelihood = estimate.model.likelihood
         table = likelihood.table(likelihood.tastes(estimate.parameters.coefficients))
         logs = np.concatenate([likelihood.evaluate(table, shard, "person")[0] for shard in shards])
         return logs[rows, : estimate.segments], picks
@@ -159,7 +169,7 @@ def _by_task(estimate: Estimate, data: Rankings | Choices, about: Beliefs) -> tu
 
 
 def _runs(estimate: Estimate, data: Data) -> list[Ints]:
-    """`blocks`, cut again so that the beliefs about their people fit in memory too."""
+    """`blocks`, cut again so that the posterior draws of their people fit in memory too."""
     most = _BLOCK // width(estimate)
     return [run for block in blocks(data, lanes(estimate)) for run in by_count(block, most)]
 

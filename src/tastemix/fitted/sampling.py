@@ -11,7 +11,6 @@ from tastemix.arrays import Floats, Ints, bounds_of, owners
 from tastemix.data import Choices, Labels, Purchases, Rankings, Source
 from tastemix.data.choices import BEST, WORST
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.predicting import terms_of
 
 Random = np.random.Generator
 
@@ -79,31 +78,20 @@ def _utilities(
     estimate: Estimate, tasks: Rankings | Choices, segment: Ints, truth: pl.DataFrame, rng: Random
 ) -> Floats:
     """Of each entry: under its task's segment, or under a taste drawn for its person."""
-    tastes, covariance = estimate.parameters.coefficients, estimate.parameters.covariance
-    if covariance is None:
-        whose = segment[owners(tasks.entry_bounds)]
-    else:
-        home = truth["segment"].to_numpy() - 1
-        tastes, whose = tastes[home], owners(tasks.person_bounds)
-        for k, spread in enumerate(covariance):
-            members = home == k
-            tastes[members] += rng.multivariate_normal(np.zeros(len(spread)), spread, members.sum())
-    if estimate.design.coding is None:
-        return tastes[whose, tasks.item]
-    return np.einsum("et,et->e", terms_of(estimate, tasks), tastes[whose])
+    tastes, whose = estimate.parameters.coefficients, segment[owners(tasks.entry_bounds)]
+    if estimate.model.personal:
+        tastes = estimate.parameters.spread.sample(tastes[truth["segment"].to_numpy() - 1], rng)
+        whose = owners(tasks.person_bounds)
+    return estimate.utility.paired_values(tastes, whose, estimate.utility.alternatives(tasks))
 
 
 def _segments(estimate: Estimate, bounds: Ints, rng: Random) -> tuple[Ints, pl.DataFrame]:
     """The segment behind each observation, and the truth about each person."""
-    shares, alpha = estimate.parameters.shares, estimate.parameters.alpha
-    people, sizes = len(bounds) - 1, np.diff(bounds)
-    if estimate.recipe.blends:  # pLSA has no story for new people: they spread around the shares
-        profiles = rng.dirichlet(shares * len(shares) if alpha is None else alpha, people)
-    elif estimate.recipe.unit == "observation":
-        profiles = np.tile(shares, (people, 1))
-    else:
+    shares, people, sizes = estimate.parameters.shares, len(bounds) - 1, np.diff(bounds)
+    if estimate.model.unit == "person":
         segment = _draw(shares, people, rng)
         return np.repeat(segment, sizes), pl.DataFrame({"segment": segment + 1})
+    profiles = estimate.parameters.segment_prior.sample(people, rng)
     counts = rng.multinomial(sizes, profiles)
     segment = np.repeat(np.tile(np.arange(len(shares), dtype=np.int16), people), counts.ravel())
     if estimate.design.kind != Purchases.kind:

@@ -1,4 +1,4 @@
-"""Placing people under a fitted model, whether or not it was fitted to them."""
+"""People's posteriors under a fitted model, whether or not it was fitted to them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,20 +12,17 @@ from tastemix.arrays import Floats, owners, run_bounds
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
 from tastemix.estimation.executors import on_all_cores
-from tastemix.fitted.estimate import Design, Estimate
+from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.runs import by_load
-from tastemix.likelihoods import pack
-from tastemix.likelihoods.base import Packed
 from tastemix.likelihoods.counts import CountShard
-from tastemix.messages import Option
-from tastemix.models import MODELS
+from tastemix.messages import Notice, Option
 from tastemix.models.membership import Membership
 
 _PART = 4_000_000  # entries and memberships
 Some = TypeVar("Some", bound=Data)
 
 
-class Placed(NamedTuple):
+class Posteriors(NamedTuple):
     """A row per person."""
 
     membership: Floats
@@ -49,18 +46,11 @@ def conform(estimate: Estimate, data: Some, *, quiet: bool = False) -> Some:
     design = estimate.design
     if isinstance(data, Purchases) != (design.kind == Purchases.kind):
         raise InputError(f"This model was fitted to {design.kind}, so it cannot score {data.kind}.")
-    if design.coding is not None:
-        assert not isinstance(data, Purchases)
-        none = design.none
-        if none is not None:
-            none = int(data.items.find([estimate.items.values[none]])[0])
-        attributes = pl.DataFrame() if data.attributes is None else data.attributes
-        return replace(data, attributes=attributes, constants=design.constants, none=none)
-    moved, unknown = data.over(estimate.items)
+    moved, unknown = design.utility.conform(data, estimate.items)
     if unknown and not quiet:
         _say_unknown(estimate, data)
-    if isinstance(moved, Rankings):
-        moved = _with_reading(replace(moved, attributes=None), design.unranked)
+    if isinstance(moved, Rankings) and moved.attributes is None:
+        moved = _with_reading(moved, design.unranked)
     return cast(Some, moved)
 
 
@@ -72,7 +62,7 @@ def conformed_parts(estimate: Estimate, data: Data) -> Iterator[Data]:
         return
     for people in by_load(load, _PART):
         yield conform(estimate, data.take(people), quiet=True)
-    if estimate.design.coding is None:
+    if estimate.utility.by_item:
         _say_unknown(estimate, data)
 
 
@@ -87,10 +77,11 @@ def _say_unknown(estimate: Estimate, data: Data) -> None:
         lost += float(counts.sum(dtype=float))
     if lost:
         strangers = data.items.values.filter(unknown)
-        notify(
+        fact = (
             f"Left out {counted(lost, 'entry', 'entries')} for "
             f"{counted(len(strangers), 'item')} that the model does not know: {listed(strangers)}."
         )
+        notify(Notice("unknown-items", fact, entries=lost, items=len(strangers)))
 
 
 def _with_reading(data: Rankings, remembered: Literal["worse", "unseen"] | None) -> Rankings:
@@ -108,42 +99,30 @@ def _with_reading(data: Rankings, remembered: Literal["worse", "unseen"] | None)
     return replace(data, unranked=remembered)
 
 
-def packed_for(estimate: Estimate, data: Data) -> Packed:
-    """Conformed data as shards."""
-    return packed_as(estimate.design, estimate.model, data)
-
-
-def packed_as(design: Design, model: str, data: Data) -> Packed:
-    """Shards for that model, with attributes and covariates coded as the design says."""
-    covariates = None if design.covariates is None else design.covariates.matrix(data)
-    grain = MODELS[design.kind][model].pace.grain
-    return pack(data, design.coding, covariates, on_all_cores, grain)
-
-
-def place(estimate: Estimate, data: Data) -> Placed:
-    """Each person of conformed data."""
-    packed = packed_for(estimate, data)
+def posteriors(estimate: Estimate, data: Data) -> Posteriors:
+    """Of each person of conformed data."""
+    packed = estimate.pack(data)
     shards, rows = packed
-    posteriors = list(on_all_cores(partial(estimate.recipe.infer, estimate.prepared), shards))
+    posteriors = list(on_all_cores(partial(estimate.model.infer, estimate.prepared), shards))
     membership, log_likelihood, coefficients = (
         None if parts[0] is None else np.concatenate(parts)[rows]
         for parts in zip(*posteriors, strict=True)
     )
     assert membership is not None and log_likelihood is not None  # noqa: PT018
     evidence = packed.column("evidence")[rows]
-    if estimate.parameters.slopes is None:
+    if estimate.design.covariates is None:
         membership[evidence == 0] = estimate.parameters.shares
-    return Placed(membership, log_likelihood, evidence, coefficients)
+    return Posteriors(membership, log_likelihood, evidence, coefficients)
 
 
 def assignments(estimate: Estimate, data: Data) -> pl.DataFrame:
     """person, segment, p1 ... pK, evidence."""
-    return place(estimate, data).table(data.people.values)
+    return posteriors(estimate, data).table(data.people.values)
 
 
 def log_likelihood(estimate: Estimate, data: Data) -> float:
     """Of conformed data, weighted, with no prior term."""
-    by_person = place(estimate, data).log_likelihood
+    by_person = posteriors(estimate, data).log_likelihood
     if isinstance(data, Purchases):
         by_person += CountShard.of(data).log_orders()
     return float(data.weight @ by_person)
@@ -151,14 +130,14 @@ def log_likelihood(estimate: Estimate, data: Data) -> float:
 
 def causes(estimate: Estimate, data: Purchases) -> pl.DataFrame:
     """Each line, with the segment most likely to be behind it and that segment's probability."""
-    recipe, shards = estimate.recipe, packed_for(estimate, data).shards
-    if isinstance(recipe, Membership):
-        by_cell = (recipe.causes(estimate.prepared, shard) for shard in shards)
+    model, shards = estimate.model, estimate.pack(data).shards
+    if isinstance(model, Membership):
+        by_cell = (model.causes(estimate.prepared, shard) for shard in shards)
         tops = [(odds.argmax(axis=1), odds.max(axis=1)) for odds in by_cell]
         segment, probability = map(np.concatenate, zip(*tops, strict=True))
         source = owners(run_bounds(owners(data.line_bounds), data.item))
     else:
-        membership = place(estimate, data).membership
+        membership = posteriors(estimate, data).membership
         segment, probability = membership.argmax(axis=1), membership.max(axis=1)
         source = owners(data.line_bounds)
     return data.to_frame().with_columns(

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import zipfile
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,18 +13,23 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tastemix.arrays import Floats
 from tastemix.data import Labels, Source
-from tastemix.errors import InputError
+from tastemix.errors import InputError, listed
 from tastemix.files import replacing
-from tastemix.fitted.estimate import Design, Estimate
-from tastemix.likelihoods.coding import Coding
-from tastemix.likelihoods.covariates import Covariates
-from tastemix.models import MODELS
-from tastemix.models.base import Parameters
+from tastemix.fitted import migrations
+from tastemix.fitted.estimate import Design, Estimate, Part
+from tastemix.messages import Notice
+from tastemix.models.parameters import Parameters
+from tastemix.models.priors import PRIORS
+from tastemix.models.spreads import SPREADS
+from tastemix.utility import stored_utility
+from tastemix.utility.coding import Coding
+from tastemix.utility.covariates import Covariates
 
-FORMAT = 2
+FORMAT = 3
 _MANIFEST = "manifest.json"
-_PLAIN = ("model", "described", "settings", "criterion")
+_PLAIN = ("described", "settings", "criterion")
 _NUMBERS = [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64, 128)]
 _NUMBERS += ["Float32", "Float64"]
 _TYPES = {name: getattr(pl, name) for name in (*_NUMBERS, "Boolean", "Date", "String")}
@@ -32,28 +38,43 @@ _TYPES |= {str(time): time for time in (pl.Datetime("ms"), pl.Datetime("us"), pl
 
 def save(estimate: Estimate, path: str | os.PathLike[str]) -> None:
     """Write atomically. The same model always gives the same bytes."""
+    design, parameters, catalogue = estimate.design, estimate.parameters, estimate.catalogue
+    utility, arrays = design.utility.to_stored()
+    arrays |= parameters.arrays()
+    for part in estimate.parts:
+        arrays |= {f"{part.name}.{name}": array for name, array in part.to_arrays().items()}
+    if faulty := _not_finite(arrays):
+        raise InputError(f"Cannot save {path}: the model's {listed(faulty)} are not all finite.")
     manifest = {name: getattr(estimate, name) for name in _PLAIN} | {
         "format": "tastemix",
         "version": FORMAT,
-        "design": asdict(estimate.design),
-        "source": asdict(estimate.source),
-        "notes": estimate.notes,
+        "model": estimate.model_name,
+        "segment_prior": parameters.segment_prior.name,
+        "spread": parameters.spread.name,
+        "design": vars(design)
+        | {"utility": utility, "covariates": design.covariates and asdict(design.covariates)},
+        "source": vars(estimate.source) | {"notes": _notices(estimate.source.notes)},
+        "notes": _notices(estimate.notes),
         "names": estimate.names,
         "items": _columns(estimate.items.values.to_frame("item")),
-        "catalogue": None if estimate.catalogue is None else _columns(estimate.catalogue),
+        "catalogue": None if catalogue is None else _columns(catalogue),
         "selection": _columns(estimate.selection),
+        "parts": {part.name: part.version for part in estimate.parts},
+        "arrays": list(arrays),
     }
-    arrays = vars(estimate.parameters) | {"item_terms": estimate.item_terms} | estimate.extras
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, default=str))
         for name, array in arrays.items():
-            if array is not None:
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                    np.save(member, array, allow_pickle=False)
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
-def load(path: str | os.PathLike[str]) -> Estimate:
-    """Read a model, or refuse the file by name."""
+def _notices(notes: Iterable[str]) -> list[dict[str, Any]]:
+    return [(n if isinstance(n, Notice) else Notice("note", n)).to_json() for n in notes]
+
+
+def load(path: str | os.PathLike[str], kinds: Iterable[type[Part]]) -> Estimate:
+    """Read a model whole, or refuse the file by name. Its parts may be of these `kinds`."""
     try:
         stream = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
@@ -71,9 +92,9 @@ def load(path: str | os.PathLike[str]) -> Estimate:
                 )
             names = [name for name in archive.namelist() if name != _MANIFEST]
             arrays = {name.removesuffix(".npy"): _array(archive, name) for name in names}
-        if manifest["version"] < 2:
-            arrays |= _no_partners(arrays)
-        return _checked(_estimate(manifest, arrays))
+        if manifest["version"] < FORMAT:
+            manifest, arrays = migrations.to_format_3(manifest, arrays)
+        return _with_parts(_estimate(manifest, arrays), manifest["parts"], arrays, kinds)
     except InputError:
         raise
     except Exception as error:  # a damaged zip, JSON or array can raise nearly anything
@@ -82,17 +103,6 @@ def load(path: str | os.PathLike[str]) -> Estimate:
         raise InputError(
             f"{path} is damaged, or is not a tastemix model ({error}). {advice}."
         ) from error
-
-
-def _no_partners(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """Format 2 gave the recommender partners, as its sixth signal. Earlier ones get empty lists."""
-    if (links := arrays.get("recommending.links")) is None:
-        return {}
-    return {
-        "recommending.partners": np.full_like(links, -1),
-        "recommending.bonds": np.zeros(links.shape, np.float32),
-        "recommending.weights": np.insert(arrays["recommending.weights"], 5, 0, axis=2),
-    }
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
@@ -107,40 +117,68 @@ def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
 
 
 def _estimate(manifest: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Estimate:
-    design, source = manifest["design"], manifest["source"]
-    if coding := design["coding"]:
-        design["coding"] = Coding(**coding)
-    if covariates := design["covariates"]:
-        design["covariates"] = Covariates(Coding(**covariates["coding"]), covariates["means"])
-    return Estimate(
+    if odd := sorted(arrays.keys() ^ set(manifest["arrays"])):
+        raise ValueError(f"it has lost or gained the array {listed(odd)}")
+    if faulty := _not_finite(arrays):
+        raise ValueError(f"its {listed(faulty)} are not all finite")
+    given, source = manifest["design"], manifest["source"]
+    if covariates := given["covariates"]:
+        given["covariates"] = Covariates(Coding(**covariates["coding"]), covariates["means"])
+    design = Design(**given | {"utility": stored_utility(given["utility"], arrays)})
+    estimate = Estimate(
         **{name: manifest[name] for name in _PLAIN},
-        design=Design(**design),
-        source=Source(**source | {"notes": tuple(source["notes"])}),
-        notes=tuple(manifest["notes"]),
+        model_name=manifest["model"],
+        design=design,
+        source=Source(**source | {"notes": tuple(map(Notice.from_json, source["notes"]))}),
+        notes=tuple(map(Notice.from_json, manifest["notes"])),
         names=manifest["names"] and tuple(manifest["names"]),
         items=Labels(_frame(manifest["items"])["item"]),
         catalogue=manifest["catalogue"] and _frame(manifest["catalogue"]),
         selection=_frame(manifest["selection"]),
-        item_terms=arrays.pop("item_terms", None),
-        parameters=Parameters(**{name: array for name, array in arrays.items() if "." not in name}),
-        extras={name: array for name, array in arrays.items() if "." in name},
+        parameters=_parameters(manifest, design, arrays),
+    )
+    personal = design.model_class(estimate.model_name).personal
+    if personal != (manifest["spread"] != "none") or estimate.weights.shape[1] != len(
+        estimate.items
+    ):
+        raise ValueError("its parts do not fit together")
+    return estimate
+
+
+def _parameters(manifest: dict[str, Any], design: Design, arrays: dict[str, Floats]) -> Parameters:
+    """The kernels trust these shapes."""
+    segments, terms = len(arrays["shares"]), design.utility.size
+    prior, spread = PRIORS[manifest["segment_prior"]], SPREADS[manifest["spread"]]
+
+    def shaped(shapes: dict[str, tuple[int, ...]]) -> dict[str, Floats]:
+        if odd := [name for name, shape in shapes.items() if arrays[name].shape != shape]:
+            raise ValueError(f"its {listed(odd)} do not fit the rest")
+        return {name: arrays[name] for name in shapes}
+
+    return Parameters(
+        shaped({"coefficients": (segments, terms)})["coefficients"],
+        prior(**shaped(prior.shapes(segments, len(design.covariate_terms)))),
+        spread(**shaped(spread.shapes(terms, len(design.covariate_terms)))),
     )
 
 
-def _checked(estimate: Estimate) -> Estimate:
-    """The kernels trust these shapes."""
-    design, segments = estimate.design, estimate.segments
-    terms = len(estimate.items) if design.coding is None else len(design.coding.terms)
-    slopes = 0 if design.covariates is None else 1 + len(design.covariates.coding.terms)
-    shapes = {"coefficients": (terms,), "covariance": (terms, terms), "slopes": (slopes,)}
-    for name, array in vars(estimate.parameters).items():
-        shape = (segments, *shapes.get(name, ()))
-        if array is not None and (array.shape != shape or not np.isfinite(array).all()):
-            raise ValueError(f"its {name} do not fit the rest")
-    known = estimate.model in MODELS[design.kind]
-    if not known or estimate.weights.shape[1] != len(estimate.items):
-        raise ValueError("its parts do not fit together")
+def _with_parts(
+    estimate: Estimate,
+    versions: dict[str, int],
+    arrays: dict[str, NDArray[Any]],
+    kinds: Iterable[type[Part]],
+) -> Estimate:
+    known = {kind.name: kind for kind in kinds}
+    for name, version in versions.items():
+        if name not in known or version > known[name].version:
+            raise ValueError(f"its part {name!r} needs a newer tastemix")
+        own = {k.removeprefix(f"{name}."): v for k, v in arrays.items() if k.startswith(f"{name}.")}
+        estimate = estimate.with_part(known[name].from_arrays(own, version, estimate))
     return estimate
+
+
+def _not_finite(arrays: dict[str, NDArray[Any]]) -> list[str]:
+    return [k for k, v in arrays.items() if v.dtype.kind == "f" and not np.isfinite(v).all()]
 
 
 def _columns(frame: pl.DataFrame) -> list[dict[str, Any]]:

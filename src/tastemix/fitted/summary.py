@@ -25,16 +25,17 @@ def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
     rows = estimate.selection.to_dicts()
     chosen = next((row for row in rows if row["chosen"]), {})
     segments = tables.segments(estimate).to_dicts()
-    if (coding := estimate.design.coding) is not None:
+    if not estimate.utility.by_item:
+        terms = estimate.utility.with_attributes().terms
         for segment, values in zip(segments, estimate.parameters.coefficients, strict=True):
-            segment["coefficients"] = dict(zip(coding.terms, values.tolist(), strict=True))
+            segment["coefficients"] = dict(zip(terms, values.tolist(), strict=True))
     else:
         for key, choose in (("favourites", tables.favourites), ("distinctive", tables.distinctive)):
             for k, items in enumerate(choose(estimate, top)):
                 segments[k][key] = [_about_item(estimate, k, item) for item in items.tolist()]
     return {
         "kind": estimate.design.kind,
-        "model": estimate.model,
+        "model": estimate.model_name,
         "source": estimate.source.name,
         "data": estimate.described,
         "log_likelihood": chosen.get("log_likelihood"),
@@ -62,12 +63,12 @@ def as_text(estimate: Estimate, top: int = 3) -> str:
     values = as_values(estimate, top)
     heading = [f"{values['source']}: {values['data']}."] if values["selection"] else []
     heading += textwrap.wrap(_verdict(estimate, values["selection"]), _WIDTH)
-    body = _item_cards if estimate.design.coding is None else _coefficient_table
+    body = _item_cards if estimate.utility.by_item else _coefficient_table
     return harmless("\n".join([*heading, "", body(values["segments"])]))
 
 
 def _verdict(estimate: Estimate, rows: list[dict[str, Any]]) -> str:
-    model = f"Model '{estimate.model}' with {counted(estimate.segments, 'segment')}"
+    model = f"Model '{estimate.model_name}' with {counted(estimate.segments, 'segment')}"
     if not rows:
         return f"{model}, from {estimate.described}."
     row = next(row for row in rows if row["chosen"])

@@ -38,11 +38,11 @@ def with_catalogue(estimate: Estimate, table: pl.DataFrame, item: Ints) -> pl.Da
 
 def segments(estimate: Estimate) -> pl.DataFrame:
     """segment, share, the name if it was given one, and for LDA its alpha."""
-    shares, alpha = estimate.parameters.shares, estimate.parameters.alpha
+    shares = estimate.parameters.shares
     table = pl.DataFrame({"segment": np.arange(1, len(shares) + 1), "share": shares})
     if estimate.names:
         table = table.with_columns(name=pl.Series(estimate.names))
-    return table if alpha is None else table.with_columns(alpha=alpha)
+    return table.with_columns(**estimate.parameters.segment_prior.columns())
 
 
 def tastes(estimate: Estimate) -> pl.DataFrame:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tastemix.arrays import Bools, Floats, Ints, group_sums, owners
+from tastemix.arrays import Bools, Ints, group_sums, owners
 from tastemix.data import Labels
 from tastemix.errors import InputError, listed
 from tastemix.likelihoods.packing import DrawShard
+from tastemix.messages import Notice
 
 
-def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]:
+def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[Notice]:
     """A note on groups of items that never met. With no prior, refuse what has no maximum.
 
     One exists just when every item beats every other through some chain (Ford 1957).
@@ -28,10 +29,12 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]
                 listed(items.values.filter(group == g), 4) for g in range(min(group.max() + 1, 3))
             ]
             named += ["..."] * int(group.max() > 2)
-            note = (
+            fact = (
                 f"The items fall into {group.max() + 1:,} groups that never met, so weights are "
-                f"not comparable between them: {'; '.join(named)}. Collect answers across them."
+                f"not comparable between them: {'; '.join(named)}."
             )
+            advice = "Collect answers across them."
+            note = Notice("items-not-comparable", fact, advice, groups=int(group.max()) + 1)
             if prior:
                 return [note]
             raise InputError(note)
@@ -42,16 +45,6 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[str]
     return []
 
 
-def check_separation(taste: Floats, terms: list[str]) -> None:
-    """Refuse a whitened one-segment taste so steep that the attributes decide every pick."""
-    if abs(taste).max() > 50:
-        steep = np.array(terms)[abs(taste) > abs(taste).max() / 4].tolist()
-        raise InputError(
-            f"With prior=0 no finite coefficients fit best: the picks follow {listed(steep)} "
-            "without exception. Use the default prior."
-        )
-
-
 def _no_maximum(items: Labels, top: Bools, bottom: Bools) -> InputError:
     return InputError(
         f"With prior=0 no finite weights fit best: {listed(items.values.filter(top))} never lost "
@@ -60,7 +53,7 @@ def _no_maximum(items: Labels, top: Bools, bottom: Bools) -> InputError:
     )
 
 
-def _levels(shard: DrawShard) -> Ints:
+def steps_of(shard: DrawShard) -> Ints:
     """Number the steps of the draws in turn. Tied picks share a step, as do the unpicked."""
     draws = shard.draws
     place = np.arange(len(draws.row)) - np.repeat(draws.bounds[:-1], np.diff(draws.bounds))
@@ -78,7 +71,7 @@ def _graph(shards: Sequence[DrawShard], items: int) -> Any:
 
     tails, heads, nodes = [], [], items
     for shard in shards:
-        bounds, level = shard.draws.bounds, _levels(shard)
+        bounds, level = shard.draws.bounds, steps_of(shard)
         draw, (worst, item) = owners(bounds), np.divmod(shard.draws.row.astype(np.int64), items)
         for linked, node, wins in (
             (level < level[bounds[1:] - 1][draw], nodes + level, worst == 0),
@@ -108,7 +101,7 @@ def _extremes(shards: Sequence[DrawShard], group: Ints) -> tuple[Bools, Bools]:
 
 def _unbeaten_in_open(shards: Sequence[DrawShard], items: int) -> Bools | None:
     """A part of the catalogue that the rest never beats. It must hold one of any draw's leaders."""
-    levels = [_levels(shard) for shard in shards]
+    levels = [steps_of(shard) for shard in shards]
     shard, level = next(pair for pair in zip(shards, levels, strict=True) if pair[0].size)
     for leader in shard.draws.row[level == 0]:
         held, size = np.arange(items) == leader, 0

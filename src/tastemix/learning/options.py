@@ -10,7 +10,7 @@ import numpy as np
 
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed
-from tastemix.models import MODELS
+from tastemix.models import MODELS, WITH_COVARIATES
 
 MOST_SEGMENTS = 1_000
 MOST_STARTS = 10_000
@@ -71,9 +71,10 @@ class Options:
             raise InputError("alpha is LDA's prior on profiles. Leave it out, or use model 'lda'.")
         if self.alpha is not None and len(self.alpha) > 1 and self.segments != [len(self.alpha)]:
             raise InputError("Give one alpha, or fix the number of segments and give one for each.")
-        if self.covariates and (self.model != "mixture" or self.method != "em"):
+        if self.covariates and (self.model not in WITH_COVARIATES or self.method != "em"):
             raise InputError(
-                "Covariates predict a person's one segment, so they need model 'mixture'."
+                "Covariates predict a person's segment in model 'mixture', and their taste in "
+                "model 'hierarchical'. Use one of those, with method 'em'."
             )
         several = isinstance(data, Purchases) or np.diff(data.task_bounds).max(initial=0) > 1
         if MODELS[data.kind][self.model].blends and not several:

@@ -1,4 +1,4 @@
-"""The probability of each kind of data under one taste."""
+"""The probability of picks under one taste: Plackett-Luce, the conditional logit, multinomials."""
 
 import numpy as np
 
@@ -6,29 +6,31 @@ from tastemix.arrays import Floats
 from tastemix.data import Data, Purchases
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import GRAIN, Likelihood, Map, Packed
-from tastemix.likelihoods.coding import Coding
 from tastemix.likelihoods.counts import CountLikelihood, pack_purchases
 from tastemix.likelihoods.items import ItemLikelihood
 from tastemix.likelihoods.packing import pack_tasks
+from tastemix.utility import Utility, utility_of
 
 
 def pack(
     data: Data,
-    coding: Coding | None = None,
+    utility: Utility | None = None,
     covariates: Floats | None = None,
     spread: Map = map,
     grain: int = GRAIN,
 ) -> Packed:
-    """Lay data out for the kernels."""
+    """Lay conformed data out for the kernels. By default its utility is its own."""
+    if covariates is None:
+        covariates = np.zeros((len(data.people), 0))
     if isinstance(data, Purchases):
         return pack_purchases(data, covariates, spread, grain)
-    return pack_tasks(data, coding, covariates, spread, grain)
+    return pack_tasks(data, utility or utility_of(data), covariates, spread, grain)
 
 
-def likelihood_of(kind: str, items: int, coding: Coding | None) -> Likelihood:
-    """The likelihood that reads the shards which `pack` makes."""
+def likelihood_of(kind: str, utility: Utility) -> Likelihood:
+    """The likelihood that reads the shards which `pack` makes, in the user's own units."""
     if kind == Purchases.kind:
-        return CountLikelihood(items)
-    if coding is None:
-        return ItemLikelihood(items)
-    return AttributeLikelihood(np.eye(len(coding.terms)))
+        return CountLikelihood(utility.size)
+    if utility.by_item:
+        return ItemLikelihood(utility.size)
+    return AttributeLikelihood(np.eye(utility.size))

@@ -1,19 +1,24 @@
-"""Rankings and choices where an alternative's weight is exp(attributes . coefficients)."""
+"""The conditional logit (McFadden 1974), and for rankings its exploded form (Beggs et al. 1981).
+
+It is Plackett-Luce in which an alternative's weight is exp(attributes . coefficients).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from tastemix._kernels import simd
+from tastemix._kernels.checks import check_shape
 from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, exp, load, maximum, minimum, splat, store
 from tastemix.arrays import Floats, group_sums
 from tastemix.errors import InputError, listed
 from tastemix.likelihoods.base import Slope, Statistics, Tally, Unit
-from tastemix.likelihoods.coding import whitening
 from tastemix.likelihoods.items import LOG_LIMIT, evaluate_draws
 from tastemix.likelihoods.packing import DrawShard
+from tastemix.utility.coding import whitening
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,7 @@ class AttributeLikelihood:
     """
 
     basis: Floats
+    by_item: ClassVar[bool] = False
 
     @classmethod
     def whitened(cls, shards: Sequence[DrawShard], terms: list[str]) -> "AttributeLikelihood":
@@ -42,6 +48,10 @@ class AttributeLikelihood:
         return len(self.basis)
 
     @property
+    def terms(self) -> int:
+        return len(self.basis)
+
+    @property
     def spread(self) -> float:
         return float(self.size**-0.5)
 
@@ -51,6 +61,7 @@ class AttributeLikelihood:
     def evaluate(self, table: Floats, shard: DrawShard, unit: Unit) -> tuple[Floats, Tally]:
         design = shard.design
         assert design is not None
+        check_shape(design, None, len(table))
         weights = simd.empty(len(design), table.shape[1])
         _weigh(design, table, weights)
         result, by_row = evaluate_draws(weights, shard, unit)

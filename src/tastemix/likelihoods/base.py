@@ -1,4 +1,4 @@
-"""What a way of mixing may ask of a kind of data.
+"""What a model may ask of a likelihood.
 
 Tastes stand side by side in *lanes*: the segments of one start, or of several. Matrices with a
 column per lane are padded to whole vectors.
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Shard:
     weight: Floats  # (rows,)
     evidence: Floats  # (rows,) how many picks each made
     observation_bounds: Ints  # (rows + 1,) into their tasks, or the items that they bought
-    covariates: Floats | None = None  # (rows, terms)
+    covariates: Floats  # (rows, terms), with no columns if the model has no covariates
 
     @property
     def size(self) -> int:
@@ -45,6 +45,10 @@ class Shard:
     def times(self) -> Floats:
         """How often each observation was made."""
         return np.ones(self.observation_bounds[-1], np.float32)
+
+    def log_orders(self) -> Floats | float:
+        """The part of each row's log-likelihood that no taste changes."""
+        return 0.0
 
     @cached_property
     def pairs(self) -> tuple[Ints, float]:
@@ -92,8 +96,18 @@ class Slope(NamedTuple):
 class Likelihood(Protocol):
     """The probability of picks under one taste, which is a free vector of `size` numbers."""
 
+    by_item: ClassVar[bool]  # whether coefficients are log weights, of which only differences count
+
     @property
     def size(self) -> int: ...
+
+    @property
+    def terms(self) -> int:
+        """The number of coefficients."""
+
+    @property
+    def basis(self) -> Floats:
+        """(terms, size): coefficients are this times a taste, but for a constant if `by_item`."""
 
     @property
     def spread(self) -> float:

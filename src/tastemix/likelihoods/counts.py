@@ -1,12 +1,17 @@
-"""Purchases: picks from the whole catalogue, with replacement."""
+"""The multinomial likelihood: purchases are picks from the whole catalogue, with replacement.
+
+log P(counts) = log (multinomial coefficient) + sum over items of count x log weight.
+"""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tastemix._kernels import simd
+from tastemix._kernels.checks import check_rows, check_shape
 from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, load, splat, store
 from tastemix.arrays import Floats, Ints, group_sums
@@ -40,7 +45,7 @@ class CountShard(Shard):
             weight=np.array(data.weight),
             evidence=group_sums(bounds, count.astype(np.float64)),
             observation_bounds=bounds,
-            covariates=covariates,
+            covariates=np.zeros((len(data.weight), 0)) if covariates is None else covariates,
             item=item.astype(np.uint32),
             count=np.require(count, np.float32, ["C", "W"]),
         )
@@ -52,6 +57,11 @@ class CountShard(Shard):
     @property
     def times(self) -> Floats:
         return self.count
+
+    @cached_property
+    def table_rows(self) -> int:
+        """The fewest rows that a table of weights must have."""
+        return int(self.item.max()) + 1 if self.size else 0
 
     def log_orders(self) -> Floats:
         """Each person's log multinomial coefficient, which no taste changes."""
@@ -71,20 +81,20 @@ class StoredShard(CountShard):
         arrays = {name: span.open() for name, span in spans.items()}
         for name in ("weight", "evidence", "observation_bounds"):
             arrays[name] = arrays[name].copy()  # kernels shared with other data take writable ones
-        if "covariates" in arrays:
-            arrays["covariates"] = arrays["covariates"].reshape(len(arrays["weight"]), -1)
+        flat = arrays.get("covariates", np.zeros(0))
+        arrays["covariates"] = flat.reshape(len(arrays["weight"]), -1 if flat.size else 0)
         return cls(**arrays, spans=spans, folder=folder)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredShard.open, (self.spans,)
 
 
-def pack_purchases(data: Purchases, covariates: Floats | None, spread: Map, grain: int) -> Packed:
+def pack_purchases(data: Purchases, covariates: Floats, spread: Map, grain: int) -> Packed:
     """Shards of consecutive people. They are on disk if the data is."""
 
     def shard(people: Ints) -> CountShard:
         some = data if len(people) == len(data.people) else data.take(people)
-        return CountShard.of(some, None if covariates is None else covariates[people])
+        return CountShard.of(some, covariates[people])
 
     ranges = shard_ranges(data.line_bounds, len(data.items), grain)
     shards = spread(shard, [np.arange(start, stop) for start, stop in ranges])
@@ -95,7 +105,7 @@ def pack_purchases(data: Purchases, covariates: Floats | None, spread: Map, grai
         {
             name: folder.append(name, array.ravel())
             for name, array in vars(shard).items()
-            if array is not None
+            if name != "covariates" or array.size
         }
         for shard in shards
     ]
@@ -108,11 +118,21 @@ class CountLikelihood:
 
     size: int
     spread = 0.5
+    by_item: ClassVar[bool] = True
+
+    @property
+    def terms(self) -> int:
+        return self.size
+
+    @property
+    def basis(self) -> Floats:
+        return np.eye(self.size)
 
     def table(self, tastes: Floats) -> Floats:
         return simd.in_lanes(log_shares(tastes))
 
     def evaluate(self, table: Floats, shard: CountShard, unit: Unit) -> tuple[Floats, Tally]:
+        check_rows(table, shard.table_rows)
         bounds, count = shard.observation_bounds, shard.count
         if unit == "observation":
             bounds, count = np.arange(shard.size + 1), np.ones_like(count)
@@ -120,6 +140,7 @@ class CountLikelihood:
         _gather(bounds, shard.item, count, table, result)
 
         def tally(mass: Floats) -> Statistics:
+            check_shape(mass, *result.shape)
             bought = simd.zeros(*table.shape)
             _scatter(bounds, shard.item, count, mass, bought)
             return (bought,)

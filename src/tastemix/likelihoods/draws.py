@@ -1,4 +1,4 @@
-"""Kernels for picks without replacement (equations 1 and 2 of Ammar, Oh, Shah and Voloch).
+"""Plackett-Luce kernels (equations 1 and 2 of Ammar, Oh, Shah and Voloch 2014).
 
 A *draw* lists rows of the weight table: its picks in order, then what was offered and left. In an
 *open* draw the rest of the catalogue was offered too. A ranking or a choice is one draw, and a

@@ -1,11 +1,18 @@
-"""Rankings and choices where a taste is a log weight per item."""
+"""The Plackett-Luce likelihood (Luce 1959; Plackett 1975), with a log weight per item.
+
+P(i1 > i2 > ...) is the product, over places, of the pick's weight over that of all still on offer.
+A choice is a ranking's first place, and a pair is Bradley and Terry's model. The step is that of
+Hunter's (2004) MM algorithm: multiply each weight by its wins over its expected wins.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from tastemix._kernels import simd
+from tastemix._kernels.checks import check_rows, check_shape
 from tastemix.arrays import Floats
 from tastemix.likelihoods import draws
 from tastemix.likelihoods.base import Slope, Statistics, Tally, Unit, balance, log_shares
@@ -19,12 +26,14 @@ def evaluate_draws(
     weights: Floats, shard: DrawShard, unit: Unit, pool: Pool | None = None
 ) -> tuple[Floats, Tally]:
     """`Likelihood.evaluate` for a table of weights. Its statistics are wins and exposure by row."""
+    check_rows(weights, shard.table_rows)
     units = shard.units[unit]
     walk = weights, shard.draws, shard.tied, pool, units, Scratch.of(shard.draws, pool)
     result = simd.empty(len(units) - 1, weights.shape[1])
     draws.log_probabilities(*walk, result)
 
     def tally(mass: Floats) -> Statistics:
+        check_shape(mass, *result.shape)
         both = simd.zeros(2 * len(weights), weights.shape[1])
         wins, exposure = both[: len(weights)], both[len(weights) :]
         draws.tally(*walk, mass, wins, exposure)
@@ -80,6 +89,15 @@ class ItemLikelihood:
 
     items: int
     spread = 1.0
+    by_item: ClassVar[bool] = True
+
+    @property
+    def terms(self) -> int:
+        return self.items
+
+    @property
+    def basis(self) -> Floats:
+        return np.eye(self.terms, self.size)
 
     @property
     def size(self) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,30 +11,20 @@ from numpy.typing import NDArray
 from tastemix._kernels.jit import inline, kernel
 from tastemix._kernels.simd import at
 from tastemix.arrays import (
-    Bools,
     Floats,
     Ints,
     bounds_of,
     group_sums,
-    keep_elements,
     owners,
     run_bounds,
     take_groups,
 )
-from tastemix.data import Choices, Rankings
-from tastemix.data.choices import BEST, WORST
-from tastemix.data.rankings import is_open
+from tastemix.data import Tasks
+from tastemix.data.picks import Picks
 from tastemix.likelihoods import ties
 from tastemix.likelihoods.base import GRAIN, Map, Packed, Shard, Unit, shard_ranges
-from tastemix.likelihoods.coding import Coding, described
 from tastemix.likelihoods.draws import Draws
-
-
-class _Layout(NamedTuple):
-    draws: Draws  # whose rows are still entries of the data
-    task_draws: Ints
-    worst: Bools  # per entry, whether its draw picks the worst
-    tied: Ints | None = None
+from tastemix.utility.base import Alternatives, Utility
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +42,11 @@ class DrawShard(Shard):
         return len(self.draws.row)
 
     @cached_property
+    def table_rows(self) -> int:
+        """The fewest rows that a table of weights must have."""
+        return int(self.draws.row.max()) + 1 if self.size else 0
+
+    @cached_property
     def cost(self) -> int:
         return self.size if self.tied is None else ties.cost(self.tied)
 
@@ -62,9 +57,9 @@ def of_draws(shards: Sequence[Shard]) -> Sequence[DrawShard]:
 
 
 def pack_tasks(
-    data: Rankings | Choices,
-    coding: Coding | None,
-    covariates: Floats | None,
+    data: Tasks,
+    utility: Utility,
+    covariates: Floats,
     spread: Map = map,
     grain: int = GRAIN,
 ) -> Packed:
@@ -72,11 +67,10 @@ def pack_tasks(
 
     Any run of shards is then a random sample, and the order of a file's rows changes no bit.
     """
-    numbers = None if coding is None else coding.numbers(described(data))
-    answer = data.rank if isinstance(data, Rankings) else data.pick
-    task_keys = _keys(data.entry_bounds, [answer, *(numbers or [data.item])])
+    columns = utility.columns(data)
+    task_keys = _keys(data.entry_bounds, [data.answer, *columns])
     person_keys = group_sums(data.task_bounds, task_keys)
-    if covariates is not None:
+    if covariates.size:
         person_keys += _keys(np.arange(len(covariates) + 1), list(covariates.T))
     equal_weights = (data.weight == data.weight[:1]).all()
     order = np.argsort(person_keys) if equal_weights else np.lexsort((data.weight, person_keys))
@@ -93,27 +87,20 @@ def pack_tasks(
         task_bounds, tasks = take_groups(data.task_bounds, people[run])
         if np.diff(task_bounds).max(initial=0) > 1:
             tasks = tasks[np.lexsort((task_keys[tasks], owners(task_bounds)))]
-        entries = take_groups(data.entry_bounds, tasks)
-        draws, task_draws, worst, tied = (
-            _ranking_draws(data, *entries)
-            if isinstance(data, Rankings)
-            else _choice_draws(data, *entries)
-        )
-        if coding is None or numbers is None:
-            row, design = data.item[draws.row], None
-            row[worst] += len(data.items)
-        else:
-            row, design = _design(coding.matrix([c[draws.row] for c in numbers]), draws, worst)
-        person_draws = task_draws[task_bounds]
+        picks = data.picks(tasks)
+        row, design = _rows(utility.from_columns([c[picks.entry] for c in columns]), picks, utility)
+        longest = int(picks.picked.max(initial=0))
+        draws = Draws(picks.bounds, picks.picked, row.astype(np.uint32), data.is_open, longest)
+        person_draws = picks.task_bounds[task_bounds]
         return DrawShard(
             weight=weight[run],
             evidence=group_sums(person_draws, draws.picks).astype(np.float64),
             observation_bounds=task_bounds,
-            covariates=None if covariates is None else covariates[people[run]],
-            draws=draws._replace(row=row.astype(np.uint32)),
-            tied=tied,
-            units={"person": person_draws, "observation": task_draws},
-            mirrored=bool(worst.any()),
+            covariates=covariates[people[run]],
+            draws=draws,
+            tied=picks.tied,
+            units={"person": person_draws, "observation": picks.task_bounds},
+            mirrored=bool(picks.worst.any()),
             design=design,
         )
 
@@ -123,48 +110,17 @@ def pack_tasks(
     return Packed(list(spread(shard, runs)), rows)
 
 
-def _ranking_draws(data: Rankings, bounds: Ints, entries: Ints) -> _Layout:
-    """A draw per ranking, over entries. Whatever comes last of all is left, not picked."""
-    rank, sizes = data.rank[entries], np.diff(bounds)
-    starts = np.ones(len(rank) + 1, bool)
-    np.not_equal(rank[1:], rank[:-1], out=starts[1:-1])
-    starts[bounds] = True
-    tied, last = None, np.ones(len(sizes), np.int32)
-    if not starts.all():
-        groups = np.diff(np.flatnonzero(starts)).astype(np.int32)
-        tied = np.repeat(groups, groups)
-        last = tied[bounds[1:] - 1]
-    picks = sizes - (last * (sizes == len(data.items)) if is_open(data) else last)
-    if is_open(data) and (picks < sizes).any():
-        keep = np.arange(len(entries)) < np.repeat(bounds[:-1] + picks, sizes)
-        bounds, entries = keep_elements(bounds, keep), entries[keep]
-        tied = None if tied is None else tied[keep]
-    draws = Draws(bounds, picks, entries, is_open(data), int(picks.max(initial=0)))
-    return _Layout(draws, np.arange(len(bounds)), np.zeros(len(entries), bool), tied)
+def _rows(alternatives: Alternatives, picks: Picks, utility: Utility) -> tuple[Ints, Floats | None]:
+    """Each entry's row in the table of weights, and with attributes the terms of each row.
 
-
-def _choice_draws(data: Choices, bounds: Ints, entries: Ints) -> _Layout:
-    """A draw for each task's best and one for its worst, over entries, with the pick first."""
-    pick, task = data.pick[entries], owners(bounds).astype(np.int64)
-    for_best = group_sums(bounds, pick == BEST)[task] > 0
-    for_worst = group_sums(bounds, pick == WORST)[task] > 0
-    if data.worst_from == "rest":
-        for_worst &= pick != BEST
-    keys = np.append(
-        (4 * task + (pick != BEST))[for_best], (4 * task + 2 + (pick != WORST))[for_worst]
-    )
-    order = np.argsort(keys, kind="stable")
-    draw, entries = keys[order] // 2, np.append(entries[for_best], entries[for_worst])[order]
-    draw_bounds = run_bounds(draw)
-    task_draws = bounds_of(np.bincount(draw[draw_bounds[:-1]] // 2, minlength=len(bounds) - 1))
-    picks = np.ones(len(draw_bounds) - 1, np.int64)
-    return _Layout(Draws(draw_bounds, picks, entries, False, 1), task_draws, draw % 2 == 1)
-
-
-def _design(matrix: Floats, draws: Draws, worst: Bools) -> tuple[Ints, Floats]:
-    """The distinct rows, since designed experiments repeat them, and which one each entry has."""
-    matrix -= np.repeat(matrix[draws.bounds[:-1]], np.diff(draws.bounds), axis=0)
-    matrix[worst] *= -1
+    Picking the worst is picking the best by the opposite utility. Designed experiments repeat
+    their rows, so only the distinct ones are kept.
+    """
+    if utility.by_item:
+        return alternatives + picks.worst * np.int32(utility.size), None
+    matrix = alternatives
+    matrix -= np.repeat(matrix[picks.bounds[:-1]], np.diff(picks.bounds), axis=0)
+    matrix[picks.worst] *= -1
     keys = _keys(np.arange(len(matrix) + 1), list(matrix.T))
     _, first, row = np.unique(keys, return_index=True, return_inverse=True)
     in_order_of_use = np.argsort(first)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tastemix._kernels import simd
+from tastemix._kernels.checks import check_shape, check_within
 from tastemix._kernels.jit import kernel, step
 from tastemix._kernels.simd import (
     LANES,
@@ -35,7 +36,8 @@ class Walk(NamedTuple):
     tied: Ints | None
     pool: Pool | None
     people: Ints  # the bounds of each person's draws
-    design: Floats  # empty without attributes
+    by_item: bool
+    design: Floats  # unused if `by_item`
     design_row: Ints
     scratch: Scratch
     weights: Floats
@@ -50,7 +52,10 @@ class Walk(NamedTuple):
         assert isinstance(shard, DrawShard)
         draws, people, design = shard.draws, shard.units["person"], shard.design
         rows = terms * (1 + shard.mirrored)
-        if design is not None:
+        if design is None:
+            check_within(draws.row, rows)
+        else:
+            check_shape(design, None, terms)
             entries = draws.bounds[people]
             own = np.arange(shard.size) - np.repeat(entries[:-1], np.diff(entries))
             draws, rows = draws._replace(row=own.astype(np.uint32)), int(own.max(initial=0)) + 1
@@ -58,8 +63,9 @@ class Walk(NamedTuple):
         pool = Pool(totals, np.arange(terms), np.ones(terms, bool)) if draws.open else None
         design = np.empty((0, terms)) if design is None else np.ascontiguousarray(design)
         weights, wins, exposure = (simd.zeros(rows, LANES) for _ in range(3))
-        layout = draws, shard.tied, pool, people, design, shard.draws.row, Scratch.of(draws, pool)
-        return cls(*layout, weights, wins, exposure, totals, once, np.empty((1, LANES)))
+        layout = draws, shard.tied, pool, people, shard.design is None, design, shard.draws.row
+        space = Scratch.of(draws, pool), weights, wins, exposure, totals, once
+        return cls(*layout, *space, np.empty((1, LANES)))
 
 
 @step
@@ -68,7 +74,7 @@ def fingerprint(walk: Walk, person: int) -> np.uint64:
     key, bounds = np.uint64(0), walk.draws.bounds
     for entry in range(bounds[walk.people[person]], bounds[walk.people[person + 1]]):
         row = at(walk.design_row, entry)
-        if len(walk.design):
+        if not walk.by_item:
             for value in walk.design[row]:
                 key = key * np.uint64(3) + np.uint64(value > 0)
         else:
@@ -81,7 +87,7 @@ def _weigh(walk: Walk, person: int, tastes: Floats, lane: int) -> tuple[int, int
     """Fill the table from `tastes` (terms, lanes). Returns the first entry, and the rows used."""
     terms, bounds, weights, design = len(tastes), walk.draws.bounds, walk.weights, walk.design
     first, stop = at(bounds, at(walk.people, person)), at(bounds, at(walk.people, person + 1))
-    if len(design):
+    if not walk.by_item:
         for entry in range(stop - first):
             row, utility = design[at(walk.design_row, first + entry)], splat(0.0)
             for term in range(terms):
@@ -122,7 +128,7 @@ def gradient(walk: Walk, person: int, tastes: Floats, lane: int, out: Floats) ->
         slope = load(wins, row, 0) - load(weights, row, 0) * load(exposure, row, 0)
         store(wins, row, 0, splat(0.0))
         store(exposure, row, 0, splat(0.0))
-        if len(walk.design):
+        if not walk.by_item:
             attributes = walk.design[at(walk.design_row, first + row)]
             for term in range(terms):
                 add_to(out, term, lane, attributes[term] * slope)
@@ -134,6 +140,10 @@ def gradient(walk: Walk, person: int, tastes: Floats, lane: int, out: Floats) ->
 
 def log_likelihoods(shard: Shard, people: Ints, tastes: Floats, whose: Ints) -> Floats:
     """Row i scores `people[i]` of the shard under `tastes[whose[i]]`, which is (terms, lanes)."""
+    check_within(people, len(shard.weight))
+    check_within(whose, len(tastes))
+    check_shape(whose, len(people))
+    check_shape(tastes, None, None, simd.padded(tastes.shape[2]))
     out = np.empty((len(people), tastes.shape[2]))
     _score(Walk.of(shard, tastes.shape[1]), people, tastes, whose, out)
     return out

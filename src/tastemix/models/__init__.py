@@ -1,6 +1,7 @@
-"""The ways of mixing, and the table that says which recipe serves which name and kind of data."""
+"""How people come by tastes, and which class serves which name and kind of data."""
 
 from tastemix.models.base import Model
+from tastemix.models.covariates import CovariateMixture
 from tastemix.models.hierarchical import Hierarchical
 from tastemix.models.membership import TaskMembership, TaskPLSA
 from tastemix.models.mixture import Mixture, Shared
@@ -21,3 +22,12 @@ ON_PURCHASES: dict[str, type[Model]] = {
 }
 # The first model of each kind is its default.
 MODELS = {"rankings": ON_TASKS, "choices": ON_TASKS, "purchases": ON_PURCHASES}
+WITH_COVARIATES: dict[str, type[Model]] = {
+    "mixture": CovariateMixture,  # they set a person's odds of each segment
+    "hierarchical": Hierarchical,  # they move a person's expected taste
+}
+
+
+def model_class(kind: str, name: str, covariates: bool) -> type[Model]:
+    """The class of the model with this name."""
+    return WITH_COVARIATES[name] if covariates else MODELS[kind][name]

@@ -1,32 +1,18 @@
-"""A way of mixing is a stateless recipe, which one driver runs.
+"""A model is stateless: it has a start, an E-step and an M-step, which one driver runs.
 
 `theta` has a row of free numbers per start, so a pass over the data serves several starts.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats
 from tastemix.likelihoods.base import GRAIN, Likelihood, Shard, Statistics, Unit
-
-
-@dataclass(frozen=True, eq=False)
-class Parameters:
-    """What a model has learned. Every array has a row per segment."""
-
-    shares: Floats
-    coefficients: Floats  # log weights that sum to 1, or a coefficient per term
-    alpha: Floats | None = None  # lda: the Dirichlet prior on profiles
-    covariance: Floats | None = None  # hierarchical: of people's tastes around their segment's
-    slopes: Floats | None = None  # with covariates: the log odds of the segment, per term
-    beta: Floats | None = None  # lda on purchases: the prior on tastes, where it was learned
-
-    def take(self, segments: Ints) -> Self:
-        """These segments, in this order."""
-        return replace(self, **{k: v[segments] for k, v in vars(self).items() if v is not None})
+from tastemix.models.parameters import Parameters
 
 
 class Step(NamedTuple):
@@ -49,8 +35,22 @@ class Posterior(NamedTuple):
     coefficients: Floats | None = None  # (people, terms), where people have tastes of their own
 
 
-class Pace(NamedTuple):
-    """How hard to search for a model's best optimum."""
+class FitContext(NamedTuple):
+    """What a model may need to know of the options and the data, to be fitted."""
+
+    prior: float  # imaginary picks per item
+    learn_prior: bool  # whether the user left that to the model
+    alpha: Floats | None  # LDA's, if it was given
+    picks: float  # how many the data holds
+    covariate_basis: Floats  # B, for which covariates z B are uncorrelated, with unit variance
+
+
+class SearchSettings(NamedTuple):
+    """How hard to search for a model's best optimum.
+
+    The defaults are the cheapest that reach the best known optima of the public rankings and
+    choices from ten seeds in ten (benchmarks/rankings.py and choices.py).
+    """
 
     lap: int = 8  # the fewest passes between cuts of the field
     rough: float = 1e-8  # the relative gain at which starts can be compared...
@@ -60,6 +60,8 @@ class Pace(NamedTuple):
     upkeep: int = 60  # the entries that cost as much as updating one number of a taste
     narrowest: int = 1  # fewer segments than this cost no less
     grain: int = GRAIN  # the fewest entries that are worth a shard
+    window: int = 0  # for an objective with sampling error, the passes over which it must rise
+    sample_rows: int = 0  # if a pass is costly, the people on whom to get near the top first
 
     def starts(self, segments: int) -> int:
         return 1 if segments == 1 else min(self.eagerness * (segments + 2), 64)
@@ -78,11 +80,38 @@ class Model(ABC):
     blends: ClassVar[bool] = False  # whether each person has odds of the segments of their own
     dirichlet: ClassVar[bool] = False  # whether those odds have a prior, alpha
     personal: ClassVar[bool] = False  # whether each person has a taste of their own
-    pace: ClassVar[Pace] = Pace()
+    search: ClassVar[SearchSettings] = SearchSettings()
+
+    @classmethod
+    def for_fit(cls, likelihood: Likelihood, segments: int, context: FitContext) -> Self:
+        """The model, ready to be fitted."""
+        return cls(likelihood, segments, context.prior)
+
+    @classmethod
+    def for_scoring(cls, likelihood: Likelihood, parameters: Parameters) -> Self:
+        """The model that has these parameters, with no prior and in the user's own units."""
+        return cls(likelihood, len(parameters.shares))
+
+    def for_shards(self, shards: Sequence[Shard]) -> Self:
+        """The same model, tuned to the amount of data that a pass will see."""
+        return self
+
+    def nested(self) -> "Model | None":
+        """A special case that is far quicker to search, and whose best optimum is the one start."""
+        return None
+
+    def offsets(self, parameters: Parameters) -> Floats:
+        """(terms, draws): even draws of how a taste differs from its segment's."""
+        return np.zeros((parameters.coefficients.shape[1], 1))
+
+    @property
+    def draws_per_segment(self) -> int:
+        """How many of a person's possible tastes stand for each segment in their posterior."""
+        return 1
 
     @abstractmethod
     def theta(self, parameters: Parameters) -> Floats:
-        """One start, from parameters."""
+        """One start, from this model's parameters or from those of plain latent classes."""
 
     @abstractmethod
     def parameters(self, theta: Floats) -> Parameters:
@@ -102,10 +131,11 @@ class Model(ABC):
 
     @abstractmethod
     def infer(self, prepared: Any, shard: Shard) -> Posterior:
-        """Place the shard's people, under a single start."""
+        """The posterior of each of the shard's people, under a single start."""
 
     def start(self, centre: Floats, rng: np.random.Generator) -> Floats:
         """A random start around the one-segment coefficients `centre`."""
         noise = rng.normal(0, self.likelihood.spread, (self.segments, self.likelihood.size))
         coefficients = self.likelihood.coefficients(self.likelihood.tastes(centre) + noise)
-        return self.theta(Parameters(np.full(self.segments, 1 / self.segments), coefficients))
+        shares = np.full(self.segments, 1 / self.segments)
+        return self.theta(Parameters.latent_classes(shares, coefficients))

@@ -1,14 +1,19 @@
-"""A mixture in which a person's covariates set their odds of each segment, by a logit."""
+"""Latent classes with concomitant variables (Dayton and Macready 1988).
+
+A person's covariates z set their odds: P(segment k) is in proportion to exp(slopes_k . (1, z)).
+"""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from tastemix.arrays import Floats
-from tastemix.likelihoods.base import Shard, Statistics, log_shares
-from tastemix.models.base import Parameters, Posterior, Step
-from tastemix.models.mixture import Mixture, apportion
+from tastemix.likelihoods.base import Likelihood, Shard, Statistics, log_shares
+from tastemix.models.base import FitContext, Posterior, Step
+from tastemix.models.mixture import Mixture, responsibilities
+from tastemix.models.parameters import Parameters
+from tastemix.models.priors import LogitShares
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,18 +22,38 @@ class CovariateMixture(Mixture):
 
     basis: Floats  # (1 + terms, 1 + terms): makes the covariates uncorrelated, with unit variance
 
+    @classmethod
+    def for_fit(cls, likelihood: Likelihood, segments: int, context: FitContext) -> Self:
+        basis = np.eye(1 + len(context.covariate_basis))
+        basis[1:, 1:] = context.covariate_basis
+        return cls(likelihood, segments, context.prior, basis=basis)
+
+    @classmethod
+    def for_scoring(cls, likelihood: Likelihood, parameters: Parameters) -> Self:
+        segments, terms = parameters.segment_prior.log_odds.shape
+        return cls(likelihood, segments, basis=np.eye(terms))
+
+    @property
+    def odds_basis(self) -> Floats:
+        return self.basis
+
+    def odds_design(self, shard: Shard) -> Floats:
+        return np.column_stack([np.ones(len(shard.weight)), shard.covariates])
+
     def theta(self, parameters: Parameters) -> Floats:
-        slopes = parameters.slopes
-        if slopes is None:
-            slopes = np.zeros((self.segments, len(self.basis)))
-            slopes[:, 0] = np.log(np.maximum(parameters.shares, 1e-12))
+        slopes = parameters.segment_prior.log_odds
+        if slopes.shape[1] < len(
+            self.basis
+        ):  # an intercept alone, which an empty segment keeps finite
+            slopes = np.pad(np.maximum(slopes, -28), [(0, 0), (0, len(self.basis) - 1)])
         tastes = self.likelihood.tastes(parameters.coefficients)
         return np.append(tastes, np.linalg.solve(self.basis, slopes.T).T)
 
     def parameters(self, theta: Floats) -> Parameters:
         slopes = self._slopes(theta[None])[0]
         plain = np.append(self.split(theta[None])[0], slopes[:, 0])
-        return replace(super().parameters(plain), slopes=slopes)
+        classes = super().parameters(plain)
+        return replace(classes, segment_prior=LogitShares(classes.shares, slopes))
 
     def prepare(self, theta: Floats) -> tuple[Any, Floats]:
         return self.likelihood.table(self.split(theta)[0]), self._slopes(theta)
@@ -39,7 +64,12 @@ class CovariateMixture(Mixture):
         log_likelihood, before = self._update(lanes, prepared[1], shard, shard.weight)
         surprise = lanes[:, : before.shape[1]] - before * shard.weight[:, None]
         mass = shard.weight @ before
-        return log_likelihood @ shard.weight, surprise.T @ _design(shard), mass, *tally(lanes)
+        return (
+            log_likelihood @ shard.weight,
+            surprise.T @ self.odds_design(shard),
+            mass,
+            *tally(lanes),
+        )
 
     def maximise(self, theta: Floats, statistics: Statistics) -> Step:
         (tastes, slopes), starts = self.split(theta), len(theta)
@@ -65,13 +95,8 @@ class CovariateMixture(Mixture):
     def _update(
         self, lanes: Floats, slopes: Floats, shard: Shard, weight: Floats
     ) -> tuple[Floats, Floats]:
-        """`apportion` from each person's own odds. Returns log-likelihoods, and those odds."""
-        logits = slopes @ _design(shard).T
+        """`responsibilities` from each person's own odds. Returns log-likelihoods and the odds."""
+        logits = slopes @ self.odds_design(shard).T
         log_odds = log_shares(logits, axis=1).reshape(-1, len(lanes)).T
         lanes[:, : log_odds.shape[1]] += log_odds
-        return apportion(lanes, np.zeros(slopes.shape[:2]), weight)[0], np.exp(log_odds)
-
-
-def _design(shard: Shard) -> Floats:
-    assert shard.covariates is not None
-    return np.column_stack([np.ones(len(shard.weight)), shard.covariates])
+        return responsibilities(lanes, np.zeros(slopes.shape[:2]), weight)[0], np.exp(log_odds)

@@ -3,16 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tastemix._kernels import simd
 from tastemix._kernels.simd import single
 from tastemix.arrays import Floats, group_sums
-from tastemix.likelihoods.base import Shard, Statistics
+from tastemix.likelihoods.base import Likelihood, Shard, Statistics
 from tastemix.models import dirichlet
-from tastemix.models.base import Model, Pace, Parameters, Posterior, Step
+from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
+from tastemix.models.parameters import Parameters
+from tastemix.models.priors import DirichletProfiles, FreeProfiles, SegmentPrior
 from tastemix.models.profiles import Cells, Rules, mixed, profiles
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
@@ -38,7 +40,7 @@ class Membership(Model):
     unit = "observation"
     blends = True
     dirichlet = True
-    pace = Pace(
+    search = SearchSettings(
         lap=20,
         rough=2e-5,
         tolerance=2e-5,
@@ -48,6 +50,10 @@ class Membership(Model):
         narrowest=16,
         grain=12_000,
     )
+
+    @classmethod
+    def for_fit(cls, likelihood: Likelihood, segments: int, context: FitContext) -> Self:
+        return cls(likelihood, segments, context.prior, context.alpha, context.picks)
 
     def infer(self, prepared: Any, shard: Shard) -> Posterior:
         observed, alpha = next(self._observe(prepared, shard)), prepared.alpha[0]
@@ -95,9 +101,13 @@ class Membership(Model):
         return float(np.interp(each, _PLENTY, (0, self.dirichlet and self.segments > 1)))
 
     def _log_alpha(self, parameters: Parameters) -> Floats:
-        known = self.alpha if self.alpha is not None else parameters.alpha
+        learned = parameters.segment_prior.columns().get("alpha")
+        known = learned if self.alpha is None else self.alpha
         alpha = (0.3 if known is None else known) if self.dirichlet else _FLAT
         return np.log(np.broadcast_to(alpha, self.segments))
+
+    def _segment_prior(self, shares: Floats, alpha: Floats) -> SegmentPrior:
+        return DirichletProfiles(shares, alpha) if self.dirichlet else FreeProfiles(shares)
 
     def _sweep(self, observed: Observed, rules: Rules, shard: Shard, totals: Floats) -> Floats:
         """Add the picks to `totals`. Returns the objective, then what alpha is learned from."""
@@ -145,7 +155,7 @@ class TaskMembership(Membership):
     def parameters(self, theta: Floats) -> Parameters:
         alpha = np.exp(theta[-self.segments :])
         coefficients = self.likelihood.coefficients(self._tastes(theta[None]))
-        return Parameters(alpha / alpha.sum(), coefficients, alpha if self.dirichlet else None)
+        return Parameters(coefficients, self._segment_prior(alpha / alpha.sum(), alpha))
 
     def prepare(self, theta: Floats) -> _Tastes:
         return _Tastes(

@@ -1,4 +1,9 @@
-"""One taste per person (equation 3 of the paper), or per observation with the same odds for all."""
+"""Finite mixtures, fitted by EM (Dempster, Laird and Rubin 1977).
+
+P(a person's picks) = sum over segments k of share_k x P(picks | taste_k). This is the mixed
+multinomial logit of Ammar, Oh, Shah and Voloch (2014, equation 3), also called the latent class
+logit, and on purchases the mixture of multinomials.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +26,8 @@ from tastemix._kernels.simd import (
 )
 from tastemix.arrays import Floats, group_sums
 from tastemix.likelihoods.base import Shard, Statistics, balance, log_shares
-from tastemix.models.base import Model, Parameters, Posterior, Step
+from tastemix.models.base import Model, Posterior, Step
+from tastemix.models.parameters import Parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +47,18 @@ class Mixture(Model):
 
     def parameters(self, theta: Floats) -> Parameters:
         tastes, odds = self.split(theta[None])
-        return Parameters(np.exp(log_shares(odds[0])), self.likelihood.coefficients(tastes))
+        return Parameters.latent_classes(
+            np.exp(log_shares(odds[0])), self.likelihood.coefficients(tastes)
+        )
+
+    @property
+    def odds_basis(self) -> Floats:
+        """Turns a segment's part of a start into its intercept and slopes."""
+        return np.ones((1, 1))
+
+    def odds_design(self, shard: Shard) -> Floats:
+        """What those multiply, for each unit that draws a segment: here, just 1."""
+        return np.ones((len(self._unit_weight(shard)), 1))
 
     def split(self, theta: Floats) -> tuple[Floats, Floats]:
         """The tastes of all starts (lanes, size), and the rest of each start."""
@@ -57,7 +74,7 @@ class Mixture(Model):
         lanes, tally = self.likelihood.evaluate(table, shard, self.unit)
         self._temper(lanes, shard)
         weight = self._unit_weight(shard)
-        log_likelihood, mass = apportion(lanes, log_share, weight)
+        log_likelihood, mass = responsibilities(lanes, log_share, weight)
         return log_likelihood @ weight, mass, *tally(lanes)
 
     def maximise(self, theta: Floats, statistics: Statistics) -> Step:
@@ -75,7 +92,7 @@ class Mixture(Model):
 
     def infer(self, prepared: tuple[Any, Floats], shard: Shard) -> Posterior:
         lanes, _ = self.likelihood.evaluate(prepared[0], shard, self.unit)
-        log_likelihood, _ = apportion(lanes, prepared[1], np.ones(len(lanes)))
+        log_likelihood, _ = responsibilities(lanes, prepared[1], np.ones(len(lanes)))
         return Posterior(lanes[:, : self.segments], log_likelihood[0])
 
     def _temper(self, lanes: Floats, shard: Shard) -> None:
@@ -105,7 +122,7 @@ class Shared(Mixture):
         return np.repeat(shard.weight, np.diff(shard.observation_bounds)) * shard.times
 
 
-def apportion(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[Floats, Floats]:
+def responsibilities(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """Bayes' rule, in place: log probabilities (units, lanes) become weight x posterior.
 
     Returns the log-likelihoods (starts, units) and each segment's mass (starts, segments).
@@ -118,12 +135,12 @@ def apportion(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[Floats,
         return log_likelihood, weight.sum(keepdims=True)[None]
     log_likelihood = np.empty((starts, simd.padded(len(lanes))))
     mass, block = simd.zeros(starts * segments, LANES), simd.empty(lanes.shape[1], LANES)
-    _apportion(lanes, log_share, weight[None], log_likelihood, mass, block)
+    _responsibilities(lanes, log_share, weight[None], log_likelihood, mass, block)
     return log_likelihood[:, : len(lanes)], mass.sum(axis=1).reshape(starts, segments)
 
 
 @kernel
-def _apportion(
+def _responsibilities(
     lanes: Floats, log_share: Floats, weight: Floats, out: Floats, mass: Floats, block: Floats
 ) -> None:
     """Eight units at a time, transposed into `block`, so that every sum runs down a column."""

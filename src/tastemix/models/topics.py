@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tastemix._kernels import simd
+from tastemix._kernels.checks import check_rows
 from tastemix._kernels.simd import single
 from tastemix.arrays import Floats
-from tastemix.likelihoods.base import Statistics, log_shares
+from tastemix.likelihoods.base import Likelihood, Statistics, log_shares
 from tastemix.likelihoods.counts import CountShard
 from tastemix.models import dirichlet
-from tastemix.models.base import Parameters, Step
+from tastemix.models.base import FitContext, Step
 from tastemix.models.membership import LEAST, Membership, Observed
+from tastemix.models.parameters import Parameters
+from tastemix.models.priors import SmoothedProfiles
 from tastemix.models.profiles import Cells
 
 _SAMPLE = 30_000  # the counts that beta is learned from
@@ -36,15 +39,22 @@ class PurchaseMembership(Membership):
 
     learn_beta: bool = False
 
+    @classmethod
+    def for_fit(cls, likelihood: Likelihood, segments: int, context: FitContext) -> Self:
+        model = super().for_fit(likelihood, segments, context)
+        return replace(model, learn_beta=cls.dirichlet and context.learn_prior)
+
     def start(self, centre: Floats, rng: np.random.Generator) -> Floats:
         split = rng.standard_exponential((self.likelihood.size, self.segments), np.float32)
         split *= np.exp(centre.T) * self.picks / split.sum(axis=1, keepdims=True)
-        return self._joined(split, Parameters(np.ones(self.segments), centre), self.prior)
+        return self._joined(
+            split, Parameters.latent_classes(np.ones(self.segments), centre), self.prior
+        )
 
     def theta(self, parameters: Parameters) -> Floats:
         beta = self.prior
-        if self.learn_beta and parameters.beta is not None:
-            beta = parameters.beta[0]
+        if self.learn_beta and isinstance(parameters.segment_prior, SmoothedProfiles):
+            beta = parameters.segment_prior.beta[0]
         bought = np.maximum(parameters.shares, 1e-9) * self.picks + beta * self.likelihood.size
         counts = np.exp(log_shares(parameters.coefficients)).T * bought - beta
         return self._joined(counts, parameters, beta)
@@ -53,12 +63,11 @@ class PurchaseMembership(Membership):
         counts, alpha, beta = self._parts(theta)
         counts = np.maximum(counts.T, 0, dtype=np.float64)
         bought = counts.sum(axis=1) + 1e-9
-        return Parameters(
-            bought / bought.sum(),
-            log_shares(np.log(counts + beta)),
-            alpha if self.dirichlet else None,
-            beta=np.full(self.segments, beta) if self.learn_beta else None,
-        )
+        shares = bought / bought.sum()
+        prior = self._segment_prior(shares, alpha)
+        if self.learn_beta:
+            prior = SmoothedProfiles(shares, alpha, np.full(self.segments, beta))
+        return Parameters(log_shares(np.log(counts + beta)), prior)
 
     def prepare(self, theta: Floats) -> _Counts:
         counts, alpha, beta = zip(*map(self._parts, theta), strict=True)
@@ -109,6 +118,7 @@ class PurchaseMembership(Membership):
         return theta[: -len(priors)].reshape(-1, self.segments), priors[:-1], priors[-1]
 
     def _observe(self, prepared: _Counts, shard: CountShard) -> Iterator[Observed]:
+        check_rows(prepared.tables[0], shard.table_rows)
         cells = Cells(shard.observation_bounds, shard.item, shard.count, shard.weight)
         return (Observed(table, cells) for table in prepared.tables)
 

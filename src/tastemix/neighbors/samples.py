@@ -46,15 +46,9 @@ def one_each(data: Rankings) -> Rankings:
     )
 
 
-def copies_of(samples: Rankings) -> Ints:
-    """Whole weights stand for copies. With any others, each ranking is one node."""
-    whole = (samples.weight % 1 == 0).all() and samples.weight.sum() < 2**53
-    return samples.weight.astype(np.int64) if whole else np.ones(len(samples.weight), np.int64)
-
-
 def merged(samples: Rankings, copies: Ints) -> tuple[Nodes, Ints]:
     """The distinct rankings, in an order that the file's has no part in, and each sample's node."""
-    samples = without_last_ties(samples)
+    samples = samples.without_last_ties()
     row = pack(samples).rows
     total = np.bincount(row, copies).astype(np.int64)
     example = np.empty(len(total), np.int64)
@@ -72,12 +66,3 @@ def thinned(nodes: Nodes, size: int, rng: np.random.Generator) -> tuple[Nodes, I
     position = np.full(len(copies), -1)
     position[kept] = np.arange(len(kept))
     return nodes.take(kept, copies[kept]), position
-
-
-def without_last_ties(samples: Rankings) -> Rankings:
-    """A tie of all the remaining items is another way to write a top-l ranking."""
-    sizes, last = np.diff(samples.entry_bounds), samples.rank[samples.entry_bounds[1:] - 1]
-    padded = (sizes == len(samples.items)) & (last > 1) & (last < sizes)
-    if samples.unranked == "unseen" or not padded.any():
-        return samples
-    return samples.keep(samples.rank != np.repeat(last * padded, sizes))

@@ -17,7 +17,7 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.tables import with_catalogue
 from tastemix.learning.options import whole
 from tastemix.recommend.best import NOTHING, best, filled
-from tastemix.recommend.blend import stored_blend
+from tastemix.recommend.blend import Blend
 from tastemix.recommend.habits import moments
 from tastemix.recommend.pairs import find, keys
 from tastemix.recommend.reasons import LIFT, Reasons
@@ -53,8 +53,8 @@ class Wishes:
             barred |= ~named(estimate, only, "only")
         if exclude is not None:
             barred |= named(estimate, exclude, "exclude")
-        if estimate.design.none is not None:
-            barred[estimate.design.none] = True
+        if estimate.utility.none is not None:
+            barred[estimate.utility.none] = True
         n = min(whole("n", n, 1, MOST_N), len(barred))
         return cls(n, bool(repeats), by == "lift", np.flatnonzero(barred))
 
@@ -65,7 +65,7 @@ class Recommender:
     def __init__(self, estimate: Estimate) -> None:
         self.estimate, self._reasons = estimate, Reasons(estimate)
         self._usual = estimate.usual
-        blend = stored_blend(estimate) if estimate.design.kind == Purchases.kind else None
+        blend = estimate.part(Blend)
         self._model = (
             Tastes(estimate, self._reasons)
             if blend is None

@@ -10,7 +10,7 @@ from tastemix._kernels.simd import SINGLE_LANES, exp, load, minimum, store
 from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import place
+from tastemix.fitted.scoring import posteriors
 from tastemix.recommend.blend import Blend
 from tastemix.recommend.pairs import distinct, keys, unpacked
 from tastemix.recommend.products import Table
@@ -38,7 +38,7 @@ class Had(NamedTuple):
 
 
 class Scored(Protocol):
-    """Some people, placed."""
+    """Some people, with their posteriors."""
 
     had: Had
 
@@ -57,14 +57,15 @@ class Tastes:
         weights = np.maximum(estimate.weights, 1e-300)
         self.weights = Table(weights)
         self.by_item = Table(weights.T) if estimate.design.kind == Rankings.kind else None
-        self.terms = None if estimate.item_terms is None else Table(estimate.item_terms.T)
+        utility = estimate.utility
+        self.terms = None if utility.by_item else Table(utility.with_attributes().item_terms.T)
 
 
 class ByTaste:
     """The model's own probability. With `onwards`, that of the next place in a ranking."""
 
     def __init__(self, tastes: Tastes, data: Data, onwards: bool) -> None:
-        self._tastes, self._placed = tastes, place(tastes.estimate, data)
+        self._tastes, self._placed = tastes, posteriors(tastes.estimate, data)
         self._by_item = tastes.by_item if onwards else None
         self.had = _had(tastes.estimate, data)
 
@@ -80,11 +81,11 @@ class ByTaste:
         return tastes.weights.mix(odds)
 
     def reasons(self, person: Ints, item: Ints) -> Ints:
-        reasons, placed = self._tastes.reasons, self._placed
-        codes = reasons.by_segment(placed.membership[person], item)
-        if placed.coefficients is not None:
+        reasons, posterior = self._tastes.reasons, self._placed
+        codes = reasons.by_segment(posterior.membership[person], item)
+        if posterior.coefficients is not None:
             codes[codes == reasons.POPULAR] = reasons.OWN_TASTE
-        return np.where(placed.evidence[person] > 0, codes, reasons.POPULAR)
+        return np.where(posterior.evidence[person] > 0, codes, reasons.POPULAR)
 
 
 class Blended:

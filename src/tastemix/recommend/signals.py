@@ -10,7 +10,7 @@ from tastemix._kernels.simd import SINGLE_LANES, at, load, log, single, store
 from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import place
+from tastemix.fitted.scoring import posteriors
 from tastemix.recommend import habits, market
 from tastemix.recommend.products import Table, dots, sum_rows
 from tastemix.recommend.pulls import Sources, all_pulls, pulls_at
@@ -81,7 +81,7 @@ class Signals:
         for_links = Sources(own.bounds, own.item, own.recency, sales.links, sales.strengths)
         lasting = np.sqrt(own.recency)  # a partner's pull fades half as fast as a link's
         for_partners = Sources(own.bounds, own.item, lasting, sales.partners, sales.bonds)
-        membership = place(self.estimate, data).membership.astype(np.float32)
+        membership = posteriors(self.estimate, data).membership.astype(np.float32)
         activity = group_sums(own.bounds, lasting)
         return People(membership, position, own, for_links, for_partners, activity)
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.attributes import Attribute, attributes
 from tastemix.arrays import Floats, owners, top
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
+from tastemix.utility.grouping import Attribute
 
 _OFFERS = 5
 _CANDIDATES = 100  # a segment's favourites, among which to look for what its people lack
@@ -17,7 +17,7 @@ def offers(estimate: Estimate, data: Data | None, membership: Floats | None) -> 
 
     An offer is worth its weight times that part. With attributes, it is each one at its best.
     """
-    if estimate.design.coding is not None:
+    if not estimate.utility.by_item:
         return _best_products(estimate)
     labels, rows = estimate.item_labels, []
     liked = [top(weight, _CANDIDATES) for weight in estimate.weights]
@@ -50,7 +50,7 @@ def best_value(attribute: Attribute, taste: Floats) -> str | float:
 
 def _best_products(estimate: Estimate) -> pl.DataFrame:
     """Attributes come in order of how much each matters to the segment."""
-    every, rows = attributes(estimate), []
+    every, rows = estimate.utility.with_attributes().attributes, []
     for k, taste in enumerate(estimate.parameters.coefficients, 1):
         for rank, one in enumerate(sorted(every, key=lambda a: -np.ptp(a.utilities(taste))), 1):
             value = best_value(one, taste)

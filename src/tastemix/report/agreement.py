@@ -11,13 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.attributes import Attribute, attributes
 from tastemix.arrays import Floats, Ints, owners, top
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
-from tastemix.data.rankings import is_open
 from tastemix.fitted import sampling
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.predicting import terms_of
+from tastemix.utility.grouping import Attribute
 
 _TASKS = 60_000  # simulated, which leaves about 0.2 points of noise in a share
 _ENTRIES = 600_000
@@ -73,7 +71,7 @@ def _of_purchases(
     expected = (data.weight * lengths) @ membership @ weights
     twins = np.resize(np.arange(people), max(people, _TASKS // 2 // people * people))
     mix = membership[twins] / membership[twins].sum(axis=1, keepdims=True)
-    if not estimate.recipe.blends:
+    if not estimate.model.blends:
         mix = rng.multinomial(1, mix)
     odds = np.pad(mix @ weights * (1 - 1e-6), ((0, 0), (0, 1)))  # the last column takes the rest
     drawn = rng.multinomial(lengths[twins].round().astype(np.int64), odds)
@@ -102,9 +100,9 @@ def _twins(
 ) -> Rankings | Choices:
     """The people several times over, or some of them, with answers drawn from the model."""
     items, people = len(data.items), len(data.people)
-    whole = is_open(data)
+    whole = data.is_open
     length = int(np.diff(data.entry_bounds).max())
-    if whole and estimate.parameters.covariance is not None:
+    if whole and estimate.model.personal:
         length = items
     entries = len(data.tasks) * length if whole else len(data.item)
     count = max(int(people * min(_TASKS / len(data.tasks), _ENTRIES / entries)), 1)
@@ -117,7 +115,7 @@ def _twins(
             return drawn
         return replace(design, item=drawn.item, attributes=drawn.attributes)
     tasks = len(design.tasks)
-    if estimate.parameters.covariance is None:
+    if not estimate.model.personal:
         drawn = sampling.top_rankings(estimate, tasks, 1, length, rng)
     else:
         offers = sampling.random_tasks(estimate, tasks, 1, items, rng)
@@ -138,8 +136,12 @@ def _groupings(
         return
     # "None of these" has no level: its zeros would pass for the lowest price.
     products = np.append(data.item, twins.item) != data.none
-    terms = np.vstack([terms_of(estimate, data), terms_of(estimate, twins)])[products]
-    measured = [one for one in attributes(estimate) if one.columns[0] in data.attributes]
+    terms = np.vstack([estimate.utility.alternatives(some) for some in (data, twins)])[products]
+    measured = [
+        one
+        for one in estimate.utility.with_attributes().attributes
+        if one.columns[0] in data.attributes
+    ]
     for attribute in measured[:_MOST_ATTRIBUTES]:
         code = np.full(len(products), -1)
         levels, code[products] = _levels(attribute, terms[:, attribute.terms])
@@ -169,6 +171,6 @@ def _tally(data: Rankings | Choices, code: Ints, count: int) -> Tally:
     credit = (weight / np.maximum(np.bincount(task, first, len(weight)), 1))[task] * first
     firsts = np.bincount(code + 1, credit, count + 1)[1:] / max(credit.sum(), 1e-300)
     # An item that is not listed loses to all that are, or was not there to be compared.
-    best = np.full((count, len(weight)), np.inf if is_open(data) else np.nan)
+    best = np.full((count, len(weight)), np.inf if data.is_open else np.nan)
     np.fmin.at(best, (code[code >= 0], task[code >= 0]), place[code >= 0].astype(float))
     return firsts, _wins(best, weight)

@@ -6,12 +6,12 @@ from typing import Any
 import polars as pl
 
 from tastemix.display import colour
-from tastemix.learning.stability import STABLE
 from tastemix.report import maps
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import percent
 from tastemix.report.plotting import INK, MUTED, RULE, Chart, axis, chart, plain, rows
 from tastemix.report.portraits import picks_of
+from tastemix.selection.stability import STABLE
 
 _MOST_ROWS = 30
 _CRITERIA = {"held_out": "Held-out score (higher is better)"}
@@ -73,7 +73,10 @@ def people(findings: Findings) -> Chart | None:
         return None
     membership, ids = findings.dots
     return maps.people_map(
-        membership, findings.likings.names, findings.estimate.parameters.alpha, ids
+        membership,
+        findings.likings.names,
+        findings.estimate.parameters.segment_prior.columns().get("alpha"),
+        ids,
     )
 
 
@@ -111,7 +114,7 @@ def first_choices(findings: Findings) -> Chart | None:
     if findings.agreement is None or findings.agreement.firsts.is_empty():
         return None
     table = findings.agreement.firsts.head(_MOST_ROWS)
-    if findings.estimate.design.coding is None:
+    if findings.estimate.utility.by_item:
         table = table.sort("observed", descending=True, maintain_order=True)
     shared = {
         "y": list(range(len(table))),

@@ -11,11 +11,11 @@ from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import place
-from tastemix.learning import stability, trust
+from tastemix.fitted.scoring import posteriors
 from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of
 from tastemix.report import advice, agreement, groups, portraits
+from tastemix.selection import stability, trust
 
 _MOST_DOTS = 3_000
 _HEAT_STEPS = (0, 0.25, 0.5, 0.75, 1)
@@ -56,7 +56,7 @@ class Findings:
     @cached_property
     def membership(self) -> Floats | None:
         """Of the sample."""
-        return None if self.sample is None else place(self.estimate, self.sample).membership
+        return None if self.sample is None else posteriors(self.estimate, self.sample).membership
 
     @cached_property
     def dots(self) -> tuple[Floats, list[str] | None] | None:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.analysis.attributes import FEATURE, Attribute, attributes
 from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.numbers import percent, points, times
+from tastemix.utility.grouping import FEATURE, Attribute
 
 MOST_SHOWN = 100  # segments on a page
 _LISTED = 3  # entries in each list of a card
@@ -171,7 +171,10 @@ class LevelLikings(Likings):
 
     def __init__(self, estimate: Estimate) -> None:
         super().__init__(estimate)
-        every, tastes = attributes(estimate), estimate.parameters.coefficients
+        every, tastes = (
+            estimate.utility.with_attributes().attributes,
+            estimate.parameters.coefficients,
+        )
         worths = [one.utilities(tastes) for one in every]
         blocks = [  # a number or a feature stands against its least, and a level against the mean
             np.diff(worth)
@@ -233,7 +236,7 @@ class LevelLikings(Likings):
 
 def likings(estimate: Estimate) -> Likings:
     """Of items, or of levels where the model has attributes."""
-    return ItemLikings(estimate) if estimate.design.coding is None else LevelLikings(estimate)
+    return ItemLikings(estimate) if estimate.utility.by_item else LevelLikings(estimate)
 
 
 def listing(card: Portrait, between: str) -> list[str]:

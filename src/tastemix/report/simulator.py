@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tastemix.analysis.attributes import Attribute, attributes, columns
 from tastemix.arrays import top
-from tastemix.fitted.beliefs import population
 from tastemix.fitted.estimate import Estimate
 from tastemix.report.advice import best_value
+from tastemix.utility.grouping import Attribute
 
 MOST_ITEMS = 200
 _MOST_NUMBERS = 300_000  # of the spread, which make 1.6 MB of the page
@@ -21,9 +20,8 @@ def simulator(estimate: Estimate) -> dict[str, Any] | None:
     if estimate.design.kind == "purchases":
         return None
     shares, means = estimate.parameters.shares, estimate.parameters.coefficients
-    draws = population(estimate).coefficients[0]
-    spread = draws[:, : draws.shape[1] // len(shares)] - means[0][:, None]
-    if estimate.design.coding is None:
+    spread = estimate.offsets
+    if estimate.utility.by_item:
         most = min(MOST_ITEMS, _MOST_NUMBERS // max(spread.shape[1], len(shares) * 4))
         items, labels = top(shares @ estimate.weights, most), estimate.item_labels
         means, spread = means[:, items], spread[items]
@@ -40,7 +38,7 @@ def simulator(estimate: Estimate) -> dict[str, Any] | None:
 def _products(estimate: Estimate) -> dict[str, Any]:
     """The line-up starts with three products that trade what people like against each other."""
     every, mean = (
-        attributes(estimate),
+        estimate.utility.with_attributes().attributes,
         estimate.parameters.shares @ estimate.parameters.coefficients,
     )
     products = [
@@ -51,8 +49,12 @@ def _products(estimate: Estimate) -> dict[str, Any]:
         for turn in range(3)
     ]
     # "None" has no term of its own where the attributes already set it apart.
-    own = [[at, 1] for at, term in enumerate(columns(estimate)[0].terms) if term == "none"]
-    none = None if estimate.design.none is None else own
+    own = [
+        [at, 1]
+        for at, term in enumerate(estimate.utility.with_attributes().coding.terms)
+        if term == "none"
+    ]
+    none = None if estimate.utility.none is None else own
     return {"attributes": list(map(_field, every)), "products": products, "none": none}
 
 

@@ -51,7 +51,7 @@ def lead(findings: Findings) -> str:
     return (
         f"The largest segment is \u201c{first.name}\u201d, at {percent(first.share)}, and the "
         f"smallest is \u201c{last.name}\u201d, at {percent(last.share)}. "
-        f"{findings.estimate.recipe.story}"
+        f"{findings.estimate.model.story}"
     )
 
 

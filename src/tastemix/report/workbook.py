@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from tastemix.analysis import scores, worth
-from tastemix.analysis.uncertainty import Uncertainty
 from tastemix.arrays import Floats, Ints, top
 from tastemix.display import colour
 from tastemix.errors import InputError
@@ -15,6 +14,7 @@ from tastemix.files import replacing
 from tastemix.fitted import scoring
 from tastemix.fitted.sheets import MOST_ROWS, add_sheet, workbook
 from tastemix.fitted.tables import with_catalogue
+from tastemix.inference.uncertainty import Uncertainty
 from tastemix.report import wording
 from tastemix.report.findings import Findings
 from tastemix.report.portraits import listing, picks_of
@@ -58,8 +58,8 @@ def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -
 def _tables(findings: Findings) -> Iterator[tuple[str, pl.DataFrame | None]]:
     estimate, found = findings.estimate, findings.agreement
     yield "Segments", _segments(findings)
-    if (coding := estimate.design.coding) is not None:
-        terms = pl.DataFrame({"term": coding.terms})
+    if not estimate.utility.by_item:
+        terms = pl.DataFrame({"term": estimate.utility.term_names(estimate.items)})
         yield "Coefficients", _beside(findings, terms, estimate.parameters.coefficients)
         importance = worth.importance(estimate, Uncertainty(estimate.parameters, None, 0))
         yield "Importance", _wide(findings, importance, ["attribute"], "importance")
@@ -103,7 +103,7 @@ def _summary(findings: Findings, title: str | None, sheets: list[str]) -> pl.Dat
         ("How many segments?", wording.choice_of_count(findings)),
         *(("Note", note) for note in wording.notes(findings)),
     ]
-    if estimate.design.coding is None and (kept := len(_items(findings))) < len(estimate.items):
+    if estimate.utility.by_item and (kept := len(_items(findings))) < len(estimate.items):
         rows.append(("Note", f"The sheet of tastes has the {kept:,} items that are most liked."))
     rows += [(f"Sheet: {name}", _ABOUT[name].format(picks=picks_of(estimate))) for name in sheets]
     return pl.DataFrame(rows, ["topic", "finding"], orient="row")

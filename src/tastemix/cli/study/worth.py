@@ -77,7 +77,7 @@ def willingness_to_pay(
 
 def estimates(
     model: Path,
-    table: Literal["coefficients", "tastes", "segments", "odds"],
+    table: Literal["coefficients", "tastes", "segments", "odds", "effects"],
     file: Path | None = None,
     /,
     *,
@@ -94,11 +94,17 @@ def estimates(
 
     Args:
         model: A model saved by fit.
-        table: Coefficients, items' weights, segments' shares, or covariates' effects on their odds.
+        table: Coefficients, items' weights, segments' shares, or what covariates do to the odds of
+            the segments or (effects) to a person's taste.
         file: The data that it was fitted to, if the model is too large to hold its errors.
         reference: For coefficients with no attributes, the item whose log weight is 0.
     """
-    methods = {"tastes": "taste_intervals", "segments": "segment_intervals", "odds": "segment_odds"}
+    methods = {
+        "tastes": "taste_intervals",
+        "segments": "segment_intervals",
+        "odds": "segment_odds",
+        "effects": "covariate_effects",
+    }
     if reference is not None and table in methods:
         raise InputError("--reference applies to coefficients only. Leave it out.")
     emit(model, file, output, methods.get(table, table), intervals.options(reference=reference))

@@ -1,0 +1,1 @@
+"""Standard errors and intervals: the information matrix, and the delta method."""

@@ -1,0 +1,99 @@
+"""Spreads within segments: how a person's taste differs from that of their segment."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from tastemix.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """One spread serves all segments. This base class has none."""
+
+    name: ClassVar[str]  # in the model file
+    estimated: ClassVar[tuple[str, ...]] = ()  # the arrays that have standard errors
+
+    @classmethod
+    def shapes(cls, terms: int, covariates: int) -> dict[str, tuple[int, ...]]:
+        """The shape of each array."""
+        return {}
+
+    def count(self, terms: int) -> int:
+        """The number of free parameters, where a taste has `terms` of them."""
+        return 0
+
+    def effects(self, terms: int) -> Floats:
+        """(terms, covariates): how far one unit of each covariate moves a person's taste."""
+        return np.zeros((terms, 0))
+
+    def marginal(self) -> Self:
+        """The spread among people whose covariates are not known."""
+        return self
+
+    def sample(self, means: Floats, rng: np.random.Generator) -> Floats:
+        """A new person's taste around each row of `means`."""
+        return means
+
+    def restretched(self, offsets: Floats, earlier: "Spread", rank: int) -> Floats:
+        """Draws (..., terms) from a spread close to this one, turned into draws from this one.
+
+        Tastes vary in `rank` directions, which for items' log weights is one fewer than the terms.
+        """
+        return offsets
+
+
+class NoSpread(Spread):
+    """Everybody in a segment has its taste exactly."""
+
+    name = "none"
+
+
+@dataclass(frozen=True, eq=False)
+class NormalSpread(Spread):
+    """taste ~ Normal(segment's taste + shifts . z, covariance), for a person's covariates z.
+
+    This is the upper level of the hierarchical logit (Rossi, Allenby and McCulloch 2005, ch. 5).
+    """
+
+    covariance: Floats  # (terms, terms)
+    shifts: Floats  # (terms, covariates)
+    moments: Floats  # (covariates, covariates): the covariance of z, whose mean is zero
+
+    name = "normal"
+    estimated = ("covariance", "shifts")
+
+    @classmethod
+    def of(cls, covariance: Floats) -> Self:
+        """With no covariates."""
+        return cls(covariance, np.zeros((len(covariance), 0)), np.zeros((0, 0)))
+
+    @classmethod
+    def shapes(cls, terms: int, covariates: int) -> dict[str, tuple[int, ...]]:
+        shapes = (terms, terms), (terms, covariates), (covariates, covariates)
+        return dict(zip(cls.__match_args__, shapes, strict=True))
+
+    def count(self, terms: int) -> int:
+        return terms * (terms + 1) // 2 + terms * len(self.moments)
+
+    def effects(self, terms: int) -> Floats:
+        return self.shifts
+
+    def marginal(self) -> Self:
+        """Covariates add their own variance, which is taken to be normal too."""
+        return self.of(self.covariance + self.shifts @ self.moments @ self.shifts.T)
+
+    def sample(self, means: Floats, rng: np.random.Generator) -> Floats:
+        covariance = self.marginal().covariance
+        return means + rng.multivariate_normal(np.zeros(len(covariance)), covariance, len(means))
+
+    def restretched(self, offsets: Floats, earlier: Spread, rank: int) -> Floats:
+        """To first order, x (I + S^-1 D / 2) has the covariance S + D if x has S."""
+        assert isinstance(earlier, NormalSpread)
+        before, after = earlier.marginal().covariance, self.marginal().covariance
+        variances, axes = (part[..., -rank:] for part in np.linalg.eigh(before))
+        return offsets + offsets @ ((axes / variances) @ axes.T @ (after - before) / 2)
+
+
+SPREADS = {spread.name: spread for spread in (NoSpread, NormalSpread)}

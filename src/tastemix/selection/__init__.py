@@ -1,0 +1,1 @@
+"""Choosing the number of segments, and judging whether they can be believed."""
