@@ -63,7 +63,7 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             seed=int(seed),
             threads=None if self.n_jobs is None else effective_n_jobs(self.n_jobs),
             progress=False,
-            **self._story(),
+            **self._model_options(),
         )
         self.components_ = self.fit_.estimate.weights
         self.weights_ = self.fit_.estimate.parameters.shares
@@ -80,7 +80,7 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
 
-    def _story(self) -> dict[str, Any]:
+    def _model_options(self) -> dict[str, Any]:
         raise NotImplementedError
 
     def _purchases(self, X: Any, reset: bool = False) -> Purchases:
@@ -92,7 +92,21 @@ class _OnCounts(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
 
 class MultinomialMixture(_OnCounts):
-    """One taste per person. `transform` gives the probability of each."""
+    """A mixture of multinomials: one taste per person. `transform` gives the probability of each.
+
+    Args:
+        n_components: The number of segments. None chooses it.
+        prior: Imaginary purchases of each item in each segment.
+        n_init: The random starts to race.
+        n_jobs: The threads to use. By default, every core.
+        random_state: A seed, or a generator to draw one from.
+
+    Examples:
+        >>> from tastemix.sklearn import MultinomialMixture
+        >>> counts = [[9, 1, 0], [8, 2, 0], [0, 1, 9], [0, 2, 8]]
+        >>> MultinomialMixture(2).fit_transform(counts).shape
+        (4, 2)
+    """
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood of a person."""
@@ -103,12 +117,27 @@ class MultinomialMixture(_OnCounts):
         """Each person's likeliest segment, counted from 0 as scikit-learn does."""
         return self.transform(X).argmax(axis=1)
 
-    def _story(self) -> dict[str, Any]:
+    def _model_options(self) -> dict[str, Any]:
         return {"model": "mixture"}
 
 
 class LDA(_OnCounts):
-    """A profile of tastes per person. `alpha` and `prior` are learned unless they are given."""
+    """Latent Dirichlet allocation. `transform` gives each person's blend of the tastes.
+
+    Args:
+        n_components: The number of segments. None chooses it.
+        alpha: The Dirichlet prior on people's blends. By default it is learned.
+        prior: The Dirichlet prior on tastes, known as beta. By default it is learned.
+        n_init: The random starts to race.
+        n_jobs: The threads to use. By default, every core.
+        random_state: A seed, or a generator to draw one from.
+
+    Examples:
+        >>> from tastemix.sklearn import LDA
+        >>> counts = [[9, 1, 0], [8, 2, 0], [0, 1, 9], [0, 2, 8]]
+        >>> LDA(2).fit_transform(counts).shape
+        (4, 2)
+    """
 
     def __init__(
         self,
@@ -131,5 +160,5 @@ class LDA(_OnCounts):
         scores, picks = later_log_likelihood(self.fit_.estimate, seen, hidden)
         return float(scores.sum() / max(picks.sum(), 1e-9))
 
-    def _story(self) -> dict[str, Any]:
+    def _model_options(self) -> dict[str, Any]:
         return {"model": "lda", "alpha": self.alpha}

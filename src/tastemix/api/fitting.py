@@ -6,9 +6,6 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from tastemix.api.progress import Listener, tracking
 from tastemix.api.results import Fit
 from tastemix.data import Data
@@ -17,10 +14,10 @@ from tastemix.estimation.checkpoint import Checkpoint, fingerprint
 from tastemix.estimation.cluster import Cluster
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
-from tastemix.fitted import known, storage
+from tastemix.fitted import storage
 from tastemix.inference.factors import CovarianceFactors
 from tastemix.learning import warm_start
-from tastemix.learning.options import MOST_SEGMENTS, Options, whole
+from tastemix.learning.options import Options, whole
 from tastemix.recommend.blend import Blend
 from tastemix.selection.learn import learn, on_the_scale_of_people
 
@@ -122,53 +119,20 @@ def fit(
 
 
 def load(path: str | os.PathLike[str]) -> Fit:
-    """Open a model that `Fit.save` or `tastemix fit` wrote."""
-    return Fit(storage.load(path, PARTS))
-
-
-def from_tastes(
-    tastes: known.Tastes,
-    shares: ArrayLike | None = None,
-    *,
-    items: Sequence[Any] | None = None,
-    kind: str = "rankings",
-    model: str = "mixture",
-    alpha: ArrayLike | None = None,
-) -> Fit:
-    """A model from known weights, for probabilities and simulation.
+    """Open a model that `Fit.save` or `tastemix fit` wrote, in this or any earlier release.
 
     Args:
-        tastes: A row of weights per segment, or a mapping from item to weight per segment.
-        shares: One per segment; equal by default. Segments are then numbered largest first.
-        items: The name of each column of weights; 1, 2, 3... by default.
-        kind: The data that the model scores and simulates: "rankings", "choices" or "purchases".
-        model: "mixture", "shared", "plsa" or "lda".
-        alpha: LDA's Dirichlet prior on profiles.
+        path: The model file.
+
+    Returns:
+        The fit. It holds no people, so a method that needs them must be given the data.
+
+    Raises:
+        InputError: The file is missing, damaged or incomplete, or was saved by a newer release.
+
+    Examples:
+        >>> tm.from_tastes({"milk": 1, "tea": 3}).save("known.tmx")
+        >>> tm.load("known.tmx").kind
+        'rankings'
     """
-    return Fit(known.from_weights(tastes, shares, items, kind, model, alpha))
-
-
-def geometric(order: Sequence[Any], ratio: float, *, kind: str = "rankings") -> Fit:
-    """Definition 1: a taste in which each item of `order` weighs `ratio` times the next."""
-    log_weights = known.geometric(np.arange(len(order))[None], ratio)
-    return Fit(known.from_log_weights(log_weights, items=order, kind=kind))
-
-
-def uniform_geometric(
-    items: int,
-    segments: int,
-    ratio: float,
-    *,
-    seed: int = 0,
-    kind: str = "rankings",
-    model: str = "mixture",
-    alpha: ArrayLike | None = None,
-) -> Fit:
-    """Definition 2: equal shares of geometric tastes, each over items 1, 2... in a random order."""
-    segments = whole("segments", segments, 1, MOST_SEGMENTS)
-    items = whole("items", items, 2, 100_000_000 // segments)
-    rng = np.random.default_rng([whole("seed", seed, 0, 2**63), items])
-    log_weights = known.geometric(
-        np.array([rng.permutation(items) for _ in range(segments)]), ratio
-    )
-    return Fit(known.from_log_weights(log_weights, kind=kind, model=model, alpha=alpha))
+    return Fit(storage.load(path, PARTS))

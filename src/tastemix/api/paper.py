@@ -28,6 +28,8 @@ from tastemix.readers import read_rankings
 from tastemix.selection import neighbors
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from tastemix.api.results import Fit
 
 _METHOD = "common-neighbors"
@@ -35,10 +37,23 @@ Orders = list[list[int]]
 
 
 def partition(fit: Fit, data: Readable | None = None) -> pl.DataFrame:
-    """person, task, cluster, segment: Algorithm 1's raw clusters, strays and all.
+    """The raw clusters of a fit by Common Neighbors, strays and all.
 
-    `segment` is the one that the cluster became, or null. A model file holds no person's id,
-    so a loaded model needs `data`, which is clustered afresh and has no `segment`.
+    Args:
+        data: Rankings to cluster afresh. By default the fit's own. A model file holds no person's
+            id, so a loaded model needs them.
+
+    Returns:
+        person, task, cluster, and for the fit's own rankings the segment that the cluster became,
+        or null.
+
+    Raises:
+        InputError: The fit was made by another method.
+
+    Examples:
+        >>> lists = tm.read_rankings([[1, 2, 3]] * 5 + [[4, 5, 6]] * 4, unranked="worse")
+        >>> tm.fit(lists, method="common-neighbors").partition()["segment"].to_list()
+        [1, 1, 1, 1, 1, 2, 2, 2, 2]
     """
     if fit.estimate.settings.get("method") != _METHOD:
         raise InputError(
@@ -64,25 +79,56 @@ def _paper_options(fit: Fit) -> Options:
 
 
 def overlap(first: Sequence[Any], second: Sequence[Any]) -> float:
-    """The items that two rankings share, as a fraction of the longer one."""
+    """The items that two rankings share, as a fraction of the longer one.
+
+    Args:
+        first, second: Lists of items, best first, with a set for a tie.
+
+    Returns:
+        A number from 0 to 1.
+
+    Examples:
+        >>> tm.overlap(["a", "b", "c", "d"], ["b", "a", "e"])
+        0.5
+    """
     return _compare(first, second)[0]
 
 
 def affinity(first: Sequence[Any], second: Sequence[Any]) -> float:
-    """Kendall's tau on the items that two rankings share, from -1 to 1.
+    """Kendall's tau on the items that two rankings share.
 
-    A pair that either ranking ties counts as 0. With fewer than two shared items the result is 0.
+    It is (concordant pairs - discordant pairs) / pairs. A pair tied in either ranking counts as 0.
+
+    Args:
+        first, second: Lists of items, best first, with a set for a tie.
+
+    Returns:
+        A number from -1 to 1. With fewer than two shared items it is 0.
+
+    Examples:
+        >>> tm.affinity(["a", "b", "c"], ["c", "d", "a"])
+        -1.0
     """
     return _compare(first, second)[1]
 
 
-def sample_graph(rankings: Readable, *, overlap: float = 0.5, affinity: float = 0.5) -> Any:
-    """The paper's W: a SciPy sparse array of booleans, with a row per ranking and no loops.
+def sample_graph(rankings: Readable, *, overlap: float = 0.5, affinity: float = 0.5) -> csr_array:
+    """The sample graph W of Ammar, Oh, Shah and Voloch (2014), which joins rankings that are alike.
 
     Args:
         rankings: From `read_rankings`, or a list of lists, best first with a set for a tie.
         overlap: The least part of their items that neighbours share.
         affinity: The least Kendall's tau between neighbours.
+
+    Returns:
+        A SciPy sparse array of booleans, with a row and a column per ranking, and no loops.
+
+    Raises:
+        InputError: A threshold is out of range, or the graph is too large to hold.
+
+    Examples:
+        >>> tm.sample_graph([[1, 2, 3], [1, 2, 4], [3, 2, 1]]).toarray().astype(int).tolist()
+        [[0, 1, 0], [1, 0, 0], [0, 0, 0]]
     """
     thresholds = graph.Thresholds.checked(overlap, affinity)
     with Threads() as threads:
@@ -92,13 +138,23 @@ def sample_graph(rankings: Readable, *, overlap: float = 0.5, affinity: float = 
 def common_neighbors(
     rankings: Readable, *, overlap: float = 0.5, affinity: float = 0.5, seed: int = 0
 ) -> pl.DataFrame:
-    """person, task, cluster: Algorithm 1. Clusters are numbered from 1, largest first.
+    """Cluster rankings by Common Neighbors (Ammar, Oh, Shah and Voloch 2014, algorithm 1).
 
     Args:
         rankings: From `read_rankings`, a list of lists, or a graph as `sample_graph` gives.
         overlap: The least part of their items that neighbours share.
         affinity: The least Kendall's tau between neighbours.
         seed: Picks the sample to cluster, where the rankings are too many for one graph.
+
+    Returns:
+        person, task, cluster. Clusters are numbered from 1, largest first.
+
+    Raises:
+        InputError: The data holds no rankings, or a threshold is out of range.
+
+    Examples:
+        >>> tm.common_neighbors([[1, 2, 3]] * 5 + [[4, 5, 6]] * 4)["cluster"].to_list()
+        [1, 1, 1, 1, 1, 2, 2, 2, 2]
     """
     if matrices.is_graph(rankings):
         cluster = matrices.clusters(rankings)
@@ -117,12 +173,25 @@ def rank_centrality(
     unranked: Literal["worse", "unseen"] | None = None,
     prior: float | None = None,
 ) -> pl.DataFrame:
-    """item, weight: one taste, as the time that a walk from losers to winners spends at each item.
+    """One taste by Rank Centrality (Negahban, Oh and Shah 2012).
+
+    An item's weight is the time that a random walk from losers to winners spends at it.
 
     Args:
         data: Rankings or choices, such as pairs, or a list of lists, best first.
         unranked: For a list, whether the items that a ranking leaves out are worse or unseen.
         prior: Imaginary wins and losses of each item against an average one.
+
+    Returns:
+        item, weight. The weights sum to 1.
+
+    Raises:
+        InputError: The data has attributes or worst picks, or with `prior=0` no finite weights.
+
+    Examples:
+        >>> games = [["a", "b"]] * 3 + [["b", "a"]]
+        >>> tm.rank_centrality(games, prior=0)["weight"].round(2).to_list()
+        [0.75, 0.25]
     """
     if not isinstance(data, Data):
         data = read_rankings(data, unranked=unranked)
@@ -144,10 +213,20 @@ def rank_centrality(
 
 
 def indistinguishable_pair(i: int) -> tuple[Orders, Orders]:
-    """Theorem 1: two mixtures that rank every subset of 2i + 1 items alike, but not of 2i + 2.
+    """Two mixtures that rank every subset of 2i + 1 items alike, but not of 2i + 2.
 
-    Each is a list of 2^i equally likely orders of the items 1 to 2^(i+1), best first. An order is
-    a "limiting" taste, whose weights fall so steeply that it is always followed. i is at most 11.
+    They show theorem 1 of Ammar, Oh, Shah and Voloch (2014). An order here is a "limiting" taste,
+    whose weights fall so steeply that it is always followed.
+
+    Args:
+        i: From 0 to 11.
+
+    Returns:
+        Two lists, each of 2^i equally likely orders of the items 1 to 2^(i+1), best first.
+
+    Examples:
+        >>> tm.indistinguishable_pair(0)
+        ([[1, 2]], [[2, 1]])
     """
     even, odd = parity_orders(whole("i", i, 0, 11))
     return even.tolist(), odd.tolist()

@@ -14,8 +14,8 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints
 
-GRAIN = 30_000
-_PAIRS = 8_000
+GRAIN = 30_000  # entries, whose pass outweighs the cost of handing a shard to a thread
+_PAIRS = 8_000  # pairs of picks in a shard, from which LDA learns the size of alpha
 Statistics: TypeAlias = tuple[Floats, ...]  # each sums over shards
 Tally: TypeAlias = Callable[[Floats], Statistics]
 Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # such as a pool's

@@ -15,7 +15,7 @@ from tastemix.likelihoods.base import log_shares
 from tastemix.likelihoods.draws import Draws
 from tastemix.likelihoods.packing import DrawShard
 
-MOST_STEPS = 20_000
+MOST_STEPS = 20_000  # of the walk, after which a note says that it has not settled
 _TOLERANCE = 1e-10
 
 

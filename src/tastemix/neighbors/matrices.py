@@ -13,7 +13,7 @@ from tastemix.neighbors.graph import Thresholds, adjacency
 from tastemix.neighbors.samples import MOST_NODES, merged
 
 MOST_EDGES = 50_000_000  # a sparse array takes ten bytes for each
-_ROWS = 256
+_ROWS = 256  # of the graph, unpacked from bits at once
 
 
 def sample_graph(samples: Rankings, thresholds: Thresholds, executor: Executor) -> Any:
