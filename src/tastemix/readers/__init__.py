@@ -6,14 +6,15 @@ merged is counted in the data's `source.notes`, and said once.
 """
 
 import os
-from collections.abc import Sequence
-from inspect import signature
-from typing import Any, Literal, cast
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, Literal, cast, get_args, get_origin, get_type_hints
 
 from tastemix.data import Choices, Data, Purchases, Rankings
-from tastemix.errors import InputError
-from tastemix.readers.layouts import read
-from tastemix.readers.tables.names import spell
+from tastemix.errors import InputError, notify
+from tastemix.messages import Option
+from tastemix.readers import driver, registry
+from tastemix.readers.framework.request import Request, checked
 
 __all__ = ["read_again", "read_choices", "read_purchases", "read_rankings"]
 
@@ -22,6 +23,7 @@ def read_rankings(
     source: object,
     *,
     unranked: Literal["worse", "unseen"] | None = None,
+    overvote: Literal["stop", "skip", "tie"] | None = None,
     person: str | None = None,
     item: str | None = None,
     rank: str | None = None,
@@ -32,10 +34,17 @@ def read_rankings(
     cells: Literal["ranks", "items"] | None = None,
     attributes: Sequence[str] | None = None,
     categorical: Sequence[str] | None = None,
+    numeric: Sequence[str] | None = None,
+    base: Mapping[str, object] | None = None,
+    interactions: Sequence[Sequence[str]] | None = None,
     constants: bool | None = None,
     items: object = None,
     sheet: str | int | None = None,
     decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    layout: str | None = None,
+    roles: Mapping[str, str] | None = None,
 ) -> Rankings:
     """Read rankings from a file, a frame, or a list of lists, best first with a set for a tie.
 
@@ -52,7 +61,7 @@ def read_rankings(
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
     """
-    return cast(Rankings, read("rankings", source, locals()))
+    return cast(Rankings, _read("rankings", source, locals()))
 
 
 def read_choices(
@@ -69,19 +78,30 @@ def read_choices(
     available: str | None = None,
     attributes: Sequence[str] | None = None,
     categorical: Sequence[str] | None = None,
+    numeric: Sequence[str] | None = None,
+    base: Mapping[str, object] | None = None,
+    interactions: Sequence[Sequence[str]] | None = None,
     constants: bool | None = None,
     alternatives: Sequence[str] | None = None,
     none: str | int | None = None,
     worst_from: Literal["rest", "all"] | None = None,
     weight: str | None = None,
     design: object = None,
+    levels: object = None,
     design_version: str | None = None,
+    dual_response: str | None = None,
+    anchor: str | None = None,
+    holdout: Sequence[str | int] | None = None,
     answers: Literal["positions", "items"] | None = None,
     question: str | None = None,
     items: object = None,
     answered: bool = True,
     sheet: str | int | None = None,
     decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    layout: str | None = None,
+    roles: Mapping[str, str] | None = None,
 ) -> Choices:
     """Read picks from offered sets: conjoint, MaxDiff or pairs, from a file or a frame.
 
@@ -104,7 +124,7 @@ def read_choices(
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
     """
-    return cast(Choices, read("choices", source, locals()))
+    return cast(Choices, _read("choices", source, locals()))
 
 
 def read_purchases(
@@ -122,6 +142,10 @@ def read_purchases(
     store: str | os.PathLike[str] | None = None,
     sheet: str | int | None = None,
     decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    layout: str | None = None,
+    roles: Mapping[str, str] | None = None,
 ) -> Purchases:
     """Read a log of lines, or counts of people x items, from a file, a frame or a sparse matrix.
 
@@ -136,7 +160,7 @@ def read_purchases(
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
     """
-    return cast(Purchases, read("purchases", source, locals()))
+    return cast(Purchases, _read("purchases", source, locals()))
 
 
 def read_again(kind: str, source: object, remembered: dict[str, Any], **overrides: Any) -> Data:
@@ -146,14 +170,44 @@ def read_again(kind: str, source: object, remembered: dict[str, Any], **override
     """
     if isinstance(source, Data):
         return source
-    known = arguments(kind)
-    for option in overrides.keys() - known:
-        if overrides[option] is not None:
-            raise InputError(f"{spell(option)} does not apply to {kind}.")
-    return read(kind, source, overrides, {k: v for k, v in remembered.items() if k in known})
+    return _read(kind, source, overrides, remembered)
+
+
+def _read(
+    kind: str, source: object, options: dict[str, Any], remembered: dict[str, Any] | None = None
+) -> Data:
+    data = driver.read(source, request_for(kind, options, remembered))
+    for note in data.source.notes:
+        notify(note)
+    return data
+
+
+def request_for(
+    kind: str, options: dict[str, Any], remembered: dict[str, Any] | None = None
+) -> Request:
+    """Check options against the signature of a kind's reader."""
+    known = _choices(kind)
+    given = checked(options, {name: values for name, values in known.items() if values})
+    for name in sorted(given.keys() - known.keys()):
+        raise InputError(Option(name), f" does not apply to {kind}.")
+    if remembered is not None:
+        remembered = {name: value for name, value in remembered.items() if name in known}
+    return Request(kind, registry.usual(kind), given, remembered)
 
 
 def arguments(kind: str) -> set[str]:
     """The names of the options for one kind of data."""
+    return set(_choices(kind))
+
+
+@cache
+def _choices(kind: str) -> dict[str, tuple[Any, ...]]:
+    """Each option of a kind's reader, with the values that it may take if there are only a few."""
     readers = {"rankings": read_rankings, "choices": read_choices, "purchases": read_purchases}
-    return set(signature(cast(Any, readers[kind])).parameters) - {"source"}
+    choices: dict[str, tuple[Any, ...]] = {}
+    for name, hint in get_type_hints(readers[kind]).items():
+        forms = [form for form in get_args(hint) if form is not type(None)]
+        few = len(forms) == 1 and get_origin(forms[0]) is Literal
+        choices[name] = get_args(forms[0]) if few else ()
+    del choices["source"], choices["return"]
+    return choices | {"layout": tuple(dict.fromkeys(row.name for row in registry.layouts(kind)))}

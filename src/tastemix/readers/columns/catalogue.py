@@ -5,18 +5,28 @@ from dataclasses import replace
 import polars as pl
 
 from tastemix.data import Data, Labels
-from tastemix.errors import InputError, counted, listed
+from tastemix.errors import InputError, listed
 from tastemix.readers.columns.ids import encode
+from tastemix.readers.framework import Draft, Request
 from tastemix.readers.tables.load import side_table
+from tastemix.readers.tables.names import OF_ITEMS
+from tastemix.readers.tables.notices import counting
+from tastemix.readers.tables.table import Table
+
+
+def item_column(table: Table, heading: str | None = None) -> str:
+    """The column of ids in a table of items: headed as in the data, or as usual, or the first."""
+    named = next(iter(table.matches(heading) if heading else ()), None)
+    return named or Draft(table, Request("items", OF_ITEMS)).usual("item") or table.columns[0]
 
 
 def describe_items(source: object, items: Labels, heading: str | None = None) -> pl.DataFrame:
     """A row for each item, with `name`, `category` or both. Null where the table is silent."""
-    table = side_table(source, "items")
-    key = next(iter(table.matches(heading) if heading else ()), None) or table.usual("item")
-    key = table.roles["item"] = key or table.frame.columns[0]
-    found = {role: column for role in ("name", "category") if (column := table.find(role))}
-    if "name" not in found and len(rest := table.others()) == 1:
+    table = side_table(source)
+    draft, key = Draft(table, Request("items", OF_ITEMS)), item_column(table, heading)
+    draft.give("item", [key])
+    found = {role: column for role in ("name", "category") if (column := draft.find(role))}
+    if "name" not in found and len(rest := draft.others()) == 1:
         found = {"name": rest[0]} | found
     if not found:
         raise InputError(
@@ -40,8 +50,12 @@ def describe_items(source: object, items: Labels, heading: str | None = None) ->
 def with_catalogue(data: Data, source: object) -> Data:
     catalogue = describe_items(source, data.items, data.source.options.get("item"))
     notes = data.source.notes
+    for column in () if data.catalogue is None else data.catalogue:  # what the data itself said
+        given = catalogue.get_column(column.name, default=column)
+        catalogue = catalogue.with_columns(given.fill_null(column))
     if "name" in catalogue and (nameless := catalogue["name"].null_count()):
-        notes += (f"The table of items has no name for {counted(nameless, 'item')}.",)
+        fact = "The table of items has no name for {items}."
+        notes += (counting("items-unnamed", fact, items=nameless),)
         ids = data.items.values.cast(pl.String)
         catalogue = catalogue.with_columns(pl.col("name").fill_null(ids))
     return replace(data, catalogue=catalogue, source=replace(data.source, notes=notes))

@@ -6,7 +6,7 @@ import polars as pl
 from tastemix.arrays import Ints
 from tastemix.data import Labels
 from tastemix.data.labels import fold, recode, spread
-from tastemix.errors import InputError, counted
+from tastemix.errors import InputError
 from tastemix.readers.tables.table import Cells, Table, trimmed
 from tastemix.readers.tables.values import are_whole, is_missing
 
@@ -18,13 +18,13 @@ def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
         return values.cast(pl.Int64)
     if values.dtype == pl.Null:
         return values.cast(pl.String)
-    if values.dtype != pl.String:
+    if values.dtype != pl.String or table.typed:  # a frame's text is as its owner wants it
         return values
     if values.str.contains(r"^\d+[.,]").any():
         _refuse_rounded(table, values)
         if not values.str.contains(r"^\d+[.,]0*[1-9]\d*$").any():
             values = values.str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
-    return values if table.typed else _as_integers(values)
+    return _as_integers(values)
 
 
 def _as_integers(text: pl.Series) -> pl.Series:
@@ -100,9 +100,11 @@ def encode_items(table: Table, cells: Cells, task: Ints | None = None) -> tuple[
     if merged.is_empty():
         return labels, item
     old, new = (labels.values[position] for position in merged.row(0))
-    table.notes.append(
-        f"Merged {counted(len(merged), 'spelling')} of items that differ only in case or spacing, "
-        f"such as {old!r} into {new!r}."
+    table.note(
+        len(merged),
+        "spellings-merged",
+        "Merged {spellings} of items that differ only in case or spacing, "
+        f"such as {old!r} into {new!r}.",
     )
     into = np.arange(len(labels))
     into[merged["item"].to_numpy()] = merged["into"].to_numpy()

@@ -1,6 +1,5 @@
 """Who is in a table: their ids, their weights, and whatever else it says about them."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +8,12 @@ import polars as pl
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data import Labels
 from tastemix.data.labels import fold, occurring
+from tastemix.errors import InputError
+from tastemix.messages import Option
 from tastemix.readers.columns.ids import encode, person_cells
-from tastemix.readers.columns.weights import find_weights
-from tastemix.readers.tables.names import WEIGHTS, spell, squash
+from tastemix.readers.framework import ABOUT, Reading
 from tastemix.readers.tables.table import Table, trimmed
-from tastemix.readers.tables.values import are_whole, is_missing, parse_numbers
+from tastemix.readers.tables.values import are_whole, is_missing, numbers, parse_numbers
 
 _GLANCE = 5_000  # rows that expose most columns as varying, before all rows are compared
 
@@ -27,33 +27,34 @@ class People(NamedTuple):
         """Whether anybody has several rows."""
         return len(self.labels) < len(self.whole[1] if self.whole else self.person)
 
-    def fields(self, table: Table, used: Iterable[str] = ()) -> dict[str, Any]:
-        """The `people`, `weight` and `columns` of a population. `used` columns hold answers."""
-        used = set(used)
-        weights = find_weights(table, used)
+    def fields(self, table: Table, reading: Reading) -> dict[str, Any]:
+        """The `people`, `weight`, `copies` and `columns` of a population."""
+        if weights := reading.column("weight"):
+            _check_weights(table, weights)
         table, person = self.whole or (table, self.person)
-        row = np.zeros(len(self.labels), np.int32)  # one of each person's rows
-        if table.others(used) or weights:
+        spare, about = table.others(reading.roles), reading.columns(ABOUT)
+        row = np.zeros(len(self.labels), np.int32)  # each person's last row
+        if spare or about or weights:
             row[person] = np.arange(len(person), dtype=np.int32)
         answering = occurring(self.person, len(row)) if self.whole else None
         columns = [
             _typed_as(table, table.frame[column].gather(row), answering)
-            for column in table.others(used)
-            if is_constant(table, column, person, row)
+            for column in table.columns
+            if column in about or (column in spare and is_constant(table, column, person, row))
         ]
         return {
             "people": self.labels,
             "weight": _weights(table, weights, person, row) if weights else np.ones(len(row)),
-            "copies": bool(weights) and _are_counts(table, weights or ""),
+            "copies": bool(reading.details.get("copies")),
             "columns": pl.DataFrame(columns) if columns else None,
         }
 
 
-def _are_counts(table: Table, column: str) -> bool:
-    """Weights count copies in a tally, which names nobody, or under a heading that says so."""
-    says = squash(column)
-    counts = says in ("count", "frequency", "freq", "voters")
-    return counts or ("person" not in table.roles and says not in WEIGHTS)
+def _check_weights(table: Table, column: str) -> None:
+    weights = numbers(table, column)
+    table.refuse(weights < 0, column, "the weight {} is negative. Weights are 0 or more.")
+    if len(weights) and not weights.any():
+        raise InputError(f"{table.name}, column {column!r}: every weight is 0.")
 
 
 def _weights(table: Table, column: str, person: Ints, row: Ints) -> Floats:
@@ -62,9 +63,9 @@ def _weights(table: Table, column: str, person: Ints, row: Ints) -> Floats:
     weights = parse_numbers(table, values).fill_null(0).clip(0).to_numpy().take(codes)
     problem = (
         "the weight {} differs from that in the same person's other rows. Give each person "
-        f"one weight, or ignore the column with {spell('weight', '')}."
+        "one weight, or ignore the column with "
     )
-    table.refuse(weights != weights[row][person], column, problem)
+    table.refuse(weights != weights[row][person], column, problem, Option("weight", ""), ".")
     return weights[row]
 
 
@@ -76,8 +77,8 @@ def find_people(table: Table, column: str | None) -> People:
     table.refuse(person < 0, column, "{} does not say who this is. Fill it in or delete the row.")
     ids = labels.values
     if ids.dtype == pl.String and not (lower := ids.str.to_lowercase()).equals(ids):
-        note = "Kept apart {} that only case tells from another."
-        table.note(len(ids) - lower.n_unique(), note, "person id")
+        note = "Kept apart {person_ids} that only case tells from another."
+        table.note(len(ids) - lower.n_unique(), "ids-differ-in-case", note)
     return _with_the_silent(table, column, labels) or People(labels, person)
 
 

@@ -48,7 +48,7 @@ def rank_cells(table: Table, column: str, items: int) -> Cells:
     problem = "{} is not a rank. Write a number such as 1, or leave the cell empty."
     table.refuse(cells.where(np.isnan(ranks)), column, problem)
     if cells.where(coded := is_no_answer(ranks, items)).any():
-        table.notes.append(f"Rank {ranks[coded & cells.used()][0]:g} was read as unranked.")
+        table.say("rank-code", f"Rank {ranks[coded & cells.used()][0]:g} was read as unranked.")
     ranks[coded] = np.inf
     return Cells(pl.Series(ranks), cells.codes)
 
@@ -56,9 +56,10 @@ def rank_cells(table: Table, column: str, items: int) -> Cells:
 def zero_is_first(table: Table, zeros: Ints, answered: Ints) -> bool:
     """Whether rank 0 is the best or means unranked, from how many each ranking has."""
     first = bool((zeros[answered > 0] == 1).all() and (answered > 1).any())
-    table.notes.append(
+    table.say(
+        "rank-zero",
         "Every ranking has one rank 0, so ranks count from 0."
         if first
-        else f"Rank 0 was read as unranked, in {int(zeros.sum()):,} cells."
+        else f"Rank 0 was read as unranked, in {int(zeros.sum()):,} cells.",
     )
     return first

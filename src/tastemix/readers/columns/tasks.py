@@ -1,6 +1,5 @@
 """Grouping a table's rows into people and their tasks."""
 
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +9,12 @@ from tastemix.arrays import Ints, bounds_of, keep_elements, run_bounds
 from tastemix.data import Labels
 from tastemix.data.labels import occurring, recode
 from tastemix.data.rankings import places
-from tastemix.errors import counted
+from tastemix.messages import Notice, Option, Part
 from tastemix.readers.columns.ids import encode, encode_items
 from tastemix.readers.columns.people import People, find_people
 from tastemix.readers.columns.sorting import first_repeat, order_by, turns
-from tastemix.readers.tables.names import spell
+from tastemix.readers.framework import Draft, Reading
+from tastemix.readers.tables.notices import counting
 from tastemix.readers.tables.table import Table
 
 
@@ -24,14 +24,14 @@ class Agenda(NamedTuple):
     bounds: Ints  # (people + 1,) into the tasks
     ids: pl.Series  # (tasks,)
 
-    def fields(self, sizes: Ints, notes: list[str]) -> dict[str, Any]:
+    def fields(self, sizes: Ints, notes: list[Notice]) -> dict[str, Any]:
         """The bounds and ids of `Tasks` with this many entries each, without the empty ones."""
         bounds, ids = self
         if not sizes.all():
             filled = sizes > 0
             bounds, ids, sizes = keep_elements(bounds, filled), ids.filter(filled), sizes[filled]
         if silent := int(np.count_nonzero(np.diff(bounds) == 0)):
-            notes.append(f"Left out {counted(silent, 'person', 'people')} with no answer.")
+            notes.append(counting("no-answer", "Left out {people} with no answer.", people=silent))
         return {"task_bounds": bounds, "entry_bounds": bounds_of(sizes), "tasks": ids}
 
 
@@ -47,34 +47,51 @@ class Grouped(NamedTuple):
         return rows
 
 
-def group_long(table: Table) -> Grouped:
+def find_long(draft: Draft) -> None:
+    """Give the roles of person and task, where a task has several rows."""
+    person, task = draft.find("person"), draft.find("task")
+    if person is None and task is None and draft.answered:
+        draft.need("person")
+    if person is None and task:
+        draft.note("no-person", f"No column names the person, so each {task!r} counts as one.")
+
+
+def group_long(table: Table, reading: Reading) -> Grouped:
     """Rows that share a person and a task are one task. With no person, each task is one."""
-    person, task = table.find("person"), table.find("task")
-    if person is None and task is None and not table.options.get("answered", True):
-        people = People(Labels.numbered(1, 1), np.zeros(len(table), np.int32))
+    task = _task_column(reading)
+    if who := reading.column("person") or task:
+        people = find_people(table, who)
     else:
-        people = find_people(table, person or task or table.need("person"))
-    if task is None:
-        return _numbered(people)
-    if person is None:
-        table.notes.append(f"No column names the person, so each {task!r} counts as one.")
-    return _by_id(table, people, task)
+        people = People(Labels.numbered(1, 1), np.zeros(len(table), np.int32))
+    return _by_id(table, people, task) if task else _numbered(people)
 
 
-def group_wide(table: Table, answers: Collection[str] = ()) -> Grouped:
-    """Each row is a task. Without a column of ids, a person's are numbered from 1."""
-    person = table.usual("person") or unnamed_ids(table)
-    if person and person not in answers:
-        table.roles["person"] = person
-    people = find_people(table, table.find("person") if "person" in table.roles else None)
+def _task_column(reading: Reading) -> str | None:
+    """One column may be named as both the person and the task."""
+    person = reading.column("person")
+    return reading.column("task") or (person if reading.options.get("task") == person else None)
+
+
+def find_wide(draft: Draft) -> None:
+    """Give the roles of person and task, where a row is a task. The answers have theirs already."""
+    table = draft.table
+    if not (person := draft.find("person")) and (person := unnamed_ids(draft)):
+        draft.give("person", [person])
     # Where each person has one row, a column such as "race" is no task.
-    named = "task" in table.options or people.come_again() or "task" in table.frame
-    if not (named and (task := table.find("task"))):
+    again = person and len(table.cells(person).distinct()) < np.sum(~table.empty(person))
+    if again or "task" in draft.options or "task" in table.frame:
+        draft.find("task")
+
+
+def group_wide(table: Table, reading: Reading) -> Grouped:
+    """Each row is a task. Without a column of ids, a person's are numbered from 1."""
+    people = find_people(table, reading.column("person"))
+    if not (task := _task_column(reading)):
         return _numbered(people, turns(people.person) if people.come_again() else None)
     grouped = _by_id(table, people, task)
     if (row := first_repeat(grouped.task)) is not None:
         problem = "this person has this task in an earlier row too. Delete one of them, or number"
-        raise table.error(row, task, f"{problem} the tasks by row with {spell('task', '')}.")
+        raise table.error(row, task, f"{problem} the tasks by row with ", Option("task", ""), ".")
     return grouped
 
 
@@ -88,10 +105,12 @@ def _numbered(people: People, turn: Ints | None = None) -> Grouped:
     return Grouped(people, agenda, task if turn is None else task + turn)
 
 
-def unnamed_ids(table: Table) -> str | None:
+def unnamed_ids(draft: Draft) -> str | None:
     """A first column with no heading, or headed "name", if it tells the rows apart."""
-    first = table.frame.columns[0]
-    if table.options.get("person") == "" or first.lower() not in ("column 1", "name"):
+    table, first = draft.table, draft.table.columns[0]
+    if draft.options.get("person") == "" or first in draft.roles:
+        return None
+    if first.lower() not in ("column 1", "name"):
         return None
     if table.empty(first).any() or len(table.cells(first).distinct()) < len(table):
         return None
@@ -117,11 +136,14 @@ def items_in(table: Table, column: str, grouped: Grouped) -> tuple[Labels, Ints]
     return items, item
 
 
-def refuse_repeats(table: Table, grouped: Grouped, item: Ints, column: str | None) -> None:
-    """Stop at an item that is in one task twice."""
+def refuse_repeats(
+    table: Table, reading: Reading, grouped: Grouped, item: Ints, *advice: Part
+) -> None:
+    """Stop at an item that is in one task twice. `advice` follows "Delete one of them"."""
     if (row := first_repeat(grouped.task, item)) is not None:
-        hint = "" if "task" in table.roles else f", or name a column of tasks with {spell('task')}"
-        if "task" in table.roles and table.kind == "choices":
-            hint = f", or list the columns that describe the alternatives in {spell('attributes')}"
+        if not reading.column("task"):
+            advice = (", or name a column of tasks with ", Option("task"))
+        column = reading.column("item")
         name = repr(table.frame[column][row]) if column else "an item"
-        raise table.error(row, column, f"{name} comes twice in one task. Delete one of them{hint}.")
+        problem = f"{name} comes twice in one task. Delete one of them"
+        raise table.error(row, column, problem, *advice, ".")

@@ -1,42 +1,74 @@
-"""Telling the people's weights from a survey question that is called "Weight" or "Frequency"."""
+"""Finding people's weights, and telling them from a survey question that is called "Weight"."""
+
+import re
 
 import polars as pl
 
-from tastemix.errors import InputError
+from tastemix.readers.framework import ABOUT, UNUSED, Draft
 from tastemix.readers.tables.names import WEIGHTS, squash
-from tastemix.readers.tables.table import Table, two_readings
-from tastemix.readers.tables.values import numbers, parse_numbers
+from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.values import are_whole, parse_numbers
+
+# Headings that say how many times a row was seen.
+_COUNT = re.compile(
+    r"(n|no|nr|num|number|total)?(of)?(counts?|freq|frequency|voters|votes|ballots|papers|wins"
+    r"|times|people|respondents|copies|anzahl|stimmen)(count)?|(vote|ballot|voter)count|n|number"
+)
 
 
-def find_weights(table: Table, answers: set[str]) -> str | None:
-    """The column of weights, once each is known to be a number from 0 up."""
-    column, given = table.usual("weight"), table.options.get("weight")
-    if column is None or (not given and column in answers):
-        return None
-    if not given and _may_be_a_question(table, column, answers):
-        if not table.scoring and table.options.get("answered", True):
-            low, high = _numbers(table, column)[[0, -1]]
-            problem = f"{table.name}, column {column!r} ({low:g} to {high:g}) has two readings"
+def find_weights(draft: Draft) -> None:
+    """Give the role of weight, once all the other roles are given.
+
+    Weights count copies (`details["copies"]`) only under a heading that says count, or in a tally:
+    a table that names nobody, and has nothing but distinct answers and a whole number for each.
+    """
+    table, given = draft.table, draft.options.get("weight")
+    column = draft.usual("weight") or (None if given == "" else _lone_count(draft))
+    if column is None:
+        return
+    values, name = _numbers(table, column), squash(column)
+    tally = name not in WEIGHTS and are_whole(values) and _is_tally(draft, column)
+    if not given and not tally and _may_be_a_question(draft, column):
+        if draft.answered and not draft.later:
+            problem = f"{table.name}, column {column!r} ({values[0]:g} to {values[-1]:g})"
             weight = "how many people each person stands for"
-            raise two_readings(problem, "weight", {column: weight, "": "an answer like any other"})
-        table.notes.append(f"People are not weighted by {column!r}, which may be a question.")
+            meanings = {column: weight, "": "an answer like any other"}
+            raise question(f"{problem} has two readings", "weight", meanings)
+        fact = f"People are not weighted by {column!r}, which may be a question."
+        draft.note("weight-passed-over", fact)
+        return
+    draft.options["weight"] = column
+    draft.find("weight")
+    draft.details["copies"] = tally or bool(_COUNT.fullmatch(name))
+    if not given and (values != 1).any():
+        draft.note("weighted", f"People are weighted by the column {column!r}.")
+
+
+def _lone_count(draft: Draft) -> str | None:
+    """A column such as "votes" or "n" in a table that names nobody."""
+    if draft.column("person") or draft.request.kind == "purchases":
         return None
-    weights = numbers(table, column)
-    table.refuse(weights < 0, column, "the weight {} is negative. Weights are 0 or more.")
-    if len(weights) and not weights.any():
-        raise InputError(f"{table.name}, column {column!r}: every weight is 0.")
-    if not given and (weights != 1).any():
-        table.notes.append(f"People are weighted by the column {column!r}.")
-    return table.find("weight")
+    others = draft.others()
+    said = [column for column in others if _COUNT.fullmatch(squash(column))]
+    for column in said[:1]:
+        values = _numbers(draft.table, column)
+        if len(values) and values[0] >= 0 and are_whole(values):
+            return column
+    return None
 
 
-def _may_be_a_question(table: Table, column: str, answers: set[str]) -> bool:
-    name, values, others = squash(column), _numbers(table, column), table.others(answers | {column})
-    if {name, squash(table.title(column))} & {*WEIGHTS} or (values == 1).all():
+def _is_tally(draft: Draft, column: str) -> bool:
+    answers = [c for c, role in draft.roles.items() if role not in (ABOUT, UNUSED, "task")]
+    if draft.column("person") or draft.others([column]) or not answers:
         return False
-    tally = answers and not others and "person" not in table.roles
-    picks = {table.roles[role] for role in table.roles.keys() & {"chosen", "best", "worst"}}
-    if tally and table.frame[[*answers | picks]].n_unique() == len(table):  # a count of each answer
+    return draft.table.frame[answers].n_unique() == len(draft.table)
+
+
+def _may_be_a_question(draft: Draft, column: str) -> bool:
+    table = draft.table
+    name, values = squash(column), _numbers(table, column)
+    if {name, squash(table.title(column))} & {*WEIGHTS} or (values == 1).all():
         return False
     if name not in ("weight", "weights", "wt", "wgt", "count") or "?" in table.title(column):
         return True
@@ -45,7 +77,7 @@ def _may_be_a_question(table: Table, column: str, answers: set[str]) -> bool:
     if 10 * values.is_between(30, 700).sum() > 8 * len(values):  # kilograms or pounds
         return True
     scale = len(values) > 3 and values.is_in([*map(float, range(11))]).all()  # a rating of several
-    return scale and sum(values.equals(_numbers(table, other)) for other in others) > 1
+    return scale and sum(values.equals(_numbers(table, c)) for c in draft.others([column])) > 1
 
 
 def _numbers(table: Table, column: str) -> pl.Series:

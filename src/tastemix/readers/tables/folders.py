@@ -3,30 +3,39 @@
 import glob
 import gzip
 import os
-from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import accumulate
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-
-from tastemix.errors import InputError, listed
+from tastemix.errors import InputError
+from tastemix.messages import Notice
 from tastemix.readers.tables import limits, load
-from tastemix.readers.tables.table import CellError, Table
+from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.text import decoded, delimited_table
 from tastemix.readers.tables.tidy import tidy
 
 ROWS = 4_000_000  # of a Parquet file, at a time
 BYTES = 128 * 2**20  # of a text file, at a time
 LARGE = 4  # a lone file of more pieces than this is read in pieces
-_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq")
+_ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".gz",
+    ".parquet",
+    ".pq",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".sav",
+    ".json",
+)
 
 
-def files_of(source: object) -> list[Path] | None:
+def files_of(source: object, notes: list[Notice] | None = None) -> list[Path] | None:
     """The files that a folder or a pattern stands for, or None if the source is neither."""
+    if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
+        return [Path(path) for path in source]
     if not isinstance(source, str | os.PathLike):
         return None
     name = os.path.expanduser(source)  # noqa: PTH111 (Path's own raises on an unknown user)
@@ -44,6 +53,10 @@ def files_of(source: object) -> list[Path] | None:
     return files
 
 
+def _names_a_file(value: object) -> bool:
+    return isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
+
+
 def log_files(source: object, stored: bool = False) -> list[Path] | None:
     """Like `files_of`, but a lone file counts too if it is large or is to be `stored`."""
     if (files := files_of(source)) or not (path := load.as_path(source)):
@@ -55,16 +68,17 @@ def log_files(source: object, stored: bool = False) -> list[Path] | None:
     return [path] if stored or size > LARGE else None
 
 
-def pieces(files: list[Path]) -> Iterator[Table]:
+def pieces(files: list[Path], options: Mapping[str, Any]) -> Iterator[Table]:
     """Each piece knows its file's name and its rows' numbers there."""
     root = os.path.commonpath([path.resolve().parent for path in files])
     for path in files:
-        for table in _pieces_of(path):
+        for table in _pieces_of(path, options):
             table.name = str(path.resolve().relative_to(root))
+            table.decimal = options.get("decimal")
             yield table
 
 
-def _pieces_of(path: Path) -> Iterator[Table]:
+def _pieces_of(path: Path, options: Mapping[str, Any]) -> Iterator[Table]:
     with load.damage(path.name, form := load.form_of(path)):
         if form == "Parquet":
             scan, rows = load.scan_parquet(path, folders=True)
@@ -74,7 +88,7 @@ def _pieces_of(path: Path) -> Iterator[Table]:
             with (gzip.open if form == "gzip" else open)(path, "rb") as stream:
                 yield from _text_pieces(stream, path.name)
         else:
-            yield from load.tables_of(load.open_source(path)).values()
+            yield from load.tables_of(path, options).values()
 
 
 def _text_pieces(stream: Any, name: str) -> Iterator[Table]:
@@ -94,31 +108,3 @@ def _text_pieces(stream: Any, name: str) -> Iterator[Table]:
         table.first_row, done = table.first_row + done, done + len(table)
         if len(table):
             yield tidy(table)
-
-
-@dataclass(eq=False)
-class Joined(Table):
-    """Pieces end to end, whose errors still name the piece's own file and row."""
-
-    parts: list[Table] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, files: list[Path], name: str) -> "Joined":
-        parts = list(pieces(files))
-        if not parts:
-            raise InputError(f"The files in {name} have no rows below their headers.")
-        for part in parts:
-            if odd := set(part.frame.columns) ^ set(parts[0].frame.columns):
-                raise InputError(
-                    f"{parts[0].name} and {part.name} differ in the columns {listed(sorted(odd))}. "
-                    "Read files of one layout together."
-                )
-        frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
-        notes = [note for part in parts for note in part.notes]
-        typed, first = all(part.typed for part in parts), parts[0]
-        return cls(frame, name, typed, 0, first.titles, first.separator, notes=notes, parts=parts)
-
-    def error(self, row: int | np.integer[Any], column: str | None, problem: str) -> CellError:
-        starts = [0, *accumulate(map(len, self.parts))]
-        part = bisect_right(starts, self.row(row)) - 1
-        return self.parts[part].error(self.row(row) - starts[part], column, problem)

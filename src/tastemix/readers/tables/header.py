@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from tastemix.readers.tables.names import USUAL, squash
+from tastemix.messages import Notice
+from tastemix.readers.tables.names import OF_TASKS, squash
 from tastemix.readers.tables.table import Table
 
 SAMPLE = 100  # rows that are enough to tell
@@ -18,14 +19,14 @@ Row = Sequence[str]
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _UNIT = re.compile(r"(?i)[-\u2013#%$€£]?|[(\[]\D*[)\]]|[dmy]{2,4}[-/.][dmy]{2}\D*")
-_PEOPLE = set(USUAL["rankings"]["person"])
+_PEOPLE = set(OF_TASKS["person"])
 
 
 class Header(NamedTuple):
     names: list[str]  # distinct, one for every column
     titles: dict[str, str]  # the fuller wording, where there is one
     end: int  # how many rows lie above the data
-    notes: list[str]
+    notes: list[Notice]
 
     def over(self, frame: pl.DataFrame, name: str, separator: str = "") -> Table:
         """The table of the rows below it."""
@@ -62,7 +63,8 @@ def find_header(sample: Sequence[Sequence[str | None]]) -> Header | None:
     distinct = distinct_names(names)
     fuller = {n: title for n, title in zip(distinct, titles, strict=False) if title and title != n}
     end = numbers[top + depth + units - 1] + 1
-    return Header(distinct, fuller, end, [f"Passed over the units in row {end}."] * units)
+    notes = [Notice("units-row", f"Passed over the units in row {end}.")] * units
+    return Header(distinct, fuller, end, notes)
 
 
 def distinct_names(names: Row) -> list[str]:

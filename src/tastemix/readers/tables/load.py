@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ import numpy as np
 import polars as pl
 
 from tastemix.errors import InputError, listed, require
+from tastemix.messages import Option
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.header import SAMPLE, distinct_names, find_header
-from tastemix.readers.tables.names import spell, squash
+from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.text import GZIP, Text, delimited_table, read_text
 from tastemix.readers.tables.tidy import tidy
@@ -52,28 +53,30 @@ def form_of(path: Path) -> str:
     return "gzip" if start.startswith(GZIP) else _FORMATS.get(start, "text")
 
 
-def open_source(source: object, sheet: str | int | None = None) -> Sheets | Text:
-    """The tables in a binary file or a frame, or else the text of a file."""
-    path = as_path(source)
-    if path is None:
-        return {"": tidy(Table(_as_frame(source), "the frame", typed=True, first_row=0))}
+def tables_of(source: object, options: Mapping[str, Any]) -> Sheets:
+    """The tables in a text, a file or a frame, given the options of `sheet`, `encoding` and so on."""
+    sheets = _untidy(source, options)
+    for table in sheets.values():
+        table.decimal = options.get("decimal")
+    return {sheet: tidy(table) for sheet, table in sheets.items()}
+
+
+def _untidy(source: object, options: Mapping[str, Any]) -> Sheets:
+    if isinstance(source, Text):
+        return {"": delimited_table(source)}
+    if (path := as_path(source)) is None:
+        return {"": Table(_as_frame(source), "the frame", typed=True, first_row=0)}
     with damage(path.name, form := form_of(path)):
         if form in ("text", "gzip"):
-            return read_text(path)
+            return _untidy(read_text(path, options.get("encoding")), options)
         if form == "Excel":
-            return _workbook(path, sheet)
-        return {"": tidy(_parquet(path) if form == "Parquet" else _spss(path))}
+            return _workbook(path, options.get("sheet"))
+        return {"": _parquet(path) if form == "Parquet" else _spss(path)}
 
 
-def tables_of(opened: Sheets | Text) -> Sheets:
-    return {"": tidy(delimited_table(opened))} if isinstance(opened, Text) else opened
-
-
-def side_table(source: object, kind: str) -> Table:
+def side_table(source: object) -> Table:
     """A table that goes with the data, such as a list of items. Of a workbook, the first sheet."""
-    table = next(iter(tables_of(open_source(source)).values()))
-    table.kind = kind
-    return table
+    return next(iter(tables_of(source, {}).values()))
 
 
 @contextmanager
@@ -182,8 +185,8 @@ def _workbook(path: Path, sheet: str | int | None) -> Sheets:
         chosen += [name for at, name in enumerate(names, 1) if str(at) == str(sheet)]
         if not chosen:
             raise InputError(
-                f"{path.name} has no sheet {sheet!r} for {spell('sheet')}. "
-                f"Its sheets are {listed(names, 15)}."
+                f"{path.name} has no sheet {sheet!r} for ",
+                *(Option("sheet"), f". Its sheets are {listed(names, 15)}."),
             )
         names = chosen[:1]
     sheets = {}
@@ -193,7 +196,7 @@ def _workbook(path: Path, sheet: str | int | None) -> Sheets:
         if header and cells.height > header.end:
             frame = cells[header.end :, : len(header.names)]
             frame.columns = header.names
-            sheets[name] = tidy(header.over(frame, path.name))
+            sheets[name] = header.over(frame, path.name)
     if not sheets:
         raise InputError(f"{path.name} has no sheet with rows below a header.")
     return sheets

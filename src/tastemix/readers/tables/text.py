@@ -41,7 +41,7 @@ class Text(NamedTuple):
         return self.data[:_HEAD].decode(errors="ignore")
 
 
-def read_text(path: Path) -> Text:
+def read_text(path: Path, encoding: str | None = None) -> Text:
     limits.check(path.name, size := path.stat().st_size, limits.FILE_BYTES, "bytes")
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _HEAD else file.read()

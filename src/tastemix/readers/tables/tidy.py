@@ -21,7 +21,8 @@ def tidy(table: Table) -> Table:
     if len(table) and not table.typed:
         first = table.frame.to_series(0)
         if squash(first[-1]) in TOTALS and (first == first[-1]).sum() == 1:
-            table.drop(np.arange(len(table)) == len(table) - 1, "Dropped {} of totals at the end.")
+            last = np.arange(len(table)) == len(table) - 1
+            table.drop(last, "totals-row", "Dropped {rows} of totals at the end.")
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header. {table.contents()}")
     return table
@@ -53,6 +54,6 @@ def _drop_filler(table: Table) -> None:
     if not (table.typed or any(map(str.isdigit, frame.columns))):
         repeat = np.all([c.cast(pl.String).eq_missing(c.name) for c in columns], axis=0)
         if repeat.any() and first.name not in second.cast(pl.String):
-            table.notes.append(f"Rows that repeat the header were dropped: {repeat.sum():,}.")
+            table.note(repeat, "header-repeated", "Dropped {rows} that only said the header again.")
             drop |= repeat
     table.drop(suspect.scatter(suspect.arg_true(), pl.Series(drop)).to_numpy())

@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Floats
-from tastemix.errors import AmbiguousError
-from tastemix.readers.tables.names import spell
+from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Cells, Table
 
 MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", ".", "?"]
@@ -13,6 +12,7 @@ MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--",
 _YES = ["yes", "y", "true", "t", "x", "chosen", "selected", "checked", "ja", "oui", "wahr", "vrai"]
 _NO = ["no", "n", "false", "f", "not chosen", "not selected", "unchecked", "nein", "non", "falsch"]
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:\{}\d{{3}})+(?:\{}\d*)?$"
+_AMOUNT = r"^(\D*?)((?:\B-)?\d(?:[\d.,' \u00a0\u202f]*\d)?)(\D*)$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 and 1.234 depend on where one lives
 
 
@@ -52,7 +52,7 @@ def parse_numbers(table: Table, values: pl.Series, ask: bool = True) -> pl.Serie
 
 def _from_text(table: Table, text: pl.Series, ask: bool) -> pl.Series:
     plain = text.cast(pl.Float64, strict=False)
-    points_are_decimal = table.separator != ";" and table.options.get("decimal") != ","
+    points_are_decimal = table.separator != ";" and table.decimal != ","
     if points_are_decimal and plain.null_count() == text.null_count():
         return plain
     text = (
@@ -62,7 +62,7 @@ def _from_text(table: Table, text: pl.Series, ask: bool) -> pl.Series:
         .str.strip_chars()
         .str.replace(r"^\((.*)\)$|^(.*)-$|^[\u2212\u2013](.*)$", "-${1}${2}${3}")
     )
-    decimal = table.options.get("decimal") or _decimal_mark(table, text, ask)
+    decimal = table.decimal or _decimal_mark(table, text, ask)
     thousands = "." if decimal == "," else ","
     grouped = text.str.contains(_GROUPED.format(thousands, decimal)).fill_null(False)
     text = text.str.replace_all(thousands, "", literal=True).zip_with(grouped, text)
@@ -78,14 +78,26 @@ def _decimal_mark(table: Table, text: pl.Series, ask: bool) -> str:
         return "." if point else ","
     doubtful = text.filter(either & (text.str.contains(",") | (table.separator == ";")))
     if ask and len(doubtful):
-        raise AmbiguousError(
-            f"{table.name}, column {text.name!r}: {doubtful[0]!r} could have a decimal mark or a "
-            f"thousands mark. Give the decimal mark: {spell('decimal', ',')} "
-            f"or {spell('decimal', '.')}.",
-            option="decimal",
-            answers=(",", "."),
-        )
+        problem = f"{table.name}, column {text.name!r}: {doubtful[0]!r} has two readings"
+        marks = {",": "the decimal mark is a comma", ".": "the decimal mark is a point"}
+        raise question(problem, "decimal", marks)
     return "," if table.separator == ";" else "."
+
+
+def parse_amounts(table: Table, values: pl.Series) -> tuple[pl.Series, str] | None:
+    """Values such as "250 ml" or "$125 a day" as numbers, and their one unit, as in "${} a day".
+
+    None unless every value that is not missing has one number with the same words around it.
+    """
+    text = values.cast(pl.String).set(is_missing(values), None)
+    before, number, after = text.str.extract_groups(_AMOUNT).struct.unnest()
+    units = (before + "{}" + after).drop_nulls()
+    # "1 day" and "2 days" have one unit, and so have "3 EUR" and "4EUR".
+    alike = units.str.to_lowercase().str.replace_all(r"s\b|\s", "")
+    if not len(units) or len(units) < text.count() or alike.n_unique() > 1:
+        return None
+    found = parse_numbers(table, number.alias(values.name))
+    return (found, max(units, key=len)) if found.count() == len(units) else None
 
 
 def number_cells(table: Table, column: str, allow_empty: bool = False) -> Cells:

@@ -1,0 +1,89 @@
+"""From any source to data: open it, detect its reading, build, and account for every column."""
+
+from dataclasses import replace
+
+from tastemix.data import Data, Source
+from tastemix.errors import AmbiguousError, InputError, listed
+from tastemix.messages import Notice, Option
+from tastemix.readers import registry
+from tastemix.readers.columns.catalogue import with_catalogue
+from tastemix.readers.framework import ABOUT, UNUSED, Reading, Request
+from tastemix.readers.tables.notices import summed
+from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.questions import CellError, question
+from tastemix.readers.tables.table import Table
+
+
+def read(source: object, request: Request) -> Data:
+    """Read one kind of data. Its notices are in its `source`, and are not said."""
+    settings = {"decimal": request.options.get("decimal"), **request.given}
+    if request.later and request.options.get("header") is False:
+        settings.setdefault("header", False)
+    origin = Origin(source, settings)
+    if offer := registry.detect(origin, request):
+        layout, reading = offer
+        data = _sourced(layout.build(origin, reading), origin.name, reading, origin.notes)
+    else:
+        data = _from_sheets(origin, request)
+    if not request.later and not len(data.item if request.kind == "choices" else data.items):
+        notes = " ".join([*data.source.notes, f"It was read as: {data.source.layout}"])
+        raise InputError(f"There are no {request.kind} to read in {origin.name}. {notes}")
+    if "items" in request.given and "items" not in data.source.options:
+        data = with_catalogue(data, request.given["items"])
+    return data
+
+
+def _from_sheets(origin: Origin, request: Request) -> Data:
+    """The data of the one sheet that has any."""
+    sheets = registry.tables(origin, request)
+    if (sheet := request.options.get("sheet")) in sheets:
+        sheets = {sheet: sheets[sheet]}
+    results: dict[str, Data | InputError] = {}
+    for sheet, table in sheets.items():
+        named = bool(sheet) and (len(sheets) > 1 or "sheet" in request.options)
+        table.name = f"{origin.name}, sheet {sheet!r}" if named else table.name
+        try:
+            results[sheet] = _from_table(table, request, origin, sheet if named else None)
+        except InputError as error:
+            results[sheet] = error
+    # A sheet that got as far as a question or a bad cell holds data too.
+    fitting = [s for s in sheets if isinstance(results[s], Data | AmbiguousError | CellError)]
+    if len(fitting) > 1:
+        problem = f"{origin.name} has data on {len(fitting)} sheets. Choose one"
+        raise question(problem, "sheet", dict.fromkeys(fitting, ""))
+    result = results[fitting[0] if fitting else max(sheets, key=lambda sheet: len(sheets[sheet]))]
+    if isinstance(result, InputError):
+        raise result
+    return result
+
+
+def _from_table(table: Table, request: Request, origin: Origin, sheet: str | None) -> Data:
+    if not (offer := registry.detect(table, request)):
+        raise registry.unknown_layout(table, request)
+    layout, reading = offer
+    for name, role in request.given.get("roles", {}).items():
+        if reading.roles.get(column := table.column(name, "roles")) != role:
+            roles = listed(dict.fromkeys([*layout.roles, *request.usual, ABOUT, UNUSED]), 30)
+            raise InputError(
+                f"{table.name} has the layout {layout.name!r}, in which column {column!r} cannot "
+                f"be the {role!r}. Correct ",
+                *(Option("roles"), " or give another ", Option("layout"), f". Roles are {roles}."),
+            )
+    options = {name: value for name, value in reading.options.items() if name != "sheet"}
+    reading = replace(reading, options=options | ({"sheet": sheet} if sheet else {}))
+    data = layout.build(working := table.working_copy(), reading)
+    reading = replace(reading, roles=dict.fromkeys(table.columns, UNUSED) | dict(reading.roles))
+    return _sourced(data, origin.name, reading, [*origin.notes, *working.notes])
+
+
+def _sourced(data: Data, name: str, reading: Reading, notes: list[Notice]) -> Data:
+    """The data with its reading, in which the columns that it kept about people are marked."""
+    kept = () if data.columns is None else data.columns.columns
+    about = {column: ABOUT for column in kept if reading.roles.get(column) == UNUSED}
+    reading = replace(reading, roles={**reading.roles, **about})
+    named = [(role, c) for c, role in reading.roles.items() if reading.options.get(role) == c]
+    roles = ", ".join(f"{role} from {column!r}" for role, column in named)
+    layout = f"{reading.shape}, with {roles}." if roles else f"{reading.shape}."
+    options = dict(reading.options)
+    said = tuple(summed([*reading.notes, *notes]))
+    return replace(data, source=Source(name, layout, options, said, reading.to_json()))

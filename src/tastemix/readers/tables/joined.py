@@ -1,0 +1,43 @@
+"""Several files as one table."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tastemix.errors import InputError, listed
+from tastemix.messages import Part
+from tastemix.readers.tables.questions import CellError
+from tastemix.readers.tables.table import Table
+
+
+@dataclass(eq=False)
+class Joined(Table):
+    """Pieces end to end, whose errors still name the piece's own file and row."""
+
+    parts: list[Table] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, parts: list[Table], name: str) -> "Joined":
+        if not parts:
+            raise InputError(f"The files in {name} have no rows below their headers.")
+        for part in parts:
+            if odd := set(part.frame.columns) ^ set(parts[0].frame.columns):
+                raise InputError(
+                    f"{parts[0].name} and {part.name} differ in the columns {listed(sorted(odd))}. "
+                    "Read files of one layout together."
+                )
+        frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
+        notes = [note for part in parts for note in part.notes]
+        typed, first = all(part.typed for part in parts), parts[0]
+        return cls(
+            frame, name, typed, 0, first.titles, first.separator, first.decimal, notes, parts=parts
+        )
+
+    def error(self, row: int | np.integer[Any], column: str | None, *problem: Part) -> CellError:
+        starts = [0, *accumulate(map(len, self.parts))]
+        part = bisect_right(starts, self.row(row)) - 1
+        return self.parts[part].error(self.row(row) - starts[part], column, *problem)
