@@ -16,10 +16,8 @@ from tastemix.readers.tables.table import Table
 
 def read(source: object, request: Request) -> Data:
     """Read one kind of data. Its notices are in its `source`, and are not said."""
-    settings = {"decimal": request.options.get("decimal"), **request.given}
-    if request.later and request.options.get("header") is False:
-        settings.setdefault("header", False)
-    origin = Origin(source, settings)
+    remembered = {name: request.options.get(name) for name in ("decimal", "encoding", "header")}
+    origin = Origin(source, remembered | dict(request.given))
     if offer := registry.detect(origin, request):
         layout, reading = offer
         data = _sourced(layout.build(origin, reading), origin.name, reading, origin.notes)

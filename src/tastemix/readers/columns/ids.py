@@ -7,7 +7,7 @@ from tastemix.arrays import Ints
 from tastemix.data import Labels
 from tastemix.data.labels import fold, recode, spread
 from tastemix.errors import InputError
-from tastemix.readers.tables.table import Cells, Table, trimmed
+from tastemix.readers.tables.table import SPREADSHEET_ERROR, Cells, Table, trimmed
 from tastemix.readers.tables.values import are_whole, is_missing
 
 
@@ -20,8 +20,8 @@ def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
         return values.cast(pl.String)
     if values.dtype != pl.String or table.typed:  # a frame's text is as its owner wants it
         return values
-    if values.str.contains(r"^\d+[.,]").any():
-        _refuse_rounded(table, values)
+    if values.str.contains(r"^(\d+[.,]|#)").any():
+        _refuse_damaged(table, values)
         if not values.str.contains(r"^\d+[.,]0*[1-9]\d*$").any():
             values = values.str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
     return _as_integers(values)
@@ -33,16 +33,16 @@ def _as_integers(text: pl.Series) -> pl.Series:
     return integers if exact else text
 
 
-def _refuse_rounded(table: Table, values: pl.Series) -> None:
-    rounded = r"^\d[.,]\d{1,5}[eE]\+[1-9]\d$"
-    if values.name in table.frame and values.str.contains(rounded).any():
-        cells = table.cells(values.name)
-        table.refuse(
-            cells.where(cells.values.str.contains(rounded)),
-            values.name,
-            "{} is an id that a spreadsheet has rounded, so different ids may now look the same. "
-            "Export the column again as text.",
-        )
+def _refuse_damaged(table: Table, values: pl.Series) -> None:
+    problems = {
+        r"^\d[.,]\d{1,5}[eE]\+[1-9]\d$": "{} is an id that a spreadsheet has rounded, so "
+        "different ids may now look the same. Export the column again as text.",
+        SPREADSHEET_ERROR: "{} names nothing. Correct it or delete the row.",
+    }
+    for pattern, problem in problems.items():
+        if values.name in table.frame and values.str.contains(pattern).any():
+            cells = table.cells(values.name)
+            table.refuse(cells.where(cells.values.str.contains(pattern)), values.name, problem)
 
 
 def encode(table: Table, cells: Cells) -> tuple[Labels, Ints]:

@@ -1,9 +1,11 @@
 """Who is in a table: their ids, their weights, and whatever else it says about them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data import Labels
@@ -15,6 +17,7 @@ from tastemix.readers.framework import ABOUT, Reading
 from tastemix.readers.tables.table import Table, trimmed
 from tastemix.readers.tables.values import are_whole, is_missing, numbers, parse_numbers
 
+MOVERS = 0.1  # of rows may differ from their person's last in a column about people
 _GLANCE = 5_000  # rows that expose most columns as varying, before all rows are compared
 
 
@@ -27,21 +30,37 @@ class People(NamedTuple):
         """Whether anybody has several rows."""
         return len(self.labels) < len(self.whole[1] if self.whole else self.person)
 
-    def fields(self, table: Table, reading: Reading) -> dict[str, Any]:
-        """The `people`, `weight`, `copies` and `columns` of a population."""
+    def fields(
+        self, table: Table, reading: Reading, times: Callable[[], NDArray[Any]] | None = None
+    ) -> dict[str, Any]:
+        """The `people`, `weight`, `copies` and `columns` of a population.
+
+        Of one who moved, a column has the value in their last row, or at the latest of `times()`.
+        """
         if weights := reading.column("weight"):
             _check_weights(table, weights)
-        table, person = self.whole or (table, self.person)
+        answered, (table, person) = table, self.whole or (table, self.person)
         spare, about = table.others(reading.roles), reading.columns(ABOUT)
         row = np.zeros(len(self.labels), np.int32)  # each person's last row
         if spare or about or weights:
             row[person] = np.arange(len(person), dtype=np.int32)
         answering = occurring(self.person, len(row)) if self.whole else None
-        columns = [
-            _typed_as(table, table.frame[column].gather(row), answering)
-            for column in table.columns
-            if column in about or (column in spare and is_constant(table, column, person, row))
-        ]
+        columns = []
+        for column in (column for column in table.columns if column in {*spare, *about}):
+            values = table.frame[column].gather(row)
+            if not is_constant(table, column, person, row):
+                if column not in about and not _few_moved(table, column, person, row):
+                    continue
+                if times:
+                    order = np.argsort(times(), kind="stable")
+                    latest = np.full(len(row), -1)
+                    latest[self.person[order]] = order
+                    there = np.flatnonzero(latest >= 0)
+                    values = values.scatter(there, answered.frame[column].gather(latest[there]))
+                table.say(
+                    "latest-value", f"Kept each person's latest {column!r}, as some have two."
+                )
+            columns.append(_typed_as(table, values, answering))
         return {
             "people": self.labels,
             "weight": _weights(table, weights, person, row) if weights else np.ones(len(row)),
@@ -112,6 +131,23 @@ def is_constant(table: Table, column: str, group: Ints, row: Ints, folded: bool 
         if folded and own.dtype == pl.String:
             own, theirs = fold(own), fold(theirs)
         if not own.eq_missing(theirs).all():
+            return False
+    return True
+
+
+def _few_moved(table: Table, column: str, person: Ints, row: Ints) -> bool:
+    """Whether a column describes people though a few have two values, as when one moves house.
+
+    One that is nearly always the same for everybody, such as a rare discount, does not.
+    """
+    values = table.frame[column]
+    for length in (_GLANCE, len(person)):
+        own = values.head(length)
+        differ = own.ne_missing(values.gather(row[person[:length]])).to_numpy()
+        others = (row[person[:length]] != np.arange(len(own))).sum()
+        shares = own.value_counts(name="\0", normalize=True)["\0"].to_numpy()
+        most = min(MOVERS, (1 - shares @ shares) / 4)  # a quarter of what chance would give
+        if differ.sum() > most * others * (1 if length == len(person) else 3):
             return False
     return True
 

@@ -1,7 +1,6 @@
 """Sorting by several small whole numbers at once."""
 
 import numpy as np
-import polars as pl
 
 from tastemix.arrays import Ints, bounds_of
 from tastemix.data.labels import in_blocks
@@ -16,8 +15,8 @@ def sort_keys(*keys: Ints, groups: int | None = None) -> list[Ints]:
     widths = [int(key.max(initial=0)).bit_length() for key in keys]
     widths[0] = max(widths[0], (groups or 0).bit_length())
     if sum(widths) > 63:
-        frame = pl.DataFrame({str(position): key for position, key in enumerate(keys)})
-        first, *rest = (column.to_numpy(writable=True) for column in frame.sort(frame.columns))
+        order = order_by(*keys)
+        first, *rest = (key[order] for key in keys)
         return [first if groups is None else first.searchsorted(np.arange(groups + 1)), *rest]
     packed = _sorted_numbers(keys, widths)
     bounds = []
@@ -48,14 +47,33 @@ def _sorted_numbers(keys: tuple[Ints, ...], widths: list[int]) -> Ints:
 
     in_blocks(length, pack)
     if (packed[1:] < packed[:-1]).any():
-        packed.partition(half := (length + 1) // 2)  # so that two cores can sort a half each
-        in_blocks(length, lambda part: packed[part].sort(), half)
+        packed.sort()
     return packed
 
 
 def order_by(*keys: Ints) -> Ints:
-    """The stable order that sorts by these keys."""
-    return sort_keys(*keys, np.arange(len(keys[0]), dtype=np.int32))[-1]
+    """The stable order that sorts by these keys.
+
+    Keys too wide to pack beside a row's number are sorted in passes, the least important first.
+    """
+    rows = np.arange(len(keys[0]), dtype=np.int32)
+    room = 63 - len(rows).bit_length()
+    passes: list[list[Ints]] = [[]]
+    left = room
+    for key in keys:
+        width = int(key.max(initial=0)).bit_length()
+        digits = [(key, width)]
+        if width > room:
+            digits = [(key >> room, width - room), (key & (1 << room) - 1, room)]
+        for digit, bits in digits:
+            if bits > left:
+                passes, left = [*passes, []], room
+            passes[-1].append(digit)
+            left -= bits
+    order = sort_keys(*passes.pop(), rows)[-1]
+    for digits_left in reversed(passes):
+        order = order[sort_keys(*(digit[order] for digit in digits_left), rows)[-1]]
+    return order
 
 
 def turns(group: Ints) -> Ints:

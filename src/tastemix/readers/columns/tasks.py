@@ -110,7 +110,7 @@ def unnamed_ids(draft: Draft) -> str | None:
     table, first = draft.table, draft.table.columns[0]
     if draft.options.get("person") == "" or first in draft.roles:
         return None
-    if first.lower() not in ("column 1", "name"):
+    if first.lower() not in ("column 1", "unnamed: 0", "name"):
         return None
     if table.empty(first).any() or len(table.cells(first).distinct()) < len(table):
         return None

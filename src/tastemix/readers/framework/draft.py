@@ -81,6 +81,13 @@ class Draft:
                 return self.table.only(found, role)
         return None
 
+    def candidates(self, role: str) -> list[str]:
+        """Every free column with a usual name for a role, the likeliest first."""
+        taken = {*self.roles, *self._named()}
+        spelt = (c for name in self.request.usual[role] for c in self.table.spelt(name))
+        free = (column for column in dict.fromkeys(spelt) if column not in taken)
+        return [column for column in free if not self._is_a_question(column, role)]
+
     def find(self, role: str) -> str | None:
         """Give a role to the column named for it, or else to one with a usual name."""
         column = self.usual(role)

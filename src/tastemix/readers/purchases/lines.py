@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from tastemix.arrays import Floats, Ints, owners, run_bounds, take_groups
 from tastemix.data import Labels
-from tastemix.data.labels import in_blocks, occurring, recode, spread
-from tastemix.errors import counted
+from tastemix.data.labels import factorize, in_blocks, occurring, recode, spread
+from tastemix.messages import Notice
 from tastemix.readers.columns.sorting import order_by, sort_keys
+from tastemix.readers.tables.notices import counting
+
+MOST_UNITS = 1e15  # on one line; sums of such counts stay far inside float32
 
 _Key = tuple[Ints, Callable[[Ints], NDArray[Any]]]
 
@@ -21,6 +24,10 @@ class Coded(NamedTuple):
 
     values: NDArray[Any]
     codes: Ints
+
+    def each(self) -> NDArray[Any]:
+        """The value of each line."""
+        return self.values[self.codes]
 
     def as_key(self) -> _Key:
         """Small whole numbers that sort as the values do, and the way back from them."""
@@ -54,35 +61,47 @@ class Lines(NamedTuple):
     item: Ints
     quantity: Coded | None = None  # negative for a return
     time: Coded | None = None
+    order: Ints | None = None
+    amount: Floats | None = None
 
-    def fields(self, units: bool, notes: list[str]) -> dict[str, Any]:
+    def fields(self, units: bool, notes: list[Notice]) -> dict[str, Any]:
         """The items and the sorted lines of `Purchases`. Returns cancel earlier purchases."""
-        person, quantity = self.person, self.quantity
+        person, quantity, amount = self.person, self.quantity, self.amount
         keys = {"time": self.time.as_key()} if self.time else {}
         if quantity and (quantity.values <= 0).any():
             lines, left = self._settled(quantity, keys["time"][0] if keys else None, notes)
             person = person.copy()
             person[lines[left <= 1e-30]] = self.people  # nobody, who sorts last
+            if amount is not None:  # what came back brought no money in
+                amount, bought = amount.copy(), quantity.values[quantity.codes[lines]]
+                amount[lines] *= left / np.where(bought > 0, bought, 1)
             if units:
                 codes = quantity.codes.astype(np.int64)
                 codes[lines] = np.arange(len(lines)) + len(quantity.values)
                 quantity = Coded(np.append(quantity.values, left), codes)
+        if self.order is not None:
+            keys["order"] = self.order, lambda key: key.astype(np.int32, copy=False)
         if quantity and units:
             keys["count"] = Coded(quantity.values.astype(np.float32), quantity.codes).as_key()
+        if amount is not None:
+            sums, codes = factorize(pl.Series(amount + 0.0))
+            keys["amount"] = Coded(sums.to_numpy(), codes).as_key()
         small = (key for key, _ in keys.values())
         bounds, item, *ordered = sort_keys(person, self.item, *small, groups=self.people)
         item = item[: bounds[-1]].astype(np.int32, copy=False)
         columns = {n: keys[n][1](key[: len(item)]) for n, key in zip(keys, ordered, strict=True)}
         sold = occurring(item, len(self.items))
         return {
-            "items": Labels(self.items.values.filter(sold)),
+            "items": self.items if sold.all() else Labels(self.items.values.filter(sold)),
             "item": recode(item, np.cumsum(sold, dtype=np.int32) - 1),
             "line_bounds": bounds,
             "count": columns["count"] if "count" in columns else np.ones(len(item), np.float32),
-            "time": columns.get("time"),
+            **{name: columns.get(name) for name in ("time", "order", "amount")},
         }
 
-    def _settled(self, quantity: Coded, time: Ints | None, notes: list[str]) -> tuple[Ints, Floats]:
+    def _settled(
+        self, quantity: Coded, time: Ints | None, notes: list[Notice]
+    ) -> tuple[Ints, Floats]:
         """The lines that a return or a zero may touch, and the units that are left of each."""
 
         def cell(lines: Ints | slice) -> Ints:
@@ -103,12 +122,12 @@ class Lines(NamedTuple):
         return lines[order], _after_returns(units[order], cell(lines[order]), notes)
 
 
-def _after_returns(quantity: Floats, cell: Ints, notes: list[str]) -> Floats:
+def _after_returns(quantity: Floats, cell: Ints, notes: list[Notice]) -> Floats:
     """What is left of each line when every return has taken back the latest units before it."""
     void = np.flatnonzero(quantity <= 0)
     returns = void[quantity[void] < 0]
     if zeros := len(void) - len(returns):
-        notes.append(f"Dropped {counted(zeros, 'line')} with a quantity of 0.")
+        notes.append(counting("no-units", "Dropped {lines} with a quantity of 0.", lines=zeros))
     if not len(returns):
         return quantity
     cells = cell[returns][run_bounds(cell[returns])[:-1]]
@@ -127,9 +146,10 @@ def _after_returns(quantity: Floats, cell: Ints, notes: list[str]) -> Floats:
     )
     if matched := len(returns) - int(unmatched.sum()):
         gone = int(np.count_nonzero((quantity[lines] > 0) & (left.to_numpy() == 0)))
-        cancelled = f", which cancelled {counted(gone, 'line')} in full" if gone else ""
-        notes.append(f"Set {counted(matched, 'return')} against earlier purchases{cancelled}.")
+        fact = "Set {returns} against earlier purchases, which cancelled {lines} in full."
+        notes.append(counting("returns", fact, returns=matched, lines=gone))
     if lone := len(returns) - matched:
-        notes.append(f"Dropped {counted(lone, 'return')} with no earlier purchase to cancel.")
+        fact = "Dropped {returns} with no earlier purchase to cancel."
+        notes.append(counting("lone-returns", fact, returns=lone))
     quantity[lines] = left
     return quantity

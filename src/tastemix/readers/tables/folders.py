@@ -3,97 +3,175 @@
 import glob
 import gzip
 import os
+import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import unquote
 
-from tastemix.errors import InputError
+import polars as pl
+
+from tastemix.errors import InputError, listed
 from tastemix.messages import Notice
 from tastemix.readers.tables import limits, load
+from tastemix.readers.tables.delimited import Dialect, dialect_of, parsed
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.text import decoded, delimited_table
+from tastemix.readers.tables.text import decoded
 from tastemix.readers.tables.tidy import tidy
 
 ROWS = 4_000_000  # of a Parquet file, at a time
 BYTES = 128 * 2**20  # of a text file, at a time
 LARGE = 4  # a lone file of more pieces than this is read in pieces
-_ENDINGS = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".gz",
-    ".parquet",
-    ".pq",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".sav",
-    ".json",
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq", ".sav", ".zsav", *_WORKBOOKS)
+# Columns that only tastemix's own tables have together.
+_OUTPUTS = (
+    {"segment", "p1"},
+    {"segment", "probability"},
+    {"rank", "item", "score"},
+    {"person", "attribute", "level", "utility"},
 )
 
 
+def _is_table(path: PurePath) -> bool:
+    """Tools leave files like _SUCCESS, .crc and Excel's ~$book.xlsx beside the data."""
+    return path.suffix.lower() in _TABLES and not any(part[0] in "._~" for part in path.parts)
+
+
+def _is_pattern(name: str) -> bool:
+    return not os.path.exists(name) and any(mark in name for mark in "*?[")  # noqa: PTH110
+
+
 def files_of(source: object, notes: list[Notice] | None = None) -> list[Path] | None:
-    """The files that a folder or a pattern stands for, or None if the source is neither."""
+    """The files that a folder, a pattern or a list of paths stands for. None for anything else."""
     if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
-        return [Path(path) for path in source]
+        return [path for name in source for path in files_of(name) or [Path(name)]]
     if not isinstance(source, str | os.PathLike):
         return None
     name = os.path.expanduser(source)  # noqa: PTH111 (Path's own raises on an unknown user)
     if os.path.isdir(name):  # noqa: PTH112
         inside = [path.relative_to(name) for path in Path(name).rglob("*")]
-        # Tools that write such folders leave files like _SUCCESS and .crc beside the data.
-        shown = [path for path in inside if not any(part[0] in "._" for part in path.parts)]
-        found = [name / path for path in shown if path.suffix.lower() in _ENDINGS]
-    elif not os.path.exists(name) and any(mark in name for mark in "*?["):  # noqa: PTH110
+        found = [name / path for path in inside if _is_table(path)]
+        found = found or [name / path for path in inside if path.suffix.lower() == ".json"]
+        unread = [str(path) for path in inside if path.suffix.lower() in (".zip", ".jsonl", ".dta")]
+        if unread and notes is not None:
+            notes.append(Notice("files-unread", f"Did not read {listed(unread)} in the folder."))
+    elif _is_pattern(name):
         found = [Path(path) for path in glob.glob(name, recursive=True)]  # noqa: PTH207
     else:
         return None
     if not (files := sorted(path for path in found if path.is_file())):
-        raise InputError(f"There is no CSV or Parquet file in {name[:200]!r}.")
+        raise InputError(f"There is no CSV, Excel, Parquet or SPSS file in {name[:200]!r}.")
     return files
+
+
+def would_read(source: object, path: str | os.PathLike[str]) -> bool:
+    """Whether a file at `path`, which need not exist, would be among a folder's or pattern's."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    name, target = os.path.expanduser(source), Path(path).resolve()  # noqa: PTH111
+    root = Path(name).resolve()
+    if os.path.isdir(name):  # noqa: PTH112
+        return target.is_relative_to(root) and _is_table(target.relative_to(root))
+    if not _is_pattern(name):
+        return False
+    return target.is_relative_to(root.anchor) and (
+        target.match(str(root)) or ("**" in root.parts and _under_stars(root, target))
+    )
+
+
+def _under_stars(pattern: Path, target: Path) -> bool:
+    base = Path(*pattern.parts[: pattern.parts.index("**")])
+    return any(folder.match(str(base)) for folder in target.parents) and target.match(pattern.name)
 
 
 def _names_a_file(value: object) -> bool:
     return isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
 
 
-def log_files(source: object, stored: bool = False) -> list[Path] | None:
-    """Like `files_of`, but a lone file counts too if it is large or is to be `stored`."""
-    if (files := files_of(source)) or not (path := load.as_path(source)):
-        return files
+def is_large(path: Path, always: bool = False) -> bool:
+    """Whether a lone file is read in pieces."""
     if (form := load.form_of(path)) == "Parquet":
-        size = load.scan_parquet(path)[1] / ROWS
-    else:
-        size = path.stat().st_size * {"text": 1, "gzip": 5}.get(form, 0) / BYTES
-    return [path] if stored or size > LARGE else None
+        return always or load.scan_parquet(path)[1] > LARGE * ROWS
+    return always or path.stat().st_size * {"text": 1, "gzip": 5}.get(form, 0) > LARGE * BYTES
 
 
-def pieces(files: list[Path], options: Mapping[str, Any]) -> Iterator[Table]:
+def pieces(files: list[Path], options: Mapping[str, Any], notes: list[Notice]) -> Iterator[Table]:
     """Each piece knows its file's name and its rows' numbers there."""
-    root = os.path.commonpath([path.resolve().parent for path in files])
-    for path in files:
-        for table in _pieces_of(path, options):
-            table.name = str(path.resolve().relative_to(root))
-            table.decimal = options.get("decimal")
+    resolved = [path.resolve() for path in files]
+    root = os.path.commonpath([path.parent for path in resolved])
+    dialects: list[Dialect] = []  # the latest, which a folder's next file most often has too
+    for path, partition in zip(resolved, _partitions(resolved), strict=True):
+        name = str(path.relative_to(root))
+        for table in _pieces_of(path, options, dialects):
+            if len(files) > 1 and _is_an_output(table):
+                notes.append(Notice("own-output", f"Left out {name}, which tastemix wrote."))
+                break
+            table.name, table.decimal = name, options.get("decimal")
+            if absent := [value for key, value in partition.items() if key not in table.frame]:
+                table.frame = table.frame.with_columns(absent)
             yield table
 
 
-def _pieces_of(path: Path, options: Mapping[str, Any]) -> Iterator[Table]:
+def _is_an_output(table: Table) -> bool:
+    first = table.columns[0] == "segment" and not {"person", "customer"} & {*table.columns}
+    return first or any(columns <= {*table.columns} for columns in _OUTPUTS)
+
+
+def _partitions(files: list[Path]) -> list[dict[str, pl.Expr]]:
+    """The columns that folders such as sku=007 hold. They are numbers only if all are written so."""
+
+    def keys(path: Path) -> dict[str, str]:
+        folders = takewhile(lambda folder: "=" in folder[1:], path.parts[-2::-1])
+        pairs = (f.removesuffix("__HIVE_DEFAULT_PARTITION__").split("=", 1) for f in folders)
+        return {unquote(key): unquote(value) for key, value in pairs}
+
+    def column(key: str, value: str) -> pl.Expr:
+        cell = pl.lit(value or None, pl.String).alias(key)
+        return cell if key in text else cell.cast(pl.Int64)
+
+    found, whole = list(map(keys, files)), re.compile(r"0?|-?[1-9][0-9]{0,17}")
+    text = {key for its in found for key, value in its.items() if not whole.fullmatch(value)}
+    return [{key: column(key, value) for key, value in its.items()} for its in found]
+
+
+def _pieces_of(path: Path, options: Mapping[str, Any], dialects: list[Dialect]) -> Iterator[Table]:
     with load.damage(path.name, form := load.form_of(path)):
         if form == "Parquet":
-            scan, rows = load.scan_parquet(path, folders=True)
+            scan, rows = load.scan_parquet(path)
             for first in range(0, rows, ROWS):
                 yield tidy(Table(scan.slice(first, ROWS).collect(), path.name, True, first + 1))
         elif form in ("text", "gzip"):
             with (gzip.open if form == "gzip" else open)(path, "rb") as stream:
-                yield from _text_pieces(stream, path.name)
+                yield from _text_pieces(stream, path.name, options, dialects)
         else:
-            yield from load.tables_of(path, options).values()
+            sheets = list(load.tables_of(path, options).values())
+            # Beside the sheets of data, a workbook may have one of notes.
+            main = {*max(sheets, key=len).columns}
+            yield from (sheet for sheet in sheets if main & {*sheet.columns})
 
 
-def _text_pieces(stream: Any, name: str) -> Iterator[Table]:
+def _text_pieces(
+    stream: Any, name: str, options: Mapping[str, Any], dialects: list[Dialect]
+) -> Iterator[Table]:
     """Blocks that end between rows, each read under the file's own header."""
-    heading, done = b"", 0
+    done, encoding = 0, options.get("encoding")
+    for number, block in enumerate(_blocks(stream)):
+        text = decoded(name, block, encoding)
+        encoding = text.encoding or encoding
+        if number:
+            text = text._replace(data=dialects[0].heading + text.data[:])
+        elif not (dialects and dialects[0].fits(text)):
+            dialects[:] = [dialect_of(text, options.get("header"))]
+        table = parsed(text, dialects[0])
+        table.first_row, done = table.first_row + done, done + len(table)
+        if len(table):
+            yield tidy(table)
+
+
+def _blocks(stream: Any) -> Iterator[bytes]:
     while block := stream.read(BYTES):
         if b"\0" in block[:100]:  # UTF-16 cannot be cut at a byte
             block += stream.read(limits.FILE_BYTES)
@@ -102,9 +180,4 @@ def _text_pieces(stream: Any, name: str) -> Iterator[Table]:
         while quotes % 2 and len(lines) < 1_000:  # the line break was inside a quoted cell
             lines.append(stream.readline(BYTES))
             quotes += lines[-1].count(b'"')
-        table = delimited_table(decoded(name, b"".join([heading, *lines])))
-        above = table.first_row - 1
-        heading = heading or b"".join(block[: 2**20].splitlines(keepends=True)[:above])
-        table.first_row, done = table.first_row + done, done + len(table)
-        if len(table):
-            yield tidy(table)
+        yield b"".join(lines)

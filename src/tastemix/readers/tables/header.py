@@ -30,16 +30,20 @@ class Header(NamedTuple):
 
     def over(self, frame: pl.DataFrame, name: str, separator: str = "") -> Table:
         """The table of the rows below it."""
-        return Table(frame, name, False, self.end + 1, self.titles, separator, notes=self.notes)
+        return Table(frame, name, False, self.end + 1, self.titles, separator, notes=[*self.notes])
 
 
-def find_header(sample: Sequence[Sequence[str | None]]) -> Header | None:
+def find_header(
+    sample: Sequence[Sequence[str | None]], headed: bool | None = None
+) -> Header | None:
     """The header of a sheet that starts with these rows, or None if they are empty."""
     width = max(map(len, sample), default=0)
     padded = ([_plain(cell or "") for cell in row] + [""] * (width - len(row)) for row in sample)
     filled = {number: row for number, row in enumerate(padded) if any(row)}
     if not filled:
         return None
+    if headed is False:
+        return Header(distinct_names([""] * max(map(_extent, filled.values()))), {}, 0, [])
     numbers, rows = list(filled), list(filled.values())
     top = _below_title(rows)
     names, below = rows[top], rows[top + 1 :]

@@ -1,10 +1,8 @@
 """The one loader: a file or a frame becomes tables, one for each sheet."""
 
 import os
-import re
 import sys
-import zipfile
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,14 +10,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tastemix.errors import InputError, listed, require
-from tastemix.messages import Option
+from tastemix.errors import InputError
 from tastemix.readers.tables import limits
-from tastemix.readers.tables.header import SAMPLE, distinct_names, find_header
-from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.delimited import dialect_of, parsed
+from tastemix.readers.tables.header import distinct_names
+from tastemix.readers.tables.names import OF_TASKS, squash
+from tastemix.readers.tables.spss import spss_table
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.text import GZIP, Text, delimited_table, read_text
+from tastemix.readers.tables.text import GZIP, Text, read_text
 from tastemix.readers.tables.tidy import tidy
+from tastemix.readers.tables.workbooks import workbook_tables
 
 Sheets = dict[str, Table]  # a source without sheets has one table, under ""
 
@@ -54,7 +54,7 @@ def form_of(path: Path) -> str:
 
 
 def tables_of(source: object, options: Mapping[str, Any]) -> Sheets:
-    """The tables in a text, a file or a frame, given the options of `sheet`, `encoding` and so on."""
+    """The tables in a text, a file or a frame, given `sheet`, `encoding` and the like."""
     sheets = _untidy(source, options)
     for table in sheets.values():
         table.decimal = options.get("decimal")
@@ -63,15 +63,15 @@ def tables_of(source: object, options: Mapping[str, Any]) -> Sheets:
 
 def _untidy(source: object, options: Mapping[str, Any]) -> Sheets:
     if isinstance(source, Text):
-        return {"": delimited_table(source)}
+        return {"": parsed(source, dialect_of(source, options.get("header")))}
     if (path := as_path(source)) is None:
         return {"": Table(_as_frame(source), "the frame", typed=True, first_row=0)}
     with damage(path.name, form := form_of(path)):
         if form in ("text", "gzip"):
             return _untidy(read_text(path, options.get("encoding")), options)
         if form == "Excel":
-            return _workbook(path, options.get("sheet"))
-        return {"": _parquet(path) if form == "Parquet" else _spss(path)}
+            return workbook_tables(path, options.get("sheet"), options.get("header"))
+        return {"": _parquet(path) if form == "Parquet" else spss_table(path)}
 
 
 def side_table(source: object) -> Table:
@@ -113,7 +113,7 @@ def _as_frame(source: Any) -> pl.DataFrame:
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """Convert by column, as Polars' own conversion needs pyarrow. An index of ids is kept."""
     named = any(name is not None and name not in frame for name in frame.index.names)
-    if named or (frame.index.dtype.kind == "O" and frame.index.names == [None]):
+    if named or (frame.index.names == [None] and _holds_ids(frame)):
         frame = frame.reset_index(allow_duplicates=True, names=None if named else "column 1")
     columns = []
     for name, (_, column) in zip(distinct_names([*map(str, frame)]), frame.items(), strict=True):
@@ -130,11 +130,19 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def scan_parquet(path: Path, folders: bool = False) -> tuple[pl.LazyFrame, int]:
-    """A file and how many rows it has. `folders` named like date=2024-01-31 hold a column of it."""
+def _holds_ids(frame: Any) -> bool:
+    """Whether an unnamed index is text, or numbers other than 0, 1, 2 where no column has ids."""
+    index = frame.index
+    if index.dtype.kind not in "iu":
+        return bool(index.dtype.kind == "O")
+    headed = {squash(name) for name in frame} & {*OF_TASKS["person"], *OF_TASKS["item"]}
+    return not headed and index.is_unique and not np.array_equal(index, np.arange(len(index)))
+
+
+def scan_parquet(path: Path) -> tuple[pl.LazyFrame, int]:
+    """A file and how many rows it has."""
     with damage(path.name, "Parquet"):
-        hive = folders and "=" in path.parent.name
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=hive)
+        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         return scan, scan.select(pl.len()).collect().item()
 
 
@@ -142,77 +150,3 @@ def _parquet(path: Path) -> Table:
     scan, rows = scan_parquet(path)
     limits.check(path.name, rows * len(scan.collect_schema()), limits.CELLS, "cells")
     return Table(scan.collect(), path.name, typed=True)
-
-
-def _spss(path: Path) -> Table:
-    """Cells become their value labels, and variable labels the columns' titles."""
-    pyreadstat = require("pyreadstat", "spss")
-    about = pyreadstat.read_sav(str(path), metadataonly=True, output_format="dict")[1]
-    limits.check(path.name, (about.number_rows or 0) * about.number_columns, limits.CELLS, "cells")
-    columns, about = pyreadstat.read_sav(str(path), output_format="dict")
-    labels = about.variable_value_labels
-    frame = pl.DataFrame(_labelled(name, columns[name], labels.get(name, {})) for name in columns)
-    titles = {name: title for name, title in about.column_names_to_labels.items() if title}
-    return Table(frame, path.name, titles=titles)
-
-
-def _labelled(name: str, values: Any, labels: dict[Any, str]) -> pl.Series:
-    present = [None if value != value else value for value in values]
-    plain = {v: f"{v:.15g}" if isinstance(v, float) else str(v) for v in set(present) - {None}}
-    words = plain | labels if _say_more(labels, plain.keys()) else plain
-    return pl.Series(name, [words.get(value) for value in present], pl.String)
-
-
-def _say_more(labels: dict[Any, str], codes: Set[Any]) -> bool:
-    """Whether labels name things, as opposed to the ends of a scale or the places of a ranking."""
-    known = codes & labels.keys()
-    if 2 * len(known) <= len(codes) or any(min(known) < c < max(known) for c in codes - known):
-        return False
-    second = r"(?i)(second|2nd|zweite[rs]?|deuxième|segund[oa])($| most| best)"
-    return not re.match(second, labels.get(2, ""))
-
-
-def _workbook(path: Path, sheet: str | int | None) -> Sheets:
-    import fastexcel
-
-    if zipfile.is_zipfile(path):
-        _check_workbook(path)
-    book = fastexcel.read_excel(path.read_bytes())
-    names = book.sheet_names
-    if sheet is not None:
-        chosen = [name for name in names if name == sheet]
-        chosen += [name for name in names if squash(name) == squash(sheet)]
-        chosen += [name for at, name in enumerate(names, 1) if str(at) == str(sheet)]
-        if not chosen:
-            raise InputError(
-                f"{path.name} has no sheet {sheet!r} for ",
-                *(Option("sheet"), f". Its sheets are {listed(names, 15)}."),
-            )
-        names = chosen[:1]
-    sheets = {}
-    for name in names:
-        cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        header = find_header(cells.head(SAMPLE).rows())
-        if header and cells.height > header.end:
-            frame = cells[header.end :, : len(header.names)]
-            frame.columns = header.names
-            sheets[name] = header.over(frame, path.name)
-    if not sheets:
-        raise InputError(f"{path.name} has no sheet with rows below a header.")
-    return sheets
-
-
-def _check_workbook(path: Path) -> None:
-    """A sheet is unpacked into a full rectangle, so two far-apart cells can end memory."""
-    with zipfile.ZipFile(path) as archive:
-        most = max(limits.PACKED_BYTES, limits.PACKING * path.stat().st_size)
-        size = sum(part.file_size for part in archive.infolist())
-        limits.check(f"{path.name}, unpacked,", size, min(most, limits.WORKBOOK_BYTES), "bytes")
-        for part in archive.namelist():
-            if "worksheets/" in part and part.endswith(".xml"):
-                xml = archive.read(part)
-                letters = set(re.findall(rb' r="([A-Z]{2,})\d', xml)) or {b"Z"}
-                last = max(letters, key=lambda word: (len(word), word))[:4]
-                width = sum((letter - 64) * 26**at for at, letter in enumerate(last[::-1]))
-                height = max(map(int, re.findall(rb'row r="(\d{1,12})', xml)), default=0)
-                limits.check(path.name, width * height, limits.WORKBOOK_CELLS, "cells in a sheet")

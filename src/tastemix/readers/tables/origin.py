@@ -61,10 +61,14 @@ class Origin:
         """The tables, by sheet. Several files are one table."""
         if self.files:
             return {"": Joined.of(list(self.pieces()), self.name)}
+        return self._sheets
+
+    @cached_property
+    def _sheets(self) -> load.Sheets:
         sheets = load.tables_of(self.text or self.value, self.options)
         del self.text  # that of a large file is as big as its table
         return sheets
 
     def pieces(self) -> Iterator[Table]:
         """The files as a run of tables, none of them too large for memory."""
-        return folders.pieces(self.files or [Path(self.path or "")], self.options)
+        return folders.pieces(self.files or [Path(self.path or "")], self.options, self.notes)

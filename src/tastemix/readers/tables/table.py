@@ -1,5 +1,6 @@
 """A loaded table, with what is needed to find its columns and to point at a cell."""
 
+import re
 from collections.abc import Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
@@ -18,6 +19,8 @@ from tastemix.messages import Notice, Option, Part
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.notices import counting
 from tastemix.readers.tables.questions import CellError, question
+
+SPREADSHEET_ERROR = r"^#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)$"
 
 
 class Cells(NamedTuple):
@@ -134,6 +137,11 @@ class Table:
             self.unanswered = copy(self), rows
             self.drop(rows, code, text)
 
+    def put(self, column: pl.Series) -> None:
+        """Replace the cells of a column."""
+        self.frame = self.frame.with_columns(column)
+        self._cells.pop(column.name, None)
+
     def derived(self, frame: pl.DataFrame, rows: Ints | None = None) -> Self:
         """A table whose rows come from these `rows`, at which its errors point. Notes are shared."""
         if rows is None:
@@ -194,6 +202,8 @@ class Table:
             row = int(rows.argmax())
             value = self.frame[column][row]
             shown = "an empty cell" if value is None else repr(str(value)[:60])
+            if re.search(SPREADSHEET_ERROR, str(value)):
+                shown = f"the spreadsheet error {shown}"
             raise self.error(row, column, problem.replace("{}", shown), *more)
 
     @cached_property

@@ -9,6 +9,7 @@ from tastemix.errors import InputError
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.names import TOTALS, squash
 from tastemix.readers.tables.table import Table, trimmed
+from tastemix.readers.tables.values import words
 
 
 def tidy(table: Table) -> Table:
@@ -23,9 +24,21 @@ def tidy(table: Table) -> Table:
         if squash(first[-1]) in TOTALS and (first == first[-1]).sum() == 1:
             last = np.arange(len(table)) == len(table) - 1
             table.drop(last, "totals-row", "Dropped {rows} of totals at the end.")
+    _drop_previews(table)
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header. {table.contents()}")
     return table
+
+
+def _drop_previews(table: Table) -> None:
+    """Qualtrics' Status tells respondents from previews (1), tests (2) and spam (8, and 9 or 12)."""
+    for column in table.matches("Status")[:1] if table.matches("ResponseId") else ():
+        cells = table.cells(column)
+        text = words(cells.values)
+        coded = text.str.contains(r"^(1|2|8|9|12|17|40|48)(\.0)?$") & ("StartDate" in table.frame)
+        nobody = cells.where(coded | text.str.contains("preview|^survey test$|spam"))
+        if not nobody.all():  # else the survey is being tried out
+            table.drop(nobody, "previews", "Dropped {rows} of previews, tests or spam.")
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -1,16 +1,18 @@
 """Cells as moments: dates in local spellings, or plain numbers such as weeks."""
 
+import re
 import unicodedata
-from datetime import datetime
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tastemix.data.labels import mostly_distinct, on_every_core
-from tastemix.readers.tables.names import spell
-from tastemix.readers.tables.table import Cells, Table, two_readings
+from tastemix.arrays import Ints
+from tastemix.data.labels import on_every_core
+from tastemix.messages import Option
+from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.table import Table, trimmed
 from tastemix.readers.tables.values import is_missing, parse_numbers
 
 # How the names of the months start in English, German, French, Spanish, Italian, Dutch, Portuguese
@@ -27,42 +29,9 @@ _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _WORD = r"(\d{1,4}|\p{L}{3,10})"
 _GAP = r"(?:st|nd|rd|th)?(?: de |[-/., ]+)"
 _DATE = _WEEKDAY + _WORD + _GAP + _WORD + _GAP + r"(\d{1,4})\.?"
-_ISO = {
-    10: "%Y-%m-%d",
-    19: "%Y-%m-%d %H:%M:%S",
-    20: "%Y-%m-%d %H:%M:%SZ",
-    26: "%Y-%m-%d %H:%M:%S%.f",
-    8: "%Y%m%d",
-    7: "%Y-%m",
-}
-_STAMPS = {"%Y-%m-%d %H:%M:%S": None, "%Y-%m-%dT%H:%M:%S": None, "%Y-%m-%dT%H:%M:%SZ": None} | {
-    f"{date} {clock}": "day-first" if date.startswith("%d") else "month-first"
-    for date in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m.%d.%Y")
-    for clock in ("%H:%M", "%H:%M:%S")
-}
-
-
-def parse_stamps(table: Table, column: str) -> None:
-    """Type a long column of timestamps that all fit one layout, which is many times quicker."""
-    text = table.frame[column]
-    if text.dtype != pl.String or not mostly_distinct(text):
-        return
-
-    def parsed(cells: pl.Series, layout: str) -> pl.Series | None:
-        to_time = pl.first().str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-        times = on_every_core(cells, to_time)
-        whole = times.count() == cells.count() and (times >= datetime(1900, 1, 1)).all()
-        return times if whole else None
-
-    sample = text.gather(np.linspace(0, len(text) - 1, 200).astype(int))
-    layouts = [layout for layout in _STAMPS if parsed(sample, layout) is not None]
-    if len(layouts) != 1:
-        return
-    order = _STAMPS[layouts[0]]
-    agrees = not order or table.options.get("dates", order) == order
-    if agrees and (times := parsed(text, layouts[0])) is not None:
-        table.frame = table.frame.with_columns(times)
-        table.options |= {"dates": order} if order else {}
+_OPEN = r"^(?:\p{L}+\.?,? )?(\d\d?)[-/., ]+(\d\d?)[-/., ]+\d"  # day and month, in either order
+_STRICT = r"^(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})(?:([T ])\d\d?:\d\d(:\d\d(?:\.\d+)?)?)?"
+_STRICT += r"(Z| UTC| ?[-+]\d\d:?\d\d)?$"
 
 
 def could_be_times(values: pl.Series) -> bool:
@@ -71,38 +40,92 @@ def could_be_times(values: pl.Series) -> bool:
     return not text.str.contains(r"(?i)^(\D*|\d\d?:[\d:.]+ ?([ap]m)?)$").all()
 
 
-def read_times(table: Table, column: str) -> NDArray[Any]:
-    """Each row's time, as datetime64[us] or as float64."""
+def are_clocks(values: pl.Series) -> bool:
+    """Whether values are times of day."""
+    return values.cast(pl.String).str.contains(r"(?i)^\d\d?:\d\d(:\d\d[.\d]*)? ?([ap]m)?$").all()
+
+
+def are_dates(table: Table, values: pl.Series) -> bool:
+    """Whether values are dates, in one order of day and month or the other."""
+    readings = (_parse(table, values, order) for order in ("day-first", "month-first"))
+    return any(times.dtype == pl.Datetime and 0 < times.count() == len(times) for times in readings)
+
+
+def date_order(table: Table, column: str, given: str | None, later: bool) -> str | None:
+    """Whether 01/02/2024 is day-first or month-first, or None if the column has no such date.
+
+    Dates that can be only one settle it, unless it is `given`. A `later` file may overrule that.
+    """
+    values = table.frame[column]
+    if values.dtype != pl.String or (given and not later):
+        return given
+    for part in (values.gather_every(len(values) // 2_000 + 1), values):
+        a, b = trimmed(part).str.extract_groups(_OPEN).struct.unnest().cast(pl.Int32)
+        days, months = (a > 12).sum(), (b > 12).sum()
+        if days or months:
+            return "day-first" if days >= months else "month-first"
+        if not a.count():
+            return given
+    if given or not (doubtful := (a != b).fill_null(False)).any():
+        return given
+    raise _which_order(table, column, int(doubtful.to_numpy().argmax()))
+
+
+def _which_order(table: Table, column: str, row: int) -> Exception:
+    cell = trimmed(table.frame[column][row : row + 1])
+    x, y = map(int, cell.str.extract_groups(_OPEN).struct.unnest().row(0))
+    problem = f"{cell[0]!r} has two readings, and no date in the column settles it"
+    meanings = {"day-first": f"day {x} of month {y}", "month-first": f"day {y} of month {x}"}
+    return question(table.error(row, column, problem), "dates", meanings)
+
+
+def read_times(
+    table: Table, column: str, order: str | None, clock: str | None = None
+) -> tuple[NDArray[Any], Ints]:
+    """Times as datetime64[us] or float64, and each row's among them. `clock` has the time of day."""
     cells = table.cells(column)
     values = cells.values
     if not (used := cells.used()).all():
         values = values.set(pl.Series(~used), None)
-    if values.dtype == pl.String and (values.str.len_bytes() < 5).any():
-        values = values.set(is_missing(values), None)
-    times = _parse(table, Cells(values, cells.codes))
-    table.refuse(
-        cells.where(times.is_null() & values.is_not_null()),
-        column,
-        f"{{}} is not a date. Write it like 2024-03-31, or do without times: {spell('time', '')}.",
-    )
-    table.note(cells.where(times.is_null()), "Gave the earliest time to {} without one.", "line")
-    return times.fill_null(strategy="min").to_numpy()
+    times = _parse(table, values, order)
+    if order is None and values.dtype == pl.String and times.dtype == pl.Datetime:
+        doubtful = values.filter(times.is_null()).str.contains(_OPEN)
+        if doubtful.any():  # too rare for `date_order` to have met one
+            raise _which_order(table, column, int(cells.where(values.str.contains(_OPEN)).argmax()))
+    if times.has_nulls():
+        problem = "{} is not a date. Write it like 2024-03-31, or do without times: "
+        wrong = cells.where(times.is_null() & ~is_missing(values))
+        table.refuse(wrong, column, problem, Option("time", ""), ".")
+        fact = "Gave the earliest time to {lines} without one."
+        table.note(cells.where(times.is_null()), "no-time", fact)
+        times = times.fill_null(strategy="min")
+    if not clock or times.dtype != pl.Datetime:
+        return times.to_numpy(), cells.codes
+    hours = table.cells(clock)
+    since = _spelled("1970-01-01 " + hours.values.cast(pl.String), None).cast(pl.Int64).fill_null(0)
+    days = times.dt.truncate("1d").to_numpy()[cells.codes]
+    return days + since.to_numpy().astype("m8[us]")[hours.codes], np.arange(len(table))
 
 
-def _parse(table: Table, cells: Cells) -> pl.Series:
-    values = cells.values
+def _parse(table: Table, values: pl.Series, order: str | None) -> pl.Series:
+    """Null where a value is no time."""
     if values.dtype in (pl.Date, pl.Datetime):
         return values.cast(pl.Datetime("us"))
+    if values.dtype == pl.String and (layout := _layout(values, order)):
+        # Polars reads the cells that are spelt as the first is, many times quicker.
+        parse = pl.first().str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+        times = on_every_core(values, parse.dt.replace_time_zone(None))
+        rest = (times.is_null() | (times.dt.year() < 1000)) & values.is_not_null()
+        if rest.any():
+            times = times.scatter(rest.arg_true(), _spelled(values.filter(rest), order))
+        return times
     text = values.cast(pl.String, strict=False)
-    first = next(iter(text.drop_nulls().head(1)), "")
-    if (layout := _ISO.get(len(first))) and first[:2] in ("19", "20"):
-        layout = layout.replace(" ", "T") if "T" in first else layout
-        times = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-        if times.count() == text.count():
-            return times
     numbers = parse_numbers(table, values, ask=False)
-    if 2 * numbers.count() <= values.count():
-        return _spelled(table, Cells(text, cells.codes))
+    if text.str.contains(r"^(19|20)\d\d-?(0[1-9]|1[012])[0-3]\d$|^\d{4}-\d\d$").all():
+        days = text.str.replace(r"^(\d{4})-?(\d\d)", "${1}-${2}-").str.replace("-$", "-01")
+        return _spelled(days, order)
+    if 2 * numbers.count() <= (~is_missing(values)).sum():
+        return _spelled(text, order)
     for per_second in (1, 1000):
         if numbers.is_between(6e8 * per_second, 4e9 * per_second).all():  # Unix time, 1989 to 2096
             return (numbers * (1e6 / per_second)).cast(pl.Int64).cast(pl.Datetime("us"))
@@ -111,16 +134,35 @@ def _parse(table: Table, cells: Cells) -> pl.Series:
     return numbers
 
 
-def _spelled(table: Table, cells: Cells) -> pl.Series:
-    text = cells.values.str.to_lowercase().str.replace_all(r"\s+", " ")
-    parts = text.str.extract_groups(_DATE + _CLOCK).struct.unnest()
+def _layout(values: pl.Series, order: str | None) -> str | None:
+    """The `strptime` layout of the first value, if it has a plain one."""
+    first = next((value for value in values.head(100) if value), "")
+    if not (match := re.match(_STRICT, first)):
+        return None
+    date, gap, seconds, zone = match.groups()
+    if date[4:5] == "-":
+        layout = "%Y-%m-%d"
+    elif order:
+        layout = date[-5].join(["%d", "%m", "%Y"] if order == "day-first" else ["%m", "%d", "%Y"])
+    else:
+        return None
+    layout += f"{gap}%H:%M" if gap else ""
+    layout += ":%S" + "%.f" * ("." in seconds) if seconds else ""
+    return layout + re.sub(r"[-+].*", "%#z", zone or "") if gap or not zone else None
+
+
+def _spelled(text: pl.Series, order: str | None) -> pl.Series:
+    """Dates in any common spelling. Without an `order`, 01/02/2024 is null."""
+    plain = text.str.to_lowercase().str.replace_all(r"\s+", " ")
+    parts = plain.str.extract_groups(_DATE + _CLOCK).struct.unnest()
     a, b, c = (_number(parts[name]) for name in "123")
     named_a, named_b = (parts[name].str.contains(r"^\D") for name in "12")
     year_first = ~named_a & (parts["1"].str.len_chars() == 4)
     open_order = ~(year_first | named_a | named_b)
-    month_first = named_a | (open_order & (_order(table, cells, a, b, open_order) == "month-first"))
+    month_first = named_a | (open_order & (order == "month-first"))
     year = a.zip_with(year_first, c)
     year = (year + 2000).zip_with(year < 70, (year + 1900).zip_with(year < 100, year))
+    year = year.set((open_order & (a != b) & (order is None)).fill_null(False), None)
     day = c.zip_with(year_first, b.zip_with(month_first, a))
     month = a.zip_with(month_first, b)
     iso = year.cast(pl.String) + "-" + month.cast(pl.String) + "-" + day.cast(pl.String)
@@ -152,22 +194,3 @@ def _time_of_day() -> pl.Expr:
     seconds = (hour * 60 + part("minute") - zone) * 60 + part("second")
     valid = (hour <= 24) & (part("minute") < 60)
     return pl.when(valid).then((seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
-
-
-def _order(table: Table, cells: Cells, a: pl.Series, b: pl.Series, open_order: pl.Series) -> str:
-    """Whether 01/02/2024 is day-first or month-first, from the dates that can be only one."""
-    doubtful = open_order & (a != b)
-    if not doubtful.any():
-        return "day-first"
-    days, months = (cells.where(doubtful & (part > 12)).sum() for part in (a, b))
-    given = table.options.get("dates")
-    if (days or months) and (given is None or table.scoring):
-        given = "day-first" if days >= months else "month-first"
-    if given is None:
-        row = int(cells.where(doubtful).argmax())
-        value, x, y = (part[int(cells.codes[row])] for part in (cells.values, a, b))
-        problem = f"{value!r} has two readings, and no date in the column settles it"
-        meanings = {"day-first": f"day {x} of month {y}", "month-first": f"day {y} of month {x}"}
-        raise two_readings(table.error(row, cells.values.name, problem), "dates", meanings)
-    table.options["dates"] = given
-    return str(given)

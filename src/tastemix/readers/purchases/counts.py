@@ -1,0 +1,107 @@
+"""A row for each person and a column of counts for each item, as a pivot table has."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tastemix.data import Purchases
+from tastemix.errors import listed
+from tastemix.messages import Option
+from tastemix.readers.columns.ids import named_items
+from tastemix.readers.columns.people import find_people
+from tastemix.readers.columns.tasks import unnamed_ids
+from tastemix.readers.columns.weights import find_weights
+from tastemix.readers.framework import POSSIBLE, SURE, Draft, Layout, Reading, Request
+from tastemix.readers.purchases.lines import MOST_UNITS, Coded, Lines
+from tastemix.readers.purchases.logs import drop_nobody
+from tastemix.readers.purchases.roles import refuse_headless
+from tastemix.readers.tables.names import DEMOGRAPHICS, TOTALS, squash
+from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.values import is_missing, numbers, parse_numbers
+
+
+def detect(table: Table, request: Request) -> Iterator[Reading]:
+    draft = Draft(table, request)
+    columns = draft.listed("count", "columns")
+    logged = any(draft.usual(role) for role in ("item", "quantity", "time"))
+    if not draft.insisted and (logged or (draft.options.get("header") is False and not columns)):
+        return
+    refuse_headless(draft)
+    draft.give("count", columns)
+    person = draft.find("person") or _find_ids(draft)
+    find_weights(draft)
+    evidence = SURE
+    if not columns:
+        rest = draft.others([draft.usual("order")])
+        counts = [column for column in rest if _holds_counts(table, column)]
+        # A log with unusual headings has numbers too, but its people come again and again.
+        repeats = person and len(table.cells(person).distinct()) < np.sum(~table.empty(person))
+        if not draft.insisted and (repeats or len(counts) < max(2, len(rest) / 2)):
+            return
+        columns = [c for c in counts if squash(c) not in TOTALS + DEMOGRAPHICS] or counts
+        if left := listed(column for column in counts if column not in columns):
+            advice = "To do so, list ", Option("columns"), "."
+            draft.note("not-items", f"Did not take {left} for items.", *advice)
+        # Nobody buys everything, so a table of counts has gaps.
+        if not (person or draft.later or any(_has_gaps(table, column) for column in columns)):
+            evidence = POSSIBLE
+        draft.give("count", columns)
+    if columns:
+        shape = f"A row for each person and a column of counts for {listed(columns)}"
+        yield draft.reading(shape, evidence)
+
+
+def _find_ids(draft: Draft) -> str | None:
+    """A column of ids under any heading, which must not become an item that is bought often."""
+    table, first = draft.table, draft.table.columns[0]
+    if "person" in draft.options or first in draft.roles:
+        return None
+    person = unnamed_ids(draft) or draft.usual("order")
+    if not person and (squash(first) == "id" or not _holds_counts(table, first)):
+        person = first
+    if not person and (values := _counts(table, first)).all() and len({*values}) == len(table) > 2:
+        typical = np.mean([_counts(table, column).mean() for column in draft.others([first])] or 0)
+        if values.mean() > 10 * typical or (np.diff(values) > 0).all():
+            problem = f"{table.name}, column {first!r} has another number in each row"
+            meanings = {first: "they are people's ids", "": "they are counts of an item"}
+            raise question(f"{problem}. That has two readings", "person", meanings)
+    draft.give("person", [person] if person else [])
+    return person
+
+
+def _counts(table: Table, column: str) -> np.ndarray:
+    values, codes = table.cells(column)
+    return parse_numbers(table, values, ask=False).fill_null(0).to_numpy()[codes]
+
+
+def _has_gaps(table: Table, column: str) -> bool:
+    return not _counts(table, column).all()
+
+
+def _holds_counts(table: Table, column: str) -> bool:
+    cells = table.cells(column)
+    number = parse_numbers(table, cells.values, ask=False).is_not_null() | is_missing(cells.values)
+    return bool(cells.where(number).mean() > 0.5)
+
+
+def build(table: Table, reading: Reading) -> Purchases:
+    person, columns = reading.column("person"), reading.columns("count")
+    if person:
+        drop_nobody(table, person, "rows")
+    items, position = named_items(table, [table.title(column) for column in columns])
+    people = find_people(table, person)
+    rows, counts = [], []
+    for column in columns:
+        count = np.nan_to_num(numbers(table, column, allow_empty=True))
+        problem = "{} is not a count. For a log, name the column of items with "
+        table.refuse((count < 0) | (count > MOST_UNITS), column, problem, Option("item"), ".")
+        rows.append(np.flatnonzero(count))
+        counts.append(count[rows[-1]])
+    item = np.repeat(position, [len(filled) for filled in rows])
+    quantity = Coded(np.concatenate(counts), np.arange(len(item)))
+    lines = Lines(len(people.labels), people.person[np.concatenate(rows)], items, item, quantity)
+    return Purchases(**people.fields(table, reading), **lines.fields(True, table.notes))
+
+
+LAYOUT = Layout("counts", detect, build, roles=("count",))

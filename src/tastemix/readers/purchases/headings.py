@@ -1,0 +1,56 @@
+"""What the columns of a shop's export are usually called, without case and punctuation."""
+
+from tastemix.readers.tables.names import ITEM, ITEM_NAME, PERSON, WEIGHTS, id_names, names
+
+_EVENTS = names("transaction trans txn invoice order purchase sale sales receipt")
+
+EMAILS = names("customeremail email emailbilling billingemail billingemailaddress emailaddress")
+LINE_NAMES = ["lineitemname", *ITEM_NAME, *names("producttitle itemtitle")]
+_DESCRIPTIONS = names("itemdescription productdescription description")
+
+USUAL = {
+    "person": [
+        *PERSON,
+        *names("customeruserid customeruser customeruniqueid visitorid"),
+        *EMAILS,
+        *names("customername cardnumber cardno"),
+    ],
+    "item": [
+        *ITEM,
+        *names("lineitemsku variantsku productsku itemsku upc ean gtin barcode plu asin isbn"),
+        *LINE_NAMES,
+        *_DESCRIPTIONS,
+        *id_names("movie track song artist book game"),
+    ],
+    "name": [*LINE_NAMES, *_DESCRIPTIONS, *names("artikelbezeichnung bezeichnung item product")],
+    "category": names("productcategory itemcategory category producttype department warengruppe"),
+    "time": [
+        *names("timestamp datetime"),
+        *(event + end for event in _EVENTS for end in ("timestamp", "datetime", "date")),
+        *names("date createdat orderedat purchasedat datum fecha transactiontime ordertime"),
+        *names("belegdatum rechnungsdatum bestelldatum kaufdatum datedevente"),
+        *names("orderpurchasetimestamp datecreated eventtime time day week weekno"),
+    ],
+    "clock": names("time timeofday uhrzeit"),
+    "quantity": names(
+        "quantity qty units unitssold quantitysold qtysold quantityordered orderquantity "
+        "orderqty itemquantity lineitemquantity quantityrefund productquantity menge anzahl "
+        "quantite qte cantidad aantal count"
+    ),
+    "weight": WEIGHTS,  # in a till's export, plain "weight" is the product's
+    "order": id_names(
+        "invoice order receipt basket transaction trans txn document bill cart bon beleg "
+        "rechnung rechnungs bestell bestellung commande pedido"
+    ),
+    "amount": names(
+        "linetotal lineamount lineitemtotal itemtotal orderlinetotal netsales netamount salesvalue "
+        "amount revenue sales totalprice grosssales umsatz betrag total"
+    ),
+    "price": names("lineitemprice unitprice itemprice itemcost price priceeach einzelpreis preis"),
+    "discount": names("lineitemdiscount"),
+    "status": names("orderstatus financialstatus paymentstatus status poststatus orderstate"),
+    "cancelled": names("cancelledat canceledat cancelled canceled iscancelled iscanceled voided"),
+    "event": names("eventtype eventname event action behavior behaviour behaviortype"),
+    "document": names("documenttype doctype transactiontype invoicetype linetype belegart type"),
+    "rating": names("rating stars userrating starrating bookrating reviewscore"),
+}

@@ -1,0 +1,53 @@
+"""A NumPy or SciPy matrix of counts, with a row for each person and a column for each item."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tastemix.arrays import owners
+from tastemix.data import Labels, Purchases
+from tastemix.errors import InputError
+from tastemix.readers.framework import Layout, Reading, Request
+from tastemix.readers.purchases.lines import MOST_UNITS
+from tastemix.readers.tables import limits
+from tastemix.readers.tables.origin import Origin
+
+
+def detect(origin: Origin, request: Request) -> Iterator[Reading]:
+    if isinstance(origin.value, np.ndarray) or hasattr(origin.value, "tocsr"):
+        request.only("a matrix", "count")
+        yield Reading("A row for each person and a column of counts for each item")
+
+
+def purchases_from_matrix(matrix: Any) -> Purchases:
+    """People are the rows and items the columns, both numbered from 0."""
+    from scipy import sparse
+
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            "The matrix must hold counts, with a row per person and a column per item."
+        )
+    limits.check("The matrix", matrix.shape[0], limits.PEOPLE, "rows")
+    limits.check("The matrix", matrix.shape[1], limits.ITEMS, "columns")
+    rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    if (wrong := ~((rows.data >= 0) & (rows.data <= MOST_UNITS))).any():
+        cell = wrong.argmax()
+        raise InputError(
+            f"The matrix, row {owners(rows.indptr)[cell]}, column {rows.indices[cell]} (counting "
+            f"from 0): {rows.data[cell]} is not a count. Counts are finite and 0 or more."
+        )
+    rows = rows.astype(np.float32)
+    rows.eliminate_zeros()
+    return Purchases(
+        people=Labels.numbered(rows.shape[0]),
+        items=Labels.numbered(rows.shape[1]),
+        weight=np.ones(rows.shape[0]),
+        line_bounds=rows.indptr.astype(np.int64),
+        item=rows.indices.astype(np.int32),
+        count=rows.data,
+    )
+
+
+LAYOUT = Layout("matrix", detect, lambda origin, _: purchases_from_matrix(origin.value), "origin")

@@ -1,0 +1,113 @@
+"""What a log says once for each order: on the order's first line, or in a table of its own."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tastemix.errors import InputError
+from tastemix.messages import Option
+from tastemix.readers.columns.ids import encode
+from tastemix.readers.framework import Draft, Reading, Request
+from tastemix.readers.tables.load import side_table
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.table import Table, trimmed
+
+_OF_A_LINE = ("item", "name", "category", "quantity", "amount", "price", "discount", "rating")
+_FEW_FILES = 12  # a shop's tables; more are parts of one log
+
+
+def fill_down(table: Table, reading: Reading) -> None:
+    """Give every line of an order the cells that only its first line has."""
+    marks = reading.columns("person", "time", "status", "cancelled")
+    if not any(table.frame[column].has_nulls() for column in marks):
+        return
+    order = reading.options.get("order")
+    bare = np.all([table.empty(c) for c in reading.columns("order", "person", "time")], axis=0)
+    key = order or reading.column("time")
+    if key and 10 * bare.sum() >= len(table) and not bare[0] and (table.empty(key) == bare).all():
+        first = np.maximum.accumulate(np.where(bare, 0, np.arange(len(table))))  # as in a report
+    elif order:
+        codes = table.cells(order).codes
+        starts = np.zeros(codes.max() + 1, np.int64)
+        starts[codes[::-1]] = np.arange(len(table))[::-1]
+        first = np.where(table.empty(order), np.arange(len(table)), starts[codes])
+    else:
+        return
+    later = pl.Series(first != np.arange(len(table)))
+    for column in table.others(reading.columns(*_OF_A_LINE)) if later.any() else ():
+        values = table.frame[column]
+        if values.null_count() < len(values) and not trimmed(values.filter(later)).count():
+            table.put(values.gather(first))
+
+
+def load(origin: Origin, request: Request) -> Table | None:
+    """Lines joined to their orders: those in `orders=`, or in another file or sheet."""
+    if "orders" in request.given:
+        lines = max(origin.sheets().values(), key=len)
+        return with_orders(lines, side_table(request.given["orders"]), request)
+    if origin.text or origin.files or not origin.path or "sheet" in request.given:
+        return None
+    sheets = origin.sheets().items()
+    return paired((replace(table, name=f"sheet {name!r}") for name, table in sheets), request)
+
+
+def are_a_shop(origin: Origin) -> bool:
+    """Whether a few files may be a shop's tables, to go by their names."""
+    stems = [squash(path.stem) for path in origin.files or ()]
+    named = any(re.search("line|item|product|detail|position", stem) for stem in stems)
+    return 1 < len(stems) <= _FEW_FILES and named and not all(re.search(r"\d", s) for s in stems)
+
+
+def paired(tables: Iterable[Table], request: Request) -> Table | None:
+    """The join of a shop's tables, if one has items but no customers, and one the other way."""
+
+    def has(table: Table, role: str) -> bool:
+        named = request.options.get(role)
+        return any(map(table.matches, [named] if named else request.usual[role]))
+
+    tables = list(tables)
+    lines = [t for t in tables if has(t, "item") and has(t, "order") and not has(t, "person")]
+    orders = [t for t in tables if has(t, "person") and not has(t, "item")]
+    orders = [t for t in orders if has(t, "order")] or [
+        t for t in orders if "order" in squash(t.name)
+    ]
+    if len(lines) != 1 or len(orders) != 1:
+        return None
+    joined = with_orders(lines[0], orders[0], request)
+    for table in tables:
+        if table not in (*lines, *orders):
+            joined.say("table-unused", f"Did not use {table.name}, which has no orders or lines.")
+    return joined
+
+
+def with_orders(lines: Table, orders: Table, request: Request) -> Table:
+    """The lines, each with the other columns of its order."""
+    named = {"order": request.options["order"]} if request.options.get("order") else {}
+    key = Draft(lines, Request(request.kind, request.usual, named)).need("order")
+    usual = Draft(orders, Request(request.kind, request.usual)).usual
+    theirs = next(iter(orders.matches(key) or orders.matches("id")), None) or usual("order")
+    if theirs is None:
+        problem = f"{orders.name} has no column {key!r} to join it to {lines.name}. Name one with "
+        raise InputError(problem, Option("order"), f". {orders.contents()}")
+    ids, code = encode(orders, orders.cells(theirs))
+    row = np.full(len(ids) + 1, -1)
+    row[code[::-1]] = np.arange(len(orders))[::-1]
+    again = (code >= 0) & (row[code] != np.arange(len(orders)))
+    orders.refuse(again, theirs, "the order {} has an earlier row too. Delete one of them.")
+    row[-1] = -1
+    mine, line = encode(lines, lines.cells(key))
+    own = pl.DataFrame({"id": ids.values.cast(pl.String)}).with_row_index("at")
+    found = mine.values.cast(pl.String).replace_strict(own["id"], own["at"], default=len(ids))
+    at = pl.Series(row[np.append(found.to_numpy(), len(ids))[line]])
+    if (at < 0).all():
+        raise InputError(f"No {key!r} of {lines.name} is a {theirs!r} of {orders.name}.")
+    extra = [column for column in orders.columns if column != theirs and not lines.matches(column)]
+    added = orders.frame.select(pl.col(extra).gather(at.set(at < 0, None)))
+    joined = lines.derived(lines.frame.hstack(added))
+    joined.typed = lines.typed and orders.typed
+    joined.drop((at < 0).to_numpy(), "no-order", f"Dropped {{lines}} of no order in {orders.name}.")
+    return joined

@@ -1,0 +1,212 @@
+"""Which column of a log is which. A usual heading is believed only if its cells agree."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from tastemix.readers.columns.weights import find_weights
+from tastemix.readers.framework import Draft
+from tastemix.readers.purchases import sales
+from tastemix.readers.purchases.headings import EMAILS
+from tastemix.readers.tables.names import names, squash
+from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.table import trimmed
+from tastemix.readers.tables.times import are_clocks, are_dates, could_be_times, date_order
+from tastemix.readers.tables.values import are_whole, parse_numbers
+
+_GLANCE = 1_000  # rows that are enough to tell what a column holds
+_ARGUMENTS = names("person item name category time quantity order amount price status rating")
+
+
+def by_position(draft: Draft) -> None:
+    """Without a header, a log has the person, the item, and perhaps numbers and dates."""
+    if draft.options.get("header") is not False:
+        return refuse_headless(draft)
+    spare = draft.others(draft.usual(role) for role in _ARGUMENTS)
+    dated = [column for column in spare if are_dates(draft.table, _glance(draft, column))]
+    spare = [column for column in spare if column not in dated]
+    draft.options |= {"time": dated[0]} if dated and "time" not in draft.options else {}
+    for role in ("person", "item"):
+        if role not in draft.options and spare:
+            draft.options[role] = spare.pop(0)
+    if len(spare) == 1 and not draft.options.keys() & {"quantity", "rating"}:
+        values = _numbers(draft, spare[0])
+        stars = values.is_between(0.5, 5).all() and 2 * (values >= 3).sum() > len(values)
+        if len(values) and (stars or are_whole(values)):
+            draft.options["rating" if stars else "quantity"] = spare[0]
+    return None
+
+
+def refuse_headless(draft: Draft) -> None:
+    """Ask before a first line of data is taken for headings."""
+    table = draft.table
+    named = draft.usual("person") or draft.usual("item") or "columns" in draft.options
+    if table.typed or named or "header" in draft.options or len(table.columns) < 2:
+        return
+    first = pl.Series([column.split(" (")[0] for column in table.columns])
+    numbers = first.cast(pl.Float64, strict=False)
+    counting = len(first) > 2 and (numbers.diff() == 1).all()  # as pandas heads a matrix
+    again = (table.frame.to_series(0).cast(pl.String) == first[0]).any()
+    dated = sum(are_dates(table, first[at : at + 1]) for at in range(min(len(first), 8))) == 1
+    mixed = len(first) < 6 and first.str.contains(r"\d").all() and numbers.count() > 0
+    if not counting and (numbers.count() == len(first) or again or dated or mixed):
+        problem = (
+            f"The first row of {table.name} ({', '.join(first[:6])}) looks like data. If it is"
+        )
+        raise question(problem, "header", {False: "the columns are the person, the item and so on"})
+
+
+def find_item(draft: Draft) -> None:
+    """Of several columns that may be the item, pass over one that is empty or numbers the lines."""
+    columns = _candidates(draft, "item")
+    if len(columns) > 1 and "item" not in draft.options:
+        cells = {column: _glance(draft, column) for column in columns}
+        repeat = any(2 * values.n_unique() < len(values) for values in cells.values())
+        good = [c for c in columns if len(cells[c]) and not _numbers_lines(cells[c], repeat)]
+        if good and good[0] != columns[0]:
+            draft.options["item"] = good[0]
+    draft.need("item")
+
+
+def _numbers_lines(values: pl.Series, others_repeat: bool) -> bool:
+    """Whether values count 1, 2, 1, 2, 3 within orders, or never repeat though products do."""
+    if (values := values.cast(pl.Int64, strict=False)).has_nulls():
+        return False
+    restarts = (values == 1).sum() > 1 and ((values == 1) | (values.diff() == 1)).all()
+    return restarts or (values == 1).all() or (others_repeat and values.is_unique().all())
+
+
+def find_the_rest(draft: Draft, anonymous: bool = False) -> None:
+    """Every role but the item's. Only `anonymous` rows may lack a person."""
+    table, summed = draft.table, "quantity" not in draft.options
+    if table.matches("Lineitem name") and table.matches("Name"):  # Shopify's word for "#1001"
+        draft.options.setdefault("order", table.matches("Name")[0])
+    if not anonymous or draft.options.get("person") != "" or draft.usual("order"):
+        _find_person(draft)
+    time = _take(draft, "time", could_be_times)
+    if time and _take(draft, "clock", are_clocks) and _glance(draft, time).dtype.is_numeric():
+        del draft.roles[draft.column("clock") or ""]
+    if time and (order := date_order(table, time, draft.options.get("dates"), draft.later)):
+        draft.options["dates"] = order
+    quantity = _take(draft, "quantity")
+    summed = summed and squash(quantity) == "count"
+    draft.options.setdefault("count", "units" if summed else "lines")
+    if draft.options["count"] == "units" and not draft.later:
+        draft.need("quantity")
+    for role in ("order", "cancelled") if anonymous else ("order", "name", "category", "cancelled"):
+        _take(draft, role, _are_words if role == "name" else None)
+    _take(draft, "status", lambda values: not values.dtype.is_numeric())
+    _take(draft, "event", sales.are_events)
+    _take(draft, "document", lambda values: sales.are_documents(_distinct(draft, values.name)))
+    _find_money(draft)
+    _find_rating(draft)
+    find_weights(draft)
+
+
+def _are_words(values: pl.Series) -> bool:
+    return 2 * values.cast(pl.String).str.contains(r"\p{L}").sum() > len(values)
+
+
+def _find_person(draft: Draft) -> None:
+    columns = _candidates(draft, "person")
+    if len(columns) > 1 and "person" not in draft.options:
+        email = next((column for column in columns[1:] if squash(column) in EMAILS), None)
+        ids = draft.table.frame[columns[0]]
+        guests = ids.is_null() | (ids == (0 if ids.dtype.is_numeric() else "0")).fill_null(False)
+        if email and (theirs := draft.table.frame[email].filter(guests)).count():
+            shared = guests.sum() > ids.null_count() and theirs.drop_nulls().n_unique() > 1
+            if shared or theirs.count() > ids.count():  # WooCommerce's customer 0 is every guest
+                draft.options["person"] = email
+        elif not ids.count():
+            draft.options["person"] = columns[1]
+    if not draft.usual("person") and (order := draft.usual("order")):
+        others = [] if "person" in draft.options else _may_be_people(draft, order)
+        if others and not draft.later:
+            meanings = dict.fromkeys(others, "") | {order: "each order counts as a person"}
+            problem = f"No heading in {draft.table.name} says who the customer is. Name the column"
+            raise question(problem, "person", meanings)
+        draft.options |= {"person": order, "order": order}
+        draft.note("no-person", f"No column names the customer, so each {order!r} counts as one.")
+    draft.need("person")
+
+
+def _may_be_people(draft: Draft, order: str) -> list[str]:
+    """The columns of no known role that have one value in each order, and not one in all."""
+    rows = draft.table.frame.head(_GLANCE)
+    spare = draft.others(c for role in draft.request.usual for c in _candidates(draft, role))
+    orders = rows[order].n_unique()
+    steady = (c for c in spare if c != order and rows.select(order, c).n_unique() == orders)
+    return [column for column in steady if rows[column].n_unique() > 1]
+
+
+def _find_money(draft: Draft) -> None:
+    """A line's amount, or else its price. Beside a price, "Total" is most often the order's."""
+
+    def are_numbers(values: pl.Series) -> bool:
+        return 2 * sales.money(draft.table, values).count() > len(values)
+
+    draft.details["money named"] = bool(draft.request.given.keys() & {"amount", "price"})
+    amount = next(iter(_candidates(draft, "amount")), None)
+    doubtful = squash(amount) == "total" and _candidates(draft, "price")
+    priced = "amount" not in draft.options and (doubtful or draft.options.get("price"))
+    if not priced and _take(draft, "amount", are_numbers):
+        return
+    if draft.options.get("amount") != "" and _take(draft, "price", are_numbers):
+        _take(draft, "discount", are_numbers)
+
+
+def _find_rating(draft: Draft) -> None:
+    """Where nothing shows a sale, a row with a rating may be a dislike."""
+    if "min_rating" in draft.options:
+        (draft.find if draft.later else draft.need)("rating")
+        return
+    sold = any(draft.column(role) for role in ("quantity", "order", "amount", "price"))
+    if draft.later or (sold and not draft.options.get("rating")):
+        return
+    if (column := draft.usual("rating")) is None:
+        return
+    values = parse_numbers(draft.table, _distinct(draft, column), ask=False).drop_nulls().sort()
+    if len(values) > 1:
+        low, high = values[0], values[-1]
+        liked = values.filter(values >= low + 0.7 * (high - low))[0]  # 4 of 5 stars, or 8 of 10
+        meanings = {low: "count every row", liked: f"count only ratings of {liked:g} or more"}
+        problem = f"{draft.table.name}, column {column!r} has ratings from {low:g} to {high:g}"
+        answers = {int(at) if at == int(at) else at: text for at, text in meanings.items()}
+        raise question(f"{problem}, and a low one is a dislike. Choose", "min_rating", answers)
+
+
+def _take(draft: Draft, role: str, fits: Callable[[pl.Series], bool] | None = None) -> str | None:
+    """Give a role to the column named for it, or to the first usual one whose cells fit."""
+    if role not in draft.options:
+        glances = (_glance(draft, column) for column in _candidates(draft, role))
+        fitting = (v.name for v in glances if len(v) and (fits is None or fits(v)))
+        if (column := next(fitting, None)) is None:
+            return None
+        if role in ("time", "quantity"):  # two columns of one name are a question
+            draft.usual(role)
+        draft.options[role] = column
+    column = draft.find(role)
+    if role not in _ARGUMENTS:  # only `roles` can name it
+        del draft.options[role]
+    return column
+
+
+def _candidates(draft: Draft, role: str) -> list[str]:
+    columns = [] if draft.options.get(role) == "" else draft.candidates(role)
+    return [c for c in columns if role == "item" or not draft.table.frame[c].dtype.is_nested()]
+
+
+def _glance(draft: Draft, column: str) -> pl.Series:
+    values = draft.table.frame[column]
+    head = values.head(_GLANCE).drop_nulls()
+    return trimmed(head if len(head) else values.drop_nulls().head(_GLANCE)).drop_nulls()
+
+
+def _distinct(draft: Draft, column: str) -> pl.Series:
+    return draft.table.cells(column).distinct()
+
+
+def _numbers(draft: Draft, column: str) -> pl.Series:
+    """A glance at a column of numbers, and nothing of any other."""
+    numbers = parse_numbers(draft.table, _glance(draft, column), ask=False)
+    return numbers.clear() if numbers.has_nulls() else numbers

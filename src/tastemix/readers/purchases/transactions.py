@@ -1,0 +1,76 @@
+"""A basket on each line of a text file with no header, as market-basket tools write them."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import bounds_of, owners
+from tastemix.data import Purchases
+from tastemix.readers.framework import Layout, Reading, Request
+from tastemix.readers.purchases.baskets import from_baskets
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.table import Table
+
+_SAMPLE = 500  # lines
+
+
+def _rows(lines: list[str], separator: str) -> list[list[str]]:
+    with suppress(csv.Error):
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        return [cells for row in rows if (cells := [c.strip() for c in row if c.strip()])]
+    return []
+
+
+def detect(origin: Origin, request: Request) -> Iterator[Reading]:
+    insisted = request.options.get("layout") == LAYOUT.name
+    if origin.text is None or request.given.keys() & {"person", "item", "roles", "columns"}:
+        return
+    head = origin.text.head[:100_000]
+    separator = max(",;\t|", key=head.count) if any(sign in head for sign in ",;\t|") else " "
+    rows = _rows(head.split("\n")[:_SAMPLE], separator)
+    headings = {*request.usual["person"], *request.usual["item"]}
+    if not rows or any(squash(cell) in headings for row in rows[:5] for cell in row):
+        return
+    uses = Counter(cell for row in rows for cell in set(row))
+    ids = len(rows) > 3 and all(uses[row[0]] == 1 for row in rows)
+    baskets = [row[ids:] for row in rows]
+    if separator == " " and not all(cell.isdigit() for cell in uses):
+        if not insisted:
+            return
+        separator, ids = ",", False
+    if insisted or (request.given.get("header") is not True and _are_baskets(baskets, uses)):
+        shape = "A line for each basket, with no header" + ", after the person's id" * ids
+        options = request.only("a list of baskets", "count", "header") | {"layout": LAYOUT.name}
+        yield Reading(shape, options=options, details={"separator": separator, "ids": ids})
+
+
+def _are_baskets(rows: list[list[str]], uses: Counter[str]) -> bool:
+    """Lines differ in length, repeat no item, and share items across places, as the first does."""
+    sizes = Counter(map(len, rows))
+    if len(sizes) < 2 or max(sizes.values()) > 0.8 * len(rows):
+        return False
+    firsts, rest = {cell for row in rows for cell in row[:1]}, {c for row in rows for c in row[1:]}
+    numbers = all(cell.isdigit() for cell in uses)
+    distinct = np.mean([len({*row}) == len(row) for row in rows]) > 0.9
+    shared = 2 * sum(uses[cell] > 1 for cell in rows[0]) >= len(rows[0])
+    return bool(distinct and shared and firsts & rest and (len(sizes) > 2 or not numbers))
+
+
+def build(origin: Origin, reading: Reading) -> Purchases:
+    assert origin.text
+    rows = _rows(origin.text.data[:].decode().split("\n"), reading.details["separator"])
+    ids = reading.details["ids"]
+    people = [row.pop(0) for row in rows] if ids else range(1, len(rows) + 1)
+    origin.notes += origin.text.notes
+    table = Table(pl.DataFrame({"person": people}), origin.name, notes=origin.notes)
+    items = pl.Series([cell for row in rows for cell in row], dtype=pl.String)
+    basket = owners(bounds_of(np.array([len(row) for row in rows], np.int64)))
+    return from_baskets(table, Reading("", {"person": "person"}, reading.options), basket, items)
+
+
+LAYOUT = Layout("basket-lines", detect, build, takes="origin")
