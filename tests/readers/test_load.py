@@ -21,7 +21,7 @@ ROWS = [["customer", "sku"], [17850, "a"], ["x9", 7]]
         LOG.encode("utf-8-sig"),
         LOG.encode("utf-16"),
         LOG.encode("cp1252"),
-        gzip.compress(LOG.encode()),
+        gzip.compress(LOG.encode(), mtime=0),
         LOG.replace("\n", "\r"),
         LOG.replace("\n", "\r\n\r\n,,\r\n"),
         LOG.replace(",", ";").replace("a; b", "a, b"),
@@ -54,7 +54,7 @@ def test_a_late_padded_or_wordy_id_is_not_lost_to_a_column_of_numbers(saved):
         (LOG + "8,a, b,1\n", "row 5: there are 4 cells"),
         (LOG + '8,"a,1\n9,b,1\n', "row 5: a double quote"),
         (LOG + '8,a,"', "row 5: a double quote"),
-        (gzip.compress(LOG.encode())[:-9], "damaged gzip"),
+        (gzip.compress(LOG.encode(), mtime=0)[:-9], "damaged gzip"),
         (b"PAR1 and no more", "as Parquet"),
         (b"PK\x03\x04 and no more", "as Excel"),
         (bytes(range(256)), "not text"),
@@ -91,7 +91,7 @@ def test_the_sheet_with_data_is_found_and_two_are_a_question(tmp_path):
     )
     assert baskets(read_purchases(path)) == {"17850": {"a": 1}, "x9": {"7": 1}}
     path = workbook(tmp_path / "b.xlsx", May=ROWS, June=ROWS[:2])
-    with pytest.raises(AmbiguousError, match="--sheet May"):
+    with pytest.raises(AmbiguousError, match="sheet=.May"):
         read_purchases(path)
     assert baskets(read_purchases(path, sheet=2)) == {17850: {"a": 1}}
     path = workbook(tmp_path / "c.xlsx", Data=[[], [], ["customer", "sku", "qty"], [1, 2, "two"]])

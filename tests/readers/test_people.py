@@ -23,7 +23,7 @@ SCALE = [1, 2, 4, 5]
 )
 def test_a_weight_that_may_be_a_question_has_two_readings(column, others):
     frame, (name,) = pl.DataFrame(RANKS | others | column), column
-    with pytest.raises(AmbiguousError, match=f'(?s)--weight {name}.*--weight ""') as raised:
+    with pytest.raises(AmbiguousError, match=f'(?s)weight="{name}".*weight=""') as raised:
         read_rankings(frame)
     assert raised.value.answers == (name, "")
     for data in (read_rankings(frame, weight=""), read_again("rankings", frame, {})):

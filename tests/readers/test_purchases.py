@@ -69,7 +69,7 @@ def test_numbers_in_local_spellings(saved, cells, total):
 
 def test_a_mark_that_could_be_either_is_a_question(saved):
     path = saved("customer;sku;qty\n1;a;1.234\n")
-    with pytest.raises(AmbiguousError, match="--decimal"):
+    with pytest.raises(AmbiguousError, match="decimal="):
         read_purchases(path, count="units")
     assert baskets(read_purchases(path, count="units", decimal=",")) == {1: {"a": 1234}}
 
@@ -97,7 +97,7 @@ def test_dates_in_local_spellings(saved, cell):
 
 def test_day_or_month_first_is_a_question_and_a_mix_is_an_error(saved):
     text = "customer,sku,date\n1,a,01/01/2024\n1,b,01/02/2024\n"
-    with pytest.raises(AmbiguousError, match=r"(?s)row 3.*--dates day-first.*--dates month-first"):
+    with pytest.raises(AmbiguousError, match=r"(?s)row 3.*day-first.*month-first"):
         read_purchases(saved(text))
     assert read_purchases(saved(text), dates="month-first").time[1] == np.datetime64("2024-01-02")
     assert read_purchases(saved(text), time="").time is None
@@ -113,7 +113,7 @@ def test_a_table_of_counts(saved, first):
 
 def test_a_log_with_unusual_headings_is_not_taken_for_counts(saved):
     path = saved("customer,thing,paid\n1,101,5\n1,102,3\n2,101,5\n")
-    with pytest.raises(InputError, match="--item"):
+    with pytest.raises(InputError, match="item="):
         read_purchases(path)
     with pytest.raises(InputError, match="Did you mean 'thing'"):
         read_purchases(path, item="things")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from tastemix.errors import AmbiguousError, InputError
+from tastemix.messages import Option
 from tastemix.text import harmless
 
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ _GROUP = "Reading the file"
 
 def _flag(text: str, **settings: Any) -> Parameter:
     return Parameter(help=text, group=_GROUP, negative=(), **settings)
+
+
+def _switch(text: str, name: str) -> Parameter:
+    return Parameter(help=text, group=_GROUP, negative=f"--no-{name}")
 
 
 def _several(text: str) -> Parameter:
@@ -35,9 +40,28 @@ class _Flags:
         Literal[".", ","] | None, _flag("The decimal mark, if 1,234 is unclear.")
     ] = None
 
+    encoding: Annotated[str | None, _flag("The text's encoding, such as cp1250.")] = None
+    header: Annotated[bool | None, _switch("Whether the first row names the columns.", "header")] = None
+    layout: Annotated[str | None, _flag("The layout's name, as `check` shows it.")] = None
+    roles: Annotated[list[str] | None, _several("Columns' roles, each as COLUMN=ROLE.")] = None
+
     def options(self) -> dict[str, Any]:
         """The flags that were given, as keyword arguments."""
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        if "roles" in given:
+            given["roles"] = dict(_pair("roles", text, "=", last=True) for text in given["roles"])
+        if "base" in given:
+            given["base"] = dict(_pair("base", text, "=") for text in given["base"])
+        if "interactions" in given:
+            given["interactions"] = [_pair("interactions", t, ":") for t in given["interactions"]]
+        return given
+
+
+def _pair(option: str, text: str, sign: str, last: bool = False) -> tuple[str, str]:
+    before, found, after = text.rpartition(sign) if last else text.partition(sign)
+    if not found:
+        raise InputError(Option(option), f" takes pairs such as A{sign}B, not {text!r}.")
+    return before, after
 
 
 @dataclass(kw_only=True)
@@ -48,14 +72,10 @@ class _TaskFlags(_Flags):
     categorical: Annotated[list[str] | None, _several("Attributes whose numbers are levels.")] = (
         None
     )
-    constants: Annotated[
-        bool | None,
-        Parameter(
-            help="Give each item a term beside the attributes.",
-            group=_GROUP,
-            negative="--no-constants",
-        ),
-    ] = None
+    numeric: Annotated[list[str] | None, _several("Attributes that are amounts, with a slope.")] = None
+    base: Annotated[list[str] | None, _several("Base levels, each as ATTRIBUTE=LEVEL.")] = None
+    interactions: Annotated[list[str] | None, _several("Interactions, each as income:price.")] = None
+    constants: Annotated[bool | None, _switch("Give each item a term beside the attributes.", "constants")] = None
 
 
 @dataclass(kw_only=True)
@@ -72,6 +92,7 @@ class RankingsFlags(_WideFlags, _TaskFlags):
     unranked: Annotated[
         Literal["worse", "unseen"] | None, _flag("What it means that a ranking leaves an item out.")
     ] = None
+    overvote: Annotated[Literal["stop", "skip", "tie"] | None, _flag("What two marks for one place do.")] = None
     cells: Annotated[
         Literal["ranks", "items"] | None, _flag("What the numbers under numbered headings are.")
     ] = None
@@ -94,7 +115,11 @@ class ChoicesFlags(_TaskFlags):
         Literal["rest", "all"] | None,
         _flag("Whether the worst is picked from the rest or from all."),
     ] = None
-    design: Annotated[Path | None, _flag("A file of the items shown in each MaxDiff task.")] = None
+    design: Annotated[Path | None, _flag("A file of the items shown in each task.")] = None
+    levels: Annotated[Path | None, _flag("A file of the labels of a design's level codes.")] = None
+    dual_response: Annotated[str | None, _flag('The answers to "would you buy it?".')] = None
+    anchor: Annotated[str | None, _flag("The direct answers of an anchored MaxDiff.")] = None
+    holdout: Annotated[list[str] | None, _several("The tasks to keep out of the fit.")] = None
     design_version: Annotated[str | None, _flag("The column of design versions.")] = None
     answers: Annotated[
         Literal["positions", "items"] | None, _flag("What the answers to a design are.")
@@ -109,6 +134,15 @@ class PurchasesFlags(_WideFlags):
     count: Annotated[
         Literal["lines", "units"] | None, _flag("What counts as one purchase. Lines by default.")
     ] = None
+    order: Annotated[str | None, _flag("The column of orders, invoices or baskets.")] = None
+    amount: Annotated[str | None, _flag("The column of the money that a line brought in.")] = None
+    price: Annotated[str | None, _flag("The column of unit prices, if there is no amount.")] = None
+    name: Annotated[str | None, _flag("The column of products' names.")] = None
+    category: Annotated[str | None, _flag("The column of products' categories.")] = None
+    status: Annotated[str | None, _flag("The column that marks cancelled orders.")] = None
+    rating: Annotated[str | None, _flag("The column of ratings.")] = None
+    min_rating: Annotated[float | None, _flag("The lowest rating that counts.")] = None
+    orders: Annotated[Path | None, _flag("A file of the orders that the lines belong to.")] = None
     dates: Annotated[
         Literal["day-first", "month-first"] | None, _flag("How to read 01/02/2024.")
     ] = None
@@ -127,8 +161,7 @@ def read(
     """Read a file. On a terminal, a question that the file leaves open is put to the user."""
     from tastemix import readers
 
-    for option in sorted(options.keys() - readers.arguments(kind)):
-        raise InputError(f"--{option.replace('_', '-')} does not apply to {kind}.")
+    readers.request_for(kind, options)  # which refuses another kind's flags
     while True:
         try:
             if remembered is not None:
@@ -136,22 +169,27 @@ def read(
             data: Data = getattr(readers, f"read_{kind}")(path, **options)
             return data
         except AmbiguousError as question:
-            at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-            if not (question.answers and at_terminal):
-                raise
-            options = options | {question.option: _ask(question)}
+            options = options | answer(question)
 
 
-def _ask(question: AmbiguousError) -> str:
+def answer(question: AmbiguousError) -> dict[str, Any]:
+    """Put a question to the user, for the option that settles it. With no terminal, raise it."""
+    at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+    if not (question.answers and at_terminal):
+        raise question
     answers = {str(number): answer for number, answer in enumerate(question.answers, 1)}
-    menu = "  ".join(f"[{number}] {answer or 'none'}" for number, answer in answers.items())
-    _tell(f"{question}\n")
+    shown = {n: " ".join(a) if isinstance(a, tuple) else str(a) for n, a in answers.items()}
+    menu = "  ".join(f"[{number}] {text or 'none'}" for number, text in shown.items())
+    if any(text.isdigit() for text in shown.values()):  # a number in brackets would be mistaken
+        answers, menu = {}, "  ".join(shown.values())
+    answers |= {text: question.answers[int(n) - 1] for n, text in shown.items() if text}
+    _tell(f"{worded(question.parts, as_flag)}\n")
     while True:
         _tell(f"{menu}\nWhich one? ")
         if not (line := sys.stdin.readline()):
             raise question
-        if (reply := line.strip()) and (reply in question.answers or reply in answers):
-            return reply if reply in question.answers else answers[reply]
+        if line.strip() in answers:
+            return {question.option: answers[line.strip()]}
 
 
 def _tell(text: str) -> None:

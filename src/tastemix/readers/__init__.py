@@ -185,7 +185,8 @@ def read_again(kind: str, source: object, remembered: dict[str, Any], **override
 def _read(
     kind: str, source: object, options: dict[str, Any], remembered: dict[str, Any] | None = None
 ) -> Data:
-    data = driver.read(source, request_for(kind, options, remembered))
+    request = request_for(kind, options, remembered)
+    data = driver.read(driver.opened(source, request), request)
     for note in data.source.notes:
         notify(note)
     return data

@@ -14,10 +14,14 @@ from tastemix.readers.tables.questions import CellError, question
 from tastemix.readers.tables.table import Table
 
 
-def read(source: object, request: Request) -> Data:
-    """Read one kind of data. Its notices are in its `source`, and are not said."""
+def opened(source: object, request: Request) -> Origin:
+    """A source, with the options that say how its bytes become cells."""
     remembered = {name: request.options.get(name) for name in ("decimal", "encoding", "header")}
-    origin = Origin(source, remembered | dict(request.given))
+    return Origin(source, remembered | dict(request.given))
+
+
+def read(origin: Origin, request: Request) -> Data:
+    """Read one kind of data. Its notices are in its `source`, and are not said."""
     if offer := registry.detect(origin, request):
         layout, reading = offer
         data = _sourced(layout.build(origin, reading), origin.name, reading, origin.notes)
@@ -49,7 +53,9 @@ def _from_sheets(origin: Origin, request: Request) -> Data:
     if len(fitting) > 1:
         problem = f"{origin.name} has data on {len(fitting)} sheets. Choose one"
         raise question(problem, "sheet", dict.fromkeys(fitting, ""))
-    result = results[fitting[0] if fitting else max(sheets, key=lambda sheet: len(sheets[sheet]))]
+    sheet = fitting[0] if fitting else max(sheets, key=lambda sheet: len(sheets[sheet]))
+    origin.show(sheets[sheet])
+    result = results[sheet]
     if isinstance(result, InputError):
         raise result
     return result

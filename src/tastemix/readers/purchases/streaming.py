@@ -45,6 +45,7 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
         return
     if "layout" not in request.given and any(baskets.detect_cell(first, request)):
         return
+    origin.show(first)
     try:
         reading = next(logs.detect(first, request))
     except AmbiguousError as question:

@@ -67,26 +67,6 @@ def files_of(source: object, notes: list[Notice] | None = None) -> list[Path] | 
     return files
 
 
-def would_read(source: object, path: str | os.PathLike[str]) -> bool:
-    """Whether a file at `path`, which need not exist, would be among a folder's or pattern's."""
-    if not isinstance(source, str | os.PathLike):
-        return False
-    name, target = os.path.expanduser(source), Path(path).resolve()  # noqa: PTH111
-    root = Path(name).resolve()
-    if os.path.isdir(name):  # noqa: PTH112
-        return target.is_relative_to(root) and _is_table(target.relative_to(root))
-    if not _is_pattern(name):
-        return False
-    return target.is_relative_to(root.anchor) and (
-        target.match(str(root)) or ("**" in root.parts and _under_stars(root, target))
-    )
-
-
-def _under_stars(pattern: Path, target: Path) -> bool:
-    base = Path(*pattern.parts[: pattern.parts.index("**")])
-    return any(folder.match(str(base)) for folder in target.parents) and target.match(pattern.name)
-
-
 def _names_a_file(value: object) -> bool:
     return isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
 
@@ -121,7 +101,7 @@ def _is_an_output(table: Table) -> bool:
 
 
 def _partitions(files: list[Path]) -> list[dict[str, pl.Expr]]:
-    """The columns that folders such as sku=007 hold. They are numbers only if all are written so."""
+    """The columns that folders such as sku=007 hold: numbers only if all are written so."""
 
     def keys(path: Path) -> dict[str, str]:
         folders = takewhile(lambda folder: "=" in folder[1:], path.parts[-2::-1])

@@ -21,11 +21,17 @@ class Origin:
         value: What the caller gave.
         options: Those of the reader's options that say how bytes become cells.
         notes: What a layout that takes the origin itself has to say.
+        preview: The first rows of the table that was read, if there was one.
     """
 
     value: Any
     options: Mapping[str, Any] = field(default_factory=dict)
     notes: list[Notice] = field(default_factory=list)
+    preview: Table | None = None
+
+    def show(self, table: Table) -> None:
+        """Keep the first rows of the table that is being read."""
+        self.preview = table.derived(table.frame.head(20))
 
     @cached_property
     def files(self) -> list[Path] | None:

@@ -143,7 +143,7 @@ class Table:
         self._cells.pop(column.name, None)
 
     def derived(self, frame: pl.DataFrame, rows: Ints | None = None) -> Self:
-        """A table whose rows come from these `rows`, at which its errors point. Notes are shared."""
+        """A table made from these `rows`, at which its errors point. Notes are shared."""
         if rows is None:
             return replace(self, frame=frame, _cells={})
         rows = rows if self._rows is None else self._rows[rows]

@@ -31,7 +31,7 @@ def tidy(table: Table) -> Table:
 
 
 def _drop_previews(table: Table) -> None:
-    """Qualtrics' Status tells respondents from previews (1), tests (2) and spam (8, and 9 or 12)."""
+    """Qualtrics' Status marks previews (1), tests (2) and spam (8), alone or in sums."""
     for column in table.matches("Status")[:1] if table.matches("ResponseId") else ():
         cells = table.cells(column)
         text = words(cells.values)

@@ -82,7 +82,7 @@ def _which_order(table: Table, column: str, row: int) -> Exception:
 def read_times(
     table: Table, column: str, order: str | None, clock: str | None = None
 ) -> tuple[NDArray[Any], Ints]:
-    """Times as datetime64[us] or float64, and each row's among them. `clock` has the time of day."""
+    """Times as datetime64[us] or float64, and each row's among them. `clock` has the hour."""
     cells = table.cells(column)
     values = cells.values
     if not (used := cells.used()).all():

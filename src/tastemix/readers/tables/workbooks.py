@@ -48,7 +48,7 @@ def workbook_tables(path: Path, sheet: str | int | None, headed: bool | None) ->
 
 
 def _checked(path: Path) -> bytes:
-    """A workbook within the limits, with errors such as #DIV/0! as text, lest they read as empty."""
+    """A workbook within the limits, with errors such as #DIV/0! as text, not as empty."""
     with zipfile.ZipFile(path) as archive:
         most = max(limits.PACKED_BYTES, limits.PACKING * path.stat().st_size)
         size = sum(part.file_size for part in archive.infolist())
