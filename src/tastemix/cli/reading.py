@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from tastemix.cli.spelling import as_flag
 from tastemix.errors import AmbiguousError, InputError
-from tastemix.messages import Option
+from tastemix.messages import Option, worded
 from tastemix.text import harmless
 
 if TYPE_CHECKING:
@@ -41,7 +42,9 @@ class _Flags:
     ] = None
 
     encoding: Annotated[str | None, _flag("The text's encoding, such as cp1250.")] = None
-    header: Annotated[bool | None, _switch("Whether the first row names the columns.", "header")] = None
+    header: Annotated[
+        bool | None, _switch("Whether the first row names the columns.", "header")
+    ] = None
     layout: Annotated[str | None, _flag("The layout's name, as `check` shows it.")] = None
     roles: Annotated[list[str] | None, _several("Columns' roles, each as COLUMN=ROLE.")] = None
 
@@ -72,10 +75,16 @@ class _TaskFlags(_Flags):
     categorical: Annotated[list[str] | None, _several("Attributes whose numbers are levels.")] = (
         None
     )
-    numeric: Annotated[list[str] | None, _several("Attributes that are amounts, with a slope.")] = None
+    numeric: Annotated[list[str] | None, _several("Attributes that are amounts, with a slope.")] = (
+        None
+    )
     base: Annotated[list[str] | None, _several("Base levels, each as ATTRIBUTE=LEVEL.")] = None
-    interactions: Annotated[list[str] | None, _several("Interactions, each as income:price.")] = None
-    constants: Annotated[bool | None, _switch("Give each item a term beside the attributes.", "constants")] = None
+    interactions: Annotated[list[str] | None, _several("Interactions, each as income:price.")] = (
+        None
+    )
+    constants: Annotated[
+        bool | None, _switch("Give each item a term beside the attributes.", "constants")
+    ] = None
 
 
 @dataclass(kw_only=True)
@@ -92,7 +101,9 @@ class RankingsFlags(_WideFlags, _TaskFlags):
     unranked: Annotated[
         Literal["worse", "unseen"] | None, _flag("What it means that a ranking leaves an item out.")
     ] = None
-    overvote: Annotated[Literal["stop", "skip", "tie"] | None, _flag("What two marks for one place do.")] = None
+    overvote: Annotated[
+        Literal["stop", "skip", "tie"] | None, _flag("What two marks for one place do.")
+    ] = None
     cells: Annotated[
         Literal["ranks", "items"] | None, _flag("What the numbers under numbered headings are.")
     ] = None
