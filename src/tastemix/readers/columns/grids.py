@@ -27,6 +27,14 @@ def stack(columns: list[Cells]) -> tuple[pl.Series, Ints]:
     return values.alias(""), np.stack(grid).T
 
 
+def compact(keep: Bools, *grids: Ints) -> list[Ints]:
+    """The kept cells of each row as ragged arrays: their bounds, then each grid's elements."""
+    if keep.all():
+        return [np.arange(len(keep) + 1) * keep.shape[1], *(grid.ravel() for grid in grids)]
+    bounds, kept = bounds_of(keep.sum(axis=1, dtype=np.int32)), keep.ravel()
+    return [bounds, *(grid.ravel()[kept] for grid in grids)]
+
+
 def sorted_rows(grid: Ints) -> Ints:
     """A copy with each row sorted. Many short rows sort fastest by exchanging whole columns."""
     if grid.shape[1] > 20 or len(grid) < 1_000:
@@ -39,18 +47,10 @@ def sorted_rows(grid: Ints) -> Ints:
     return np.stack(columns).T
 
 
-def repeats(grid: Ints, filled: Bools) -> Bools:
-    """Which filled cells have the same value as an earlier one in their row."""
-    again = np.zeros_like(filled)
-    small = (grid + 1).astype(np.min_scalar_type(int(grid.max(initial=0)) + 1))
-    ordered = sorted_rows(small * filled)
-    rows = np.flatnonzero(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] > 0)).any(axis=1))
-    if not len(rows):
-        return again
-    order = np.argsort(grid[rows], axis=1, kind="stable")
-    ordered = np.take_along_axis(grid[rows], order, axis=1)
-    again[rows[:, None], order[:, 1:]] = ordered[:, 1:] == ordered[:, :-1]
-    return again & filled
+def has_repeat(grid: Ints, filled: Bools) -> Bools:
+    """Which rows have the same value in two filled cells."""
+    ordered = np.sort(np.where(filled, grid.astype(np.int64), -1), axis=1)
+    return np.asarray(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any(axis=1))
 
 
 def split_lists(values: pl.Series, separator: str) -> tuple[Ints, pl.Series, Ints]:

@@ -20,6 +20,13 @@ _ORDINAL = re.compile(
 )
 
 
+_NUMBERED_PLACE = re.compile(r"(?i)(rank|choice|preference)[ _#]?$")
+_PART_CODES = (  # of "Q1[2]. Order these [Rank 2]" and "Q1_2: Rank 2", whose wording says it again
+    re.compile(r"^(\w+)\[(\w+)\](\W.*\[.*\])$"),
+    re.compile(r"^([Qq]\w*)_(\d+)(\W.*(?<!\d)\2(?!\d).*)$"),
+)
+
+
 class Group(NamedTuple):
     name: str  # the question's wording
     code: str  # its short name, such as Q7, if it has one
@@ -27,11 +34,19 @@ class Group(NamedTuple):
     labels: list[str]  # what each column's heading adds
 
 
+def wording(table: Table, column: str) -> str:
+    """A column's title, without a code that would hide what its question's columns share."""
+    title = table.title(column)
+    for code in _PART_CODES if len(title) < 1_000 else ():
+        title = code.sub(r"\1\3", title)
+    return title
+
+
 def by_stem(table: Table, columns: list[str]) -> Iterator[Group]:
     """Columns that start alike: "Q1_1", "Q1_2", or "Rank these [Tea]", "Rank these [Milk]"."""
     stems: dict[str, list[str]] = {}
     for column in columns:
-        for heading in dict.fromkeys([column, table.title(column)]):
+        for heading in dict.fromkeys([column, wording(table, column)]):
             for found in list(_BREAK.finditer(heading, 1))[:20]:
                 stems.setdefault(heading[: found.end()].lower(), []).append(column)
     seen = set()
@@ -41,7 +56,7 @@ def by_stem(table: Table, columns: list[str]) -> Iterator[Group]:
             seen.add(tuple(members))
             start = members[0][: len(stem)]
             code = start.rstrip("_.-:[ ") if start.lower() == stem else ""
-            name, labels = parts([table.title(column) for column in members])
+            name, labels = parts([wording(table, column) for column in members])
             if len(set(labels)) == len(labels):
                 yield Group(name or code, code, members, labels)
 
@@ -81,21 +96,33 @@ def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
     """Columns that differ only in a number that counts up, in its order. Labels are headings."""
     families: dict[tuple[str, str], list[tuple[int, str]]] = {}
     for column in columns:
-        title = re.sub(r"(?<=\S) \(\d+\)$", "", table.title(column))  # an election system's own id
+        title = re.sub(r"(?<=\S) \(\d+\)$", "", wording(table, column))  # a system's own id
         for found in list(_ORDINAL.finditer(title))[-5:]:
             number = int(found[1]) if found[1] else ORDINALS.index(found[3].casefold()) + 1
             before, after = title[: found.start()], title[found.end() :]
             after = _REMARK.sub("", after) + (" rank" if found[2] else "")
             families.setdefault((before.lower(), after.lower()), []).append((number, column))
+    # Beside "Ward 1 Rank 1" and "Ward 1 Rank 2", "Ward 2 Rank 1" is no second place.
+    surest = {key for key, family in families.items() if _NUMBERED_PLACE.search(key[0]) and family[1:]}
+    placed = {column for key in surest for _, column in families[key]}
     for (before, after), family in families.items():
+        if (before, after) not in surest and placed.issuperset(column for _, column in family):
+            continue
         runs = _runs(table, family)
         lone = runs[:1] if RANK_WORDS.search(before + after) else []
         runs = [run for run in runs if len(run) > 1] or lone
         for run in runs:
-            titles = [table.title(column) for column in run]
+            titles = [wording(table, column) for column in run]
             name, labels = parts(titles)
-            name = name or titles[0][: len(before)].strip("_.-:[# ") or titles[0]
+            name = name or _contest(titles[0], len(before)) or titles[0]
             yield Group(run[0] if len(runs) > 1 else name, "", run, labels)
+
+
+def _contest(title: str, at: int) -> str:
+    """A heading without the place that stands `at`: "Mayor Choice 1 of 5 Bronx (0243)"."""
+    start = title[:at].strip("_.-:[# ")
+    rest = re.match(r"(?i)\d+(?: of \d+)? ([^(]*)", title[at:])
+    return f"{start} {rest[1]}".strip() if start and rest else start
 
 
 def _runs(table: Table, family: list[tuple[int, str]]) -> list[list[str]]:
@@ -127,7 +154,7 @@ def names_items(group: Group) -> bool:
 
 def names_places(table: Table, group: Group) -> bool:
     """Whether numbered headings say that they are places: "Rank 1" or "1st", but not "Q1_1"."""
-    first = table.title(group.columns[0])
+    first = wording(table, group.columns[0])
     part = group.labels[0] if re.search(r"[^\W\d]", group.labels[0]) else first
     if " " in group.name and part is first and group.labels[0] != first:
         return False  # "Rank these - 1" may be about item 1

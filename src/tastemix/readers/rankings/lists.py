@@ -1,7 +1,7 @@
 """Rankings as Python lists, best first, with a set for a tie."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
 from operator import iconcat
@@ -10,16 +10,36 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Ints, bounds_of
-from tastemix.data import Labels, Rankings, Source
+from tastemix.arrays import bounds_of
+from tastemix.data import Labels, Rankings
 from tastemix.data.rankings import places
 from tastemix.errors import InputError
-from tastemix.readers.rankings.orders import Orders
+from tastemix.messages import Notice, Option
+from tastemix.readers.framework import Layout, Reading, Request
+from tastemix.readers.rankings.matrix import as_numbers, could_be_ranks
+from tastemix.readers.rankings.orders import OPTIONS, Orders
+from tastemix.readers.rankings.spoiled import with_overvotes
+from tastemix.readers.rankings.survey import SAMPLE
+from tastemix.readers.tables.origin import Origin
 
 
-def rankings_from_lists(lists: Sequence[Any] | Ints, options: dict[str, Any]) -> Rankings:
-    if isinstance(lists, np.ndarray):
-        lists = lists.tolist()
+def detect(origin: Origin, request: Request) -> Iterator[Reading]:
+    if not isinstance(origin.value, list | tuple | np.ndarray) or origin.files:
+        return
+    options, notes = request.only("a list", "cells", *OPTIONS), []
+    if request.given.get("cells") == "ranks":
+        problem = " needs lists of numbers that are equally long, with None for an unranked item."
+        raise InputError(Option("cells", "ranks"), problem)
+    options.pop("cells", None)
+    sample = as_numbers(origin.value[:SAMPLE])
+    if sample is not None and not request.later and could_be_ranks(sample) and sample.min() == 1:
+        advice = "If they are the ranks of items 0, 1, 2..., give ", Option("cells", "ranks"), "."
+        notes = [Notice("lists-of-items", "The numbers were read as items, best first.", advice)]
+    yield Reading("A list for each person, best first", options=options, notes=tuple(notes))
+
+
+def build(origin: Origin, reading: Reading) -> Rankings:
+    lists = origin.value.tolist() if isinstance(origin.value, np.ndarray) else origin.value
     if not all(issubclass(t, list | tuple | range | np.ndarray) for t in set(map(type, lists))):
         raise InputError('Each ranking must be a list, best first, as in [["A", "B"], ["B", "A"]].')
     bounds = bounds_of(np.fromiter(map(len, lists), np.int64, len(lists)))
@@ -41,8 +61,8 @@ def rankings_from_lists(lists: Sequence[Any] | Ints, options: dict[str, Any]) ->
     if repeat := orders.repeated_item():
         problem = f"Ranking {repeat[0]} (counting from 0) has {repeat[1]!r} twice."
         raise InputError(f"{problem} Keep one of the two.")
-    source = Source("the list", "A list for each person, best first.", options)
-    return (orders.with_ties_sorted() if tied else orders).one_each(0, source)
+    orders = with_overvotes(orders.with_ties_sorted(), reading, origin.notes) if tied else orders
+    return orders.one_each(origin, reading, 0)
 
 
 def _as_ids(flat: list[Any]) -> pl.Series | None:
@@ -55,3 +75,6 @@ def _as_ids(flat: list[Any]) -> pl.Series | None:
     if all(isinstance(value, float) for value in flat) and np.isfinite(flat).all():
         return pl.Series(flat, dtype=pl.Float64)
     return None
+
+
+LAYOUT = Layout("lists", detect, build, takes="origin")

@@ -1,101 +1,30 @@
-"""What cast-vote records hold: words for a spoiled place, or a mark for each item and place."""
-
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+"""A column of marks for each item and place, as Clear Ballot and Dominion write their tables."""
 
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints
-from tastemix.readers.columns.groups import parts
-from tastemix.readers.columns.ranks import ORDINALS
+from tastemix.arrays import bounds_of
+from tastemix.data import Labels
+from tastemix.readers.columns.ids import named_items
+from tastemix.readers.columns.sorting import sort_keys
+from tastemix.readers.framework import Reading
+from tastemix.readers.rankings.orders import Orders
+from tastemix.readers.rankings.spoiled import Ballots
+from tastemix.readers.rankings.survey import Question
+from tastemix.readers.rankings.wide import wide_layout
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import words
-
-SKIPPED, OVERVOTE, WRITE_IN = 1, 2, 3
-
-_MARKS = {
-    SKIPPED: r"^(under ?-?vote|skipped|blank|no selection|not ranked)$",
-    OVERVOTE: r"^over ?-?vote$",
-    WRITE_IN: r"^(uwi|((undeclared|unresolved|uncertified) )?write[- ]?ins?([- ]\(?\d+\)?)?)$",
-}
-_PLACE = r"(?:rank|rang|choice|pref[a-z]*|place|position)"
-_CLEAR_BALLOT = re.compile(r"^Choice_\w+:(.+?):(\d+):(?:Number of \w+ \d+:)?([^:]+)(:[^:]*)?$")
-_NUMBERS = [  # where a heading has its place, and whether that says that it is one
-    (re.compile(r"(.*\S)\((\d{1,3})\)(\]?)"), True),
-    *(  # in "Rank 1 - Choice 2", the choice is the item
-        (re.compile(rf"(?i)(.*)(?<![a-z]){word}[ _#]?(\d{{1,3}})(?!\d)(.*)"), True)
-        for word in ("ran[kg]", _PLACE)
-    ),
-    *(  # in "1st - 21st Amendment", the place is the ordinal that no name follows
-        (re.compile(rf"(?i)(.*)(?<!\d)(\d{{1,3}})(?:st|nd|rd|th){after}(.*)"), True)
-        for after in (rf"[ _]?{_PLACE}", r"(?![ -]?[^\W\d_])", "")
-    ),
-    (re.compile(r"(.*?)\(?(?<!\d)(\d{1,3})\)?(\D*)"), False),
-]
-_ORDINAL = re.compile(rf"(?ai)(?<![a-z])({'|'.join(ORDINALS)})(?=[ _]?{_PLACE})")
-_GAPS = " _.:-[]\u2013"
+from tastemix.readers.tables.values import flags
 
 
-def vote_marks(values: pl.Series) -> Ints:
-    """Which values are an election's word for a spoiled place. An empty cell is SKIPPED."""
-    text, marks = words(values), np.zeros(len(values), np.int8)
-    for mark, pattern in _MARKS.items():
-        marks[text.str.contains(pattern).fill_null(mark == SKIPPED).to_numpy()] = mark
-    return marks
+def from_marks(table: Table, reading: Reading, question: Question) -> Orders:
+    assert question.contest
+    items, position = named_items(table, question.labels)
+    rows = [np.flatnonzero(flags(table, column)) for column in question.columns]
+    place, label = np.array([*question.contest.columns.values()], np.int32).T
+    sizes = [*map(len, rows)]
+    marks = np.concatenate(rows), np.repeat(place + 1, sizes), np.repeat(position[label], sizes)
+    bounds, place, item = sort_keys(*marks, groups=len(table))
+    return Ballots(items, bounds, item, place).without().cleaned(reading, table.notes)
 
 
-class Contest(NamedTuple):
-    name: str
-    items: list[str]
-    columns: dict[str, tuple[int, int]]  # each one's place and item, from 0; some may be absent
-    worded: bool
-
-    def grid(self, marked: list[Bools]) -> Bools:
-        """The marks of its columns as (places, items, rows)."""
-        places = max(place for place, _ in self.columns.values()) + 1
-        grid = np.zeros((places, len(self.items), len(marked[0])), bool)
-        for cell, column in zip(self.columns.values(), marked, strict=True):
-            grid[cell] |= column
-        return grid
-
-
-def contests(table: Table, columns: list[str], ticks: set[str]) -> list[Contest]:
-    """Headings such as "Tea(1)", "Rank 1 - Tea" or "Drink [Tea(1)]" that cross items and places.
-
-    Most of a contest's columns are `ticks`. An item's others stay with it, to be refused.
-    """
-    for sides in ((1, 3), (3, 1)) if ticks else ():
-        found = _contests(table, columns, ticks, *sides)
-        if kept := [c for c in found if 4 * len(c.columns.keys() - ticks) <= len(c.columns)]:
-            return kept
-    return []
-
-
-def _contests(
-    table: Table, columns: list[str], ticks: set[str], first: int, last: int
-) -> Iterator[Contest]:
-    """With words on both sides of the place, the contest is `first` and the item `last`."""
-    found: dict[tuple[str, bool], dict[str, dict[str, int]]] = {}
-    spelt: dict[str, str] = {}  # each item's first spelling
-    for column in columns:
-        heading = _CLEAR_BALLOT.sub(r"\1 [\3(\2)]", table.title(column)[:500])
-        heading = _ORDINAL.sub(lambda word: f"{ORDINALS.index(word[1].casefold()) + 1}th", heading)
-        matches = ((form.fullmatch(heading), worded) for form, worded in _NUMBERS)
-        match, worded = next(((m, worded) for m, worded in matches if m), (None, False))
-        if match and int(match[2]) > 0:
-            name, item = match[first].strip(_GAPS), match[last].strip(_GAPS)
-            if not (name and item):
-                name, item = ["", *re.split(r" ?\[|: ?", name or item, maxsplit=1)][-2:]
-            item = spelt.setdefault(item.casefold(), item)
-            found.setdefault((name, worded), {}).setdefault(item, {})[column] = int(match[2]) - 1
-    for (name, worded), items in found.items():
-        items = {item: at for item, at in items.items() if item and (worded or len(at) > 1)}
-        items = {item: at for item, at in items.items() if not ticks.isdisjoint(at)}
-        cells = {c: (at[c], n) for n, at in enumerate(items.values()) for c in at}
-        places = {place for place, _ in cells.values()}
-        if 1 < len(items) < len(cells) and 1 < len(places) == max(places) + 1:
-            name, labels = (name, [*items]) if name else parts([*items])
-            if not vote_marks(pl.Series(labels)).all():  # else flags of another ranking's places
-                yield Contest(name, labels, cells, worded)
+LAYOUT = wide_layout("marks", "a column of marks for each item and place", from_marks)

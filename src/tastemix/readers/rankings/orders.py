@@ -1,18 +1,25 @@
 """What every layout of rankings ends with: places, the reading of short rankings, and the data."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Ints, owners, take_groups
-from tastemix.data import Labels, Rankings, Source
+from tastemix.data import Labels, Rankings
 from tastemix.errors import AmbiguousError, counted, listed
+from tastemix.messages import Option
 from tastemix.readers.columns.sorting import first_repeat, sort_keys
 from tastemix.readers.columns.tasks import Agenda
+from tastemix.readers.framework import Reading
 from tastemix.readers.tables import limits
-from tastemix.readers.tables.table import two_readings
+from tastemix.readers.tables.notices import counting
+from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.table import Table
+
+OPTIONS = ("unranked", "overvote")  # those that apply to any source of rankings
 
 
 class Orders(NamedTuple):
@@ -35,18 +42,46 @@ class Orders(NamedTuple):
     def with_ties_sorted(self) -> "Orders":
         return self._replace(item=sort_keys(owners(self.bounds), self.rank, self.item)[2])
 
-    def one_each(self, first: int, source: Source) -> Rankings:
-        """The data of a person for each ranking, numbered from `first`."""
-        count, notes = len(self.bounds) - 1, list(source.notes)
+    def one_each(self, origin: Origin, reading: Reading, first: int, **fields: Any) -> Rankings:
+        """The data of a person for each ranking, numbered from `first` unless `fields` say who."""
+        count = len(self.bounds) - 1
         agenda = Agenda(np.arange(count + 1), pl.Series("task", np.ones(count, np.int64)))
-        fields = agenda.fields(np.diff(self.bounds), notes)
-        fields |= {"people": Labels.numbered(count, first), "weight": np.ones(count)}
-        return self.rankings(fields, replace(source, notes=tuple(notes)))
+        people = {"people": Labels.numbered(count, first), "weight": np.ones(count)}
+        tasks = agenda.fields(np.diff(self.bounds), origin.notes)
+        return self.rankings(origin, reading, people | tasks | fields)
 
-    def rankings(self, fields: dict[str, Any], source: Source) -> Rankings:
+    def rankings(
+        self, source: Table | Origin, reading: Reading, fields: dict[str, Any]
+    ) -> Rankings:
         """The data, given the `fields` of its people and tasks."""
-        data = Rankings(items=self.items, item=self.item, rank=self.rank, source=source, **fields)
-        return data if data.unranked else _settled(data)
+        unranked = fields.get("unranked") or self._unranked(source, reading)
+        fields = fields | {"unranked": unranked}
+        return Rankings(items=self.items, item=self.item, rank=self.rank, **fields)
+
+    def _unranked(self, source: Table | Origin, reading: Reading) -> str | None:
+        """What the items that a ranking leaves out are: as given, as on a ballot, or a question."""
+        sizes, unranked = np.diff(self.bounds), reading.options.get("unranked")
+        limits.check(source.name, sizes.max(initial=0), limits.RANKING, "items in one ranking")
+        short = (sizes > 0) & (sizes < len(self.items))
+        count, implied = int(short.sum()), reading.details.get("unranked_implied")
+        if not count:
+            return None if implied else unranked
+        if unranked is None:
+            entries = slice(*self.bounds[short.argmax() :][:2])
+            rest = self.items.take(np.setdiff1d(np.arange(len(self.items)), self.item[entries]))
+            example = in_words(self.items, self.item[entries], self.rank[entries])
+            raise unranked_question(source.name, count, example, rest.to_list())
+        if implied:
+            fact = "These are ballots, so the candidates left out of {rankings} count as worse."
+            advice = "If they were not on offer, give ", Option("unranked", "unseen"), "."
+            source.notes.append(counting("unranked-worse", fact, *advice, rankings=count))
+        return str(unranked)
+
+
+def of_ballots(shape: str, options: Mapping[str, Any], **details: Any) -> Reading:
+    """The reading of an election's own format. Every candidate was on offer to every voter."""
+    details["unranked_implied"] = "unranked" not in options
+    return Reading(shape, options={"unranked": "worse", **options}, details=details)
 
 
 def in_words(items: Labels, item: Ints, rank: Ints, most: int = 12) -> str:
@@ -57,25 +92,6 @@ def in_words(items: Labels, item: Ints, rank: Ints, most: int = 12) -> str:
     return text + (f" and {len(item) - most:,} more" if len(item) > most else "")
 
 
-def _settled(data: Rankings) -> Rankings:
-    """Give rankings the reading of unranked items that was asked for, or ask for one."""
-    options: dict[str, Any] = data.source.options
-    sizes = np.diff(data.entry_bounds)
-    limits.check(data.source.name, sizes.max(initial=0), limits.RANKING, "items in one ranking")
-    short = sizes < len(data.items)
-    if "unranked" not in options and short.any():
-        task = int(short.argmax())
-        entries = slice(*data.entry_bounds[task : task + 2])
-        rest = np.setdiff1d(np.arange(len(data.items)), data.item[entries])
-        raise unranked_question(
-            data.source.name,
-            int(short.sum()),
-            in_words(data.items, data.item[entries], data.rank[entries]),
-            data.items.take(rest).to_list(),
-        )
-    return replace(data, unranked=options.get("unranked"))
-
-
 def unranked_question(name: str, short: int, example: str, rest: list[Any]) -> AmbiguousError:
     problem = (
         f"Some items are unranked in {counted(short, 'ranking')} of {name}. "
@@ -83,4 +99,4 @@ def unranked_question(name: str, short: int, example: str, rest: list[Any]) -> A
     )
     worse = f"{example} > the rest, as on a ballot or in a top 3"
     unseen = f"{example}, and the rest were not on offer"
-    return two_readings(problem, "unranked", {"worse": worse, "unseen": unseen})
+    return question(problem, "unranked", {"worse": worse, "unseen": unseen})

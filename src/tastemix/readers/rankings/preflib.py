@@ -1,23 +1,22 @@
 """PrefLib's soc, soi, toc and toi files, with the `#` header or the one from before 2022."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from tastemix.arrays import Ints, bounds_of, owners
-from tastemix.data import Labels, Rankings, Source
-from tastemix.data.labels import spread
-from tastemix.data.rankings import places
+from tastemix.data import Labels, Rankings
 from tastemix.errors import InputError
-from tastemix.readers.rankings.orders import Orders
+from tastemix.readers.framework import Layout, Reading, Request
+from tastemix.readers.rankings.orders import OPTIONS, Orders
+from tastemix.readers.rankings.spoiled import with_overvotes
+from tastemix.readers.rankings.tallies import Tally, declared_items, numbered_lines
 from tastemix.readers.tables import limits
-from tastemix.readers.tables.text import Text
+from tastemix.readers.tables.origin import Origin
 
 _PLACE = r" (?:\d{1,9}|\{ (?:\d{1,9}(?: , \d{1,9})*)? \}) "
 _ORDER = rf"(?-u)^\d{{1,15}} :(?:{_PLACE}(?:,{_PLACE})*,?)?$".replace(" ", "[ \t]*")
-_BATCH = 100_000  # lines split at a time, which bounds the memory for their pieces
 
 
 class _Header(NamedTuple):
@@ -25,39 +24,33 @@ class _Header(NamedTuple):
     declared: dict[str, tuple[int, int]]  # "voters" and so on: the number, and its line
 
 
-def is_preflib(text: Text) -> bool:
-    return bool(
-        re.search(r"\.(soc|soi|toc|toi)(\.gz)?$", text.name, re.IGNORECASE)
-        or re.search(r"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", text.head[:5_000])
-    )
+def detect(origin: Origin, request: Request) -> Iterator[Reading]:
+    if origin.text and (
+        request.given.get("layout")
+        or re.search(r"(?i)\.(soc|soi|toc|toi)(\.gz)?$", origin.name)
+        or re.search(r"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", origin.text.head)
+    ):
+        shape = "PrefLib: a line for each order, with the number of people who gave it"
+        yield Reading(shape, options=request.only("a PrefLib file", *OPTIONS))
 
 
-def rankings_from_preflib(file: Text, options: dict[str, Any]) -> Rankings:
-    name, text = file.name, pl.read_lines(file.data[:]).to_series().str.replace_all("\xa0", " ")
-    lines = text.str.strip_chars().to_frame("text").with_row_index("line", 1).remove(text="")
+def build(origin: Origin, reading: Reading) -> Rankings:
+    assert origin.text
+    name, lines = origin.name, numbered_lines(origin.text)
     old = bool(len(lines) and lines["text"][0].isdecimal())
     header, lines = (_old_header if old else _header)(lines, name)
-    counts, bounds, number, rank = _orders(lines, name)
-    voters = counts.sum(dtype=np.float64)
-    limits.check(name, voters, limits.PEOPLE, "voters")
-    limits.check(name, float(np.diff(bounds) @ (counts * 1.0)), limits.ENTRIES, "ranked items")
-    notes: list[str] = []
-    items, item = _items(header, number, name, notes)
-    if (item < 0).any():
-        line = lines["line"][int(owners(bounds)[item.argmin()])]
-        problem = f"alternative {number[item.argmin()]} is not declared. Add it to the header."
-        raise InputError(f"{name}, line {line}: {problem}")
-    orders = Orders(items, bounds, item, rank)
+    tally = _tally(lines, name)
+    items, positions = _items(origin, header, tally)
+    orders = Orders(items, tally.bounds, tally.items(name, lines["line"], positions), tally.rank)
     if repeat := orders.repeated_item():
         problem = f"{repeat[1]!r} is ranked twice. Keep one of the two."
         raise InputError(f"{name}, line {lines['line'][repeat[0]]}: {problem}")
-    _check_counts(header, name, voters=int(voters), orders=len(lines), alternatives=len(items))
-    if file.data.find(b"{", 0) >= 0:
+    if origin.text.data.find(b"{", 0) >= 0:
         orders = orders.with_ties_sorted()
-    if (counts != 1).any():
-        orders = orders.take(np.repeat(np.arange(len(counts)), counts))
-    layout = "PrefLib: a line for each order, with the number of people who gave it."
-    return orders.one_each(1, Source(name, layout, options, tuple(notes)))
+    bounds, item, rank, weight = tally.voters(name, orders.item)
+    _check_counts(header, name, voters=len(weight), orders=len(lines), alternatives=len(items))
+    orders = with_overvotes(Orders(items, bounds, item, rank), reading, origin.notes)
+    return orders.one_each(origin, reading, 1)
 
 
 def _header(lines: pl.DataFrame, name: str) -> tuple[_Header, pl.DataFrame]:
@@ -93,8 +86,7 @@ def _old_header(lines: pl.DataFrame, name: str) -> tuple[_Header, pl.DataFrame]:
     return _Header(names, declared | {"orders": (int(found[2]), line)}), orders
 
 
-def _orders(lines: pl.DataFrame, name: str) -> tuple[Ints, Ints, Ints, Ints]:
-    """Each line's count, the bounds of its alternatives, their numbers and their ranks."""
+def _tally(lines: pl.DataFrame, name: str) -> Tally:
     if lines.is_empty():
         raise InputError(f"{name} has no rankings.")
     text = lines["text"]
@@ -106,48 +98,19 @@ def _orders(lines: pl.DataFrame, name: str) -> tuple[Ints, Ints, Ints, Ints]:
             f"{name}, line {line}: {problem}: {found[:60]!r}. "
             'Write a count and the alternatives, as in "12: 3,{1,4},2".'
         )
-    batches = [_split(text.slice(start, _BATCH)) for start in range(0, len(text), _BATCH)]
-    counts, sizes, number, rank = map(np.concatenate, zip(*batches, strict=True))
-    return counts, bounds_of(sizes), number, rank
+    return Tally.of(text)
 
 
-def _split(text: pl.Series) -> tuple[Ints, Ints, Ints, Ints]:
-    """Each line's count and length, then each alternative and its rank."""
-    data = b"\n" + text.str.join("\n").item().encode()
-    one_a_line = data.translate(bytes.maketrans(b":,", b"\n\n"), b"{} \t")
-    column = pl.read_csv(one_a_line, has_header=False, schema={"number": pl.Int64})
-    number, sign = column.to_series().drop_nulls().to_numpy(), np.frombuffer(data, np.uint8)
-    digit = sign - ord("0") < 10
-    before = np.flatnonzero(digit[1:] > digit[:-1])  # where each number is about to start
-    is_count, level = sign[before] == ord("\n"), None
-    if b"{" in data:  # a new place starts at each comma outside braces
-        inside = np.logical_xor.accumulate((sign == ord("{")) | (sign == ord("}")))
-        level = np.cumsum((sign == ord(",")) & ~inside, dtype=np.int32)[before[~is_count]]
-    sizes = np.diff(np.flatnonzero(is_count), append=len(number)) - 1
-    alternatives = number[~is_count].astype(np.int32)
-    return number[is_count], sizes, alternatives, places(bounds_of(sizes), level)
-
-
-def _items(header: _Header, number: Ints, name: str, notes: list[str]) -> tuple[Labels, Ints]:
-    """The declared alternatives, and the position of each number among them, or -1."""
+def _items(origin: Origin, header: _Header, tally: Tally) -> tuple[Labels, dict[int, int]]:
+    """The declared alternatives, or else the numbers in use, and each number's position."""
     if header.names:
-        numbers = pl.Series(list(header.names), dtype=pl.Int32)
-        names = pl.Series(list(header.names.values()))
-        if (shared := names.is_duplicated()).any():
-            names = (names + " (" + numbers.cast(pl.String) + ")").zip_with(shared, names)
-            note = f"{shared.sum():,} alternatives share a name, so their numbers were added."
-            notes.append(note)
-    elif "alternatives" in header.declared:
+        return declared_items(origin, header.names)
+    items = Labels(pl.Series(tally.number).unique().sort().cast(pl.Int64))
+    if "alternatives" in header.declared:
         size = header.declared["alternatives"][0]
-        limits.check(name, size, limits.ITEMS, "alternatives")
-        first = int(number.min(initial=1))  # a few files count from 0
-        names = numbers = pl.int_range(first, first + size, eager=True)
-    else:
-        names = numbers = pl.Series(number).unique().cast(pl.Int64)
-    items, position = Labels.encode(names)
-    used, code = Labels.encode(pl.Series(number))
-    lookup = dict(zip(numbers.to_list(), position.tolist(), strict=True))
-    return items, spread(np.array([lookup.get(n, -1) for n in used.values], np.int32), code)
+        limits.check(origin.name, size, limits.ITEMS, "alternatives")
+        items = Labels.numbered(size, int(tally.number.min(initial=1)))  # a few count from 0
+    return items, {number: at for at, number in enumerate(items.values)}
 
 
 def _check_counts(header: _Header, name: str, **found: int) -> None:
@@ -158,3 +121,6 @@ def _check_counts(header: _Header, name: str, **found: int) -> None:
                 f"{name}, line {line}: the header declares {declared:,} {things}, but the file has "
                 f"{number:,}. It may be cut short. Fetch it again, or correct the header."
             )
+
+
+LAYOUT = Layout("preflib", detect, build, takes="origin")

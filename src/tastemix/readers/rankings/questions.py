@@ -1,60 +1,76 @@
 """Choosing the ranking among an export's questions, or asking where that is not clear."""
 
 import re
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tastemix.errors import AmbiguousError, InputError, listed
+from tastemix.messages import Option
 from tastemix.readers.columns.grids import stack
 from tastemix.readers.columns.ranks import parse_ranks
-from tastemix.readers.rankings.survey import POSSIBLE, SAMPLE, Question, Survey
-from tastemix.readers.tables.names import spell, squash
-from tastemix.readers.tables.table import Cells, Table, two_readings
+from tastemix.readers.framework import POSSIBLE, Draft, Request
+from tastemix.readers.rankings.survey import SAMPLE, Question, Survey, listed_answers, wanted_layout
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.questions import question as ask
+from tastemix.readers.tables.table import Cells, Table
 
 _LISTED = r" *[>=] *"
+_CELLS = {"ranks": "ranks", "places": "items"}  # what `cells=` calls these layouts
+_SURVEYED: WeakKeyDictionary[Table, tuple[Request, list[Question]]] = WeakKeyDictionary()
 
 
-def find_question(table: Table) -> Question:
-    """The ranking that was asked for, or the only one there is."""
-    _refuse_headless(table)
-    everything = Survey(table).questions()
-    found = _candidates(table, everything)
+def questions_in(draft: Draft) -> list[Question]:
+    """Everything that could be a ranking. Several layouts ask, and the table is surveyed once."""
+    if draft.table not in _SURVEYED or _SURVEYED[draft.table][0] is not draft.request:
+        _SURVEYED[draft.table] = draft.request, Survey(draft).questions()
+    return _SURVEYED[draft.table][1]
+
+
+def find_question(draft: Draft) -> Question:
+    """The ranking that was asked for, or the only one there is, with the options that find it."""
+    table, everything = draft.table, questions_in(draft)
+    _refuse_headless(draft)
+    found = _candidates(draft, everything)
     if not found:
         raise _no_ranking(table, everything)
     question, *others = _foremost(found)
     if others:
-        raise _which_question(table, [question, *others])
+        meanings = {_answer(q, everything): q for q in (question, *others)}
+        shown = {answer: "" if q.name == answer else q.name for answer, q in meanings.items()}
+        raise ask(f"{table.name} holds {len(shown)} rankings. Choose one", "question", shown)
     twins = [
         q for q in found if q.belief == question.belief and {*q.columns} == {*question.columns}
     ]
-    if len({twin.cells for twin in twins}) > 1:
-        raise _which_cells(table, next(twin for twin in twins if twin.cells == "items"))
-    if question.cells in ("ranks", "items"):
-        table.options["cells"] = question.cells
+    if {twin.layout for twin in twins} >= _CELLS.keys():
+        raise which_cells(table, next(twin for twin in twins if twin.layout == "places"))
+    if question.layout in _CELLS:
+        draft.options["cells"] = _CELLS[question.layout]
     if question.name:
-        table.options.setdefault("question", question.code or question.name)
-    elif not question.contest and table.others([*question.columns, table.usual("person") or ""]):
-        table.options["columns"] = question.columns  # a short later file may not tell them apart
+        draft.options.setdefault("question", _answer(question, everything))
+    elif not question.contest and draft.others([*question.columns, draft.usual("person")]):
+        draft.options["columns"] = question.columns  # a short later file may not tell them apart
     return question
 
 
-def _candidates(table: Table, everything: list[Question]) -> list[Question]:
+def _candidates(draft: Draft, everything: list[Question]) -> list[Question]:
     """The questions that agree with the options. What a model remembers may not fit this file."""
-    options, cells = table.options, table.options.get("cells")
-    found = [q for q in everything if cells in (None, q.cells) or q.cells in ("list", "marks")]
-    if "question" in options and (named := _named(found, squash(options["question"]))):
+    layout, wanted, table = wanted_layout(draft), draft.options.get("question"), draft.table
+    free = () if draft.insisted else ("marks", "cell")  # of which `cells=` says nothing
+    found = [q for q in everything if layout in (None, q.layout) or q.layout in free]
+    if wanted is not None and (named := _named(found, wanted)):
         return named
-    if "question" in options and not table.scoring:
+    if "question" in draft.request.given and not draft.listed("answer"):
         names = dict.fromkeys(q.name for q in found if q.name and q.belief > POSSIBLE)
+        has = f"It has {listed(names, 10)}." if names else table.contents()
         raise InputError(
-            f"{table.name} has no ranking {options['question']!r} for {spell('question')}. "
-            + (f"It has {listed(names, 10)}." if names else table.contents())
+            f"{table.name} has no ranking {wanted!r} for ", Option("question"), f". {has}"
         )
-    options.pop("question", None)
+    draft.options.pop("question", None)
     likely = [question for question in found if question.belief > POSSIBLE]
-    if table.scoring:
+    if draft.later:
         likely = likely or [question for question in everything if question.belief > POSSIBLE]
-    return found if "columns" in options or (cells and not likely) else likely
+    return found if listed_answers(draft) or (layout and not likely) else likely
 
 
 def _foremost(found: list[Question]) -> list[Question]:
@@ -69,8 +85,23 @@ def _foremost(found: list[Question]) -> list[Question]:
 
 
 def _named(found: list[Question], wanted: str) -> list[Question]:
-    exact = [q for q in found if q.name and wanted in (squash(q.name), squash(q.code))]
-    return exact or [question for question in found if wanted and wanted in squash(question.name)]
+    """The questions with this code or name, or else this first column, or else these words."""
+    key, words = squash(wanted), set(re.findall(r"\w+", wanted.casefold()))
+    return (
+        [q for q in found if q.name and key in (squash(q.name), squash(q.code))]
+        or [q for q in found if q.columns[0] == wanted]
+        or [q for q in found if key and key in squash(q.name)]
+        or [q for q in found if key and words <= set(re.findall(r"\w+", q.name.casefold()))]
+    )
+
+
+def _answer(question: Question, everything: list[Question]) -> str:
+    """What to give as `question=` for this one and no other."""
+    for answer in filter(None, (question.code, question.name)):
+        rivals = [q for q in _named(everything, answer) if q.belief >= question.belief]
+        if all({*q.columns} <= {*question.columns} for q in rivals):
+            return answer
+    return question.columns[0]
 
 
 def _no_ranking(table: Table, found: list[Question]) -> InputError:
@@ -78,33 +109,24 @@ def _no_ranking(table: Table, found: list[Question]) -> InputError:
         return InputError(
             f"{table.name}: {listed(marks, 3)} seem to hold a mark for each item and place, but "
             "which is which is not clear, or most rows break the order. Head the columns like "
-            f'"Contest [Item(1)]", or list one contest\'s, place last, with {spell("columns")}.'
+            '"Contest [Item(1)]", or list those of one contest, place last, with ',
+            *(Option("columns"), "."),
         )
     grids = list(dict.fromkeys(question.name for question in found if question.name))
-    hint = (
+    ratings = (
         f"The answers to {listed(grids)} look like ratings or tick boxes. To read one as a ranking "
-        f"all the same, name it with {spell('question')}."
-        if grids
-        else table.contents()
+        "all the same, name it with "
     )
     return InputError(
-        f"No ranking was found in {table.name}. {hint}\n"
-        f"With a row for each ranked item, give {spell('item')} and {spell('rank')}. "
-        f"With a row for each ranking, list its columns with {spell('columns')}."
+        f"No ranking was found in {table.name}. ",
+        *((ratings, Option("question"), ".") if grids else (table.contents(),)),
+        *("\nWith a row for each ranked item, give ", Option("item"), " and ", Option("rank")),
+        *(". With a row for each ranking, list its columns with ", Option("columns"), "."),
     )
 
 
-def _which_question(table: Table, questions: list[Question]) -> AmbiguousError:
-    lines, answers = [], [q.code or q.name for q in questions]
-    for q, answer in zip(questions, answers, strict=True):
-        option = spell("question", answer) if answer else f"{spell('columns')} {listed(q.columns)}"
-        lines.append(f"  {option}" + (f": {q.name}" if q.name != answer else ""))
-    message = f"{table.name} holds {len(questions)} rankings. Choose one:\n" + "\n".join(lines)
-    return AmbiguousError(message, option="question", answers=tuple(filter(None, answers)))
-
-
-def _which_cells(table: Table, question: Question) -> AmbiguousError:
-    """Show a row whose two readings differ, if there is one."""
+def which_cells(table: Table, question: Question) -> AmbiguousError:
+    """Ask what numbers are, and show a row whose two readings differ, if there is one."""
     values, grid = stack([Cells.of(table.frame[c].head(SAMPLE)) for c in question.columns])
     ranks = parse_ranks(values)[grid]
     differs = (np.argsort(ranks, axis=1, kind="stable") + 1 != ranks) & np.isfinite(ranks)
@@ -117,15 +139,15 @@ def _which_cells(table: Table, question: Question) -> AmbiguousError:
         "ranks": f"each column is an item, so this row says {by_rank}",
         "items": f"each column is a place, so this row says {by_place}",
     }
-    return two_readings(table.error(row, None, problem), "cells", meanings)
+    return ask(table.error(row, None, problem), "cells", meanings)
 
 
-def _refuse_headless(table: Table) -> None:
+def _refuse_headless(draft: Draft) -> None:
     """A first ballot that was taken for the header would be lost, or misname the items."""
-    headings = table.frame.columns
+    table, headings = draft.table, draft.table.columns
     if len(headings) == 1:
         headings = re.split(_LISTED, headings[0])
-    if table.typed or table.options.keys() & {"cells", "columns"} or len(headings) > 200:
+    if table.typed or draft.asked.keys() & {"cells", "columns", "header", "roles"} or len(headings) > 200:
         return
     numbers = [int(heading[:18]) for heading in headings if heading.isdecimal()]
     cells = {str(cell).strip() for row in table.frame.head(20).rows() for cell in row}
@@ -135,5 +157,6 @@ def _refuse_headless(table: Table) -> None:
         raise InputError(
             f"{table.name} seems to have no header: its first row is {listed(headings)}. "
             "Add a row that names the items, or the places, as in rank1, rank2. "
-            f"If that row does name the items, give {spell('cells', 'ranks')}."
+            "If that row does name the items, give ",
+            *(Option("cells", "ranks"), "."),
         )

@@ -13,15 +13,16 @@ import polars as pl
 
 from tastemix.arrays import Floats, owners
 from tastemix.readers.columns import groups
-from tastemix.readers.columns.grids import repeats, split_lists, stack
+from tastemix.readers.columns.grids import has_repeat, split_lists, stack
 from tastemix.readers.columns.ranks import is_no_answer, parse_ranks
-from tastemix.readers.rankings.marks import Contest, contests, vote_marks
-from tastemix.readers.tables.names import USUAL, squash
-from tastemix.readers.tables.table import Cells, Table
+from tastemix.readers.framework import LIKELY, POSSIBLE, SURE, Draft
+from tastemix.readers.rankings.contests import Contest, contests
+from tastemix.readers.rankings.spoiled import spoiling_words
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.table import Cells
 from tastemix.readers.tables.values import is_missing, parse_marks, words
 
 SAMPLE = 1_000  # rows, spread over the table, that are enough to tell
-SURE, LIKELY, POSSIBLE = 2, 1, 0  # a question that is only possible is read only on request
 
 _MOST = 0.7  # of rows must be in good order: real ballots have spoiled ones among them
 _FIELDS = re.compile(r"(?i)comment|remark|\bnotes?\b|e-?mail|name|^column \d+$")
@@ -33,20 +34,31 @@ class Question(NamedTuple):
     code: str
     columns: list[str]
     labels: list[str]
-    cells: str  # "ranks", "items", "list" or "marks"
-    belief: int
+    layout: str  # "ranks", "places", "marks" or "cell"
+    belief: int  # one that is only POSSIBLE is read only on request
     separator: str = ""
     contest: Contest | None = None
+
+
+def listed_answers(draft: Draft) -> list[str]:
+    """The columns that the caller listed. Only `columns=` can put them in an order of its own."""
+    by_role, ordered = draft.listed("answer"), draft.listed("", "columns")
+    return ordered if not by_role or {*ordered} == {*by_role} else by_role
+
+
+def wanted_layout(draft: Draft) -> str | None:
+    """The layout that the options ask for, if any."""
+    cells = {"ranks": "ranks", "items": "places"}.get(draft.asked.get("cells", ""))
+    return draft.request.given.get("layout") or cells
 
 
 class Survey:
     """A sample of the rows, in the columns that were listed or that may hold answers."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.listed = [table.column(name, "columns") for name in table.options.get("columns", ())]
-        roles = ["person", *table.options.keys() & {"task", "weight"}]
-        others = table.others(table.usual(role) or "" for role in roles)
+    def __init__(self, draft: Draft) -> None:
+        self.draft, table = draft, draft.table
+        self.table, self.listed = table, listed_answers(draft)
+        others = draft.others(map(draft.usual, ["person", *draft.asked.keys() & {"task", "weight"}]))
         self.columns = self.listed or [name for name in others if not _NOT_ANSWERS.search(name)]
         rows = table.frame.sample(SAMPLE, seed=0) if len(table) > SAMPLE else table.frame
         self.cells = {column: Cells.of(rows[column]) for column in self.columns}
@@ -81,15 +93,15 @@ class Survey:
         in_order = single & (np.diff(by_place, axis=0, prepend=1) <= 0).all(axis=0)
         belief = POSSIBLE
         if contest.worded or self.listed:
-            few = len(single) < 10 or self.table.scoring or self.listed
+            few = len(single) < 10 or self.draft.later or self.listed
             belief = SURE if few or in_order.mean() >= 0.3 else POSSIBLE
-        elif not len(single) or (single.mean() < 0.3 and not self.table.scoring):
+        elif not len(single) or (single.mean() < 0.3 and not self.draft.later):
             return None  # tick boxes
         elif not all(re.search(r"\d", item) for item in contest.items):  # Q1_2_3 has two readings
-            belief = LIKELY if in_order.mean() >= _MOST or self.table.scoring else POSSIBLE
+            belief = LIKELY if in_order.mean() >= _MOST or self.draft.later else POSSIBLE
         name, columns = contest.name, [*contest.columns]
         if not any(self.table.frame[column].count() for column in columns):
-            belief = LIKELY if self.table.scoring else POSSIBLE
+            belief = LIKELY if self.draft.later else POSSIBLE
         return Question(name, "", columns, contest.items, "marks", belief, contest=contest)
 
     def _others(self) -> Iterator[Question]:
@@ -103,7 +115,7 @@ class Survey:
             places.update(group.columns if worded else ())
             settled = groups.names_items(group) and not worded and self._holds_ranks(group.columns)
             belief = POSSIBLE if settled else self._as_places(group.columns, worded)
-            yield Question(*group, "items", belief)
+            yield Question(*group, "places", belief)
         for group in stems + numbered:
             if self._holds_ranks(group.columns):
                 placed = places.issuperset(group.columns)
@@ -113,7 +125,7 @@ class Survey:
         yield from self._bare([column for column in self.columns if column not in places | grids])
         for column, dtype in self.table.frame.schema.items():
             if dtype in (pl.List(pl.String), pl.List(pl.Int64), pl.List(pl.Int32)):
-                yield Question(column, column, [column], [], "list", LIKELY)
+                yield Question(column, column, [column], [], "cell", LIKELY)
         if len(self.listed) < 2:
             yield from filter(None, map(self._as_list, self.columns))
 
@@ -125,18 +137,18 @@ class Survey:
         return bool(np.isnan(grid).sum() <= np.isfinite(grid).sum())
 
     def _as_ranks(self, columns: list[str]) -> int:
-        strict, tied = _orderliness(self._grid(columns))
+        strict, tied = orderliness(self._grid(columns))
         return SURE if strict >= _MOST else LIKELY if tied >= 0.9 else POSSIBLE
 
     def _as_places(self, columns: list[str], worded: bool) -> int:
         """`worded` headings say that they are places. Others must show it by their cells."""
         values, grid = stack([self.cells[column] for column in columns])
-        blank = (is_missing(values) | (words(values) == "0")).to_numpy() | (vote_marks(values) > 0)
+        blank = (is_missing(values) | (words(values) == "0")).to_numpy() | (spoiling_words(values) < 0)
         filled = ~blank[grid]
         several = filled.sum(axis=1) > 1
         if not several.any():
             return LIKELY if worded else POSSIBLE
-        repeated = repeats(grid, filled).any(axis=1)
+        repeated = has_repeat(grid, filled)
         if worded:
             spoiled = np.mean(repeated, where=several) >= 0.5
             return SURE if not spoiled else LIKELY if several.sum() < 10 else POSSIBLE
@@ -159,9 +171,9 @@ class Survey:
             runs = [list(run) for inside, run in groupby(columns, {*small}.__contains__) if inside]
             runs = [self._trim(run) for run in runs + [small] * (len(runs) > 1)]
         places = self.listed or columns
-        asked = self.table.options.get("cells") == "items" or (self.listed and not runs)
+        asked = wanted_layout(self.draft) == "places" or (self.listed and not runs)
         if asked and len(places) > 1:
-            yield Question("", "", places, places, "items", self._as_places(places, False))
+            yield Question("", "", places, places, "places", self._as_places(places, False))
         for run in (run for run in runs if len(run) > 1):
             yield Question("", "", run, [*map(self.table.title, run)], "ranks", self._as_ranks(run))
 
@@ -174,13 +186,13 @@ class Survey:
 
     def _trim(self, run: list[str]) -> list[str]:
         """Leave out weights, and demographics at either end that spoil the order of the rest."""
-        if _orderliness(self._grid(run))[0] > 0.98:
+        if orderliness(self._grid(run))[0] > 0.98:
             return run
-        plain = [column for column in run if squash(column) not in USUAL["rankings"]["weight"]]
-        run = max(plain or run, run, key=lambda part: sum(_orderliness(self._grid(part))))
+        plain = [column for column in run if squash(column) not in self.draft.request.usual["weight"]]
+        run = max(plain or run, run, key=lambda part: sum(orderliness(self._grid(part))))
         ends = product(range(8 if len(run) < 60 else 2), repeat=2)
         parts = [run[a : len(run) - b] for a, b in ends if a + b < len(run) - 1]
-        scores = np.array([_orderliness(self._grid(part)) for part in parts]).reshape(-1, 2)
+        scores = np.array([orderliness(self._grid(part)) for part in parts]).reshape(-1, 2)
         if not parts or (len(self.table) < 8 and scores[0, 1] == 1):  # too few ties to be suspect
             return run
         needs = max(_MOST, scores[0, 0] + 0.5), max(0.9, scores[0, 1] + 0.3)
@@ -209,7 +221,7 @@ class Survey:
         prose = separator == "," and (decimals or len(item) < 2 * len({*item}))
         likely = not prose and (worded or reordered or len(self.columns) == 1)
         belief = SURE if complete or (worded and reordered) else LIKELY if likely else POSSIBLE
-        return Question(title, column, [column], [], "list", belief, separator)
+        return Question(title, column, [column], [], "cell", belief, separator)
 
 
 def _are_ticks(marks: Floats) -> bool:
@@ -218,7 +230,7 @@ def _are_ticks(marks: Floats) -> bool:
     return bool(np.isnan(marks).mean() <= 0.5 and numbers <= (len(marks) > 3))
 
 
-def _orderliness(grid: Floats) -> tuple[float, float]:
+def orderliness(grid: Floats) -> tuple[float, float]:
     """The shares of the answered rows that rank 1, 2, 3..., and that do so allowing for ties."""
     grid = np.where(np.isnan(grid) | is_no_answer(grid, grid.shape[1]), np.inf, grid)
     if not (np.isfinite(grid) & (grid > 1)).any():  # ticks, or first choices only
