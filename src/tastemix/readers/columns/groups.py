@@ -103,7 +103,9 @@ def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
             after = _REMARK.sub("", after) + (" rank" if found[2] else "")
             families.setdefault((before.lower(), after.lower()), []).append((number, column))
     # Beside "Ward 1 Rank 1" and "Ward 1 Rank 2", "Ward 2 Rank 1" is no second place.
-    surest = {key for key, family in families.items() if _NUMBERED_PLACE.search(key[0]) and family[1:]}
+    surest = {
+        key for key, family in families.items() if _NUMBERED_PLACE.search(key[0]) and family[1:]
+    }
     placed = {column for key in surest for _, column in families[key]}
     for (before, after), family in families.items():
         if (before, after) not in surest and placed.issuperset(column for _, column in family):

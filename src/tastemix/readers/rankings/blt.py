@@ -28,7 +28,9 @@ from tastemix.readers.tables.origin import Origin
 _GAPS = ' \t,;|"'
 _SIZES = rf"[{_GAPS}]*(\d{{1,6}})[{_GAPS}]+\d{{1,6}}[{_GAPS}]*(?:#.*)?"
 _START = re.compile(rf"(?:(?![{_GAPS}]*\d+[{_GAPS}]+\d).*\n){{0,20}}?{_SIZES}\r?\n")
-_FOOT = re.compile(rf'(?im)^(?:"?0[{_GAPS}]*(?:#.*)?\s*\n.*[^\W\d]|"*candidate 1"*[,;\t|])'.encode())
+_FOOT = re.compile(
+    rf'(?im)^(?:"?0[{_GAPS}]*(?:#.*)?\s*\n.*[^\W\d]|"*candidate 1"*[,;\t|])'.encode()
+)
 _BALLOT = r"^\d{1,15}(\.\d+)?( (\d{1,9}(=\d{1,9})*|-))*$"
 _PARTY = re.compile(
     r"(?i)\b(party|lab(our)?|con(servative)?|snp|ind(ependent)?|gr(ee)?n|ld|lib(eral)?|ukip)\b"
@@ -76,7 +78,9 @@ def _sections(name: str, lines: pl.DataFrame) -> tuple[int, set[int], pl.DataFra
     """The number of candidates, those withdrawn, the ballots' lines in one spelling, and the foot."""
     sizes = lines["text"].head(25).str.extract(f"^{_SIZES}$")
     if not sizes.count():
-        raise InputError(f'{name} must start with the numbers of candidates and seats, as in "4 2".')
+        raise InputError(
+            f'{name} must start with the numbers of candidates and seats, as in "4 2".'
+        )
     first = sizes.is_not_null().arg_true()[0]
     size, lines = int(sizes[first]), lines[first + 1 :]
     plain = pl.col("text").str.replace_all(r"^\([^)]*\)|#.*", "")  # a ballot's id, and comments
@@ -89,7 +93,9 @@ def _sections(name: str, lines: pl.DataFrame) -> tuple[int, set[int], pl.DataFra
     foot = [text for text in lines["text"][end:] if text.strip(_GAPS)]
     lines = lines[:end].filter(~pl.col("plain").is_in(["", "0"]))
     minus = lines["plain"].str.contains(r"^(-\d{1,9} ?)+$")
-    withdrawn = {-int(n) for text in lines["plain"].filter(minus) for n in re.findall(r"-\d+", text)}
+    withdrawn = {
+        -int(n) for text in lines["plain"].filter(minus) for n in re.findall(r"-\d+", text)
+    }
     for number in withdrawn:
         if not 0 < number <= size:
             raise InputError(f"{name} withdraws candidate {number}, but has only {size}.")

@@ -84,5 +84,7 @@ def _contests(
         places = {place for place, _ in cells.values()}
         if 1 < len(items) < len(cells) and 1 < len(places) == max(places) + 1:
             name, labels = (name, [*items]) if name else parts([*items])
-            if not spoiling_words(pl.Series(labels)).all():  # else flags of another ranking's places
+            if not spoiling_words(
+                pl.Series(labels)
+            ).all():  # else flags of another ranking's places
                 yield Contest(name, labels, cells, worded)

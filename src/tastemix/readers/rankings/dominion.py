@@ -67,7 +67,9 @@ def build(origin: Origin, reading: Reading) -> Rankings:
                 for rank, candidate in sorted(marked):
                     if candidate not in positions or rank < 1:
                         problem = f"rank {rank} of candidate {candidate}, whom the manifest lacks"
-                        raise InputError(f"{export.name} has a mark for {problem}. Export it again.")
+                        raise InputError(
+                            f"{export.name} has a mark for {problem}. Export it again."
+                        )
                     marks += (rank, positions[candidate])
                 about.append(fields)
                 sizes.append(len(marked))
@@ -159,7 +161,9 @@ def _ballots(origin: Origin, export: File, contest: int) -> Iterator[tuple[list[
             forms = [session[form] for form in ("Modified", "Original") if session.get(form)]
             ballot = next((form for form in forms if form.get("IsCurrent", True)), forms[0])
             for card in ballot.get("Cards", [ballot]):  # early versions have no cards
-                for marks in (found["Marks"] for found in card["Contests"] if found["Id"] == contest):
+                for marks in (
+                    found["Marks"] for found in card["Contests"] if found["Id"] == contest
+                ):
                     if not isinstance(marks, list) or not ballot.get("IsCurrent", True):
                         hidden += 1
                         continue
@@ -181,7 +185,9 @@ def _described(ids: pl.DataFrame, export: File) -> pl.DataFrame:
     """The columns about ballots, by name where a manifest has them."""
     listings = {column: _manifest(export, subject) for column, subject in _ABOUT.items()}
     within = {portion["Id"]: portion.get("PrecinctId") for portion in listings["precinct_portion"]}
-    of_portion = pl.col("precinct_portion").replace_strict(within, default=None, return_dtype=pl.Int64)
+    of_portion = pl.col("precinct_portion").replace_strict(
+        within, default=None, return_dtype=pl.Int64
+    )
     ids = ids.with_columns(pl.col("precinct").fill_null(of_portion))
     if not listings["precinct"]:  # Early versions name only the portions.
         listings["precinct"] = listings["precinct_portion"]

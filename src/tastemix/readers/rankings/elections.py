@@ -24,7 +24,9 @@ def find_election(draft: Draft, answers: Iterable[str]) -> bool:
     if not election:
         text = [c for c in answers if table.frame[c].dtype in (pl.String, pl.Categorical, pl.Enum)]
         table.code(text)
-        spoiled = (words(table.cells(c).values).str.contains(r"^(ov|und)er[ _-]*vote") for c in text)
+        spoiled = (
+            words(table.cells(c).values).str.contains(r"^(ov|und)er[ _-]*vote") for c in text
+        )
         election = any(cells.any() for cells in spoiled)
     if election and (contest := draft.usual("task")):
         election = len(table.cells(contest).distinct()) < 2

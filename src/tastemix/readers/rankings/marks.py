@@ -1,10 +1,7 @@
 """A column of marks for each item and place, as Clear Ballot and Dominion write their tables."""
 
 import numpy as np
-import polars as pl
 
-from tastemix.arrays import bounds_of
-from tastemix.data import Labels
 from tastemix.readers.columns.ids import named_items
 from tastemix.readers.columns.sorting import sort_keys
 from tastemix.readers.framework import Reading

@@ -147,7 +147,11 @@ def _refuse_headless(draft: Draft) -> None:
     table, headings = draft.table, draft.table.columns
     if len(headings) == 1:
         headings = re.split(_LISTED, headings[0])
-    if table.typed or draft.asked.keys() & {"cells", "columns", "header", "roles"} or len(headings) > 200:
+    if (
+        table.typed
+        or draft.asked.keys() & {"cells", "columns", "header", "roles"}
+        or len(headings) > 200
+    ):
         return
     numbers = [int(heading[:18]) for heading in headings if heading.isdecimal()]
     cells = {str(cell).strip() for row in table.frame.head(20).rows() for cell in row}

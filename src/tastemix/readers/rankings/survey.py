@@ -58,7 +58,9 @@ class Survey:
     def __init__(self, draft: Draft) -> None:
         self.draft, table = draft, draft.table
         self.table, self.listed = table, listed_answers(draft)
-        others = draft.others(map(draft.usual, ["person", *draft.asked.keys() & {"task", "weight"}]))
+        others = draft.others(
+            map(draft.usual, ["person", *draft.asked.keys() & {"task", "weight"}])
+        )
         self.columns = self.listed or [name for name in others if not _NOT_ANSWERS.search(name)]
         rows = table.frame.sample(SAMPLE, seed=0) if len(table) > SAMPLE else table.frame
         self.cells = {column: Cells.of(rows[column]) for column in self.columns}
@@ -143,7 +145,9 @@ class Survey:
     def _as_places(self, columns: list[str], worded: bool) -> int:
         """`worded` headings say that they are places. Others must show it by their cells."""
         values, grid = stack([self.cells[column] for column in columns])
-        blank = (is_missing(values) | (words(values) == "0")).to_numpy() | (spoiling_words(values) < 0)
+        blank = (is_missing(values) | (words(values) == "0")).to_numpy() | (
+            spoiling_words(values) < 0
+        )
         filled = ~blank[grid]
         several = filled.sum(axis=1) > 1
         if not several.any():
@@ -188,7 +192,9 @@ class Survey:
         """Leave out weights, and demographics at either end that spoil the order of the rest."""
         if orderliness(self._grid(run))[0] > 0.98:
             return run
-        plain = [column for column in run if squash(column) not in self.draft.request.usual["weight"]]
+        plain = [
+            column for column in run if squash(column) not in self.draft.request.usual["weight"]
+        ]
         run = max(plain or run, run, key=lambda part: sum(orderliness(self._grid(part))))
         ends = product(range(8 if len(run) < 60 else 2), repeat=2)
         parts = [run[a : len(run) - b] for a, b in ends if a + b < len(run) - 1]

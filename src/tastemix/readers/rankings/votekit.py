@@ -67,7 +67,9 @@ def _rows(origin: Origin) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"{origin.name}, line {reader.line_num}: {error}.") from None
 
 
-def _header(name: str, rows: Iterator[tuple[int, list[str]]]) -> tuple[dict[str, str], list[int], int]:
+def _header(
+    name: str, rows: Iterator[tuple[int, list[str]]]
+) -> tuple[dict[str, str], list[int], int]:
     """The candidates by label, and the positions of the places' columns and of the weight's."""
     labels: dict[str, str] = {}
     above = ""
@@ -81,7 +83,9 @@ def _header(name: str, rows: Iterator[tuple[int, list[str]]]) -> tuple[dict[str,
         if labels and columns and "weight" in headings[columns[-1] :]:
             return labels, columns, headings.index("weight", columns[-1])
         above = headings[0]
-    raise InputError(f"{name} is a VoteKit profile with no candidates or rankings. Save a ranked one.")
+    raise InputError(
+        f"{name} is a VoteKit profile with no candidates or rankings. Save a ranked one."
+    )
 
 
 def _labels(cell: str) -> list[str]:

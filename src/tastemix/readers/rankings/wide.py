@@ -35,7 +35,9 @@ def wide_layout(
         question = reading.details["question"]
         if (person := reading.column("person")) and (nobody := table.empty(person)).any():
             nothing = np.all([table.empty(column) for column in question.columns], axis=0)
-            table.drop(nobody & nothing, "no-person", "Dropped {rows} with no person and no answer.")
+            table.drop(
+                nobody & nothing, "no-person", "Dropped {rows} with no person and no answer."
+            )
         table.code(table.others(set(table.columns) - set(question.columns)))
         note_files_without(table, question.columns)
         return _rankings(table, reading, orders_of(table, reading, question))

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -21,10 +21,11 @@ class Joined(Table):
     parts: list[Table] = field(default_factory=list)
 
     @classmethod
-    def of(cls, parts: list[Table], name: str) -> "Joined":
+    def of(cls, parts: list[Table], name: str, alike: bool = True) -> Self:
+        """Join tables, which must have the same columns if they are to be `alike`."""
         if not parts:
             raise InputError(f"The files in {name} have no rows below their headers.")
-        for part in parts:
+        for part in parts if alike else ():
             if odd := set(part.frame.columns) ^ set(parts[0].frame.columns):
                 raise InputError(
                     f"{parts[0].name} and {part.name} differ in the columns {listed(sorted(odd))}. "
@@ -33,8 +34,9 @@ class Joined(Table):
         frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
         notes = [note for part in parts for note in part.notes]
         typed, first = all(part.typed for part in parts), parts[0]
+        titles = {column: title for part in parts[::-1] for column, title in part.titles.items()}
         return cls(
-            frame, name, typed, 0, first.titles, first.separator, first.decimal, notes, parts=parts
+            frame, name, typed, 0, titles, first.separator, first.decimal, notes, parts=parts
         )
 
     def error(self, row: int | np.integer[Any], column: str | None, *problem: Part) -> CellError:
