@@ -360,3 +360,25 @@ def test_a_text_box_beside_each_place_is_no_contest(saved):
     header = "Rank 1 (best),Rank 1 (other),Rank 2,Rank 2 (other),Rank 3,Rank 3 (other)\n"
     data = read_rankings(saved(header + "A,,B,,C,\nB,kiwi,C,,A,\nC,,A,,B,fig\n"))
     assert orders(data) == [["A", "B", "C"], ["B", "C", "A"], ["C", "A", "B"]]
+
+
+def test_a_matrix_that_could_hold_ranks_gets_the_question_that_a_file_gets():
+    matrix = np.array([[2, 3, 1], [2, 3, 1], [3, 2, 1]])
+    with pytest.raises(AmbiguousError, match="column 2 > column 0 > column 1") as asked:
+        read_rankings(matrix)
+    assert (asked.value.option, asked.value.answers) == ("cells", ("ranks", "items"))
+    assert orders(read_rankings(matrix, cells="items")) == matrix.tolist()
+    for source in (matrix, matrix * 1.0, matrix.tolist()):
+        data = read_rankings(source, cells="ranks")
+        assert orders(data) == [[2, 0, 1], [2, 0, 1], [2, 1, 0]]
+    assert orders(read_again("rankings", matrix[2:], data.source.options)) == [[2, 1, 0]]
+    assert 'cells="ranks"' in said(read_rankings(matrix.tolist()))
+
+
+@pytest.mark.parametrize("gap", [0, -1, None, np.nan])
+def test_lists_of_ranks_with_gaps_get_that_question_too(gap):
+    lists = [[1, 2, 3, 4], [2, 1, 4, 3], [gap, gap, 1, 2]]
+    with pytest.raises(AmbiguousError, match="cells"):
+        read_rankings(lists, unranked="unseen")
+    assert orders(read_rankings(lists, unranked="unseen", cells="ranks"))[2] == [2, 3]
+    assert orders(read_rankings(lists, unranked="unseen", cells="items"))[2] == [1, 2]

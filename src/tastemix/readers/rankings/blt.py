@@ -75,7 +75,7 @@ def build(origin: Origin, reading: Reading) -> Rankings:
 
 
 def _sections(name: str, lines: pl.DataFrame) -> tuple[int, set[int], pl.DataFrame, list[str]]:
-    """The number of candidates, those withdrawn, the ballots' lines in one spelling, and the foot."""
+    """The number of candidates, those withdrawn, the ballots in one spelling, and the foot."""
     sizes = lines["text"].head(25).str.extract(f"^{_SIZES}$")
     if not sizes.count():
         raise InputError(
@@ -126,7 +126,7 @@ def _candidates(name: str, foot: list[str], size: int) -> list[_Candidate]:
     foot = [re.sub(r"(?i)^# *ALTERNATIVE NAME \d+ *: *", "", line) for line in foot]
     foot = [re.sub(r'(?<=")\s+#[^"]*$', "", line) for line in foot if not line.startswith("#")]
     if numbered := [line for line in foot if re.match(r'(?i)"*candidate \d+"*[,;\t|]+"*\w', line)]:
-        rows = [(_fields(line) + [""])[:3] for line in numbered]
+        rows = [[*_fields(line), ""][:3] for line in numbered]
         rows = [row[1:] for row in sorted(rows, key=lambda row: int(row[0].split()[1]))]
     elif len(foot) < min(size, 3) and all(line.startswith('"') for line in foot):  # on one line
         rows = [[name, ""] for name in re.findall(r'"([^"]+)"', " ".join(foot))][:size]

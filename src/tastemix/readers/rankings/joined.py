@@ -37,8 +37,8 @@ def load(origin: Origin, request: Request) -> Table | None:
     for part in strangers:
         if part is not names:
             raise InputError(
-                f"{part.name} has the columns {listed(part.columns)}, and shares none with the other "
-                "files. Read files of one layout together."
+                f"{part.name} has the columns {listed(part.columns)}, and shares none with the "
+                "other files. Read files of one layout together."
             )
     parts = [part for part in parts if part is not names]
     several = len({part.name for part in parts}) > 1 and FILE not in usual

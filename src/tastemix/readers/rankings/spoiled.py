@@ -54,7 +54,7 @@ class Ballots(NamedTuple):
     place: Ints  # (marks,) from 1
 
     def without(self, marks: Ints | None = None) -> "Ballots":
-        """Turn the items with a negative entry in `marks` into marks: by default, by their names."""
+        """Turn items into marks: as `marks` says where it is negative, or else by their names."""
         marks = spoiling_words(self.items.values) if marks is None else marks
         if not marks.any():
             return self
