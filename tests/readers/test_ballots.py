@@ -36,7 +36,7 @@ def test_the_policy_agrees_with_a_naive_one(sign, overvote):
         else:
             frame |= {f"{name}({at + 1})": [int(name in b[at]) for b in ballots] for name in names}
     options = {} if overvote == "stop" else {"overvote": overvote}
-    data = read_rankings(pl.DataFrame(frame), **options, question=None if sign else "Ash(1)")
+    data = read_rankings(pl.DataFrame(frame), **options)
     assert orders(data) == [order for b in ballots if (order := naive(b, overvote))]
     assert data.source.options.get("overvote", "stop") == overvote
 

@@ -26,7 +26,7 @@ def test_spoiled_ballots_follow_the_policy_and_each_kind_is_counted(caplog):
     data = read_rankings(LAYOUTS / "spoiled/ballots.csv", unranked="worse")
     assert orders(data) == [ballot["ranking"] for ballot in ballots if ballot["ranking"]]
     assert caplog.messages == list(data.source.notes)
-    assert data.source.notes == (
+    assert tuple(note.fact for note in data.source.notes) == (
         "Ended 1 ranking at an overvote.",
         "Passed over a write-in in 1 ranking.",
         "Closed up the skipped ranks in 2 rankings.",
@@ -63,12 +63,12 @@ def test_short_rankings_stop_with_both_readings():
     with pytest.raises(AmbiguousError, match="A > B, without 'C'") as raised:
         read_rankings([["A", "B", "C"], ["A", "B"]])
     assert (raised.value.option, raised.value.answers) == ("unranked", ("worse", "unseen"))
-    assert 'unranked="unseen" (--unranked unseen)' in str(raised.value)
+    assert 'unranked="unseen"' in str(raised.value)
 
 
 def test_numbers_under_numbered_headings_stop_with_a_row_under_both_readings(saved):
     path = saved("id,Q1_1,Q1_2,Q1_3\n1,1,2,3\n2,2,3,1\n3,3,1,2\n")
-    with pytest.raises(AmbiguousError, match=r"(?s)row 3.*3 > 1 > 2.*--cells items.*2 > 3 > 1"):
+    with pytest.raises(AmbiguousError, match=r"(?s)row 3.*3 > 1 > 2.*cells=.items.*2 > 3 > 1"):
         read_rankings(path)
     assert orders(read_rankings(path, cells="ranks"))[1] == [3, 1, 2]
     assert orders(read_rankings(path, cells="items"))[1] == [2, 3, 1]

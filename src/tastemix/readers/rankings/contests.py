@@ -60,6 +60,12 @@ def contests(table: Table, columns: list[str], ticks: set[str]) -> list[Contest]
     return []
 
 
+def _bare(part: str) -> str:
+    """A part of a heading without the signs around it. The stop after "Jr" is the name's own."""
+    bare = part.strip(_GAPS)
+    return bare + "." if f"{bare}." in part and re.search(r" (?i:[js]r|[a-z])$", bare) else bare
+
+
 def _contests(
     table: Table, columns: list[str], ticks: set[str], first: int, last: int
 ) -> Iterator[Contest]:
@@ -72,7 +78,7 @@ def _contests(
         matches = ((form.fullmatch(heading), worded) for form, worded in _NUMBERS)
         match, worded = next(((m, worded) for m, worded in matches if m), (None, False))
         if match and int(match[2]) > 0:
-            name, item = match[first].strip(_GAPS), match[last].strip(_GAPS)
+            name, item = _bare(match[first]), _bare(match[last])
             if not (name and item):
                 name, item = ["", *re.split(r" ?\[|: ?", name or item, maxsplit=1)][-2:]
             item = spelt.setdefault(item.casefold(), item)
