@@ -29,7 +29,7 @@ from tastemix.readers.tables.notices import counting
 from tastemix.readers.tables.origin import Origin
 from tastemix.readers.tables.questions import question
 
-File: TypeAlias = Path | zipfile.Path
+File: TypeAlias = Any  # a `pathlib.Path`, or a `zipfile.Path`
 
 _EXPORT = re.compile(r"(?i)CvrExport[^/]*\.json")
 _ABOUT = {  # a column about ballots: the field that holds its id, whose manifest names it
@@ -63,7 +63,7 @@ def build(origin: Origin, reading: Reading) -> Rankings:
         items, positions = declared_items(origin, {c["Id"]: c["Description"] for c in candidates})
         about, sizes, marks = [], [], list[int]()
         for export in exports:
-            for fields, marked in _ballots(origin, export, contest):
+            for its_ids, marked in _ballots(origin, export, contest):
                 for rank, candidate in sorted(marked):
                     if candidate not in positions or rank < 1:
                         problem = f"rank {rank} of candidate {candidate}, whom the manifest lacks"
@@ -71,7 +71,7 @@ def build(origin: Origin, reading: Reading) -> Rankings:
                             f"{export.name} has a mark for {problem}. Export it again."
                         )
                     marks += (rank, positions[candidate])
-                about.append(fields)
+                about.append(its_ids)
                 sizes.append(len(marked))
         schema = dict.fromkeys(_ABOUT, pl.Int64) | {"record": pl.String}
         ids = pl.DataFrame(about, schema, orient="row", strict=False)
@@ -80,7 +80,8 @@ def build(origin: Origin, reading: Reading) -> Rankings:
     kinds = spoiling_words(items.values)
     kinds[[positions[c["Id"]] for c in candidates if c.get("Type") == "WriteIn"]] = WRITE_IN
     ballots = Ballots(items, bounds_of(np.array(sizes, np.int64)), item, place).without(kinds)
-    orders, fields = ballots.cleaned(reading, origin.notes), {"columns": columns}
+    orders = ballots.cleaned(reading, origin.notes)
+    fields: dict[str, Any] = {"columns": columns}
     who = ids.select(pl.concat_str("tabulator", "batch", "record", separator="-")).to_series()
     if len(who) == who.drop_nulls().n_unique() > 0:  # Some counties blank the record numbers.
         people, person = Labels.encode(who)
@@ -90,9 +91,9 @@ def build(origin: Origin, reading: Reading) -> Rankings:
 
 
 @contextmanager
-def _exports(origin: Origin) -> Iterator[list[Any]]:
+def _exports(origin: Origin) -> Iterator[list[File]]:
     """The CvrExport files of a folder, a pattern or a zip, or the one that was named."""
-    files: list[Any] = origin.files or ([origin.path] if origin.path else [])
+    files: list[File] = origin.files or ([origin.path] if origin.path else [])
     if origin.path and origin.path.is_file() and zipfile.is_zipfile(origin.path):
         with load.damage(origin.name, "a zip file"), zipfile.ZipFile(origin.path) as archive:
             parts = [p for p in archive.infolist() if _EXPORT.fullmatch(Path(p.filename).name)]
@@ -104,7 +105,7 @@ def _exports(origin: Origin) -> Iterator[list[Any]]:
         yield _of_one_export(origin, [file for file in files if _EXPORT.fullmatch(file.name)])
 
 
-def _of_one_export(origin: Origin, files: list[Any]) -> list[Any]:
+def _of_one_export(origin: Origin, files: list[File]) -> list[File]:
     """Each export has its own numbers for candidates, and a later one repeats the ballots."""
     if len(folders := sorted({str(file.parent) for file in files})) > 1:
         raise InputError(f"{origin.name} holds several exports: {listed(folders, 3)}. Read one.")
@@ -126,7 +127,7 @@ def _reading(name: str) -> Iterator[None]:
 
 def _manifest(export: File, subject: str, needed: bool = False) -> list[dict[str, Any]]:
     wanted = f"{subject}Manifest.json"
-    files: Iterator[File] = export.parent.iterdir()
+    files = export.parent.iterdir()
     if file := next((f for f in files if f.name.lower() == wanted.lower()), None):
         with _reading(wanted):
             return list(json.loads(file.read_bytes())["List"])

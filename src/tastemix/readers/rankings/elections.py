@@ -7,11 +7,16 @@ import polars as pl
 
 from tastemix.readers.framework import Draft
 from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import words
 
 _HEADING = re.compile(
     r"precinct.*|castvoterecord.*|(rctab)?cvr(id|number)|ballot(style|type).*|tabulator.*"
 )
+
+
+def has_election_headings(table: Table) -> bool:
+    return any(_HEADING.fullmatch(squash(column)) for column in table.columns)
 
 
 def find_election(draft: Draft, answers: Iterable[str]) -> bool:
@@ -20,7 +25,7 @@ def find_election(draft: Draft, answers: Iterable[str]) -> bool:
     If so, its unranked candidates are worse, unless the caller said otherwise.
     """
     table = draft.table
-    election = any(_HEADING.fullmatch(squash(column)) for column in table.columns)
+    election = has_election_headings(table)
     if not election:
         text = [c for c in answers if table.frame[c].dtype in (pl.String, pl.Categorical, pl.Enum)]
         table.code(text)

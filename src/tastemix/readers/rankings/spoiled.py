@@ -104,7 +104,7 @@ class Ballots(NamedTuple):
             note("items-repeated", again := _mentioned_before(ballot, item))
             bounds, item, place = keep_elements(bounds, ~again), item[~again], place[~again]
         rank = places(bounds, place if tied else None)
-        return Orders(self.items, bounds, np.require(item, np.int32, "CW"), rank)
+        return Orders(self.items, bounds, np.require(item, np.int32, ["C", "W"]), rank)
 
 
 def with_overvotes(orders: Orders, reading: Reading, notes: list[Notice]) -> Orders:

@@ -17,6 +17,7 @@ from tastemix.readers.columns.grids import has_repeat, split_lists, stack
 from tastemix.readers.columns.ranks import is_no_answer, parse_ranks
 from tastemix.readers.framework import LIKELY, POSSIBLE, SURE, Draft
 from tastemix.readers.rankings.contests import Contest, contests
+from tastemix.readers.rankings.elections import has_election_headings
 from tastemix.readers.rankings.spoiled import spoiling_words
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Cells
@@ -95,8 +96,8 @@ class Survey:
         in_order = single & (np.diff(by_place, axis=0, prepend=1) <= 0).all(axis=0)
         belief = POSSIBLE
         if contest.worded or self.listed:
-            few = len(single) < 10 or self.draft.later or self.listed
-            belief = SURE if few or in_order.mean() >= 0.3 else POSSIBLE
+            trusted = self.draft.later or self.listed or has_election_headings(self.table)
+            belief = SURE if trusted or len(single) < 10 or in_order.mean() >= 0.3 else POSSIBLE
         elif not len(single) or (single.mean() < 0.3 and not self.draft.later):
             return None  # tick boxes
         elif not all(re.search(r"\d", item) for item in contest.items):  # Q1_2_3 has two readings
