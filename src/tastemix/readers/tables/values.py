@@ -12,7 +12,6 @@ MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--",
 _YES = ["yes", "y", "true", "t", "x", "chosen", "selected", "checked", "ja", "oui", "wahr", "vrai"]
 _NO = ["no", "n", "false", "f", "not chosen", "not selected", "unchecked", "nein", "non", "falsch"]
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:\{}\d{{3}})+(?:\{}\d*)?$"
-_AMOUNT = r"^(\D*?)((?:\B-)?\d(?:[\d.,' \u00a0\u202f]*\d)?)(\D*)$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 and 1.234 depend on where one lives
 
 
@@ -82,22 +81,6 @@ def _decimal_mark(table: Table, text: pl.Series, ask: bool) -> str:
         marks = {",": "the decimal mark is a comma", ".": "the decimal mark is a point"}
         raise question(problem, "decimal", marks)
     return "," if table.separator == ";" else "."
-
-
-def parse_amounts(table: Table, values: pl.Series) -> tuple[pl.Series, str] | None:
-    """Values such as "250 ml" or "$125 a day" as numbers, and their one unit, as in "${} a day".
-
-    None unless every value that is not missing has one number with the same words around it.
-    """
-    text = values.cast(pl.String).set(is_missing(values), None)
-    before, number, after = text.str.extract_groups(_AMOUNT).struct.unnest()
-    units = (before + "{}" + after).drop_nulls()
-    # "1 day" and "2 days" have one unit, and so have "3 EUR" and "4EUR".
-    alike = units.str.to_lowercase().str.replace_all(r"s\b|\s", "")
-    if not len(units) or len(units) < text.count() or alike.n_unique() > 1:
-        return None
-    found = parse_numbers(table, number.alias(values.name))
-    return (found, max(units, key=len)) if found.count() == len(units) else None
 
 
 def number_cells(table: Table, column: str, allow_empty: bool = False) -> Cells:
