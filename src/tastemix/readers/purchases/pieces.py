@@ -75,7 +75,7 @@ class Log:
             return
         more = [pl.Series("weight", about["weight"])]
         if about["columns"] is not None:
-            more += about["columns"].select(pl.all().name.prefix("."))
+            more += about["columns"].select(pl.all().name.prefix(".")).get_columns()
             if lines.time and len(lines.item):
                 latest = np.full(len(people), -np.inf)
                 np.maximum.at(latest, lines.person, lines.time.each().astype(np.float64))

@@ -79,10 +79,11 @@ def decoded(name: str, data: bytes | mmap.mmap, encoding: str | None = None) -> 
 def _likeliest(data: bytes) -> str:
     import chardet
 
-    # chardet looks only at a file's start, and a long log's first accent may come after it.
-    accent = None if b"\0" in data[:_HEAD] else re.search(rb"[\x80-\xff]", data)
-    start = max(0, accent.start() - 1_000) if accent else 0
-    found = chardet.detect(data[start:], include_encodings=_ENCODINGS, prefer_superset=True)
+    if b"\0" not in data[:_HEAD]:  # Only cells with accents tell, and the first may come late.
+        start = int((np.frombuffer(data, np.uint8) > 127).argmax())
+        cells = re.split(rb'[,;\t\r\n"]', data[max(0, start - 100) : start + 4 * _HEAD])
+        data = b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
+    found = chardet.detect(data, include_encodings=_ENCODINGS, prefer_superset=True)
     return found["encoding"] or "UTF-8"
 
 
