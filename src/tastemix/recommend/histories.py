@@ -1,10 +1,9 @@
 """One person's history as plain Python values, which is what an application has at hand."""
 
-import re
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import date, datetime
-from itertools import chain
+from datetime import date
+from itertools import chain, takewhile
 from numbers import Real
 from typing import Any
 
@@ -15,36 +14,46 @@ from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, listed
 from tastemix.fitted.estimate import Estimate
 from tastemix.readers import read_again
-from tastemix.readers.tables.names import USUAL, squash
+from tastemix.readers.tables.table import Table
 
-_NAMES = {
-    "purchases": ("item", "time", "quantity"),
+_FIELDS = {
+    "purchases": ("item", "time", "quantity", "order", "amount"),
     "rankings": ("task", "item", "rank"),
     "choices": ("task", "item", "chosen", "best", "worst"),
 }
-_MEANINGS = {
-    "unranked",
-    "count",
-    "dates",
-    "attributes",
-    "categorical",
-    "constants",
-    "none",
-    "worst_from",
-}
-_OPTION = re.compile(r", or [^.]* \(--[^.]*\.$")  # a history has no reading options to offer
-_SHORT = 5_000  # lines; beyond this the reader's fixed cost no longer matters
-_NOBODY = Labels.numbered(1)
+# The remembered options that say what answers mean, as opposed to where a file has them.
+_MEANINGS = (
+    *("unranked", "count", "dates", "worst_from", "none"),
+    *("attributes", "categorical", "numeric", "levels", "constants", "base", "interactions"),
+)
 
 
-def is_one_history(source: object) -> bool:
-    """A flat list, as opposed to a list with a ranking for each person."""
-    nested = (list, tuple, range, np.ndarray)
-    return isinstance(source, list | tuple) and not any(isinstance(e, nested) for e in source[:1])
+def read_for(estimate: Estimate, source: Any) -> Data:
+    """People's answers or one person's history, read as a model's own data was."""
+    kind = estimate.design.kind
+    if len(getattr(source, "shape", ())) == 1:
+        source = _row_or_ids(estimate, source)
+    nested = (list, tuple, range, np.ndarray, os.PathLike)
+    if isinstance(source, list | tuple) and not any(isinstance(e, nested) for e in source[:1]):
+        return read_history(estimate, source)
+    return read_again(kind, source, estimate.source.options)
+
+
+def _row_or_ids(estimate: Estimate, flat: Any) -> Any:
+    """A flat array is a list of ids, unless it is a row of the counts that the model knows."""
+    if hasattr(flat, "tocsr"):
+        return flat.reshape((1, -1))
+    values, index = np.asarray(flat), getattr(flat, "index", None)
+    if estimate.design.kind == Purchases.kind and values.dtype.kind in "biuf":
+        if index is not None and index.dtype.kind == "O" and estimate.items.find(index).max() >= 0:
+            return flat.to_frame().T
+        if estimate.source.name == "the matrix" and len(values) == len(estimate.items):
+            return values[None]
+    return values.tolist()
 
 
 def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
-    """Item ids, or a mapping for each row. The person is number 0."""
+    """Item ids, or a mapping for each row, through the reader of tables. The person is number 0."""
     kind, remembered = estimate.design.kind, estimate.source.options
     if not history:
         return _empty(estimate)
@@ -57,99 +66,40 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
         rows = [entry if type(entry) in mappings else {"item": entry} for entry in history]
         fields = dict.fromkeys(chain.from_iterable(rows))
         columns = {name: [row.get(name) for row in rows] for name in fields}
-    names = list(columns)
     _check(estimate, columns)
-    if kind == Purchases.kind and (data := _from_columns(estimate, columns)):
-        return data
-    texts = {name: [None if v is None else str(v) for v in columns[name]] for name in names}
-    frame = pl.DataFrame(texts, dict.fromkeys(names, pl.String))
-    if kind != Purchases.kind and "task" not in names:
-        frame = frame.with_columns(task=1)
-    frame = frame.with_columns(person=0)
-    roles = {name: name for name in ("person", *_NAMES[kind]) if name in frame}
+    cells = {name: pl.Series(list(map(_text, columns[name])), dtype=pl.String) for name in columns}
+    ids = {"person": 0} | ({} if kind == Purchases.kind or "task" in cells else {"task": 1})
+    frame = pl.DataFrame(cells | {name: np.full(len(history), n) for name, n in ids.items()})
+    options = {name: name for name in ("person", *_FIELDS[kind]) if name in frame}
+    options |= {"layout": "log"} if kind == Purchases.kind else {}
     meanings = {name: remembered[name] for name in _MEANINGS if name in remembered}
     try:
-        read = read_again(kind, frame, meanings, **roles)
+        read = read_again(kind, Table(frame, "The history", True, 0), meanings, **options)
     except InputError as error:
-        message = _OPTION.sub(".", str(error).replace("the frame", "The history", 1))
-        raise InputError(message) from error
+        raise _without_options(error) from error
     return read if len(read.people) else _empty(estimate)
 
 
-def read_short_log(estimate: Estimate, source: object) -> Purchases | None:
-    """One person's lines from a tidy frame, without the reader's search for its layout."""
-    options = estimate.source.options
-    if not isinstance(source, pl.DataFrame) or not 0 < len(source) <= _SHORT:
-        return None
-    roles = {role: options[role] for role in ("person", *_NAMES["purchases"]) if options.get(role)}
-    # The reader might find a part for another column, such as one that marks returns.
-    spare = {squash(name) for name in source.columns if name not in roles.values()}
-    if (
-        not {"person", "item"} <= roles.keys()
-        or not set(roles.values()) <= set(source.columns)
-        or estimate.design.covariates is not None
-        or options.get("weight")
-        or any(spare.intersection(v) for role, v in USUAL["purchases"].items() if role not in roles)
-    ):
-        return None
-    columns = {role: source[name] for role, name in roles.items()}
-    person = columns.pop("person")
-    if any(c.has_nulls() for c in (person, *columns.values())) or not (person == person[0]).all():
-        return None
-    if not (person.dtype.is_integer() or re.fullmatch(r"[A-Za-z]+[-_]?\d+", str(person[0]))):
-        return None
-    data = _from_columns(estimate, columns)
-    return data and replace(data, people=Labels(person.head(1)))
+def _text(value: object) -> str | None:
+    """JSON and NumPy may give the id 7 as 7.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return None if value is None else str(value)
 
 
-def _from_columns(estimate: Estimate, columns: Mapping[str, Any]) -> Purchases | None:
-    """None unless every line is an ordinary purchase of a known item: the reader does the rest."""
-    if not columns.keys() <= set(_NAMES["purchases"]):
-        return None
-    ids = columns["item"]
-    item = estimate.items.find(ids.to_list() if isinstance(ids, pl.Series) else ids)
-    quantity, time = np.asarray(columns.get("quantity", 1)), None
-    if (item < 0).any() or quantity.dtype.kind not in "iuf":
-        return None
-    if not ((quantity > 0) & (quantity < 1e9)).all():
-        return None
-    if "time" in columns and (time := _times(columns["time"])) is None:
-        return None
-    order = np.argsort(item, kind="stable") if time is None else np.lexsort((time, item))
-    units = estimate.source.options.get("count") == "units"
-    return Purchases(
-        people=_NOBODY,
-        items=estimate.items,
-        weight=np.ones(1),
-        line_bounds=np.array([0, len(item)]),
-        item=item[order],
-        count=np.full(len(item), quantity if units else 1, np.float32)[order],
-        time=None if time is None else time[order],
-    )
-
-
-def _times(values: Any) -> Any:
-    """ISO dates, and numbers too small to be dates in disguise. Anything else is None."""
-    try:
-        times = pl.Series(values)
-        if times.dtype == pl.String:
-            parsed = {text: datetime.fromisoformat(text) for text in set(values) if text[4] == "-"}
-            place = {text: number for number, text in enumerate(parsed)}
-            times = pl.Series([*parsed.values()]).gather(np.array([place[text] for text in values]))
-    except (TypeError, ValueError, LookupError, OverflowError, pl.exceptions.PolarsError):
-        return None
-    if times.has_nulls():
-        return None
-    if times.dtype in (pl.Date, pl.Datetime):
-        return times.to_numpy().astype("datetime64[us]")
-    numbers = times.to_numpy()
-    plain = numbers.dtype.kind in "iuf" and (np.abs(numbers) < 30_000).all()
-    return numbers.astype(np.float64) if plain else None
+def _without_options(error: InputError) -> InputError:
+    """A history has no reading options, so the clause that offers one is left out."""
+    text = [*takewhile(lambda part: isinstance(part, str), error.parts)]
+    if len(text) == len(error.parts):
+        return InputError(*text)
+    said = "".join(map(str, text))
+    end = max(said.rfind(", or "), said.rfind(". "))
+    return InputError((said[:end] if end > 0 else said.rstrip(": \n")) + ".")
 
 
 def _check(estimate: Estimate, columns: dict[str, list[Any]]) -> None:
     design = estimate.design
-    known = [*_NAMES[design.kind], *(estimate.source.options.get("attributes") or ())]
+    known = [*_FIELDS[design.kind], *(estimate.source.options.get("attributes") or ())]
     known += [] if design.covariates is None else design.covariates.coding.levels
     if unknown := [name for name in columns if name not in known]:
         raise InputError(
@@ -171,7 +121,7 @@ def _empty(estimate: Estimate) -> Data:
     """A person of whom nothing is known."""
     design, nothing = estimate.design, np.zeros(0, np.int32)
     bounds = np.zeros(2, np.int64)
-    fields: dict[str, Any] = {"people": _NOBODY, "weight": np.ones(1)}
+    fields: dict[str, Any] = {"people": Labels.numbered(1), "weight": np.ones(1)}
     fields |= {"items": estimate.items, "item": nothing}
     if design.kind == Purchases.kind:
         return Purchases(**fields, line_bounds=bounds, count=np.zeros(0, np.float32))

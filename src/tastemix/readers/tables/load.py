@@ -62,6 +62,8 @@ def tables_of(source: object, options: Mapping[str, Any]) -> Sheets:
 
 
 def _untidy(source: object, options: Mapping[str, Any]) -> Sheets:
+    if isinstance(source, Table):
+        return {"": source}
     if isinstance(source, Text):
         return {"": parsed(source, dialect_of(source, options.get("header")))}
     if (path := as_path(source)) is None:

@@ -50,6 +50,8 @@ class Origin:
             return self.files[0].name + f" and {len(self.files) - 1} more" * (len(self.files) > 1)
         if self.files or self.path:
             return Path(self.value).name or str(self.value)
+        if isinstance(self.value, Table):
+            return self.value.name
         if isinstance(self.value, list | tuple):
             return "the list"
         array = hasattr(self.value, "ndim") and not hasattr(self.value, "columns")

@@ -131,7 +131,7 @@ def _parse(table: Table, values: pl.Series, order: str | None) -> pl.Series:
             return (numbers * (1e6 / per_second)).cast(pl.Int64).cast(pl.Datetime("us"))
     if "date" in values.name.lower() and numbers.is_between(30_000, 70_000).all():  # Excel's days
         return ((numbers - 25_569) * 86_400e6).cast(pl.Int64).cast(pl.Datetime("us"))
-    return numbers
+    return numbers.set((numbers.abs() > 1e19).fill_null(False), None)  # past nanoseconds since 1970
 
 
 def _layout(values: pl.Series, order: str | None) -> str | None:
