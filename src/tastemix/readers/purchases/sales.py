@@ -12,7 +12,6 @@ from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import (
     is_missing,
     number_cells,
-    parse_amounts,
     parse_marks,
     parse_numbers,
     words,
@@ -119,10 +118,9 @@ def _credit_notes(table: Table, reading: Reading) -> Bools:
 
 def money(table: Table, values: pl.Series, ask: bool = False) -> pl.Series:
     """Values such as "$1,200.00" or "3,50 EUR" as numbers, and null where one is neither."""
-    numbers = parse_numbers(table, values, ask)
-    if not numbers.count() and (worded := parse_amounts(table, values)):
-        return worded[0]
-    return numbers
+    if values.dtype == pl.String:
+        values = values.str.replace(r"^(?:[A-Z]{2,3}|kr\.?) ?|(\d) ?(?:[A-Z]{3}|kr\.?|zł)$", "${1}")
+    return parse_numbers(table, values, ask)
 
 
 def amounts(
