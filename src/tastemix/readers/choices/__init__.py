@@ -1,16 +1,45 @@
 """The layouts of choices."""
 
-from tastemix.readers.framework import Layout
+from tastemix.readers.choices import (
+    alternatives,
+    cho,
+    conjoint,
+    displays,
+    long,
+    marks,
+    maxdiff,
+    pairs,
+    profiles,
+    qualtrics,
+    sets,
+    wins,
+)
 from tastemix.readers.tables.names import OF_TASKS, id_names, names
 
 USUAL = OF_TASKS | {
-    "chosen": names("chosen choice pick picked selected ischosen chose response answer"),
+    "person": [*OF_TASKS["person"], "unitid"],
+    "task": [*OF_TASKS["task"], "case"],
+    "chosen": names("chosen choice pick picked selected ischosen chose response answer y"),
     "best": names("best most isbest mostimportant mostpreferred"),
     "worst": names("worst least isworst leastimportant leastpreferred"),
     "winner": id_names("winner won preferred"),
     "loser": id_names("loser lost rejected"),
     "available": names("available availability avail av offered shown"),
-    "design_version": names("version designversion block"),
+    "design_version": names("version designversion versionid questionset block"),
 }
 
-LAYOUTS: tuple[Layout, ...] = ()
+LAYOUTS = (
+    qualtrics.LAYOUT,
+    maxdiff.LAYOUT,
+    conjoint.LAYOUT,
+    displays.LAYOUT,
+    pairs.LAYOUT,
+    wins.LAYOUT,
+    marks.LAYOUT,
+    sets.LAYOUT,
+    alternatives.LAYOUT,
+    profiles.LAYOUT,
+    long.LAYOUT,
+)
+
+FORMATS = (cho.load,)

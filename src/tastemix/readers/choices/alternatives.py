@@ -1,129 +1,174 @@
-"""Choices with a row for each task and a column for each alternative and attribute.
+"""A row for each task, and a column for each alternative and attribute.
 
 Headings look like TRAIN_COST, cost.train or price1.
 """
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints
 from tastemix.data import Choices
-from tastemix.errors import AmbiguousError, InputError, listed
+from tastemix.data.choices import BEST
+from tastemix.errors import InputError, listed
+from tastemix.messages import Option
+from tastemix.readers.choices.answers import find_answers, noting
+from tastemix.readers.choices.follow_ups import DUAL, find_dual_response, with_dual_response
+from tastemix.readers.choices.long import rows_are_alternatives
+from tastemix.readers.choices.numbering import answers_in, picked_alternatives
 from tastemix.readers.choices.offers import Offers
-from tastemix.readers.columns.attributes import NONE, wanted_attributes
+from tastemix.readers.columns.attributes import find_attributes
 from tastemix.readers.columns.grids import stack
 from tastemix.readers.columns.ids import named_items
-from tastemix.readers.columns.tasks import group_wide
-from tastemix.readers.tables.names import NUMBERING, USUAL, spell, squash
+from tastemix.readers.columns.optout import NONE, find_none, without_markers
+from tastemix.readers.columns.tasks import find_wide, group_wide
+from tastemix.readers.columns.weights import find_weights
+from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
+from tastemix.readers.tables.names import NUMBERING, squash
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import flags, missing, words
+from tastemix.readers.tables.values import flags, parse_marks
 
 Headings = dict[str, dict[str, str]]  # the column, by attribute and then alternative
 
 
-def find_headings(table: Table, chosen: str | None) -> Headings:
+def detect(table: Table, request: Request) -> Iterator[Reading]:
+    draft = Draft(table, request)
+    if rows_are_alternatives(draft):
+        return
+    chosen = find_answers(draft).get(BEST)
+    find_dual_response(draft)
+    if not (headings := _find_headings(draft, chosen)) or _are_dummies(draft, headings, chosen):
+        return
+    draft.give(UNUSED, [column for columns in headings.values() for column in columns.values()])
+    availability = headings.pop(_availability(draft, headings) or "", {})
+    draft.give("available", availability.values())
+    attributes = _attributes(draft, headings)
+    draft.give("attribute", [column for name in attributes for column in headings[name].values()])
+    widest_first = sorted([*headings.values(), availability], key=len, reverse=True)
+    orders = [list(columns) for columns in widest_first]
+    names = list(dict.fromkeys(name for order in orders for name in order))
+    if attributes and not all(map(NUMBERING.fullmatch, names)):
+        _give_constants(draft)
+    answers = table.cells(chosen).distinct().head(1_000) if chosen else pl.Series()
+    none = str(draft.asked.get("none", next((a for a in answers if squash(a) in NONE), "")))
+    if none and squash(none) not in map(squash, names):
+        names.append(none)
+    offered = np.ones((len(table), len(names)), bool)
+    for name, column in availability.items():
+        offered[:, names.index(name)] = flags(table, column)
+    picks = [picked_alternatives(draft, chosen, names, orders, offered)] if chosen else []
+    items, position = named_items(table, names)
+    columns = [_stacked(table, name, headings[name], names) for name in attributes]
+    long, item = (
+        noting(draft).repeated(len(names), pl.DataFrame(columns)),
+        np.tile(position, len(table)),
+    )
+    opt_out = find_none(draft, long, items, item, attributes)
+    attributes = without_markers(draft, long, attributes, item == opt_out)
+    find_attributes(draft, attributes, long, exempt=~offered.ravel() | (item == opt_out))
+    find_wide(draft)
+    find_weights(draft)
+    shape = f"A row for each task and columns for the alternatives {listed(names, 10)}"
+    shape += f", described by {listed(attributes, 20)}" if attributes else ""
+    grid = items, np.where(offered, position, -1), picks
+    yield draft.reading(shape, grid=grid, none=opt_out, described=long)
+
+
+def build(table: Table, reading: Reading) -> Choices:
+    items, shown, picks = reading.details["grid"]
+    grouped = group_wide(table, reading)
+    offers = Offers.of_grid(table, grouped.agenda, items, grouped.task, shown, *picks)
+    offers = replace(offers, none=reading.details["none"])
+    offers = with_dual_response(offers, table, reading, grouped.task_rows())
+    described = replace(reading.details["described"], notes=table.notes)
+    return offers.choices(table, reading, grouped.people.fields(table, reading), described)
+
+
+def _wanted(draft: Draft) -> list[str]:
+    options = ("attributes", "categorical", "numeric")
+    return list(dict.fromkeys(name for option in options for name in draft.asked.get(option, ())))
+
+
+def _find_headings(draft: Draft, chosen: str | None) -> Headings:
     """The reading of the headings that best fits the options and the answers, if any does."""
-    wanted = {squash(name) for name in wanted_attributes(table)}
-    known = {*map(squash, table.options.get("alternatives", ()))}
+    table, wanted = draft.table, {*map(squash, _wanted(draft))}
+    known = {*map(squash, draft.asked.get("alternatives", ()))}
     if chosen:
-        known.update(map(squash, _answers(table, chosen).filter(table.cells(chosen).used())[:1000]))
+        answers = answers_in(table, chosen).filter(table.cells(chosen).used())
+        known.update(map(squash, answers[:1_000]))
 
     def fit(headings: Headings) -> tuple[int, ...]:
         names = {squash(name) for columns in headings.values() for name in columns}
         attributes = {squash(attribute) for attribute in headings}
-        available = _availability(table, headings) is not None
+        available = _availability(draft, headings) is not None
         return len(wanted & attributes), len(known & names), available, len(names) == len(known)
 
-    return max(_readings(table), key=fit, default={})
+    # An unused column may be all that tells the order of the alternatives.
+    columns = table.others([column for column, role in draft.roles.items() if role != UNUSED])
+    return max(_readings(columns), key=fit, default={})
 
 
-def _readings(table: Table) -> Iterator[Headings]:
+def _are_dummies(draft: Draft, headings: Headings, chosen: str | None) -> bool:
+    """Whether headings such as x10 and x20 are an attribute's levels, as no answer is 10 or 20."""
+    names = {name for columns in headings.values() for name in columns}
+    if not chosen or draft.insisted or not all(map(str.isdigit, names)):
+        return False
+    marks = {*parse_marks(draft.table.cells(chosen).distinct())}
+    return marks == {0, 1} and "0" not in names and ("1" not in names or len(names) > 2)
+
+
+def _readings(columns: list[str]) -> Iterator[Headings]:
     """Sets of attributes that share alternatives, with the alternative first or last."""
     first: Headings = {}
     last: Headings = {}
-    for column in table.others():
+    for column in columns:
         if match := re.fullmatch(r"([^\W_]+)[_. :-]+(.+)", column):
             first.setdefault(match[2], {})[match[1]] = column
         parted = re.fullmatch(r"(.+)[_. :-]([^\W_]+)", column)
         if match := parted or re.fullmatch(r"(.*\D)(\d+)", column):
             last.setdefault(match[1], {})[match[2]] = column
     for headings in (first, last):
-        shared = [columns for columns in headings.values() if len(columns) > 1]
+        shared = [its for its in headings.values() if len(its) > 1]
         for anchor in dict.fromkeys(map(frozenset, shared)):
             names = anchor.union(*(c for c in shared if len(anchor & c.keys()) > 1))
-            yield {name: columns for name, columns in headings.items() if columns.keys() <= names}
+            yield {name: its for name, its in headings.items() if its.keys() <= names}
 
 
-def _availability(table: Table, headings: Headings) -> str | None:
-    given = table.options.get("available")
-    usual = USUAL["choices"]["available"] if given is None else [squash(given)]
+def _availability(draft: Draft, headings: Headings) -> str | None:
+    given = draft.asked.get("available")
+    usual = draft.request.usual["available"] if given is None else [squash(given)]
     return next((attribute for attribute in headings if squash(attribute) in usual), None)
 
 
-def _answers(table: Table, chosen: str) -> pl.Series:
-    return words(table.cells(chosen).values).str.replace(r"[.,]0$", "")
-
-
-def choices_from_alternatives(table: Table, headings: Headings, chosen: str | None) -> Choices:
-    used = [column for columns in headings.values() for column in columns.values()]
-    availability = headings.pop(_availability(table, headings) or "", {})
-    attributes = _attributes(table, headings)
-    widest_first = sorted([*headings.values(), availability], key=len, reverse=True)
-    orders = [list(columns) for columns in widest_first]
-    names = list(dict.fromkeys(name for order in orders for name in order))
-    if attributes and not all(map(NUMBERING.fullmatch, names)):
-        _give_constants(table)
-    answers = table.cells(chosen).distinct().head(1_000) if chosen else pl.Series()
-    none = str(table.options.get("none", next((a for a in answers if squash(a) in NONE), "")))
-    if none and squash(none) not in map(squash, names):
-        names.append(none)
-    offered = np.ones((len(table), len(names)), bool)
-    for name, column in availability.items():
-        offered[:, names.index(name)] = flags(table, column)
-    picks = [_picked(table, chosen, names, orders, offered)] if chosen else []
-    items, position = named_items(table, names)
-    grouped = group_wide(table, used)
-    people = grouped.people.fields(table, used)
-    shown = np.where(offered, position, -1)
-    offers = Offers.of_grid(table, grouped.agenda, items, grouped.task, shown, *picks)
-    offers = offers._replace(item=np.tile(position, len(table)))
-    columns = [_stacked(table, name, headings[name], names) for name in attributes]
-    long = table.repeated(len(names), pl.DataFrame(columns))
-    shape = f"A row for each task and columns for the alternatives {listed(names, 10)}"
-    return offers.choices(long, people, shape, attributes)
-
-
-def _attributes(table: Table, headings: Headings) -> list[str]:
+def _attributes(draft: Draft, headings: Headings) -> list[str]:
     spellings = {squash(name): name for name in headings}
-    for name in wanted_attributes(table):
+    for name in _wanted(draft):
         if squash(name) not in spellings:
-            raise InputError(
-                f"{table.name} has no attribute {name!r} for {spell('attributes')}. "
-                f"Its alternatives have {listed(headings, 15)}."
-            )
-    named = [spellings[squash(name)] for name in dict.fromkeys(wanted_attributes(table))]
-    if "attributes" in table.options:
+            known = f". Its alternatives have {listed(headings, 15)}."
+            problem = f"{draft.table.name} has no attribute {name!r} for "
+            raise InputError(problem, Option("attributes"), known)
+    sides = [side for pair in draft.asked.get("interactions", ()) for side in pair]
+    wanted = [*_wanted(draft), *(side for side in sides if squash(side) in spellings)]
+    named = list(dict.fromkeys(spellings[squash(name)] for name in wanted))
+    if "attributes" in draft.asked:
         return named
-    shared = [name for name, columns in headings.items() if len(columns) > 1 or name in named]
+    aside = {column for column, role in draft.by_hand.items() if role != "attribute"}
+    usable = {name: its for name, its in headings.items() if aside.isdisjoint(its.values())}
+    shared = [name for name, columns in usable.items() if len(columns) > 1 or name in named]
     if shared:
-        table.notes.append(
-            f"Took as attributes those that alternatives share: {listed(shared, 20)}. "
-            f"To use others, name them with {spell('attributes')}."
-        )
+        fact = f"Took as attributes those that alternatives share: {listed(shared, 20)}."
+        draft.note("attributes", fact, "To use others, name them with ", Option("attributes"), ".")
     return shared
 
 
-def _give_constants(table: Table) -> None:
+def _give_constants(draft: Draft) -> None:
     """Without them, what people like about the train itself is put down to its time and cost."""
-    if not table.options.keys() & {"attributes", "constants"}:
-        table.options["constants"] = True
-        table.notes.append(
-            "The alternatives have names, so each has a constant. "
-            "To do without, give constants=False (--no-constants)."
-        )
+    if not draft.asked.keys() & {"attributes", "constants"}:
+        draft.options["constants"] = True
+        advice = "To do without, give ", Option("constants", False), "."
+        draft.note("constants", "The alternatives have names, so each has a constant.", *advice)
 
 
 def _stacked(table: Table, attribute: str, columns: dict[str, str], names: list[str]) -> pl.Series:
@@ -135,67 +180,4 @@ def _stacked(table: Table, attribute: str, columns: dict[str, str], names: list[
     return values.gather(grid[:, places].ravel()).alias(attribute)
 
 
-def _picked(
-    table: Table, chosen: str, names: list[str], orders: list[list[str]], offered: Bools
-) -> Ints:
-    """The place of each row's pick among `names`, or -1 where it is unknown."""
-    cells, answers = table.cells(chosen), _answers(table, chosen)
-    unknown = missing(table, chosen, r"^(0|-\d+)([.,]0)?$")
-    spellings = {re.sub(r"^\D+(?=\d+$)", "", squash(n)): at for at, n in enumerate(names)}
-    spellings |= {squash(name): at for at, name in enumerate(names)}
-
-    def places(numbering: list[str]) -> Ints:
-        numbered = spellings | {str(n): spellings[squash(a)] for n, a in enumerate(numbering, 1)}
-        found = [numbered.get(squash(a), -1) if str(a)[0] != "-" else -1 for a in answers]
-        return np.array(found, np.int32)[cells.codes]
-
-    def unavailable(place: Ints) -> Bools:
-        return (place >= 0) & ~offered[np.arange(len(place)), place]
-
-    numbering = table.options.get("alternatives", [])
-    if strangers := [name for name in numbering if squash(name) not in spellings]:
-        raise InputError(
-            f"{table.name} has no columns for {listed(strangers)} in {spell('alternatives')}. "
-            f"Its alternatives are {listed(names, 15)}."
-        )
-    numbers = cells.where(answers.str.contains(r"^\d+$")) & ~unknown
-    if not numbering and (numbers & (places([]) < 0)).any() and "1" not in spellings:
-        widest = [order for order in orders if len(order) == len(orders[0])]
-        complete = dict.fromkeys(tuple(dict.fromkeys(order + names)) for order in widest)
-        possible = [list(order) for order in complete if not unavailable(places(list(order))).any()]
-        if len(possible) != 1 or offered.all():
-            raise _which_numbering(table, chosen, possible or [names])
-        numbering = table.options["alternatives"] = possible[0]
-        table.notes.append(
-            f"Read the choices 1, 2... as {listed(numbering, 10)}, the order of the columns that "
-            f"agrees with availability. To number them otherwise, give {spell('alternatives')}."
-        )
-    place = places(numbering)
-    zero = cells.where(answers == "0") & (place < 0)
-    if zero.mean() > 0.05 and not table.scoring:
-        if len(np.unique(place[place >= 0])) < len(names) - ("none" in table.options):
-            problem = "the choices seem to count from {}. Number them from 1"
-            table.refuse(zero, chosen, f"{problem}, and leave unknown ones empty.")
-        table.notes.append(
-            f'Read choice 0 as unknown. If it means "none of these", give {spell("none", 0)}.'
-        )
-    table.refuse(
-        (place < 0) & ~unknown,
-        chosen,
-        f"{{}} is none of the alternatives {listed(names, 10)}. "
-        f'Correct it or, if it means "none of these", give it as {spell("none")}.',
-    )
-    problem = "{} was picked but is not available. Correct one of the two."
-    table.refuse(unavailable(place), chosen, problem)
-    return place
-
-
-def _which_numbering(table: Table, chosen: str, orders: list[list[str]]) -> AmbiguousError:
-    lines = (f"  alternatives={order!r} (--alternatives {' '.join(order)})" for order in orders)
-    return AmbiguousError(
-        f"{table.name}, column {chosen!r}: the choices are numbers, and nothing shows for certain "
-        "which alternative each stands for. List the alternatives in the order 1, 2... "
-        "By the order of the columns, that is:\n" + "\n".join(lines),
-        option="alternatives",
-        answers=tuple(",".join(order) for order in orders),
-    )
+LAYOUT = Layout("alternatives", detect, build, roles=("attribute", DUAL))

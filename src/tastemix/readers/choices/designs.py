@@ -1,109 +1,178 @@
-"""Best-worst answers such as MD_3_b and MD_3_w, with a design file of what each task showed."""
+"""A design file: what each version of a questionnaire shows in each task."""
 
-import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, Ints
-from tastemix.data import Choices, Labels
-from tastemix.errors import InputError
-from tastemix.readers.choices.exercises import a_person_per_row, one_exercise
-from tastemix.readers.choices.sets import item_grid, picked_places, refuse_same, shown_columns
-from tastemix.readers.columns.catalogue import describe_items
-from tastemix.readers.columns.ids import named_items
+from tastemix.arrays import Ints, bounds_of
+from tastemix.data import Labels
+from tastemix.data.rankings import places
+from tastemix.errors import InputError, listed
+from tastemix.messages import Option
+from tastemix.readers.columns.ids import encode
+from tastemix.readers.columns.sorting import first_repeat, order_by, turns
+from tastemix.readers.framework import Draft, Request
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.load import side_table
-from tastemix.readers.tables.names import spell, squash
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import numbers
+from tastemix.readers.tables.values import missing, numbers
 
-_ANSWER = re.compile(r"(?i)(.*?)[_ .]?(\d{1,6})[_ .]?(b|w|best|worst|most|least)")
-
-
-def design_answers(table: Table) -> dict[str, dict[int, list[str]]]:
-    """By exercise and task, the columns of the best and of the worst."""
-    found: dict[str, dict[int, list[str]]] = {}
-    for column in table.frame.columns:
-        if match := _ANSWER.fullmatch(column):
-            pair = found.setdefault(match[1], {}).setdefault(int(match[2]), [])
-            pair.insert(0 if match[3][0] in "bBmM" else len(pair), column)
-    return {name: tasks for name, tasks in found.items() if {*map(len, tasks.values())} == {2}}
+FIXED = 0  # the version under which Sawtooth lists the tasks that everybody sees
 
 
-def choices_from_design(table: Table) -> Choices:
-    exercises = design_answers(table)
-    if not exercises:
-        raise InputError(
-            f"{table.name} has no answers such as MD_1_b and MD_1_w. {table.contents()}"
-        )
-    if "design" not in table.options:
-        raise InputError(
-            f"{table.name} holds best-worst answers, but not what each task showed. Name the "
-            f"design file, which has a row for each version and set, with {spell('design')}."
-        )
-    name, answers = one_exercise(table, exercises)
-    items, shown = _shown_by_design(table, name, answers)
-    asked = [(column, shown[task]) for task, pair in answers.items() for column in pair]
-    places = iter(picked_places(table, items, asked))
-    picks = {task: [next(places), next(places)] for task in answers}
-    for task, pair in answers.items():
-        refuse_same(table, pair, picks[task])
-    if "items" in table.options:
-        items, position = _by_name(table, items)
-        shown = {task: np.append(position, -1)[shown[task]] for task in shown}
-    shape = "A row for each person, a best and a worst for each task, and a design"
-    return a_person_per_row(table, items, shown, picks, [column for column, _ in asked], shape)
+@dataclass(frozen=True)
+class Design:
+    """A design's rows, each of which is a task or one alternative in a task.
+
+    Attributes:
+        columns: The roles of its columns: design_version or person, task, and item.
+        versions: The versions' ids.
+        version: Each row's position among them.
+        task: Each row's task number, as the file gives it.
+    """
+
+    columns: Draft
+    versions: Labels
+    version: Ints
+    task: Ints
+
+    @property
+    def table(self) -> Table:
+        return self.columns.table
+
+    @classmethod
+    def load(cls, draft: Draft) -> Self:
+        """The design that was given, or that a model remembers."""
+        table = replace(side_table(draft.asked["design"]), notes=draft.notes)
+        table.decimal = draft.table.decimal
+        usual = {**draft.request.usual, "item": [*draft.request.usual["item"], "choice"]}
+        columns = Draft(table, Request("choices", usual))
+        key, task = columns.find("design_version") or columns.find("person"), columns.find("task")
+        if not columns.find("item") and not task and "design_version" not in columns.options:
+            key = None  # an "id" beside the items numbers the tasks
+        if task is None and columns.column("item"):
+            expected = "Version, Task, Concept and one for each attribute"
+            raise InputError(f"{table.name} needs columns such as {expected}. {table.contents()}")
+        versions, version = Labels.numbered(1, 1), np.zeros(len(table), np.int32)
+        if key:
+            versions, version = encode(table, table.cells(key))
+            table.refuse(version < 0, key, "{} names no version. Fill it in or delete the row.")
+        numbered = numbers(table, task).astype(np.int64) if task else turns(version) + 1
+        table.refuse(numbered < 0, task or "", "{} is not a task's number. Count them from 1.")
+        return cls(columns, versions, version, numbered)
+
+    def tasks(self, one_row: bool = False) -> tuple[pl.DataFrame, Ints]:
+        """Each task's version, number and turn, and its rows as (tasks, places) with -1 for none.
+
+        A task's `turn` counts from 1 within its version, wherever the file's numbers start. Where a
+        version lacks a task that others have, the numbers stand, so that none moves up.
+        """
+        column = self.columns.column("item")
+        place = encode(self.table, self.table.cells(column))[1] if column else turns(self.version)
+        keys = (self.version, self.task) if one_row else (self.version, self.task, place + 1)
+        if (row := first_repeat(*keys)) is not None:
+            problem = "this comes again in this version. Delete one of the two rows."
+            raise self.table.error(row, column or self.columns.column("task"), problem)
+        order = order_by(self.version, self.task, place + 1)
+        rows = pl.DataFrame({"version": self.version[order], "number": self.task[order]})
+        tasks = rows.group_by("version", "number", maintain_order=True).len()
+        count, version = pl.len().over("version"), pl.col("version")
+        whole = (count == count.max()) | (version == int(self.versions.find([FIXED])[0]))
+        turn = pl.when(whole).then(pl.col("number").rank().over("version")).otherwise("number")
+        sizes = tasks["len"].to_numpy().astype(np.int64)
+        limits.check(self.table.name, len(sizes) * sizes.max(initial=0), limits.ENTRIES, "places")
+        grid = np.full((len(tasks) + 1, sizes.max(initial=1)), -1, np.int32)
+        grid[np.arange(len(tasks)).repeat(sizes), places(bounds_of(sizes)) - 1] = order
+        return tasks.with_columns(turn=turn.cast(pl.Int64)), grid
+
+    def seen_by(self, draft: Draft, exercise: str) -> Ints:
+        """The version that each row of the answers saw, or -1. It gives that column its role."""
+        table, column = draft.table, self._version_column(draft, exercise)
+        if column is None:
+            return np.full(len(table), int(self.versions.values.arg_max() or 0), np.int32)
+        draft.options["design_version"] = column
+        draft.give("design_version", [column] if column != draft.usual("person") else [])
+        ids, code = encode(table, table.cells(column))
+        return np.append(self.versions.match(ids), -1)[code]
+
+    def _version_column(self, draft: Draft, exercise: str) -> str | None:
+        table, person = draft.table, draft.usual("person")
+        if "design_version" in draft.options:
+            column = draft.options["design_version"]
+            return table.column(column, "design_version") if column else None
+        if self.columns.column("person") and person:
+            return person
+        columns = [c for c in draft.others() if "version" in squash(c) or squash(c)[:6] == "verscb"]
+        columns = [c for c in columns if squash(c).endswith(squash(exercise))] or columns
+        if len(columns) == 1 or draft.usual("design_version"):
+            return columns[0] if len(columns) == 1 else draft.usual("design_version")
+        if len(self.versions) - (self.versions.find([FIXED])[0] > -1 and bool(exercise)) <= 1:
+            return None
+        if person and (self.versions.find(table.cells(person).distinct()) >= 0).all():
+            columns.append(person)
+            if not self._numbered():
+                return person
+        if not columns:
+            return draft.need("design_version")
+        problem = f"Which column of {table.name} has the version of the design that a person saw"
+        raise question(problem, "design_version", dict.fromkeys(columns, ""))
+
+    def _numbered(self) -> bool:
+        """Whether the versions merely count up, and so say nothing about anybody."""
+        ids = self.versions.values
+        return ids.dtype.is_integer() and bool(ids.is_between(0, len(ids)).all())
+
+    def remember(self, draft: Draft, columns: list[str], seen: Ints) -> None:
+        """Put the design into the options for a model file, unless its versions may be ids."""
+        key, person = draft.options.get("design_version"), draft.usual("person")
+        personal = bool(self.columns.column("person")) or (key is not None and key == person)
+        if not self._numbered():
+            ids = draft.table.cells(person).distinct() if person else []
+            shared = first_repeat(seen[seen >= 0]) is not None
+            personal |= not shared or bool((self.versions.find(ids) >= 0).any())
+        if not personal:
+            used = self.table.frame.select(dict.fromkeys([*self.columns.roles, *columns]).keys())
+            plain = used.with_columns((~pl.selectors.numeric()).cast(pl.String)).fill_nan(None)
+            draft.options["design"] = plain.to_dict(as_series=False)
 
 
-def _shown_by_design(
-    table: Table, exercise: str, answers: dict[int, list[str]]
-) -> tuple[Labels, dict[int, Ints]]:
-    """The design's items, and for each task those that each person saw."""
-    design = side_table(table.options["design"], "choices")
-    set_column, version_column = design.usual("task"), design.usual("design_version")
-    if not (columns := shown_columns(design)) or not set_column:
-        raise InputError(
-            f"{design.name} needs columns such as Version, Set, Item1, Item2. {design.contents()}"
-        )
-    entries = len(table) * len(answers) * len(columns)
-    limits.check(table.name, entries, limits.ENTRIES, "shown items")
-    items, grid = item_grid(design, columns)
-    sets = numbers(design, set_column)
-    versions = numbers(design, version_column) if version_column else np.ones(len(design))
-    keys = list(zip(versions, sets, strict=True))
-    rows = {key: row for row, key in enumerate(keys)}
-    twice = np.array([rows[key] != row for row, key in enumerate(keys)])
-    design.refuse(twice, set_column, "set {} comes again in this version. Delete one of them.")
-    seen, version = np.unique(_versions(table, exercise, np.unique(versions)), return_inverse=True)
-    shown = {}
-    for task, pair in answers.items():
-        row = np.array([rows.get((number, task), -1) for number in seen])[version]
-        problem = (
-            f"{design.name} has no set {task} for this person's version. Check the design file."
-        )
-        table.refuse((row < 0) & ~table.empty(pair[0]), pair[0], problem)
-        shown[task] = np.where(row[:, None] < 0, -1, grid[row])
-    used = design.frame.select(filter(None, [version_column, set_column, *columns]))
-    as_json = used.with_columns((~pl.selectors.numeric()).cast(pl.String)).to_dict(as_series=False)
-    table.options["design"] = as_json  # so that a model file can remember it
-    return items, shown
+def task_of(tasks: pl.DataFrame, key: str, version: Ints, number: Ints | int) -> Ints:
+    """The position in `tasks` of the one with each version and number under `key`, or -1."""
+    wanted = pl.DataFrame({"version": version}).with_columns(pl.lit(number).alias(key))
+    known = tasks.select("version", key).with_row_index("at").unique(["version", key], keep="none")
+    found = wanted.cast(known.drop("at").schema).join(
+        known, ["version", key], "left", maintain_order="left"
+    )
+    return found["at"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
-def _versions(table: Table, exercise: str, known: Floats) -> Floats:
-    columns = [column for column in table.others() if "version" in squash(column)]
-    columns = [c for c in columns if squash(c).endswith(squash(exercise))] or columns
-    if len(columns) == 1:
-        table.options.setdefault("design_version", columns[0])
-    if len(known) == 1 and not table.usual("design_version"):
-        return known.repeat(len(table))
-    return numbers(table, table.need("design_version"), allow_empty=True)
+def turns_of(answers: Mapping[int, object], tasks: pl.DataFrame) -> dict[int, int]:
+    """Each answer's turn: its own number or, as in Q12 to Q20, its place among the answers."""
+    if max(answers) <= np.max(tasks["turn"].to_numpy(), initial=0) and min(answers) > 0:
+        return {number: number for number in answers}
+    return {number: turn for turn, number in enumerate(sorted(answers), 1)}
 
 
-def _by_name(table: Table, items: Labels) -> tuple[Labels, Ints]:
-    """A design's item numbers mean nothing outside it, so the items go by their names."""
-    numbers = items.values.cast(pl.String)
-    about = describe_items(table.options["items"], items)
-    names = about.get_column("name", default=numbers).fill_null(numbers)
-    table.options["items"] = {"item": numbers.to_list(), "name": names.to_list()}
-    return named_items(table, names.to_list())
+def refuse_unseen(draft: Draft, design: Design, column: str, task: Ints, version: Ints) -> None:
+    """Stop at an answer to a task that the design does not have."""
+    lost = (task < 0) & ~missing(draft.table, column, r"^(0|-99)$")
+    if key := draft.options.get("design_version"):
+        known = listed(design.versions.values, 3)
+        problem = f"{{}} is none of the versions in {design.table.name}, which are {known}. Give"
+        advice = " this file's own design with ", Option("design"), "."
+        draft.table.refuse(lost & (version < 0), key, problem, *advice)
+    problem = f"{design.table.name} has no such task in this person's version. Check the design."
+    draft.table.refuse(lost, column, problem)
+
+
+def needs_design(table: Table, answers: str) -> InputError:
+    """The error for answers that came without what was shown."""
+    return InputError(
+        f"{table.name} holds {answers}, but not what each task showed. Name the design file, ",
+        *("which lists each version's tasks, with ", Option("design"), "."),
+    )

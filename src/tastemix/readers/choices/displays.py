@@ -4,83 +4,105 @@ An order is a list in one cell (Q1_DO), or split into a column of positions for 
 """
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
-from tastemix.arrays import Bools, Ints, owners, take_groups
+from tastemix.arrays import Bools, Floats, owners, take_groups
 from tastemix.data import Choices
-from tastemix.readers.choices.exercises import a_person_per_row, one_exercise
+from tastemix.messages import Option
+from tastemix.readers.choices.exercises import a_person_per_row, find_respondents
+from tastemix.readers.choices.follow_ups import ANCHOR, find_anchors, with_anchors
+from tastemix.readers.choices.headings import one_exercise
+from tastemix.readers.choices.marks import marked_places
 from tastemix.readers.columns.grids import split_lists, stack
 from tastemix.readers.columns.groups import Group, by_stem
 from tastemix.readers.columns.ids import named_items
-from tastemix.readers.tables.names import spell, squash
+from tastemix.readers.framework import Draft, Layout, Reading, Request
+from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import is_missing, numbers, words
 
 _ORDER = re.compile(r"(?i:DO-Q-(.+)|(.+)_DO)|(.+)_DO_(.+)")
 
 
-def display_orders(table: Table) -> dict[str, list[tuple[Group, list[str]]]]:
+def display_orders(draft: Draft) -> dict[str, list[tuple[Group, list[str]]]]:
     """By wording, the questions that have a best and a worst, each with its display order."""
     orders: dict[str, list[str]] = {}
-    for match in filter(None, map(_ORDER.fullmatch, table.frame.columns)):
+    for match in filter(None, map(_ORDER.fullmatch, draft.table.columns)):
         orders.setdefault(squash(match[1] or match[2] or match[3]), []).append(match[0])
-    answers = [column for column in table.others() if not _ORDER.fullmatch(column)]
+    answers = [column for column in draft.others() if not _ORDER.fullmatch(column)]
     found: dict[str, list[tuple[Group, list[str]]]] = {}
-    for group in by_stem(table, answers) if orders else ():
-        if (order := orders.get(squash(group.code))) and _is_task(table, group, len(order) > 1):
+    for group in by_stem(draft.table, answers) if orders else ():
+        if (order := orders.get(squash(group.code))) and _is_task(draft, group, len(order) > 1):
             wording = re.sub(r"\W*\d+( of \d+)?\W*", " ", group.name).strip() or group.name
             found.setdefault(wording, []).append((group, order))
     return found
 
 
-def _is_task(table: Table, group: Group, split: bool) -> bool:
+def _is_task(draft: Draft, group: Group, split: bool) -> bool:
     """Any shuffled question has split orders, so those must show a best among three or more."""
-    marks = _marks(table, group)
+    marks = _marks(draft.table, group, draft.asked.get("best") == "1")[0]
     filled = (marks != 0).sum(axis=1)
-    proper = (filled == 2) & (marks == 1).any(axis=1) & (marks == 2).any(axis=1)
-    if filled.max() > 2 and proper.sum() < 0.8 * (filled > 0).sum():  # fewer slips are refused
-        return False
-    bests = marks.max() == 2 or table.scoring or not table.options.get("answered", True)
-    return not split or bool(
-        bests and marks.shape[1] > 2 and (marks < 0).sum() <= (marks > 0).sum()
-    )
+    proper = (filled == 2) & (marks == 1).any(axis=1) & (marks == -1).any(axis=1)
+    if filled.max(initial=0) > 2 and proper.sum() < 0.8 * (filled > 0).sum():
+        return False  # fewer slips are refused
+    bests = (marks == 1).any() or draft.later or not draft.answered
+    known = np.isnan(marks).sum() <= (abs(marks) == 1).sum()
+    return not split or bool(bests and marks.shape[1] > 2 and known)
 
 
-def _marks(table: Table, group: Group) -> Ints:
-    """2 for the best, 1 for the worst, 0 for neither, and -1 for any other answer."""
+def _marks(table: Table, group: Group, swapped: bool) -> tuple[Floats, bool]:
+    """1 for the best, -1 for the worst, 0 for neither and NaN for any other answer.
+
+    Qualtrics writes 2 for the best and 1 for the worst. Whether this file has such numbers is next.
+    """
     values, grid = stack([table.cells(column) for column in group.columns])
     text = words(values).str.replace(r"\.0$", "").fill_null("")
-    best, worst = ("1", "2") if table.options.get("best") == "1" else ("2", "1")
-    marks = np.full(len(values), -1)
+    best, worst = ("1", "2") if swapped else ("2", "1")
+    marks = np.full(len(values), np.nan)
     marks[(is_missing(values) | text.is_in(["0", "-99"])).to_numpy()] = 0
-    marks[text.str.contains(f"^{worst}$|worst|least").fill_null(False).to_numpy()] = 1
-    marks[text.str.contains(f"^{best}$|best|most").fill_null(False).to_numpy()] = 2
-    if (text == "2").to_numpy()[grid].any():
-        other = f" If it is the other way round, give {spell('best', '1')}." if best == "2" else ""
-        table.notes.append(f"Read {best} as the best and {worst} as the worst.{other}")
-    return marks[grid]
+    marks[text.str.contains(f"^{worst}$|worst|least").to_numpy()] = -1
+    marks[text.str.contains(f"^{best}$|best|most").to_numpy()] = 1
+    return marks[grid], bool((text == "2").to_numpy()[grid].any())
 
 
-def choices_from_display_orders(table: Table) -> Choices:
-    _, questions = one_exercise(table, display_orders(table))
+def detect(table: Table, request: Request) -> Iterator[Reading]:
+    draft = Draft(table, request)
+    if draft.asked.keys() & {"chosen", "loser", "worst"} or draft.usual("item"):
+        return
+    if exercises := display_orders(draft):
+        _, questions = one_exercise(draft, exercises)
+        for group, order in questions:
+            draft.give("answer", group.columns)
+            draft.give("display order", order)
+        find_anchors(draft)
+        find_respondents(draft)
+        shape = "A row for each person, a column for each task and item, and display orders"
+        yield draft.reading(shape, questions=questions)
+
+
+def build(table: Table, reading: Reading) -> Choices:
+    questions, swapped = reading.details["questions"], reading.options.get("best") == "1"
     labels = list(dict.fromkeys(label for group, _ in questions for label in group.labels))
     items, position = named_items(table, labels)
     shown, picks = {}, {}
     for number, (group, order) in enumerate(questions, 1):
-        marks, seen = _marks(table, group), _displayed(table, group, order)
-        for place, column in enumerate(group.columns):
-            mark = marks[:, place]
-            table.refuse(mark < 0, column, "{} is neither a best nor a worst. Correct or empty it.")
-            unseen = (mark > 0) & ~seen[:, place]
-            table.refuse(unseen, column, "the display order says that this was not shown.")
-            twice = (mark > 0) & (marks[:, :place] == mark[:, None]).any(axis=1)
-            table.refuse(twice, column, "this task has {} twice. Empty one of the two cells.")
+        (marks, numbered), seen = _marks(table, group, swapped), _displayed(table, group, order)
+        if numbered and not swapped:
+            advice = "If it is the other way round, give ", Option("best", "1"), "."
+            table.say("best-is-2", "Read 2 as the best and 1 as the worst.", *advice)
+        for column, mark, there in zip(group.columns, marks.T, seen.T, strict=True):
+            problem = "{} is neither a best nor a worst. Correct or empty it."
+            table.refuse(np.isnan(mark), column, problem)
+            table.refuse(
+                (mark != 0) & ~there, column, "the display order says that this was not shown."
+            )
         shown[number] = np.where(seen, position[[*map(labels.index, group.labels)]], -1)
-        picks[number] = [np.where((marks == e).any(1), (marks == e).argmax(1), -1) for e in (2, 1)]
-    used = [column for group, order in questions for column in group.columns + order]
-    shape = "A row for each person, a column for each task and item, and display orders"
-    return a_person_per_row(table, items, shown, picks, used, shape)
+        picks[number] = marked_places(table, group.columns, marks)
+    offers, people, _ = a_person_per_row(table, reading, items, shown, picks)
+    offers = with_anchors(offers, table, reading, people.person)
+    return offers.choices(table, reading, people.fields(table, reading))
 
 
 def _displayed(table: Table, group: Group, order: list[str]) -> Bools:
@@ -102,3 +124,6 @@ def _displayed(table: Table, group: Group, order: list[str]) -> Bools:
             seen[:, -1], column, f"{{}} shows an item that {group.code!r} has no column for."
         )
     return seen[:, :-1]
+
+
+LAYOUT = Layout("displays", detect, build, roles=("answer", "display order", ANCHOR))

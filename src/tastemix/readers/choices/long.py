@@ -1,87 +1,87 @@
-"""Choices in a table: which layout it has, and the one with a row for each alternative."""
+"""A row for each alternative in a task, as in mlogit, ChoiceModelR and Sawtooth's single CSV."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints
 from tastemix.data import Choices, Labels
-from tastemix.data.choices import BEST, WORST
 from tastemix.errors import listed
-from tastemix.readers.choices.alternatives import choices_from_alternatives, find_headings
-from tastemix.readers.choices.designs import choices_from_design, design_answers
-from tastemix.readers.choices.displays import choices_from_display_orders, display_orders
+from tastemix.messages import Option
+from tastemix.readers.choices.answers import find_answers, noting
+from tastemix.readers.choices.follow_ups import (
+    ANCHOR,
+    DUAL,
+    find_anchors,
+    find_dual_response,
+    with_anchors,
+    with_dual_response,
+)
 from tastemix.readers.choices.offers import Offers
-from tastemix.readers.choices.sets import choices_from_pairs, choices_from_sets, shown_columns
-from tastemix.readers.columns.attributes import named_attributes, varying_columns
-from tastemix.readers.columns.ids import find_items
+from tastemix.readers.choices.row_picks import row_picks
+from tastemix.readers.columns.attributes import find_attributes, named_attributes
+from tastemix.readers.columns.optout import find_none, undescribed, without_markers
 from tastemix.readers.columns.people import is_constant
 from tastemix.readers.columns.sorting import first_repeat, turns
-from tastemix.readers.columns.tasks import Grouped, group_long, items_in, refuse_repeats
-from tastemix.readers.tables.names import NUMBERING, spell
+from tastemix.readers.columns.tasks import Grouped, find_long, group_long, items_in, refuse_repeats
+from tastemix.readers.columns.varying import varying_columns
+from tastemix.readers.columns.weights import find_weights
+from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
+from tastemix.readers.tables.names import NUMBERING
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import flags, missing, parse_marks
+from tastemix.readers.tables.values import flags, parse_marks
 
 
-def choices_from_table(table: Table) -> Choices:
-    asked, long = table.options.keys(), table.usual("item") is not None
-    if not long and ("design" in asked or design_answers(table)):
-        return choices_from_design(table)
-    if not long and not asked & {"chosen", "loser", "worst"} and display_orders(table):
-        return choices_from_display_orders(table)
-    if "loser" in asked or (table.usual("winner") and table.usual("loser")):
-        return choices_from_pairs(table)
-    answers = _answer_columns(table)
-    if not long and not _marks_rows(table, answers):
-        if columns := shown_columns(table):
-            return choices_from_sets(table, columns, list(answers.values()))
-        if headings := find_headings(table, answers.get(BEST)):
-            return choices_from_alternatives(table, headings, answers.get(BEST))
-    return _from_long(table, answers)
-
-
-def _marks_rows(table: Table, answers: dict[int, str]) -> bool:
-    """Whether rows are alternatives although no column names them, as in a list of products."""
-    if any(table.matches(name) for name in table.options.get("attributes", ())):
-        return True
-    if not answers or not (task := table.usual("task")):
+def rows_are_alternatives(draft: Draft) -> bool:
+    """Whether a table has this layout, whatever its other headings may suggest."""
+    table, chosen = draft.table, draft.usual("chosen") or draft.usual("best")
+    if draft.insisted:
         return False
-    keys = [table.cells(column).codes for column in (table.usual("person"), task) if column]
-    return first_repeat(*keys) is not None
+    if draft.usual("item") or any(map(table.matches, draft.asked.get("attributes", ()))):
+        return True
+    keys = [table.cells(c).codes for c in (draft.usual("person"), draft.usual("task")) if c]
+    if not (chosen and keys and draft.answered) or first_repeat(*keys) is None:
+        return False
+    marks = parse_marks(table.cells(chosen).values)[table.cells(chosen).codes]
+    one_each = np.isin(marks, (0, 1)).all() and (np.bincount(keys[0], marks)[keys[0]] == 1).all()
+    return bool(draft.usual("task") or one_each)
 
 
-def _from_long(table: Table, answers: dict[int, str]) -> Choices:
-    item_column, available = table.find("item"), table.find("available")
-    if item_column and answers:
-        asked = [item_column, *answers.values()]
-        table.drop_unanswered(asked, "Dropped {} with no item and no answer.")
-    grouped = group_long(table)
-    items, item = items_in(table, item_column, grouped) if item_column else _by_position(grouped)
-    pick, offered = _picks(table, answers, grouped, items, item)
-    if available:
-        there = flags(table, available)
-        problem = "the alternative was picked but not available."
-        table.refuse((pick != 0) & ~there, available, problem)
-        offered &= there
-    columns = _attribute_columns(table, grouped, items)
-    if not columns:
-        refuse_repeats(table, grouped, item, table.need("item"))
-    offers = Offers(grouped.agenda, items, grouped.task, item, pick, offered)
-    people = grouped.people.fields(table, columns)
-    return offers.choices(table, people, "A row for each alternative in a task", columns)
+def detect(table: Table, request: Request) -> Iterator[Reading]:
+    draft = Draft(table, request)
+    rows, answers, column = noting(draft), find_answers(draft), draft.find("item")
+    draft.find("available")
+    draft.give("block", draft.listed("block"))
+    find_dual_response(draft)
+    if len(answers) > 1 or "anchor" in draft.asked or not draft.asked.get("attributes"):
+        find_anchors(draft)
+    find_long(draft)
+    if column and answers:
+        fact = "Dropped {rows} with no item and no answer."
+        rows.drop_unanswered([column, *answers.values()], "no-item", fact)
+    grouped = group_long(_with_blocks(draft, rows), draft.reading(""))
+    items, item = items_in(rows, column, grouped) if column else _by_position(grouped)
+    offers = Offers(grouped.agenda, items, grouped.task, item, item, np.arange(len(rows)))
+    pick, answered, declined = row_picks(draft, rows, answers, grouped, items, item)
+    offers = _with_attributes(draft, rows, replace(offers, pick=pick), declined is None)
+    declined = declined if offers.none is None else None
+    find_weights(draft)
+    shape, names = "A row for each alternative in a task", draft.options["attributes"]
+    shape += f", described by {listed(names, 20)}" if names else ""
+    yield draft.reading(shape, rows=(rows, grouped, offers, answered, declined))
 
 
-def _answer_columns(table: Table) -> dict[int, str]:
-    """The columns that hold the best and the worst pick."""
-    if not table.options.get("answered", True):
-        for role in ("chosen", "best", "worst"):
-            table.find(role)  # so that they are not taken for attributes
-        return {}
-    if "chosen" in table.options or not (table.usual("best") or table.usual("worst")):
-        best = table.find("chosen") or table.find("winner") or table.need("chosen")
-        worst = table.find("worst") if "worst" in table.options else None
-    else:
-        best, worst = table.need("best"), table.find("worst")
-    return {BEST: best, WORST: worst} if worst else {BEST: best}
+def _with_blocks(draft: Draft, table: Table) -> Table:
+    """The table with tasks such as "2-1", where their numbers start again in each block."""
+    block, task = draft.column("block"), draft.column("task")
+    if not (block and task):
+        return table
+    table.replace_column(
+        table.frame.select(pl.concat_str(block, task, separator="-").alias(task))[task]
+    )
+    return table
 
 
 def _by_position(grouped: Grouped) -> tuple[Labels, Ints]:
@@ -89,63 +89,83 @@ def _by_position(grouped: Grouped) -> tuple[Labels, Ints]:
     return Labels.numbered(int(position.max(initial=-1)) + 1, 1), position
 
 
-def _picks(
-    table: Table, answers: dict[int, str], grouped: Grouped, items: Labels, item: Ints
-) -> tuple[Ints, Bools]:
-    """Each row's pick, and whether its task was answered."""
-    task, pick = grouped.task, np.zeros(len(table), np.int8)
-    if not answers:
-        return pick, np.ones(len(table), bool)
-    marks = {end: _marks(table, column, grouped, items, item) for end, column in answers.items()}
-    best = marks[BEST] == 1
-    worst = marks[WORST] != 0 if WORST in marks else marks[BEST] == -1
-    both = "one item is both the best and the worst. Correct one."
-    table.refuse(best & worst, answers[BEST], both)
-    pick[best], pick[worst] = BEST, WORST
-    answered = np.bincount(task, ~np.all([missing(table, c) for c in answers.values()], axis=0)) > 0
-    table.note(~answered, "Dropped {} whose answer is empty.", "task")
-    bests, worsts = np.bincount(task, best), np.bincount(task, worst)
-    hint = "" if "task" in table.roles else f", or name a column of tasks with {spell('task')}"
-    several = f"this task has more than one pick. Mark exactly one row in each task{hint}."
-    table.refuse(best & (bests > 1)[task], answers[BEST], several)
-    table.refuse(worst & (worsts > 1)[task], answers.get(WORST, answers[BEST]), several)
-    none = 'this task has no pick. Mark one of its rows, add a row for "none", or delete the task.'
-    table.refuse((answered & (bests == 0))[task], answers[BEST], none)
-    return pick, answered[task]
-
-
-def _marks(table: Table, column: str, grouped: Grouped, items: Labels, item: Ints) -> Ints:
-    """1 on the picked rows: those with a yes, or whose item is named in every row of the task."""
-    cells = table.cells(column)
-    marks = parse_marks(cells.values)
-    plain = np.isin(marks, (0, 1, -1))
-    could_name = cells.where(~plain).any() or items.find([0])[0] >= 0
-    if could_name and is_constant(table, column, grouped.task, grouped.task_rows()):
-        position = find_items(table, column, items)
-        if (position >= 0).any():
-            return np.asarray(position == item, np.int8)
-    table.refuse(cells.where(~plain), column, "{} is neither 1 (picked) nor 0 (not picked).")
-    return np.where(plain, marks, 0).astype(np.int8).take(cells.codes)
-
-
-def _attribute_columns(table: Table, grouped: Grouped, items: Labels) -> list[str]:
-    """The attributes as given. Where items are only places in a task, what varies within tasks."""
-    named = named_attributes(table)
-    if "attributes" in table.options:
-        return named
-    varying = varying_columns(table, grouped)
-    numbered = len(items) <= np.bincount(grouped.task).max(initial=0) + 1 and all(
+def _with_attributes(draft: Draft, table: Table, offers: Offers, seek: bool) -> Offers:
+    """Find the attributes, and `seek` "none". Numbered items get what varies within tasks."""
+    named, items, task = named_attributes(draft), offers.items, offers.task
+    said = "attributes" in draft.asked or bool(draft.listed("attribute"))
+    varying = [] if draft.later and said else varying_columns(draft, table, task)
+    numbered = len(items) <= np.bincount(task).max(initial=0) + 1 and all(
         NUMBERING.fullmatch(name) for name in items.values.cast(pl.String)
     )
-    if varying and (numbered or named):
-        table.notes.append(
-            f"Took as attributes the columns that vary within tasks: {listed(varying, 20)}. "
-            f"To use others, name them with {spell('attributes')}."
+    columns = named if said or not (numbered or named) else list(dict.fromkeys(varying + named))
+    sides = {side for pair in draft.asked.get("interactions", ()) for side in pair}
+    columns += [column for column in varying if column in sides and column not in columns]
+    describing = list(dict.fromkeys(columns + varying)) if columns else []
+    if seek:
+        offers = replace(offers, none=find_none(draft, table, items, offers.item, describing))
+    if offers.none is None and describing and numbered and draft.asked.get("none") != "":
+        offers = _with_roving_none(draft, table, offers, describing)
+    none = np.asarray(offers.item == offers.none)
+    if not (draft.answered or draft.column("item")) and none.any():
+        # The fifth product of a line-up is not the study's fifth alternative.
+        if columns and not undescribed(table, columns, zeros=True)[none].all():
+            offers, none = replace(offers, none=None), np.zeros_like(none)
+    columns = without_markers(draft, table, columns, none)
+    if (rest := [c for c in varying if c not in columns and c not in draft.roles]) and not said:
+        advice = "To describe the items by them, name them with ", Option("attributes"), "."
+        draft.note(
+            "not-attributes", f"Did not use {listed(rest)}, which vary within tasks.", *advice
         )
-        return list(dict.fromkeys(varying + named))
-    if varying:
-        table.notes.append(
-            f"Did not use {listed(varying)}, which vary within tasks. "
-            f"To describe the items by them, name them with {spell('attributes')}."
+    elif varying and not said:
+        fact = f"Took as attributes the columns that vary within tasks: {listed(columns, 20)}."
+        draft.note("attributes", fact, "To use others, name them with ", Option("attributes"), ".")
+    draft.give(UNUSED, [column for column in rest if column != draft.options.get("weight")])
+    draft.give("attribute", [column for column in columns if column not in draft.roles])
+    find_attributes(draft, columns, table, exempt=none)
+    return offers
+
+
+def _with_roving_none(draft: Draft, table: Table, offers: Offers, columns: list[str]) -> Offers:
+    """Where "none" was shuffled with the products, it is each task's one row of zeros."""
+    remembered = draft.later and draft.asked.get("none") == "none" and draft.answered
+    if len(columns) < 2 or not (remembered or (len(offers.agenda.ids) > 2 and not draft.later)):
+        return offers
+    blank = undescribed(table, columns, zeros=True)
+    if not (np.bincount(offers.task, blank) == 1).all():
+        return offers
+    draft.options["none"] = "none"
+    draft.note("none", 'The row of each task that has no attributes is read as "none of these".')
+    offers, none = offers.with_item("none")
+    return replace(offers, item=np.where(blank, none, offers.item), none=none)
+
+
+def build(table: Table, reading: Reading) -> Choices:
+    rows, grouped, offers, offered, declined = reading.details["rows"]
+    table = replace(rows, notes=table.notes)
+    if column := reading.column("available"):
+        there: Bools = flags(table, column)
+        problem = "the alternative was picked but not available."
+        table.refuse((offers.pick != 0) & ~there, column, problem)
+        offered = offered & there
+    if not reading.options["attributes"]:
+        advice = ", or list the columns that describe the alternatives in ", Option("attributes")
+        refuse_repeats(table, reading, grouped, offers.item, *advice)
+    item, said = offers.item, grouped.task_rows() if reading.column(DUAL) else grouped.task
+    if reading.column(DUAL) and not is_constant(table, reading[DUAL], grouped.task, said):
+        picked = np.flatnonzero(offers.pick == 1)
+        on_first = ~table.empty(reading[DUAL])[picked]
+        said[grouped.task[picked[on_first]]] = picked[on_first]
+    if not offered.all():
+        kept = np.flatnonzero(offered)
+        offers = replace(
+            offers, task=offers.task[kept], item=item[kept], pick=offers.pick[kept], row=kept
         )
-    return named
+    if declined is not None:
+        tasks = np.unique(offers.task)
+        offers = offers.with_none(tasks, declined[tasks])
+    offers = with_anchors(offers, table, reading, grouped.people.person, item)
+    offers = with_dual_response(offers, table, reading, said) if offers.anchor is None else offers
+    return offers.choices(table, reading, grouped.people.fields(table, reading))
+
+
+LAYOUT = Layout("long", detect, build, roles=("attribute", "block", "none", DUAL, ANCHOR))

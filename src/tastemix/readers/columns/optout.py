@@ -26,28 +26,39 @@ def find_none(
 
     `columns` are all that describe the items, whether they are to be attributes or not.
     """
-    given, names = draft.asked.get("none"), [squash(value) for value in items.values]
-    if given == "":
-        return None
-    if given is not None:
-        found = [p for p in items.find([given]) if p >= 0]
-        if found := found or [p for p, name in enumerate(names) if name == squash(given)]:
-            return int(found[0])
-        if not draft.later:
-            known = f". Its items are {listed(items.values, 10)}."
-            raise InputError(f"{table.name} has no item {given!r} for ", Option("none"), known)
-    found = [p for p, name in enumerate(names) if name in NONE and (columns or name != "none")]
-    if columns and not found:
+    given = draft.asked.get("none")
+    none = named_none(table, items, given, draft.later, bool(columns))
+    if none is None and columns and given != "":
         numbered = all(map(NUMBERING.fullmatch, items.values.cast(pl.String)))
         # One zero, as the cost of walking, says little about an alternative that has a name.
         zeros = not draft.later and (numbered or len(columns) > 1)
         blank = undescribed(table, columns, zeros)
-        found = list(np.flatnonzero(np.bincount(item[~blank], minlength=len(items)) == 0))
-    if len(found) != 1 or len(items) < 2:
-        return None
-    draft.options["none"] = name = items.values[int(found[0])]
-    draft.note("none", f'Item {name!r} is read as "none of these".')
-    return int(found[0])
+        found = np.flatnonzero(np.bincount(item[~blank], minlength=len(items)) == 0)
+        none = int(found[0]) if len(found) == 1 < len(items) else None
+    if none is not None and given is None:
+        draft.options["none"] = name = items.values[none]
+        draft.note("none", f'Item {name!r} is read as "none of these".')
+    return none
+
+
+def named_none(
+    table: Table, items: Labels, given: object, later: bool, described: bool = False
+) -> int | None:
+    """The item that is `given` as "none of these", or is called so.
+
+    Where nothing `described` the items, one may well be a thing that is called "None".
+    """
+    names = [squash(value) for value in items.values]
+    if given is not None:
+        found = [p for p in items.find([given]) if p >= 0]
+        found = found or [p for p, name in enumerate(names) if name == squash(given)]
+        if given == "" or found:
+            return None if given == "" else int(found[0])
+        if not later:
+            known = f". Its items are {listed(items.values, 10)}."
+            raise InputError(f"{table.name} has no item {given!r} for ", Option("none"), known)
+    found = [p for p, name in enumerate(names) if name in NONE and (described or name != "none")]
+    return found[0] if len(found) == 1 else None
 
 
 def undescribed(table: Table, columns: Sequence[str], zeros: bool) -> Bools:

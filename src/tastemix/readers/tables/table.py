@@ -142,6 +142,11 @@ class Table:
         self.frame = self.frame.with_columns(column)
         self._cells.pop(column.name, None)
 
+    def replace_column(self, values: pl.Series) -> None:
+        """Put other cells under one of the headings."""
+        self.frame = self.frame.with_columns(values)
+        self._cells = {name: cells for name, cells in self._cells.items() if name != values.name}
+
     def derived(self, frame: pl.DataFrame, rows: Ints | None = None) -> Self:
         """A table made from these `rows`, at which its errors point. Notes are shared."""
         if rows is None:

@@ -1,0 +1,50 @@
+"""The columns that differ between the alternatives of a task, and so may describe them."""
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Ints
+from tastemix.readers.columns.people import is_constant
+from tastemix.readers.framework import Draft
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.table import Table
+
+_ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0", "alt", "concept", "position"}
+_GLANCE = 20_000  # rows in which an attribute shows that it is one
+_STRAYS = 0.05  # of the tasks. In a design, even an attribute of two levels varies in half of them.
+
+
+def varying_columns(draft: Draft, table: Table, task: Ints) -> list[str]:
+    """The columns with no role that differ within a task, apart from row and screen numbers.
+
+    A column that tells tasks apart, and differs within a few only, has stray cells. It is mended in
+    `table`, so that a person's region does not become an attribute through one "North.".
+    """
+    rows = np.zeros(task.max(initial=0) + 1, np.int32)
+    rows[task] = np.arange(len(task), dtype=np.int32)
+    return [
+        column
+        for column in draft.others()
+        if squash(column) not in _ROW_NUMBERS
+        and not is_constant(table, column, task, rows, folded=True)
+        and not _mend_strays(table, column, task, rows)
+    ]
+
+
+def _mend_strays(table: Table, column: str, task: Ints, rows: Ints) -> bool:
+    codes, tasks = table.cells(column).codes, len(rows)
+    if tasks < 6 or np.mean(codes[:_GLANCE] != codes[rows[task[:_GLANCE]]]) > 4 * _STRAYS:
+        return False
+    varies = np.bincount(task, codes != codes[rows[task]], tasks) > 0
+    # A rare feature, such as a promotion, has one value wherever it does not vary.
+    apart = len(np.unique(codes[rows[~varies]])) > 1
+    if varies.sum() > max(1, _STRAYS * tasks * apart):
+        return False
+    value, frame = pl.col("value"), pl.DataFrame({"value": table.frame[column], "task": task})
+    frame = frame.with_columns(here=pl.len().over("task", "value"), anywhere=pl.len().over("value"))
+    usual = frame.select(value.sort_by("here", "anywhere").last().over("task").alias(column))
+    stray = usual[column].ne_missing(table.frame[column]).to_numpy()
+    where = f"of {column!r}, the first in row {table.row(stray.argmax())}"
+    table.note(stray, "stray-cells", f"Read {{cells}} {where}, as the rest of the task has it.")
+    table.replace_column(usual[column])
+    return True
