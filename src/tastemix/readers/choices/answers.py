@@ -7,7 +7,7 @@ import numpy as np
 from tastemix.arrays import Ints
 from tastemix.data import Labels
 from tastemix.data.choices import BEST, WORST
-from tastemix.readers.columns.grids import repeats, stack
+from tastemix.readers.columns.grids import has_repeat, stack
 from tastemix.readers.columns.ids import encode_items, find_items
 from tastemix.readers.framework import Draft
 from tastemix.readers.tables.questions import question
@@ -40,8 +40,11 @@ def item_grid(table: Table, columns: list[str]) -> tuple[Labels, Ints]:
     """The items in these columns as (rows, columns), with -1 for an empty cell."""
     values, grid = stack([table.cells(column) for column in columns])
     items, shown = encode_items(table, Cells(values, grid), np.arange(len(grid))[:, None])
-    for column, again in zip(columns, repeats(shown, shown >= 0).T, strict=True):
-        table.refuse(again, column, "{} comes twice in one task. Correct it or delete the row.")
+    if (twice := has_repeat(shown, shown >= 0)).any():
+        row = shown[twice.argmax()].tolist()
+        place = next(at for at, item in enumerate(row) if item >= 0 and item in row[:at])
+        problem = "{} comes twice in one task. Correct it or delete the row."
+        table.refuse(twice, columns[place], problem)
     return items, shown
 
 
