@@ -88,14 +88,14 @@ def test_wide_alternatives_are_numbered_only_on_evidence(saved):
     assert data.attributes["cost"].to_list() == [2, 3, 8]
     assert "1 task with no known answer" in said(data)
     path = saved(text + "1,1,1,2,9,1\n")
-    with pytest.raises(AmbiguousError, match="--alternatives bus car"):
+    with pytest.raises(AmbiguousError, match=r"alternatives=\['bus', 'car'\]"):
         read_choices(path)
     assert picks(read_choices(path, alternatives=["car", "bus"])) == [({"bus", "car"}, "car")]
 
 
 def test_wide_numbered_alternatives_with_none(saved):
     path = saved("id,price1,price2,size1,size2,choice\n1,2,3,S,L,2\n1,4,5,L,S,3\n")
-    with pytest.raises(InputError, match=r"row 3.*--none"):
+    with pytest.raises(InputError, match=r"row 3.*none="):
         read_choices(path)
     data = read_choices(path, none=3)
     assert (picks(data), data.none) == ([({1, 2, 3}, 2), ({1, 2, 3}, 3)], 2)
@@ -119,16 +119,14 @@ def test_every_maxdiff_export_holds_the_same_answers():
         data = read_choices(path, **sides)
         assert picks(data) == expected
         assert picks(read_choices(path, **json.loads(json.dumps(data.source.options)))) == expected
-        with pytest.raises(InputError, match="--design"):
+        with pytest.raises(InputError, match="design="):
             read_choices(path)
 
 
 def test_positions_or_item_numbers_is_a_question(saved):
     design = saved("Version,Set,Item1,Item2,Item3\n1,1,3,1,2\n", "design.csv")
     path = saved("id,MD_1_b,MD_1_w\n1,1,2\n")
-    with pytest.raises(
-        AmbiguousError, match=r"(?s)--answers positions\): 3 .*--answers items\): 1"
-    ):
+    with pytest.raises(AmbiguousError, match=r'(?s)answers="positions": 3 .*answers="items": 1'):
         read_choices(path, design=design)
     assert picks(read_choices(path, design=design, answers="positions")) == [({1, 2, 3}, 3, 1)]
 
@@ -162,10 +160,10 @@ def test_none_as_an_answer_is_an_alternative(saved):
     assert (data.none, data.constants) == (2, False)
 
 
-def test_an_alternative_with_only_zeros_is_none_unless_attributes_are_listed(saved):
+def test_an_alternative_with_only_zeros_is_none(saved):
     path = saved("id,task,alt,brand,price,chosen\n1,1,1,1,3,0\n1,1,2,2,4,0\n1,1,3,0,0,1\n")
     assert read_choices(path).none == 2
-    assert read_choices(path, attributes=["brand", "price"]).none is None
+    assert read_choices(path, attributes=["brand", "price"]).none == 2
 
 
 def test_best_and_worst_as_words_in_one_column(saved):

@@ -168,4 +168,4 @@ def build(table: Table, reading: Reading) -> Choices:
     return offers.choices(table, reading, grouped.people.fields(table, reading))
 
 
-LAYOUT = Layout("long", detect, build, roles=("attribute", "block", "none", DUAL, ANCHOR))
+LAYOUT = Layout("long", detect, build, roles=("attribute", "block", DUAL, ANCHOR))

@@ -105,8 +105,11 @@ def find_attributes(
             f"attribute. Correct the names in ",
             *(Option("levels"), f". {table.contents()}"),
         )
-    if not (design or draft.answered):  # a line-up's price of 2 is no code
-        labels = {c: {} if is_price(names[c], "") else known for c, known in labels.items()}
+    if not (design or draft.answered or (draft.column("task") and "design" not in draft.asked)):
+        # In a line-up, a price or a size of 2 is that much, and not the second level.
+        texts = {c: pl.Series([*known.values()], dtype=pl.String) for c, known in labels.items()}
+        named = [c for c in columns if amounts_in(table, texts[c], ask=False).numbers.has_nulls()]
+        labels = {c: known if c in named else {} for c, known in labels.items()}
     kinds = dict.fromkeys(_columns(draft, table, "numeric"), False)
     kinds |= dict.fromkeys(_columns(draft, table, "categorical"), True)
     if not (draft.later and "attributes" in (draft.request.remembered or {})):
@@ -200,8 +203,10 @@ def _labelled(table: Table, attribute: Attribute, exempt: Bools, reading: Readin
         return Cells(values, codes)
     text = values.cast(pl.String).str.replace(r"^(\d+)[.,]0+$", "${1}")
     coded = text.is_in([*known]).fill_null(False)
+    if Cells(values, codes).where(~coded & text.is_in([*known.values()]) & (text != "0")).any():
+        return Cells(text, codes)  # the cells hold the labels already
     if known and (Cells(values, codes).where(coded) & ~exempt).any():
-        strange = text.str.contains(r"^\d+$") & ~coded & ~text.is_in(["0", *known.values()])
+        strange = text.str.contains(r"^\d+$") & ~coded & (text != "0")
         problem = f"{{}} is not a level of {attribute.name!r}, whose codes are {listed(known, 12)}."
         if reading.details["answered"] or attribute.levels:
             table.refuse(Cells(values, codes).where(strange) & ~exempt, attribute.column, problem)

@@ -10,7 +10,7 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels
 from tastemix.errors import InputError, listed
 from tastemix.messages import Option
-from tastemix.readers.framework import Draft
+from tastemix.readers.framework import UNUSED, Draft
 from tastemix.readers.tables.names import NUMBERING, squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import is_missing, parse_numbers, words
@@ -104,5 +104,5 @@ def without_markers(draft: Draft, table: Table, columns: Sequence[str], none: Bo
     if markers:
         fact = f'{listed(markers)} only marks "none of these", so it is taken as the term for none.'
         draft.note("none-constant", fact)
-        draft.give("none", [column for column in markers if column in draft.table.frame])
+        draft.give(UNUSED, [column for column in markers if column in draft.table.frame])
     return [column for column in columns if column not in markers]
