@@ -18,7 +18,7 @@ class Terminal(io.StringIO):
 def test_flags_mirror_the_arguments():
     everything = arguments("rankings") | arguments("choices") | arguments("purchases")
     assert vars(AnyFlags()).keys() == everything - {"answered"}
-    with pytest.raises(InputError, match="--unranked does not apply to purchases"):
+    with pytest.raises(InputError, match="unranked= does not apply to purchases"):
         read("purchases", "log.csv", AnyFlags(unranked="worse").options())
 
 

@@ -128,9 +128,10 @@ def from_baskets(table: Table, reading: Reading, basket: Ints, items: pl.Series)
         added["quantity"] = items.str.extract(_TIMES).cast(pl.Int32).fill_null(1)
         added["item"] = items.str.replace(_TIMES, "")
     frame = table.frame.drop(reading.columns("basket"))
-    frame = frame[basket] if frame.width else pl.DataFrame()
+    columns = [column.gather(basket) for column in frame]
+    columns += [values.alias(f"({role})") for role, values in added.items()]
     own = {f"({role})": role for role in added}
-    log = table.derived(frame.hstack([v.alias(f"({r})") for r, v in added.items()]), basket)
+    log = table.derived(pl.DataFrame(columns), basket)
     options = {**reading.options, "order": reading.options.get("order") or "(order)"}
     details = {**reading.details, "order totals": True}
     given = {c: "amount" if role == "price" else role for c, role in reading.roles.items()}

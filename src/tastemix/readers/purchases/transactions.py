@@ -28,7 +28,7 @@ def _rows(lines: list[str], separator: str) -> list[list[str]]:
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     insisted = request.options.get("layout") == LAYOUT.name
-    if origin.text is None or request.given.keys() & {"person", "item", "roles", "columns"}:
+    if origin.text is None or any(map(request.given.get, ("person", "item", "roles", "columns"))):
         return
     head = origin.text.head[:100_000]
     separator = max(",;\t|", key=head.count) if any(sign in head for sign in ",;\t|") else " "
