@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from tastemix.readers import read_choices as read_choices
     from tastemix.readers import read_purchases as read_purchases
     from tastemix.readers import read_rankings as read_rankings
+    from tastemix.readers.checking import check as check
 
 # Names load on first use, so that `tastemix --help` never waits for Polars or Numba.
 _HOMES = {
@@ -40,6 +41,7 @@ _HOMES = {
     "Purchases": "data",
     "Rankings": "data",
     "affinity": "api.paper",
+    "check": "readers.checking",
     "common_neighbors": "api.paper",
     "design_conjoint": "design",
     "design_maxdiff": "design",

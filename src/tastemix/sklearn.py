@@ -11,7 +11,7 @@ from tastemix.data import Purchases
 from tastemix.errors import require
 from tastemix.fitted.predicting import later_log_likelihood
 from tastemix.fitted.scoring import log_likelihood, posteriors
-from tastemix.readers.purchases.logs import purchases_from_matrix
+from tastemix.readers.purchases.matrix import purchases_from_matrix
 
 if not TYPE_CHECKING:
     require("sklearn", "sklearn")

@@ -95,7 +95,7 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
 
 def _frame(estimate: Estimate, source: object) -> pl.DataFrame:
     """A file's or frame's cells, with numeric attributes read as in any other table."""
-    table, coding = side_table(source, "items"), _coding(estimate)
+    table, coding = side_table(source), _coding(estimate)
     respelt, ranges = _respelt(estimate, table.frame.columns), coding.ranges
     numeric = [name for name in table.frame.columns if respelt.get(name, name) in ranges]
     cells = {name: numbers(table, name, allow_empty=True) for name in numeric}

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
 from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted import scoring
 from tastemix.readers import read_again, read_choices
-from tastemix.recommend.histories import is_one_history, read_history, read_short_log
+from tastemix.recommend.histories import read_for
 
 if TYPE_CHECKING:
     from tastemix.api.results import Fit
@@ -21,12 +19,7 @@ Readable: TypeAlias = Any  # data, or a path, frame, list or matrix to read as t
 
 def read(fit: Fit, data: Readable) -> Data:
     """People's answers, or one person's history, over their own items."""
-    if len(getattr(data, "shape", ())) == 1:  # a Series or a flat array
-        data = np.asarray(data).tolist()
-    if is_one_history(data):
-        return read_history(fit.estimate, data)
-    short = read_short_log(fit.estimate, data) if fit.kind == Purchases.kind else None
-    return short or read_again(fit.kind, data, fit.estimate.source.options)
+    return read_for(fit.estimate, data)
 
 
 def conformed(fit: Fit, data: Readable) -> Data:

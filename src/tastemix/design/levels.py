@@ -161,7 +161,7 @@ def _labels(name: object, levels: Any) -> list[str]:
 
 def _columns(source: object) -> tuple[str, dict[str, pl.Series]]:
     """A table's name, and its columns as text under their headings in lower case."""
-    table = side_table(source, "items")
+    table = side_table(source)
     frame = table.frame.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
     frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
     _check_count(len(frame))

@@ -7,7 +7,9 @@ from tastemix.data import Data
 from tastemix.errors import AmbiguousError, InputError
 from tastemix.messages import Notice, Option, Spelling, in_python, worded
 from tastemix.readers import arguments, driver, registry, request_for
+from tastemix.readers.choices.cho import is_cho
 from tastemix.readers.framework import ABOUT, UNUSED, Draft
+from tastemix.readers.framework.request import PASSING
 from tastemix.readers.tables.folders import is_large
 from tastemix.readers.tables.origin import Origin
 from tastemix.readers.tables.questions import CellError
@@ -74,8 +76,8 @@ class Check:
             "layout": data.source.layout,
             "people": len(data.people),
             "items": len(data.items),
-            "options": data.source.options,
-            "reading": self.reading,
+            "options": _without_tables(data.source.options),
+            "reading": _without_tables(self.reading),
             "other_columns": [] if data.columns is None else data.columns.columns,
             "examples": self.examples,
             "notes": [n.worded(spell) if isinstance(n, Notice) else n for n in notes],
@@ -102,6 +104,11 @@ class Check:
 
     def __repr__(self) -> str:
         return self.worded()
+
+
+def _without_tables(options: dict[str, Any]) -> dict[str, Any]:
+    """A remembered design may have many thousands of rows."""
+    return {name: value for name, value in options.items() if name not in PASSING}
 
 
 def _some(names: list[str], most: int = 24) -> str:
@@ -174,6 +181,8 @@ def _column(table: Table, name: str, role: str | None) -> Column:
 def _likeliest_first(origin: Origin, kinds: list[str]) -> list[str]:
     """The kinds that a source's format and headings allow."""
     try:
+        if is_cho(origin):
+            return ["choices"]
         if len(kinds) == 1 or (table := _first_table(origin)) is None:
             return kinds
     except InputError:

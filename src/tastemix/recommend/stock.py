@@ -12,6 +12,7 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels
 from tastemix.errors import counted, listed, notify
 from tastemix.fitted.estimate import Estimate
+from tastemix.readers.columns.catalogue import item_column
 from tastemix.readers.tables.load import side_table
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
@@ -64,9 +65,8 @@ def _in_table(estimate: Estimate, source: object) -> list[Any]:
     """The column of items. A bare list has no heading, so its first line is an item too."""
     if isinstance(source, os.PathLike) and (lines := _bare_list(estimate, Path(source))):
         return lines
-    table, heading = side_table(source, "items"), estimate.source.options.get("item")
-    column = next(iter(table.matches(heading) if heading else ()), None) or table.usual("item")
-    return table.frame[column or table.frame.columns[0]].drop_nulls().to_list()
+    table, heading = side_table(source), estimate.source.options.get("item")
+    return table.frame[item_column(table, heading)].drop_nulls().to_list()
 
 
 def _bare_list(estimate: Estimate, path: Path) -> list[str]:

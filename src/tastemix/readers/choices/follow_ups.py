@@ -170,7 +170,7 @@ def _with_anchor_item(offers: Offers, table: Table, reading: Reading, name: str 
     wanted = ["anchor", "threshold"] if name is None else [squash(name)]
     for at in (at for at, item in enumerate(offers.items.values) if squash(item) in wanted):
         sizes = np.bincount(offers.task)
-        if name or (sizes[offers.task[offers.item == at]] == 2).all() and sizes.max() > 2:
+        if name or ((sizes[offers.task[offers.item == at]] == 2).all() and sizes.max() > 2):
             return replace(offers, anchor=at)
     if name and reading.details["answered"] and not reading.details["later"]:
         problem = f"{table.name} has no column and no item {name!r} for "

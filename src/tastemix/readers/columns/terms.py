@@ -1,8 +1,8 @@
 """The terms that a user asks of the attributes: interactions, and base levels."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
 from dataclasses import replace
+from typing import Any, TypeVar
 
 import polars as pl
 

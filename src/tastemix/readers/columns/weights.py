@@ -70,7 +70,9 @@ def _may_be_a_question(draft: Draft, column: str) -> bool:
     name, values = squash(column), _numbers(table, column)
     if {name, squash(table.title(column))} & {*WEIGHTS} or (values == 1).all():
         return False
-    if not draft.column("person") and re.search("vote|ballot|wins|papers", name):  # by precinct, say
+    if not draft.column("person") and re.search(
+        "vote|ballot|wins|papers", name
+    ):  # by precinct, say
         return False
     if name not in ("weight", "weights", "wt", "wgt", "count") or "?" in table.title(column):
         return True

@@ -45,7 +45,9 @@ def refuse_headless(draft: Draft) -> None:
         return
     first = pl.Series([column.split(" (")[0] for column in table.columns])
     numbers = first.cast(pl.Float64, strict=False)
-    counting = len(first) > 2 and (numbers.diff() == 1).sum() == len(first) - 1  # as pandas heads a matrix
+    counting = (
+        len(first) > 2 and (numbers.diff() == 1).sum() == len(first) - 1
+    )  # as pandas heads a matrix
     again = (table.frame.to_series(0).cast(pl.String) == first[0]).any()
     dated = sum(are_dates(table, first[at : at + 1]) for at in range(min(len(first), 8))) == 1
     mixed = len(first) < 6 and first.str.contains(r"\d").all() and numbers.count() > 0
