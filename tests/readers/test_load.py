@@ -91,7 +91,7 @@ def test_the_sheet_with_data_is_found_and_two_are_a_question(tmp_path):
     )
     assert baskets(read_purchases(path)) == {"17850": {"a": 1}, "x9": {"7": 1}}
     path = workbook(tmp_path / "b.xlsx", May=ROWS, June=ROWS[:2])
-    with pytest.raises(AmbiguousError, match="sheet=.May"):
+    with pytest.raises(AmbiguousError, match='sheet="May"'):
         read_purchases(path)
     assert baskets(read_purchases(path, sheet=2)) == {17850: {"a": 1}}
     path = workbook(tmp_path / "c.xlsx", Data=[[], [], ["customer", "sku", "qty"], [1, 2, "two"]])

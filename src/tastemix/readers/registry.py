@@ -24,7 +24,7 @@ def layouts(kind: str) -> Sequence[Layout]:
 
 
 def tables(origin: Origin, request: Request) -> dict[str, Table]:
-    """An origin's tables by sheet. A kind's own FORMATS each give a table, or None if not theirs."""
+    """An origin's tables by sheet. Each of a kind's own FORMATS gives a table, or None."""
     for load in getattr(import_module(f"tastemix.readers.{request.kind}"), "FORMATS", ()):
         if (table := load(origin, request)) is not None:
             return {"": table}

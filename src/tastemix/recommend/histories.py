@@ -126,11 +126,10 @@ def _empty(estimate: Estimate) -> Data:
     if design.kind == Purchases.kind:
         return Purchases(**fields, line_bounds=bounds, count=np.zeros(0, np.float32))
     fields |= {"task_bounds": bounds, "entry_bounds": bounds[:1], "tasks": pl.Series(nothing)}
-    if design.coding is not None:
-        levels, names = design.coding.levels, estimate.source.options["attributes"]
-        types = {
-            name: pl.String if levels[name] else pl.Float64 for name in names if name in levels
-        }
+    if not estimate.utility.by_item:
+        levels = estimate.utility.with_attributes().coding.levels
+        names = [name for name in estimate.source.options.get("attributes", ()) if name in levels]
+        types = {name: pl.String if levels[name] else pl.Float64 for name in names}
         fields["attributes"] = pl.DataFrame(schema=types)
     if design.kind == Rankings.kind:
         return Rankings(**fields, rank=nothing, unranked="unseen")

@@ -84,7 +84,7 @@ def _name_the_uncoded(table: Table, item: str, name: str | None) -> None:
         ids, labels = (trimmed(table.frame[column]).cast(pl.String) for column in (item, name))
         known = pl.DataFrame({"name": labels, "id": ids}).drop_nulls().unique()
         known = known.filter(known["name"].is_unique())  # a SKU that only later orders had
-        table.put(ids.fill_null(labels.replace(known["name"], known["id"])))
+        table.replace_column(ids.fill_null(labels.replace(known["name"], known["id"])))
         fact = f"Told the product by its name in {{lines}} with no {item!r}."
         table.note(uncoded, "item-by-name", fact)
 

@@ -41,7 +41,7 @@ def fill_down(table: Table, reading: Reading) -> None:
     for column in table.others(reading.columns(*_OF_A_LINE)) if later.any() else ():
         values = table.frame[column]
         if values.null_count() < len(values) and not trimmed(values.filter(later)).count():
-            table.put(values.gather(first))
+            table.replace_column(values.gather(first))
 
 
 def load(origin: Origin, request: Request) -> Table | None:

@@ -137,11 +137,6 @@ class Table:
             self.unanswered = copy(self), rows
             self.drop(rows, code, text)
 
-    def put(self, column: pl.Series) -> None:
-        """Replace the cells of a column."""
-        self.frame = self.frame.with_columns(column)
-        self._cells.pop(column.name, None)
-
     def replace_column(self, values: pl.Series) -> None:
         """Put other cells under one of the headings."""
         self.frame = self.frame.with_columns(values)
