@@ -23,7 +23,7 @@ def noting(draft: Draft) -> Table:
 
 
 def find_answers(draft: Draft) -> dict[int, str]:
-    """Give their roles to the columns of the best and the worst pick. Tasks to predict have none."""
+    """Give roles to the columns of the best and the worst pick. Tasks to predict have none."""
     if not draft.answered:
         for role in ("chosen", "best", "worst"):
             draft.find(role)  # so that they are not taken for attributes

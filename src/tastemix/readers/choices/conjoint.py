@@ -83,7 +83,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
             return
         raise InputError(
             f"{table.name} has no column of answers for each task in {design.table.name}, such as "
-            "CBC_Random1 or choice1, or MD_1_b and MD_1_w. Give those columns the role 'answer' in ",
+            "CBC_Random1 or choice1, or MD_1_b and MD_1_w. Give them the role 'answer' in ",
             *(Option("roles"), f". {table.contents()}"),
         )
     name, answers = one_exercise(draft, exercises)

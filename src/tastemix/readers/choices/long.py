@@ -106,7 +106,7 @@ def _with_attributes(draft: Draft, table: Table, offers: Offers, seek: bool) -> 
     if offers.none is None and describing and numbered and draft.asked.get("none") != "":
         offers = _with_roving_none(draft, table, offers, describing)
     none = np.asarray(offers.item == offers.none)
-    if not (draft.answered or draft.column("item")) and none.any():
+    if not (draft.answered or draft.column("item")) and none.any():  # noqa: SIM102
         # The fifth product of a line-up is not the study's fifth alternative.
         if columns and not undescribed(table, columns, zeros=True)[none].all():
             offers, none = replace(offers, none=None), np.zeros_like(none)

@@ -50,7 +50,7 @@ def best_worst_answers(table: Table) -> dict[str, dict[int, list[str]]]:
 def detect(table: Table, request: Request) -> Iterator[Reading]:
     draft = Draft(table, request)
     exercises = best_worst_answers(table)
-    if pairs := list(zip(draft.listed("best"), draft.listed("worst"), strict=False)):
+    if pairs := list(zip(draft.listed("best"), draft.listed("worst"), strict=False)):  # noqa: SIM102
         if not any([*map(list, pairs)] == [*its.values()] for its in exercises.values()):
             exercises = (
                 {"": dict(enumerate(map(list, pairs), 1))} if "design" in draft.asked else {}

@@ -1,4 +1,4 @@
-"""Which alternative an answer such as 2 or "car" picks, where the headings name the alternatives."""
+"""Which alternative an answer such as 2 or "car" picks, where headings name the alternatives."""
 
 import re
 

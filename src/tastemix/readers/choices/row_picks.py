@@ -120,7 +120,7 @@ def _refuse_tasks(draft: Draft, table: Table, grouped: Grouped, best: Bools) -> 
         other = ""
     if single:
         raise InputError(
-            f"{table.name}: every task has a single row, because {column or 'the person'!r} differs "
+            f"{table.name}: every task has a single row, as {column or 'the person'!r} differs "
             "from row to row. Name the column that the alternatives of a task share with ",
             Option("task", other) if other else Option("task"),
             ". If each row is a yes or no to one product, give ",
