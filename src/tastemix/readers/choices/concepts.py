@@ -9,15 +9,22 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Choices, Labels
 from tastemix.errors import listed
 from tastemix.messages import Option
-from tastemix.readers.choices.answers import as_position
+from tastemix.readers.choices.answers import as_position, refuse_same
 from tastemix.readers.choices.exercises import a_person_per_row, find_respondents
 from tastemix.readers.choices.follow_ups import find_dual_responses, yes_or_no
+from tastemix.readers.choices.headings import best_worst_answers
 from tastemix.readers.columns.attributes import find_attributes, named_attributes
 from tastemix.readers.columns.optout import find_none, says_none, without_markers
 from tastemix.readers.framework import Draft, Reading
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import missing, words
+
+
+def worst_columns(table: Table) -> dict[str, str]:
+    """For each column of best picks, that of the worst."""
+    tasks = (pair for its in best_worst_answers(table).values() for pair in its.values())
+    return {pair[0]: pair[1] for pair in tasks}
 
 
 def read_concepts(
@@ -52,10 +59,23 @@ def read_concepts(
     columns = without_markers(draft, described, columns, rows)
     find_attributes(draft, columns, described, exempt=rows, design=True)
     picks, declined = _picks(draft, answers, shown, concepts, none)
+    ends, partners = {task: [place] for task, place in picks.items()}, worst_columns(draft.table)
+    if all(column in partners for column in answers.values()):
+        worsts = {task: partners[column] for task, column in answers.items()}
+        draft.give("worst", worsts.values())
+        for task, place in _picks(draft, worsts, shown, concepts, none)[0].items():
+            ends[task].append(place)
+            refuse_same(draft.table, [answers[task], worsts[task]], ends[task])
     find_respondents(draft)
-    details = {"shown": shown, "picks": picks, "declined": declined, "duals": duals, "none": none}
+    draft.details |= {
+        "shown": shown,
+        "picks": ends,
+        "declined": declined,
+        "duals": duals,
+        "none": none,
+    }
     shape += f", described by {listed(draft.options['attributes'], 20)}" if columns else ""
-    return draft.reading(shape, described=described, concepts=concepts, **details)
+    return draft.reading(shape, described=described, concepts=concepts)
 
 
 def _picks(
@@ -109,10 +129,10 @@ def build(table: Table, reading: Reading) -> Choices:
     picks, row_of_none = details["picks"], len(item)
     if declined is not None:  # a further place in every task
         last = {t: np.where(grid[:, :1] < 0, -1, row_of_none) for t, grid in shown.items()}
-        picks = {t: np.where(declined[t], shown[t].shape[1], picks[t]) for t in shown}
+        bests = {t: np.where(declined[t], shown[t].shape[1], picks[t][0]) for t in shown}
+        picks = {t: [bests[t], *picks[t][1:]] for t in shown}
         shown = {t: np.hstack([shown[t], last[t]]) for t in shown}
-    listed_picks = {task: [place] for task, place in picks.items()}
-    offers, people, tasks = a_person_per_row(table, reading, items, shown, listed_picks)
+    offers, people, tasks = a_person_per_row(table, reading, items, shown, picks)
     row, added = offers.item, offers.item == row_of_none
     offers = replace(offers, item=np.append(item, 0)[row], row=np.where(added, -1, row))
     offers = replace(offers, none=details["none"])

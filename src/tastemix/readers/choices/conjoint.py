@@ -13,7 +13,7 @@ from tastemix.arrays import Ints
 from tastemix.data import Labels
 from tastemix.errors import InputError
 from tastemix.messages import Option
-from tastemix.readers.choices.concepts import build, read_concepts
+from tastemix.readers.choices.concepts import build, read_concepts, worst_columns
 from tastemix.readers.choices.designs import (
     FIXED,
     Design,
@@ -33,18 +33,18 @@ from tastemix.readers.tables.values import numbers
 
 Series = dict[str, dict[int, str]]
 
-_LIGHTHOUSE = re.compile(r"(?i)(.*?)[_ .]?Random")
+_LIGHTHOUSE = re.compile(r"(?i)(.*?)[_ .]?Random( b)?")
 _ANSWERS = re.compile(r".*(choice|chosen|cbc|dce|conjoint|answer|response|pick).*|c")
-_NOT_ANSWERS = re.compile(r".*(none|dualresponse|time|fixed)|sys.*")
+_NOT_ANSWERS = re.compile(r".*(none|dualresponse|time|fixedb?)|sys.*")
 _TASKS = ("task", "set", "choiceset", "question", "scenario")
 
 
 def answer_series(draft: Draft, tasks: int, places: int) -> Series:
     """The series of columns that may be the answers to so many tasks, by the best evidence."""
-    table, series = draft.table, series_of(draft.others())
+    table, series = draft.table, series_of(draft.others(worst_columns(draft.table).values()))
     if listed_columns := draft.listed("answer"):
         found = {n: s for n, s in series.items() if set(s.values()) <= set(listed_columns)}
-        found = {name: its for name, its in found.items() if not name.lower().endswith("fixed")}
+        found = {name: its for name, its in found.items() if "fixed" not in name.lower()}
         return found if len(found) == 1 else {"": dict(enumerate(listed_columns, 1))}
     series = {name: s for name, s in series.items() if not _NOT_ANSWERS.fullmatch(squash(name))}
     if wanted := squash(draft.asked.get("question", "")):
@@ -78,7 +78,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
         return
     design = Design.load(draft)
     tasks, rows = design.tasks()
-    if not (exercises := answer_series(draft, int(tasks["turn"].max() or 0), rows.shape[1])):
+    if not (exercises := answer_series(draft, tasks["turn"].n_unique(), rows.shape[1])):
         if "design" not in request.given:
             return
         raise InputError(
@@ -89,24 +89,29 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     name, answers = one_exercise(draft, exercises)
     exercise = match[1] if (match := _LIGHTHOUSE.fullmatch(name)) else name
     limits.check(table.name, len(table) * len(answers) * rows.shape[1], limits.ENTRIES, "concepts")
-    series = {squash(stem): its for stem, its in series_of(draft.others(answers.values())).items()}
+    rest = draft.others([*answers.values(), *worst_columns(table).values()])
+    series = {squash(stem): its for stem, its in series_of(rest).items()}
     given = next((series[s] for s in _TASKS if series.get(s, {}).keys() == answers.keys()), {})
     draft.give("design task", given.values())
     # Tasks that are numbered through all versions need no version.
     through = bool(given) and tasks["number"].is_unique().all()
+    version: Ints
     if through and not (draft.usual("design_version") and len(design.versions) > 1):
         tasks, version = tasks.with_columns(version=0), np.zeros(len(table), np.int32)
     else:
         version = design.seen_by(draft, exercise)
     shown = {}
     for number, turn in turns_of(answers, tasks).items():
-        wanted = np.nan_to_num(numbers(table, given[number], True), nan=-1) if given else turn
-        task = task_of(tasks, "number" if given else "turn", version, wanted)
+        if given:
+            wanted = np.nan_to_num(numbers(table, given[number], allow_empty=True), nan=-1)
+            task = task_of(tasks, "number", version, wanted.astype(np.int64))
+        else:
+            task = task_of(tasks, "turn", version, turn)
         refuse_unseen(draft, design, answers[number], task, version)
         shown[number] = rows[task]
     answers, fixed = dict(answers), []
     everybody = np.full(len(table), design.versions.find([FIXED])[0])
-    for number, column in series.get(squash(exercise) + "fixed", {}).items():
+    for number, column in series.get(squash(name).replace("random", "fixed"), {}).items():
         task = task_of(tasks, "turn", everybody, number)
         if (task < 0).all():
             fact = f"{column!r} is not used, as {design.table.name} has no such task in version 0."

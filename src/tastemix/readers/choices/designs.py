@@ -58,6 +58,7 @@ class Design:
         if task is None and columns.column("item"):
             expected = "Version, Task, Concept and one for each attribute"
             raise InputError(f"{table.name} needs columns such as {expected}. {table.contents()}")
+        version: Ints
         versions, version = Labels.numbered(1, 1), np.zeros(len(table), np.int32)
         if key:
             versions, version = encode(table, table.cells(key))
@@ -92,6 +93,10 @@ class Design:
 
     def seen_by(self, draft: Draft, exercise: str) -> Ints:
         """The version that each row of the answers saw, or -1. It gives that column its role."""
+        # One column may be both the person and the version.
+        given = draft.options.pop("design_version", None)
+        draft.find("person")
+        draft.options |= {} if given is None else {"design_version": given}
         table, column = draft.table, self._version_column(draft, exercise)
         if column is None:
             return np.full(len(table), int(self.versions.values.arg_max() or 0), np.int32)
@@ -132,7 +137,7 @@ class Design:
         key, person = draft.options.get("design_version"), draft.usual("person")
         personal = bool(self.columns.column("person")) or (key is not None and key == person)
         if not self._numbered():
-            ids = draft.table.cells(person).distinct() if person else []
+            ids = draft.table.cells(person).distinct() if person else pl.Series()
             shared = first_repeat(seen[seen >= 0]) is not None
             personal |= not shared or bool((self.versions.find(ids) >= 0).any())
         if not personal:

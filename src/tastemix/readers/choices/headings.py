@@ -8,10 +8,13 @@ from typing import TypeVar
 from tastemix.readers.framework import Draft
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.table import Table
 
 Exercise = TypeVar("Exercise")
 
 _COUNTER = re.compile(r"(?i)\d{1,6}|(?:(?<=\d)|(?<![^\W_]))[a-z](?![^\W_])")
+_WORD = re.compile(r"(?i)(best|most|worst|least)")
+_LETTER = re.compile(r"(?i)(?<![a-z])([bw])(?![a-z])")
 
 
 def series_of(headings: Iterable[str]) -> dict[str, dict[int, str]]:
@@ -38,6 +41,23 @@ def series_of(headings: Iterable[str]) -> dict[str, dict[int, str]]:
             number = int(counter) if counter.isdigit() else ord(counter) - ord("a") + 1
             series.setdefault(name, {})[number] = heading
     return {name: dict(sorted(columns.items())) for name, columns in series.items()}
+
+
+def best_worst_answers(table: Table) -> dict[str, dict[int, list[str]]]:
+    """By exercise and task, the columns of the best and of the worst."""
+    for heading in (str, table.title):
+        ends: dict[str, dict[bool, str]] = {}
+        for column in table.columns:
+            text = heading(column)
+            for end in ([*_WORD.finditer(text)] or [*_LETTER.finditer(text)])[-1:]:
+                task = f"{text[: end.start()]} {text[end.end() :]}"
+                ends.setdefault(task, {})[end[0][0] in "bBmM"] = column
+        pairs = {task: [its[True], its[False]] for task, its in ends.items() if len(its) == 2}
+        if found := series_of(pairs):
+            return {
+                name: {n: pairs[task] for n, task in its.items()} for name, its in found.items()
+            }
+    return {}
 
 
 def one_exercise(draft: Draft, exercises: Mapping[str, Exercise]) -> tuple[str, Exercise]:

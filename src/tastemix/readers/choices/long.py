@@ -106,10 +106,10 @@ def _with_attributes(draft: Draft, table: Table, offers: Offers, seek: bool) -> 
     if offers.none is None and describing and numbered and draft.asked.get("none") != "":
         offers = _with_roving_none(draft, table, offers, describing)
     none = np.asarray(offers.item == offers.none)
-    if not (draft.answered or draft.column("item")) and none.any():  # noqa: SIM102
-        # The fifth product of a line-up is not the study's fifth alternative.
-        if columns and not undescribed(table, columns, zeros=True)[none].all():
-            offers, none = replace(offers, none=None), np.zeros_like(none)
+    # The fifth product of a line-up is not the study's fifth alternative.
+    line_up = columns and not (draft.answered or draft.column("item")) and none.any()
+    if line_up and not undescribed(table, columns, zeros=True)[none].all():
+        offers, none = replace(offers, none=None), np.zeros_like(none)
     columns = without_markers(draft, table, columns, none)
     if (rest := [c for c in varying if c not in columns and c not in draft.roles]) and not said:
         advice = "To describe the items by them, name them with ", Option("attributes"), "."

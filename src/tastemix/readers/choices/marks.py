@@ -49,7 +49,8 @@ def _items(draft: Draft) -> list[str]:
     gaps = any(np.isnan(marks[column]).any() for column in sure)
     ways = [hidden, list(marks), sure] if gaps else [list(marks), sure]
     ways += [[c for c in marks if c != odd] for odd in marks if odd not in sure]
-    best = max(ways, key=proper)
+    best, order = max(ways, key=proper), list(marks)
+    best = order[order.index(best[0]) : order.index(best[-1]) + 1]  # with any that nobody picked
     return best if proper(best) > 0.5 and len(best) > 2 else []
 
 
