@@ -29,6 +29,7 @@ def fit(
     segments: int | Iterable[int] | None = None,
     *,
     model: str | None = None,
+    criterion: str | None = None,
     method: str = "em",
     prior: float | None = None,
     alpha: float | Sequence[float] | None = None,
@@ -49,8 +50,11 @@ def fit(
     Args:
         data: From `read_rankings`, `read_choices` or `read_purchases`.
         segments: How many, or the counts to choose among. By default the count is searched for.
-        model: "mixture" (the default for rankings and choices), "lda" (for purchases), "plsa",
-            "shared" or "hierarchical".
+        model: "mixture", "lda", "plsa", "shared" or "hierarchical", with nothing added. By default
+            purchases get "lda". Rankings and choices get the segments of "mixture", with whatever
+            held-out people support, such as a spread of tastes around each segment.
+        criterion: What chooses the number of segments. "reproducibility" (the default) takes the
+            most that another sample would give again; "bic" and "held_out" go by fit alone.
         method: "em", or "common-neighbors" for the paper's algorithm on rankings.
         prior: Imaginary picks per item that keep estimates finite. 0 is maximum likelihood.
         alpha: LDA's Dirichlet prior on profiles: a number, or one per segment. Learned by default.
@@ -83,6 +87,7 @@ def fit(
     given = {
         "segments": segments,
         "model": model,
+        "criterion": criterion,
         "method": method,
         "prior": prior,
         "alpha": alpha,

@@ -20,7 +20,9 @@ class FitFlags:
     segments: str | None = None
     """How many, or counts to choose among: 4, 2-6 or 10,20,40. By default it is searched for."""
     model: str | None = None
-    """mixture, lda, plsa, shared or hierarchical. The default is mixture, or for purchases lda."""
+    """mixture, lda, plsa, shared or hierarchical. By default the data decides."""
+    criterion: str | None = None
+    """What chooses the number of segments: reproducibility (default), bic or held_out."""
     method: str | None = None
     """em (default), or common-neighbors."""
     prior: float | None = None

@@ -14,6 +14,7 @@ from tastemix.models import MODELS, WITH_COVARIATES
 
 MOST_SEGMENTS = 1_000
 MOST_STARTS = 10_000
+CRITERIA = ("reproducibility", "bic", "held_out")
 METHODS = ("em", "common-neighbors")
 SECOND_STAGES = ("likelihood", "rank-centrality")
 
@@ -33,14 +34,17 @@ class Options:
     overlap: float = 0.5
     affinity: float = 0.5
     second_stage: str = "likelihood"
+    criterion: str = CRITERIA[0]
+    named: bool = True  # whether the user named the model, so that nothing may be added to it
 
     @classmethod
     def checked(cls, data: Data, **given: Any) -> "Options":
         """Fill in the defaults for this kind of data, and refuse what cannot be meant."""
         models = MODELS[data.kind]
         given = {name: value for name, value in given.items() if value is not None}
-        options: dict[str, Any] = {"model": next(iter(models))} | given
+        options: dict[str, Any] = {"model": next(iter(models)), "named": "model" in given} | given
         _one_of("model", options["model"], list(models), f" for {data.kind}")
+        _one_of("criterion", given.get("criterion", CRITERIA[0]), CRITERIA)
         _one_of("method", given.get("method", "em"), METHODS)
         _one_of("second_stage", given.get("second_stage", "likelihood"), SECOND_STAGES)
         for name in {"overlap", "affinity", "second_stage"} & given.keys():

@@ -32,7 +32,7 @@ def options(earlier: Estimate, data: Data, given: dict[str, Any]) -> Options:
     checked = Options.checked(data, **kept | fixed | stated)
     if clash := [name for name, value in fixed.items() if getattr(checked, name) != value]:
         raise InputError(f"The model to start from settles {listed(clash)}. Leave that out.")
-    return checked
+    return replace(checked, named="model" in stated or earlier.settings.get("named", True))
 
 
 def solve(problem: Problem, earlier: Estimate) -> Solution:
