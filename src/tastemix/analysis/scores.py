@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from tastemix.analysis.distribution import averaged
-from tastemix.analysis.items import note_means
 from tastemix.arrays import Floats, group_sums, owners
 from tastemix.data import Choices, Data, Rankings
 from tastemix.data.choices import BEST, WORST
@@ -40,7 +39,6 @@ def scored(estimate: Estimate, tastes: Floats) -> Floats:
 
 def scores(estimate: Estimate, data: Data | None, uncertainty: Uncertainty | None) -> pl.DataFrame:
     """segment, item, score, highest first. Conformed tasks add their counts."""
-    note_means(estimate)
     means = averaged(estimate, partial(scored, estimate))
     if uncertainty is None:
         columns = {"score": means(estimate.parameters)}

@@ -12,11 +12,12 @@ import polars as pl
 
 from tastemix.analysis import scores as scoring
 from tastemix.analysis import worth
+from tastemix.analysis.items import note_means
 from tastemix.analysis.profiles import profiles as profile_table
 from tastemix.analysis.questionnaire import questionnaire as typing_tool
 from tastemix.api import inputs
+from tastemix.api.breakdowns import By, tabulated
 from tastemix.api.inputs import Readable
-from tastemix.api.intervals import uncertainty_of
 from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.fitted.predicting import offered as offered_by
@@ -26,47 +27,52 @@ if TYPE_CHECKING:
 
 
 def scores(
-    fit: Fit, data: Readable | None = None, *, level: float | None = None, errors: str = "clustered"
+    fit: Fit,
+    data: Readable | None = None,
+    *,
+    by: By = None,
+    level: float | None = None,
+    errors: str = "clustered",
 ) -> pl.DataFrame:
-    """segment, item, score. Scores sum to 100 for everybody (segment null) and in each segment.
-
-    Args:
-        data: Answers, to count best, worst and shown in. By default the fit's own.
-        level: Add intervals with this coverage, such as 0.95.
-        errors: "clustered" by person, or "classical".
-    """
-    people = fit.training if data is None else inputs.conformed(fit, data)
-    spread = None if level is None else uncertainty_of(fit, errors, level, people)
-    return scoring.scores(fit.estimate, people, spread)
+    """segment, item, score."""
+    note_means(fit.estimate)
+    return tabulated(fit, lambda group: scoring.scores(*group), data, by, level, errors)
 
 
 def importance(
-    fit: Fit, *, errors: str = "clustered", level: float = 0.95, data: Readable | None = None
+    fit: Fit,
+    data: Readable | None = None,
+    *,
+    by: By = None,
+    level: float = 0.95,
+    errors: str = "clustered",
 ) -> pl.DataFrame:
-    """segment, attribute, importance, std_error, lower, upper. Everybody's segment is null.
-
-    Importance is the range of an attribute's utility, as a percentage of all the ranges.
-    0/1 columns that code the levels of one attribute, such as brands, count as that one.
-    """
+    """segment, attribute, importance."""
     fit.estimate.utility.with_attributes()
-    return worth.importance(fit.estimate, uncertainty_of(fit, errors, level, data))
+    return tabulated(
+        fit, lambda g: worth.importance(g.estimate, g.uncertainty), data, by, level, errors
+    )
 
 
 def willingness_to_pay(
     fit: Fit,
     price: str | None = None,
     *,
-    errors: str = "clustered",
-    level: float = 0.95,
     data: Readable | None = None,
+    by: By = None,
+    level: float = 0.95,
+    errors: str = "clustered",
 ) -> pl.DataFrame:
-    """segment, term, willingness_to_pay, std_error, lower, upper. Everybody's segment is null.
-
-    It is in the units of the attribute `price`: for one more of a numeric attribute, or for a
-    level in place of the first.
-    """
+    """segment, term, willingness_to_pay."""
     fit.estimate.utility.with_attributes()
-    return worth.willingness_to_pay(fit.estimate, uncertainty_of(fit, errors, level, data), price)
+    return tabulated(
+        fit,
+        lambda g: worth.willingness_to_pay(g.estimate, g.uncertainty, price),
+        data,
+        by,
+        level,
+        errors,
+    )
 
 
 def people(fit: Fit, data: Readable | None = None) -> pl.DataFrame:

@@ -37,6 +37,7 @@ class Uncertainty:
     parameters: Parameters
     factor: Floats | None
     z: float  # standard errors to either end of an interval
+    clustered: bool = True  # whether errors allow for one person's answers being alike
 
     def errors(self, measure: Measure) -> Floats:
         """The standard error of each number that `measure` gives."""
@@ -87,7 +88,8 @@ def uncertainty(
             f"at least {mixture.FEWEST_CLUSTERS}."
         )
         notify(Notice("classical-errors", fact))
-    return Uncertainty(estimate.parameters, found.classical if factor is None else factor, z)
+    factor = found.classical if factor is None else factor
+    return Uncertainty(estimate.parameters, factor, z, errors == "clustered")
 
 
 def factors(estimate: Estimate, data: Data | None) -> CovarianceFactors:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tastemix.cli.output import PRINT, Output
 from tastemix.cli.reading import AnyFlags
-from tastemix.cli.study.common import USUAL, Intervals, emit
+from tastemix.cli.study.common import USUAL, Intervals, Several, emit
 from tastemix.errors import InputError
 
 
@@ -14,6 +14,7 @@ def scores(
     file: Path | None = None,
     /,
     *,
+    by: Several = None,
     intervals: Intervals = USUAL,
     output: Output = PRINT,
     reading: AnyFlags | None = None,
@@ -23,12 +24,14 @@ def scores(
     For example:
 
       tastemix study scores hotel.tmx maxdiff.csv --level 0.95 -o scores.xlsx
+      tastemix study scores hotel.tmx maxdiff.csv --by trip
 
     Args:
         model: A model saved by fit.
-        file: Answers, whose counts of best, worst and shown are added.
+        file: The answers of the people to score. It adds counts of best, worst and shown.
+        by: Columns about those people, such as gender, to split the table by.
     """
-    emit(model, file, output, "scores", intervals.options(), reading)
+    emit(model, file, output, "scores", intervals.options(by=by), reading)
 
 
 def importance(
@@ -36,20 +39,24 @@ def importance(
     file: Path | None = None,
     /,
     *,
+    by: Several = None,
     intervals: Intervals = USUAL,
     output: Output = PRINT,
+    reading: AnyFlags | None = None,
 ) -> None:
     """Say how much each attribute matters, with intervals.
 
     For example:
 
       tastemix study importance laptops.tmx
+      tastemix study importance laptops.tmx laptops.csv --by use
 
     Args:
         model: A model with attributes, saved by fit.
-        file: The data that it was fitted to, if the model is too large to hold its errors.
+        file: The answers of the people whom the table is for. By default the study's.
+        by: Columns about those people, such as gender, to split the table by.
     """
-    emit(model, file, output, "importance", intervals.options())
+    emit(model, file, output, "importance", intervals.options(by=by), reading)
 
 
 def willingness_to_pay(
@@ -58,8 +65,10 @@ def willingness_to_pay(
     /,
     *,
     price: str | None = None,
+    by: Several = None,
     intervals: Intervals = USUAL,
     output: Output = PRINT,
+    reading: AnyFlags | None = None,
 ) -> None:
     """Say what people would pay for each attribute, with intervals.
 
@@ -69,10 +78,11 @@ def willingness_to_pay(
 
     Args:
         model: A model with attributes, saved by fit.
-        file: The data that it was fitted to, if the model is too large to hold its errors.
+        file: The answers of the people whom the table is for. By default the study's.
+        by: Columns about those people, such as gender, to split the table by.
         price: The attribute that is the price, if its name does not say so.
     """
-    emit(model, file, output, "willingness_to_pay", intervals.options(price=price))
+    emit(model, file, output, "willingness_to_pay", intervals.options(price=price, by=by), reading)
 
 
 def estimates(
