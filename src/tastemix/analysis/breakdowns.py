@@ -25,6 +25,11 @@ class Group(NamedTuple):
     data: Data | None  # their conformed answers, where those are at hand
     uncertainty: Uncertainty | None  # of `estimate`, where intervals are wanted
 
+    @property
+    def errors(self) -> Uncertainty:
+        """For a table that always has columns for them: `uncertainty`, or else one of NaNs."""
+        return self.uncertainty or Uncertainty(self.estimate.parameters, None, 0)
+
 
 Tabulate: TypeAlias = Callable[[Group], pl.DataFrame]
 

@@ -49,9 +49,7 @@ def importance(
 ) -> pl.DataFrame:
     """segment, attribute, importance."""
     fit.estimate.utility.with_attributes()
-    return tabulated(
-        fit, lambda g: worth.importance(g.estimate, g.uncertainty), data, by, level, errors
-    )
+    return tabulated(fit, lambda g: worth.importance(g.estimate, g.errors), data, by, level, errors)
 
 
 def willingness_to_pay(
@@ -67,7 +65,7 @@ def willingness_to_pay(
     fit.estimate.utility.with_attributes()
     return tabulated(
         fit,
-        lambda g: worth.willingness_to_pay(g.estimate, g.uncertainty, price),
+        lambda g: worth.willingness_to_pay(g.estimate, g.errors, price),
         data,
         by,
         level,

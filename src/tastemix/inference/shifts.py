@@ -61,7 +61,7 @@ class Shifted(ABC):
         """The estimate's, after this shift."""
         old = self.estimate.parameters
         move, odds = np.split(shift, [len(self.axes)])
-        tastes = old.coefficients + move @ self.axes
+        tastes: Floats = old.coefficients + move @ self.axes
         shares = log_shares(np.log(old.shares + 1e-300) + odds @ _contrasts(len(old.shares)))
         tastes = log_shares(tastes) if self.estimate.utility.by_item else tastes
         return replace(old, coefficients=tastes).with_shares(np.exp(shares))
@@ -163,7 +163,7 @@ class _Personal(Shifted):
                 weighted = u * chances[:, None]
                 scores[people] = weighted.sum(axis=2)
                 squares += np.tensordot(weight, weighted @ u.mT, 1)
-                total += weight @ logs
+                total += float(weight @ logs)
             return total, squares, scores
 
         totals, squares, parts = zip(*on_all_cores(of_shard, self.packed.shards), strict=True)
