@@ -70,7 +70,7 @@ def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
                 Option("line_up"),
                 f") with the columns {listed(utility.product_columns, 20)}.",
             )
-        every = np.arange(len(estimate.items))
+        every = utility.listed(len(estimate.items))
         return _items(estimate, every[every != estimate.utility.none], none)
     if isinstance(offer, str | os.PathLike | pl.LazyFrame) or hasattr(offer, "columns"):
         rows = _frame(estimate, offer).to_dicts()
@@ -128,7 +128,7 @@ def _products(
     estimate: Estimate, frame: pl.DataFrame, name: str | None, none: bool | None
 ) -> LineUp:
     utility = estimate.utility.with_attributes()
-    coding, names = utility.coding, utility.product_columns
+    names = utility.product_columns
     given = [
         frame[column].is_not_null() for column in names if column in frame and column != "item"
     ]
@@ -136,7 +136,7 @@ def _products(
         frame = frame.filter(pl.any_horizontal(given))
     if frame.is_empty():
         raise InputError("The line-up is empty. Give at least one product with its attributes.")
-    if utility.constants and name is not None:
+    if "item" in names and name is not None:
         frame = frame.with_columns(item=pl.col(name).cast(pl.String))
     frame = _with_blanks_filled(estimate, frame)
     for column in (frame[column] for column in names if column in frame):
@@ -145,14 +145,12 @@ def _products(
             raise InputError(f"Product {row} has no {column.name!r}. Give every attribute a value.")
     labels = pl.int_range(1, len(frame) + 1, eager=True) if name is None else frame[name]
     with_none = estimate.utility.none is not None and none is not False
-    if estimate.utility.none is not None:
-        frame = frame.with_columns(none=0.0)
-    terms = coding.matrix(coding.numbers(frame))
+    terms = utility.of_products(frame)
     if not np.isfinite(terms).all():
         raise InputError("A product's attributes must be finite numbers.")
-    _note_untested(estimate, terms)
+    _note_untested(estimate, frame)
     if with_none:
-        terms = np.vstack([terms, np.array(coding.terms) == "none"])
+        terms = np.vstack([terms, utility.of_none()])
         labels = pl.concat([labels.cast(pl.String), pl.Series(["none"])])
     if not utility.constants:
         _distinct(labels)
@@ -178,11 +176,19 @@ def note_beyond(name: str, values: Floats, low: float, high: float) -> None:
         notify(f"The study showed {name} from {low:g} to {high:g}; beyond that is a guess.")
 
 
-def _note_untested(estimate: Estimate, terms: Floats) -> None:
-    for attribute in estimate.utility.with_attributes().attributes:
+def _note_untested(estimate: Estimate, products: pl.DataFrame) -> None:
+    utility = estimate.utility.with_attributes()
+    coding = utility.coding
+    if utility.none is not None:
+        products = products.with_columns(none=0.0)
+    terms = coding.matrix(coding.numbers(products, utility.amounts))
+    for attribute in utility.main_attributes:
         given = terms[:, attribute.terms]
-        if len(attribute.terms) == 1:
-            note_beyond(attribute.name, given, *attribute.values.ravel())
+        if attribute.amounts:
+            base = attribute.amounts[coding.base_of(attribute.name)]
+            given = base + given @ attribute.values.T @ (np.array(attribute.amounts) - base)
+        if attribute.tested:
+            note_beyond(attribute.name, given.round(10), *attribute.tested)
         elif odd := set(map(tuple, given)) - set(map(tuple, attribute.values)):
             cells = ", ".join(f"{value:g}" for value in min(odd))
             notify(

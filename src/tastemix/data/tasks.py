@@ -113,5 +113,7 @@ class Tasks(Population):
         return [self.item]
 
     def _entries_at(self, entries: Ints) -> dict[str, Any]:
-        attributes = None if self.attributes is None else self.attributes[entries]
+        attributes = self.attributes
+        if attributes is not None and attributes.width:
+            attributes = attributes[entries]
         return {"item": self.item[entries], "attributes": attributes}

@@ -28,10 +28,10 @@ class TasteDraws(NamedTuple):
 
 def population(estimate: Estimate) -> TasteDraws:
     """Of one person of whom nothing is known. The lanes hold one segment after another."""
-    shares, means = estimate.parameters.shares, estimate.parameters.coefficients.T
-    each = estimate.offsets.shape[1]
-    draws = (means[:, :, None] + estimate.offsets[:, None]).reshape(1, len(means), -1)
-    return TasteDraws(np.repeat(shares / each, each)[None], draws)
+    parameters, (terms, each) = estimate.parameters, estimate.offsets.shape
+    tastes = parameters.spread.tastes(parameters.coefficients, estimate.offsets.T)
+    draws = np.ascontiguousarray(tastes.reshape(-1, terms).T)
+    return TasteDraws(np.repeat(parameters.shares / each, each)[None], draws[None])
 
 
 def posterior_draws(estimate: Estimate, history: Data) -> TasteDraws:

@@ -60,7 +60,7 @@ def checked(problem: Problem) -> tuple[Problem, list[Notice]]:
 def _directions(utility: AttributeUtility) -> list[_Direction]:
     """Each level rising above the rest or falling below them, and each number either way."""
     always, never = [], []
-    for attribute in utility.attributes:
+    for attribute in utility.main_attributes:
         if attribute.levels is None:
             marks = {f"a higher {attribute.name}": np.ones(1)}
         else:  # the coefficients that raise one level's utility by 1 against the others'

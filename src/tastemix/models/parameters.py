@@ -41,6 +41,10 @@ class Parameters:
         prior, spread = self.segment_prior.marginal(), self.spread.marginal()
         return replace(self, segment_prior=prior, spread=spread)
 
+    def effects(self) -> Floats:
+        """(terms, covariates): how far one unit of each covariate moves the mean taste."""
+        return self.spread.mean_effects(self.coefficients, self.shares)
+
     def count(self, terms: int, people: float) -> int:
         """The free parameters that BIC charges for, where a taste has `terms` of them."""
         return (

@@ -36,6 +36,14 @@ class Spread:
         """A new person's taste around each row of `means`."""
         return means
 
+    def tastes(self, means: Floats, offsets: Floats) -> Floats:
+        """(segments, draws, terms): each segment at these `offsets` (draws, terms)."""
+        return means[:, None] + offsets
+
+    def mean_effects(self, means: Floats, shares: Floats) -> Floats:
+        """`effects`, as changes in the population's mean taste."""
+        return self.effects(means.shape[1])
+
     def restretched(self, offsets: Floats, earlier: "Spread", rank: int) -> Floats:
         """Draws (..., terms) from a spread close to this one, turned into draws from this one.
 

@@ -45,7 +45,10 @@ def _new_to(data: Purchases, membership: Floats) -> list[Floats]:
 def best_value(attribute: Attribute, taste: Floats) -> str | float:
     """The level or the number that a taste likes most, among those tested."""
     best = int(attribute.utilities(taste).argmax())
-    return attribute.levels[best] if attribute.levels else float(attribute.values[best, 0])
+    if attribute.levels:
+        return attribute.levels[best]
+    assert attribute.tested is not None
+    return attribute.tested[best]
 
 
 def _best_products(estimate: Estimate) -> pl.DataFrame:

@@ -15,7 +15,7 @@ def utility_of(data: Data) -> Utility:
     """The utility that the data declares."""
     if not isinstance(data, Tasks):
         return ItemUtility(len(data.items))
-    if data.attributes is None:
+    if data.attributes is None and not data.interactions:
         return ItemUtility(len(data.items), none=data.none, anchor=data.anchor)
     return AttributeUtility.of(data)
 

@@ -1,5 +1,7 @@
 """Utility by attributes, as in the conditional logit (McFadden 1974)."""
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,24 +10,36 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tastemix.arrays import Bools, Floats, Ints
+from tastemix.arrays import Bools, Floats, Ints, group_sums
 from tastemix.data import Data, Labels, Tasks
+from tastemix.errors import InputError, listed, notify
+from tastemix.messages import Notice, Option
 from tastemix.utility.base import Alternatives, Utility
 from tastemix.utility.coding import Coding
 from tastemix.utility.grouping import Attribute, ProductColumns
+from tastemix.utility.interactions import Interactions, with_people
+
+# As a word, so that "coffee" and "welfare" are not prices.
+_PRICE = re.compile(r"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:(price|cost|fare|fee)s?)(?![a-z])")
+_CURRENCY = re.compile(r"[$€£¥₹]")
+_TASKS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AttributeUtility(Utility):
-    """u = x . b, where x codes an alternative's attributes, its item, and being "none"."""
+    """u = x . b, where x codes an alternative's attributes, its item, and being "none".
+
+    The terms of `coding` come first, and those of the `interactions` follow.
+    """
 
     coding: Coding
     item_terms: Floats  # (items, terms): the mean x of each item in the study
-    groups: list[int]  # for each of `product_columns`, the position of its attribute's first
+    groups: list[int]  # for each main column of a product, the position of its attribute's first
     constants: bool = False  # whether each item has a term of its own beside the attributes
     units: dict[str, str] = field(default_factory=dict)  # how a number is shown: "${} a day"
     amounts: dict[str, list[float]] = field(default_factory=dict)  # of levels that are numbers
     unbounded: list[str] = field(default_factory=list)  # terms, such as a level that nobody chose
+    interactions: Interactions = field(default_factory=Interactions)
 
     by_item = False
 
@@ -38,7 +52,7 @@ class AttributeUtility(Utility):
             coding=coding,
             item_terms=_item_means(coding, coding.numbers(frame), data),
             groups=[],
-            constants=data.constants,
+            constants=data.constants or data.attributes is None,
             none=data.none,
             anchor=data.anchor,
             units=data.units,
@@ -48,21 +62,25 @@ class AttributeUtility(Utility):
             },
         )
         products = frame.filter(data.item != data.none)
-        return replace(declared, groups=declared._product_columns.groups(products))
+        declared = replace(declared, groups=declared._product_columns.groups(products))
+        return declared._interacting(data) if data.interactions else declared
 
     @classmethod
     def from_stored(cls, values: dict[str, Any], arrays: dict[str, Floats]) -> Self:
         """The inverse of `to_stored`."""
         values = values | {"coding": Coding(**values["coding"]), "item_terms": arrays["item_terms"]}
+        if "interactions" in values:
+            values["interactions"] = Interactions.from_stored(values["interactions"])
         utility = cls(**values)
-        if len(utility.groups) != len(utility.product_columns):
+        fits = len(utility.groups) == len(utility._product_columns.names)
+        if not fits or utility.of_none().shape != (utility.size,):
             raise ValueError("its attributes do not fit its terms")
         return utility
 
     @cached_property
     def terms(self) -> list[str]:
-        """The name of each coefficient, such as "price" or "brand=Sony"."""
-        return self.coding.terms
+        """The name of each coefficient, such as "price", "brand=Sony" or "price:brand=Sony"."""
+        return self.interactions.terms(self.coding)
 
     @property
     def size(self) -> int:
@@ -72,16 +90,95 @@ class AttributeUtility(Utility):
     def unbounded_terms(self) -> Bools:
         return np.isin(self.terms, self.unbounded)
 
+    @cached_property
+    def every_column(self) -> Coding:
+        """`coding`, and the columns that enter through interactions alone."""
+        return self.coding.joined(self.interactions.sides)
+
     @property
     def product_columns(self) -> list[str]:
-        """The columns that describe a product, as "none" does not."""
-        return [name for name in self.coding.levels if self.none is None or name != "none"]
+        """The columns that describe a product, as "none" and people's columns do not."""
+        return self._product_columns.names + ["item"] * ("item" in self.interactions.sides.levels)
+
+    @cached_property
+    def main_attributes(self) -> list[Attribute]:
+        """The attributes with their main terms alone, in the order of their first columns."""
+        implied_none = self.none is not None and "none" not in self.terms
+        every = self._product_columns.attributes(self.groups, implied_none)
+        return [one._replace(amounts=self.amounts.get(one.name)) for one in every]
 
     @cached_property
     def attributes(self) -> list[Attribute]:
-        """The attributes, in the order of their first columns. One may have several 0/1 columns."""
-        implied_none = self.none is not None and "none" not in self.terms
-        return self._product_columns.attributes(self.groups, implied_none)
+        """The attributes. Where one interacts, its levels stand at the mean of the other side."""
+        every = [self._averaged(one, self.blocks_of(one)) for one in self.main_attributes]
+        if levels := self.interactions.sides.levels.get("item"):
+            item = Attribute("item", ["item"], np.zeros(0, int), np.zeros(0), levels)
+            every.append(self._averaged(item, {"item": self.every_column.contrasts("item")}))
+        return every
+
+    @property
+    def term_attributes(self) -> list[tuple[str, ...]]:
+        """The attribute of each term, or the two sides of its interaction."""
+        whole = {column: one.name for one in self.main_attributes for column in one.columns}
+        own = [(name,) for name in self.coding.levels for _ in self.coding.terms_of(name)]
+        crossed = [(one.first, one.second) for one in self.interactions.pairs for _ in one.cells]
+        return [tuple(whole.get(name, name) for name in names) for names in [*own, *crossed]]
+
+    @property
+    def likely_price(self) -> Attribute | None:
+        """The one attribute in numbers whose name, or else whose unit, says that it is a price."""
+        numeric = [one for one in self.attributes if one.tested and len(one.columns) == 1]
+        likely = [one for one in numeric if _PRICE.search(one.name)] or [
+            one for one in numeric if _CURRENCY.search(self.units.get(one.name, ""))
+        ]
+        return likely[0] if len(likely) == 1 else None
+
+    def price(self, name: str | None = None) -> Attribute:
+        """The attribute that was named as the price, or else the likely one. It is `tested`."""
+        numeric = {one.name: one for one in self.attributes if one.tested}
+        if found := self.likely_price if name is None else numeric.get(name):
+            return found
+        wrong = "" if name is None else f"{name!r} is not the name of a numeric attribute. "
+        raise InputError(
+            f"{wrong}Name the attribute that is the price with ",
+            Option("price"),
+            ". It must be numeric, and the model's numeric attributes are: "
+            f"{listed(numeric, 12) or 'none'}.",
+        )
+
+    def of_products(self, products: pl.DataFrame) -> Floats:
+        """(products, terms), from a column for each of `product_columns`.
+
+        Where levels are amounts, a number between two is interpolated, and one beyond them
+        continues the last step. People's columns are used if given, and else their means.
+        """
+        if self.none is not None:
+            products = products.with_columns(none=0.0)
+        return self.from_columns(self._numbers(products))
+
+    def of_none(self, people: pl.DataFrame | None = None) -> Floats:
+        """(terms,): "none of these" for the mean person, or (rows, terms) for these `people`."""
+        blank = {name: pl.lit(None) for name in self.product_columns}
+        rows = pl.DataFrame({"none": np.ones(1 if people is None else len(people))})
+        rows = rows.with_columns(**blank)
+        if people is None:
+            return np.ravel(self.from_columns(self._numbers(rows)))
+        known = people.select(name for name in self.interactions.people if name in people)
+        return self.from_columns(self._numbers(rows.with_columns(known)))
+
+    def blocks_of(self, attribute: Attribute) -> dict[str, Floats]:
+        """The terms of each column of one of `main_attributes`, a row for each of its levels."""
+        widths = [len(self.coding.terms_of(name)) for name in attribute.columns]
+        blocks = np.split(attribute.values, np.cumsum(widths)[:-1], axis=1)
+        return dict(zip(attribute.columns, blocks, strict=True))
+
+    def from_blocks(self, given: Mapping[str, Floats]) -> Floats:
+        """(rows, terms), where the columns that are not given stand at their means."""
+        rows, blocks = len(next(iter(given.values()))), dict(given)
+        for name in self.every_column.levels.keys() - given.keys():
+            zeros = [0.0] * len(self.every_column.terms_of(name))
+            blocks[name] = np.tile(self.interactions.means.get(name, zeros), (rows, 1))
+        return self.interactions.matrix(self.coding, blocks)
 
     def term_names(self, items: Labels) -> pl.Series:
         return pl.Series(self.terms)
@@ -92,15 +189,29 @@ class AttributeUtility(Utility):
     def conform(self, data: Data, items: Labels) -> tuple[Data, int]:
         """Products need not be the model's items, so none is dropped."""
         assert isinstance(data, Tasks)
+        _refuse_open(data, self.interactions.people)
         none = None if self.none is None else int(data.items.find([items.values[self.none]])[0])
+        held = [] if data.columns is None else data.columns.columns
+        if lacking := [name for name in self.interactions.people if name not in held]:
+            fact = f"The data has no {listed(lacking)} for its people, so the mean stands in."
+            notify(Notice("interaction-missing", fact, columns=len(lacking)))
         attributes = pl.DataFrame() if data.attributes is None else data.attributes
         return replace(data, attributes=attributes, constants=self.constants, none=none), 0
 
     def columns(self, data: Tasks) -> list[NDArray[Any]]:
-        return self.coding.numbers(described(data))
+        frame = described(data, "item" in self.every_column.levels)
+        for name, amounts in data.amounts.items():  # a level that is new may lie between two
+            if name in self.amounts and name in frame:
+                frame = frame.with_columns(self._as_tested(frame[name], amounts))
+        return self._numbers(with_people(frame, data, self.interactions.people))
 
     def from_columns(self, columns: list[NDArray[Any]]) -> Alternatives:
-        return self.coding.matrix(columns)
+        blocks = self.every_column.blocks(columns)
+        for name in self.interactions.people:
+            blocks[name] = np.where(
+                np.isnan(blocks[name]), self.interactions.means[name], blocks[name]
+            )
+        return self.interactions.matrix(self.coding, blocks)
 
     def of_items(self, item: Ints) -> Alternatives:
         return self.item_terms[item]
@@ -117,19 +228,82 @@ class AttributeUtility(Utility):
     @property
     def _product_columns(self) -> ProductColumns:
         real = np.arange(len(self.item_terms)) != self.none
-        return ProductColumns(self.coding, self.product_columns, self.item_terms[real])
+        names = [name for name in self.coding.levels if self.none is None or name != "none"]
+        return ProductColumns(self.coding, names, self.item_terms[real])
+
+    def _numbers(self, frame: pl.DataFrame) -> list[NDArray[Any]]:
+        """`Coding.numbers`, with NaN for what is not known of a person."""
+        people = self.interactions.people
+        frame = frame.with_columns(pl.lit(None).alias(name) for name in people if name not in frame)
+        numbers = self.every_column.numbers(frame, self.amounts)
+        return [
+            np.where(frame[name].is_null().to_numpy(), np.nan, column) if name in people else column
+            for name, column in zip(self.every_column.levels, numbers, strict=True)
+        ]
+
+    def _as_tested(self, column: pl.Series, amounts: list[float]) -> pl.Series:
+        """The column as it is if the model has all of its levels, and else as their amounts."""
+        assert isinstance(column.dtype, pl.Enum)
+        if set(column.dtype.categories) <= set(self.coding.levels[column.name] or ()):
+            return column
+        return pl.Series(column.name, amounts).gather(column.to_physical())
+
+    def _averaged(self, attribute: Attribute, blocks: Mapping[str, Floats]) -> Attribute:
+        if not self.interactions.means.keys() & blocks.keys():
+            return attribute
+        rows = self.from_blocks(blocks)
+        terms = np.union1d(attribute.terms, np.flatnonzero(np.ptp(rows, axis=0)))
+        return attribute._replace(terms=terms, values=rows[:, terms])
+
+    def _interacting(self, data: Tasks) -> Self:
+        """With the data's interactions, but for the cells on which it has nothing to say."""
+        named = any("item" in pair for pair in data.interactions)
+        every = Interactions.of(data, described(data, named), self.coding)
+        _refuse_open(data, every.people)
+        squares = np.zeros((len(every.terms(self.coding)),) * 2)
+        for bounds, _, rows in replace(self, interactions=every)._in_turn(data):
+            sizes = np.diff(bounds)
+            rows -= np.repeat(rows[bounds[:-1]], sizes, axis=0)  # a constant is then exactly 0
+            rows -= np.repeat(group_sums(bounds, rows) / sizes[:, None], sizes, axis=0)
+            squares += rows.T @ rows
+        utility = replace(self, interactions=every.identified(self.coding, squares))
+        sums = np.zeros((len(data.items), utility.size))
+        for _, item, rows in utility._in_turn(data):
+            np.add.at(sums, item, rows)
+        shown = np.maximum(np.bincount(data.item, minlength=len(data.items)), 1)
+        return replace(utility, item_terms=sums / shown[:, None])
+
+    def _in_turn(self, data: Tasks) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """The bounds, items and terms of some tasks at a time."""
+        columns = self.columns(data)
+        for first in range(0, len(data.tasks), _TASKS_AT_ONCE):
+            bounds = data.entry_bounds[first : first + _TASKS_AT_ONCE + 1]
+            run = slice(bounds[0], bounds[-1])
+            yield bounds - bounds[0], data.item[run], self.from_columns([c[run] for c in columns])
 
 
-def described(data: Tasks) -> pl.DataFrame:
+def described(data: Tasks, with_item: bool = False) -> pl.DataFrame:
     """What sets each entry's utility: its attributes, its item's constant, or being "none"."""
-    assert data.attributes is not None
     frame = data.attributes
-    if data.constants:
+    if frame is None or not frame.width:
+        frame = pl.DataFrame(height=len(data.item))
+    if with_item or data.constants or data.attributes is None:
         frame = frame.with_columns(data.items.take(data.item).cast(pl.String).alias("item"))
     if data.none is not None:
         real = pl.Series(data.item != data.none)
         frame = frame.select(pl.when(real).then(pl.all()), none=(~real).cast(pl.Float64))
     return frame
+
+
+def _refuse_open(data: Tasks, people: list[str]) -> None:
+    if data.is_open and people:
+        raise InputError(
+            "These rankings leave out items that count as worse, and ",
+            Option("interactions"),
+            f" needs every alternative listed. Give {listed(people)} in ",
+            Option("covariates"),
+            " instead.",
+        )
 
 
 def _item_means(coding: Coding, columns: list[NDArray[Any]], data: Tasks) -> Floats:

@@ -46,6 +46,10 @@ class Utility(ABC):
         """The coefficients that the data bounds on one side only, so that the prior sets them."""
         return np.zeros(self.size, bool)
 
+    def listed(self, items: int) -> Ints:
+        """The positions of the items to show or to offer. The anchor is only a yardstick."""
+        return np.flatnonzero(np.arange(items) != self.anchor)
+
     @abstractmethod
     def term_names(self, items: Labels) -> pl.Series:
         """What each coefficient is called in a table: an item's id, or a term such as "price"."""

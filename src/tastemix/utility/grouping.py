@@ -28,6 +28,21 @@ class Attribute(NamedTuple):
     values: Floats
     levels: list[str] | None = None
     named: bool = True  # False where the name only lists the columns
+    amounts: list[float] | None = None  # of its levels, where those are numbers such as prices
+    span: tuple[float, float] | None = None  # of a number
+
+    @property
+    def tested(self) -> tuple[float, float] | None:
+        """The least and the greatest number that people saw, or None for plain levels."""
+        return (min(self.amounts), max(self.amounts)) if self.amounts else self.span
+
+    def slope(self, tastes: Floats) -> Floats:
+        """(...,): the change in utility per unit, from one end of `tested` to the other."""
+        assert self.tested is not None
+        (low, high), amounts = self.tested, self.amounts or list(self.tested)
+        utilities = self.utilities(tastes)
+        change = utilities[..., amounts.index(high)] - utilities[..., amounts.index(low)]
+        return change / (high - low)
 
     def utilities(self, tastes: Floats) -> Floats:
         """(..., levels)."""
@@ -112,7 +127,8 @@ class ProductColumns(NamedTuple):
         if name not in coding.ranges:
             return Attribute(name, [name], terms, coding.contrasts(name), coding.levels[name])
         levels = FEATURE if coding.ranges[name] == [0, 1] else None
-        return Attribute(name, [name], terms, np.array([coding.ranges[name]]).T, levels)
+        low, high = coding.ranges[name]
+        return Attribute(name, [name], terms, np.array([[low], [high]]), levels, span=(low, high))
 
     def _of_columns(self, group: list[str]) -> Attribute:
         """A level per column, and one more unless every product has one of those."""
