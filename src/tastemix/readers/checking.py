@@ -11,6 +11,7 @@ from tastemix.readers.choices.cho import is_cho
 from tastemix.readers.framework import ABOUT, UNUSED, Draft
 from tastemix.readers.framework.request import PASSING
 from tastemix.readers.tables.folders import is_large
+from tastemix.readers.tables.names import id_names
 from tastemix.readers.tables.origin import Origin
 from tastemix.readers.tables.questions import CellError
 from tastemix.readers.tables.table import Table
@@ -199,8 +200,12 @@ def _likeliest_first(origin: Origin, kinds: list[str]) -> list[str]:
         order = ["choices", "rankings"]
     elif has("purchases", "item") and not has("choices", "chosen"):
         order = ["purchases", "rankings"]
-    elif _are_choices(table):
+    elif (as_choices := _as_choices(table)) == "read":
         order = ["choices"]
+    elif as_choices == "design":  # "choice1" and "choice2" may be places too
+        order = ["choices", "rankings"]
+    elif any(table.spelt(name) for name in id_names("invoice receipt basket transaction")):
+        order = ["purchases", "rankings"]
     else:
         order = ["choices"] * has("choices", "chosen") + ["rankings", "purchases"]
     return [kind for kind in order if kind in kinds] or kinds
@@ -215,11 +220,11 @@ def _first_table(origin: Origin) -> Table | None:
     return max(origin.sheets().values(), key=len)
 
 
-def _are_choices(table: Table) -> bool:
-    """Whether a layout of choices knows the table, if only to ask for its design."""
+def _as_choices(table: Table) -> str:
+    """Either "read", if a layout of choices offers a reading or asks, or an option it lacks."""
     try:
-        return registry.detect(table, request_for("choices", {})) is not None
+        return "read" if registry.detect(table, request_for("choices", {})) else ""
     except AmbiguousError:
-        return True
+        return "read"
     except InputError as error:
-        return any(isinstance(part, Option) and part.name == "design" for part in error.parts)
+        return next((part.name for part in error.parts if isinstance(part, Option)), "")

@@ -1,6 +1,8 @@
 """A row for each person and a column of counts for each item, as a pivot table has."""
 
+import re
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -19,6 +21,9 @@ from tastemix.readers.tables.names import DEMOGRAPHICS, TOTALS, squash
 from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import is_missing, numbers, parse_numbers
+
+_ENOUGH = 10  # rows, in which a column of counts should show a gap
+_QUESTION = re.compile(r"(?i)q\d|sys_|cbc|choice|rank")
 
 
 def detect(table: Table, request: Request) -> Iterator[Reading]:
@@ -40,12 +45,10 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
         if not draft.insisted and (repeats or len(counts) < max(2, len(rest) / 2)):
             return
         columns = [c for c in counts if squash(c) not in TOTALS + DEMOGRAPHICS] or counts
+        columns, evidence = _bought(draft, columns, person)
         if left := listed(column for column in counts if column not in columns):
             advice = "To do so, list ", Option("columns"), "."
             draft.note("not-items", f"Did not take {left} for items.", *advice)
-        # Nobody buys everything, so a table of counts has gaps.
-        if not (person or draft.later or any(_has_gaps(table, column) for column in columns)):
-            evidence = POSSIBLE
         draft.give("count", columns)
     if columns:
         shape = f"A row for each person and a column of counts for {listed(columns)}"
@@ -75,8 +78,22 @@ def _counts(table: Table, column: str) -> np.ndarray:
     return parse_numbers(table, values, ask=False).fill_null(0).to_numpy()[codes]
 
 
-def _has_gaps(table: Table, column: str) -> bool:
-    return not _counts(table, column).all()
+def _bought(draft: Draft, columns: list[str], person: str | None) -> tuple[list[str], int]:
+    """The columns that count items, and the evidence that they do.
+
+    Nobody buys everything, so counts have gaps, as a survey's answers do not. Among columns with
+    gaps, one that is always filled and ten times as large is an id, a year or a sum.
+    """
+    table = draft.table
+    gaps, means = np.array(
+        [((v == 0).mean(), v.mean()) for c in columns for v in [_counts(table, c)]]
+    ).T
+    if len(table) >= _ENOUGH and (gaps > 0).sum() > 1:
+        apart = (gaps == 0) & (means > 10 * means[gaps > 0].max())
+        columns, gaps = [*compress(columns, ~apart)], gaps[~apart]
+    asked = sum(bool(_QUESTION.match(column)) for column in columns) > 1
+    full = (gaps > 0).mean() < 0.25 and (len(table) >= _ENOUGH or not person)
+    return columns, POSSIBLE if (asked or full) and not draft.later else SURE
 
 
 def _holds_counts(table: Table, column: str) -> bool:

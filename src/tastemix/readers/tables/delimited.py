@@ -14,8 +14,12 @@ import polars as pl
 from tastemix.errors import InputError
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.header import SAMPLE, Header, find_header
+from tastemix.readers.tables.names import OF_TASKS, squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.text import Text
+
+_WHOLE = re.compile(r"0?|-?[1-9][0-9]{0,16}")
+_IDS = {*OF_TASKS["person"], *OF_TASKS["item"]}
 
 
 class Dialect(NamedTuple):
@@ -25,6 +29,7 @@ class Dialect(NamedTuple):
     header: Header
     heading: bytes  # the lines above the data
     whole: dict[str, type[pl.DataType]]  # the columns that start with plain whole numbers
+    grid: set[str]  # those of them that are a block of ranks or codes, and so hold no ids
 
     def fits(self, text: Text) -> bool:
         return bool(self.heading) and text.data[: len(self.heading)] == self.heading
@@ -43,19 +48,20 @@ def dialect_of(text: Text, headed: bool | None = None) -> Dialect:
         raise InputError(f"{text.name} is empty.")
     above = head.split("\n", skip := lines[header.end - 1] if header.end else 0)[:skip]
     whole: dict[str, type[pl.DataType]] = {}
+    small = set()
     columns = zip_longest(*sample[header.end :], fillvalue="")
     for name, cells in zip(header.names, columns, strict=False):
         if any(cells) and all(map(_WHOLE.fullmatch, cells)):
             whole[name] = pl.Int32 if max(map(len, cells)) < 9 else pl.Int64
-    return Dialect(separator, header, "".join(f"{line}\n" for line in above).encode(), whole)
-
-
-_WHOLE = re.compile(r"0?|-?[1-9][0-9]{0,16}")
+            small |= {name} if max(map(len, cells)) < 3 else set()
+    small = {name for name in small - {header.names[0]} if squash(name) not in _IDS}
+    heading = "".join(f"{line}\n" for line in above).encode()
+    return Dialect(separator, header, heading, whole, small if len(small) > 3 else set())
 
 
 def parsed(text: Text, dialect: Dialect) -> Table:
     """The table. Cells are text, or whole numbers where that loses nothing."""
-    separator, header, _, whole = dialect
+    separator, header, _, whole, _ = dialect
     width, frame = len(header.names), None
     if width > 50:  # short rows are padded, so a small file could ask for any amount of memory
         limits.check(text.name, width * text.data[:].count(b"\n"), limits.CELLS, "cells")
@@ -63,7 +69,7 @@ def parsed(text: Text, dialect: Dialect) -> Table:
     if f'{separator} "' not in text.head and not cut_in_quotes:
         frame = _parse_fast(text, dialect)
         if frame is None and whole:
-            frame = _parse_fast(text, dialect._replace(whole={}))
+            frame = _parse_fast(text, dialect._replace(whole={}, grid=set()))
     if frame is None:
         rows = islice(_parse_with_care(text, separator, header.end, width), header.end, None)
         frame = pl.DataFrame(list(rows), dict.fromkeys(header.names, pl.String), orient="row")
@@ -76,12 +82,14 @@ def _parse_fast(text: Text, dialect: Dialect) -> pl.DataFrame | None:
     """The rows below the header, or None if the text is not strictly CSV of that dialect."""
     names = dialect.header.names
     cells = [pl.nth(at) for at in range(len(names) + 1)]  # the last is for any past the header
+    schema: list[type[pl.DataType]] = [*(pl.String for _ in names), pl.Boolean]
     padded = [pl.lit(False)]
     for at, name in enumerate(names):
-        if name in dialect.whole:  # 007 and +7 are not the id 7
-            padded.append(cells[at].is_between(pl.lit("00"), pl.lit("0:")))
-            padded.append(cells[at].str.starts_with("+"))
-            cells[at] = cells[at].cast(dialect.whole[name])
+        if name in dialect.grid:
+            schema[at] = dialect.whole[name]
+        elif name in dialect.whole:  # 007 and +7 are not the id 7
+            written, cells[at] = cells[at], cells[at].cast(dialect.whole[name])
+            padded.append((written < "1") & (cells[at] > 0))
     try:
         rows = pl.scan_csv(
             text.path or text.data[:],
@@ -89,7 +97,7 @@ def _parse_fast(text: Text, dialect: Dialect) -> pl.DataFrame | None:
             has_header=False,
             separator=dialect.separator,
             skip_lines=dialect.heading.count(b"\n"),
-            schema={str(at): pl.String for at in range(len(cells))},
+            schema={str(at): dtype for at, dtype in enumerate(schema)},
             missing_columns="insert",
         )
         wrong = pl.any_horizontal(*padded, cells.pop().is_not_null())
