@@ -9,7 +9,7 @@ from tastemix.cli.output import print_json, say
 from tastemix.cli.reading import AnyFlags, answer
 from tastemix.cli.spelling import as_flag
 from tastemix.errors import AmbiguousError, InputError
-from tastemix.messages import Option
+from tastemix.messages import Option, Part
 
 
 def check(
@@ -41,7 +41,7 @@ def check(
     ):
         options |= answer(problem)
     if problem:
-        hint = [
+        hint: list[Part] = [
             f"\nIt was taken for {found.kind}. If it holds another kind, give ",
             Option("kind"),
             ".",

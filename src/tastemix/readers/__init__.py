@@ -46,20 +46,46 @@ def read_rankings(
     layout: str | None = None,
     roles: Mapping[str, str] | None = None,
 ) -> Rankings:
-    """Read rankings from a file, a frame, or a list of lists, best first with a set for a tie.
+    """Read rankings or ballots.
 
     Args:
+        source: A file, a folder, a pattern, a list of files, a frame, a matrix, or a list of lists,
+            best first with a set for a tie.
         unranked: Whether the items that a ranking leaves out are worse, or were not on offer.
-        person, item, rank, task, weight: The columns that hold these.
-        question: Which of an export's rankings to read, by its code or part of its wording.
+        overvote: Whether two marks for one place end the ballot (the default), are passed over,
+            or are a tie.
+        person: The column of people.
+        item: The column of items, where a row is a ranked item.
+        rank: The column of their ranks.
+        task: The column that tells a person's rankings apart.
+        weight: The column of people's weights, or of a tally's counts.
+        question: Which of an export's rankings or contests to read, by code or wording.
         columns: The ranking's columns, where a row is a ranking and they cannot be told apart.
-        cells: Whether numbers under numbered headings are ranks or items.
+        cells: Whether numbers under numbered headings, or in a matrix, are ranks or items.
         attributes: Columns that describe the items, where a row is a ranked item.
         categorical: Attributes whose numbers are levels.
+        numeric: Attributes that are amounts, and get a slope.
+        base: For any attribute, the level against which the others are measured.
+        interactions: Pairs among the attributes, the people's columns and "item".
         constants: Whether each item has a term of its own beside the attributes.
         items: A table of the items' names and categories.
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
+        encoding: That of text which is not UTF-8, such as "cp1250".
+        header: False for a file whose first row is data.
+        layout: The layout's name, as `check` shows it.
+        roles: The role of any column, as in `{"Token": "person", "Notes": "unused"}`.
+
+    Returns:
+        The rankings. Its `source` has the reading and the notices.
+
+    Raises:
+        AmbiguousError: The source has several readings. It names the option that settles it.
+        InputError: The source or an option cannot be used.
+
+    Examples:
+        >>> tm.read_rankings([["tea", "milk"], ["milk", {"tea", "juice"}]], unranked="worse")
+        Rankings: 2 rankings of 3 items by 2 people; unranked items are worse
     """
     return cast(Rankings, _read("rankings", source, locals()))
 
@@ -103,26 +129,57 @@ def read_choices(
     layout: str | None = None,
     roles: Mapping[str, str] | None = None,
 ) -> Choices:
-    """Read picks from offered sets: conjoint, MaxDiff or pairs, from a file or a frame.
+    """Read picks from offered sets: conjoint, MaxDiff or pairs.
 
     Args:
-        person, task, item, chosen, best, worst, winner, loser, available, weight: The columns
-            that hold these.
+        source: A file, a folder, a pattern, a list of files or a frame.
+        person: The column of people.
+        task: The column that tells a person's tasks apart.
+        item: The column of items or alternatives, where a row is an alternative.
+        chosen: The column that marks or names the pick.
+        best: The column that marks or names the best item.
+        worst: The column that marks or names the worst item.
+        winner: The column of each pair's winner.
+        loser: The column of each pair's loser.
+        available: The column that says what was on offer.
         attributes: What describes the alternatives. `[]` means that the items themselves count.
         categorical: Attributes whose numbers are levels.
+        numeric: Attributes that are amounts, and get a slope.
+        base: For any attribute, the level against which the others are measured.
+        interactions: Pairs among the attributes, the people's columns and "item".
         constants: Whether each item has a term of its own beside the attributes.
         alternatives: Where a row is a task, the alternatives that choices 1, 2, 3... stand for.
         none: The item that means "none of these".
         worst_from: Whether the worst is picked from the rest (the default) or from all.
-        design: A table of the items that each version of a MaxDiff shows in each task.
+        weight: The column of people's weights, or of a tally's counts.
+        design: A table of what each version of the questionnaire shows in each task.
+        levels: A table of attribute, level and label, for a design of level codes.
         design_version: The column that says which version of the design a person saw.
+        dual_response: The answers to "would you buy it?" after each pick.
+        anchor: The direct answers of an anchored MaxDiff.
+        holdout: The tasks to keep out of the fit.
         answers: Whether answers to a design are positions on the screen or item numbers.
-        question: Which of an export's MaxDiff exercises to read.
+        question: Which of an export's exercises to read.
         items: A table of the items' names and categories.
         answered: False for tasks to predict, which need no picks. A single line-up needs no
             person or task either.
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
+        encoding: That of text which is not UTF-8, such as "cp1250".
+        header: False for a file whose first row is data.
+        layout: The layout's name, as `check` shows it.
+        roles: The role of any column, as in `{"Token": "person", "Notes": "unused"}`.
+
+    Returns:
+        The choices. Its `source` has the reading and the notices.
+
+    Raises:
+        AmbiguousError: The source has several readings. It names the option that settles it.
+        InputError: The source or an option cannot be used.
+
+    Examples:
+        >>> tm.read_choices("examples/maxdiff.csv").describe()
+        '2,400 best-worst tasks on 10 items by 300 people'
     """
     return cast(Choices, _read("choices", source, locals()))
 
@@ -156,11 +213,29 @@ def read_purchases(
     layout: str | None = None,
     roles: Mapping[str, str] | None = None,
 ) -> Purchases:
-    """Read a log of lines, or counts of people x items, from a file, a frame or a sparse matrix.
+    """Read a log of lines, a list of baskets, or counts of people x items.
+
+    Cancelled orders and events that are no purchase are left out, and a return takes back the
+    customer's latest earlier units.
 
     Args:
-        person, item, time, quantity, weight: The columns that hold these.
+        source: A file, a folder, a pattern, a list of files, a frame or a matrix.
+        person: The column of customers.
+        item: The column of products.
+        time: The column of dates or times.
+        quantity: The column of quantities, in which a return is negative.
         count: Whether a line is one purchase (the default) or as many as its quantity.
+        order: The column of orders, invoices or baskets.
+        amount: The column of the money that each line brought in. An order's total, repeated on
+            its lines, is shared among them.
+        price: The column of unit prices, which times the quantity stand in for an amount.
+        name: The column of products' names. Each product gets its commonest.
+        category: The column of products' categories.
+        status: The column that marks orders as cancelled, failed or refunded.
+        rating: The column of ratings.
+        min_rating: The lowest rating that counts as a purchase.
+        orders: A table with a row for each order, where the lines do not name the customer.
+        weight: The column of people's weights.
         columns: In a table of people x items, the columns that are items.
         items: A table of the items' names and categories.
         dates: How to read 01/02/2024, where no date in the column settles it.
@@ -168,6 +243,21 @@ def read_purchases(
             folder by default. On a cluster, every worker must see it.
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
+        encoding: That of text which is not UTF-8, such as "cp1250".
+        header: False for a file whose first row is data.
+        layout: The layout's name, as `check` shows it.
+        roles: The role of any column, as in `{"Token": "person", "Notes": "unused"}`.
+
+    Returns:
+        The purchases. Its `source` has the reading and the notices.
+
+    Raises:
+        AmbiguousError: The source has several readings. It names the option that settles it.
+        InputError: The source or an option cannot be used.
+
+    Examples:
+        >>> tm.read_purchases("examples/orders.csv", items="examples/products.csv").describe()
+        '9,600 purchases of 36 items by 400 people'
     """
     return cast(Purchases, _read("purchases", source, locals()))
 

@@ -200,10 +200,10 @@ def _likeliest_first(origin: Origin, kinds: list[str]) -> list[str]:
         order = ["choices", "rankings"]
     elif has("purchases", "item") and not has("choices", "chosen"):
         order = ["purchases", "rankings"]
-    elif (as_choices := _as_choices(table)) == "read":
+    elif (as_choices := _detected(table, "choices")) in ("layout", "question"):
         order = ["choices"]
-    elif as_choices == "design":  # "choice1" and "choice2" may be places too
-        order = ["choices", "rankings"]
+    elif as_choices == "design=":  # "choice1" and "choice2" may be places too
+        order = ["rankings" if _detected(table, "rankings", "places") == "layout" else "choices"]
     elif any(table.spelt(name) for name in id_names("invoice receipt basket transaction")):
         order = ["purchases", "rankings"]
     else:
@@ -220,11 +220,12 @@ def _first_table(origin: Origin) -> Table | None:
     return max(origin.sheets().values(), key=len)
 
 
-def _as_choices(table: Table) -> str:
-    """Either "read", if a layout of choices offers a reading or asks, or an option it lacks."""
+def _detected(table: Table, kind: str, layout: str | None = None) -> str:
+    """How far detection gets: to a "layout", to a "question", or to the option that it lacks."""
     try:
-        return "read" if registry.detect(table, request_for("choices", {})) else ""
+        offer = registry.detect(table, request_for(kind, {}))
     except AmbiguousError:
-        return "read"
+        return "question"
     except InputError as error:
-        return next((part.name for part in error.parts if isinstance(part, Option)), "")
+        return next((f"{part.name}=" for part in error.parts if isinstance(part, Option)), "")
+    return "layout" if offer and layout in (None, offer[0].name) else ""

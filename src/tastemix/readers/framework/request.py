@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from tastemix.errors import InputError, listed
 from tastemix.messages import Option
@@ -82,12 +85,13 @@ def checked(options: Mapping[str, Any], choices: Mapping[str, Sequence[Any]]) ->
         given[name] = [str(value) for value in values if str(value)]
     if len(given.get("alternatives", ())) == 1:
         given["alternatives"] = given["alternatives"][0].split(",")
-    if hasattr(given.get("none"), "item"):  # a NumPy scalar
-        given["none"] = given["none"].item()
+    given |= {name: v.item() for name, v in given.items() if isinstance(v, np.generic)}
     for name in given.keys() & {"roles", "base"}:
         if not isinstance(given[name], Mapping):
             raise InputError(Option(name), " must be a dict, with columns for its keys.")
         given[name] = {str(column): str(value) for column, value in given[name].items()}
+    if not isinstance(given.get("min_rating", 0), Real):
+        raise InputError(Option("min_rating"), f" must be a number, not {given['min_rating']!r}.")
     if "interactions" in given:
         pairs = given["interactions"]
         pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]

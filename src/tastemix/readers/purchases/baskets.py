@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -86,7 +87,7 @@ def _are_counts(table: Table, columns: list[str]) -> bool:
     return bool(numeric and (again or gaps or (rows == 0).any() or np.nanmax(rows, initial=0) < 10))
 
 
-def _with_the_rest(draft: Draft, shape: str, **details: object) -> Reading:
+def _with_the_rest(draft: Draft, shape: str, **details: Any) -> Reading:
     """Baskets need not say whose they are. Each is then a person."""
     if not (draft.usual("person") or draft.usual("order")):
         ids = unnamed_ids(draft) or next(iter(draft.table.matches("id")), None)

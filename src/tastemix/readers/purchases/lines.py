@@ -76,7 +76,7 @@ class Lines(NamedTuple):
                 amount, bought = amount.copy(), quantity.values[quantity.codes[lines]]
                 amount[lines] *= left / np.where(bought > 0, bought, 1)
             if units:
-                codes = quantity.codes.astype(np.int64)
+                codes: Ints = quantity.codes.astype(np.int64)
                 codes[lines] = np.arange(len(lines)) + len(quantity.values)
                 quantity = Coded(np.append(quantity.values, left), codes)
         if self.order is not None:

@@ -1,9 +1,11 @@
 """What the pieces of a large log add up to, while their lines wait on disk."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tastemix.arrays import Ints
 from tastemix.data import Labels
@@ -48,7 +50,7 @@ class Tally:
                 "Two parts of the log give somebody different weights. Give each person one ",
                 *("weight, or ignore the column with ", Option("weight", ""), "."),
             )
-        steady = [c for c in moves if c == "latest" or moves[c] <= MOVERS * again.sum()]
+        steady = [c for c in moves if c == "latest" or moves[c] <= MOVERS * int(again.sum())]
         merged = rows.group_by("id", maintain_order=True).agg(
             pl.sum("lines"), *map(pl.last, steady)
         )
@@ -85,7 +87,7 @@ class Log:
             self._set_aside(table, reading, lines, people)
 
     def _set_aside(self, table: Table, reading: Reading, lines: Lines, people: Labels) -> None:
-        arrays = {"person": lines.person, "item": lines.item}
+        arrays: dict[str, NDArray[Any]] = {"person": lines.person, "item": lines.item}
         coded = {"quantity": lines.quantity, "time": lines.time}
         arrays |= {name: column.each() for name, column in coded.items() if column}
         arrays |= {} if lines.amount is None else {"amount": lines.amount}
