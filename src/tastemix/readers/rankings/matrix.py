@@ -21,16 +21,20 @@ from tastemix.readers.tables.table import Table
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     """Lists are best first by definition, so they come here only if something says otherwise."""
-    value = origin.value
-    if isinstance(value, list | tuple) and (request.given.get("cells") or _are_no_orders(value)):
-        value = as_numbers(value)
+    value, remembered = origin.value, request.options.get("layout") == "matrix"
+    if listed := isinstance(value, list | tuple):
+        of_ranks = remembered and request.options.get("cells") == "ranks"
+        if request.given.get("cells") or _may_be_ranks(value, of_ranks):
+            value = as_numbers(value)
     if not isinstance(value, np.ndarray) or value.ndim != 2 or value.dtype.kind not in "iuf":
         return
     if not value.size:
         return
     options = request.only("a matrix", "cells", *OPTIONS) | {"layout": "matrix"}
-    if "cells" not in request.given and request.options.get("layout") != "matrix":
-        options.pop("cells", None)  # What a file's cells held says nothing of a matrix.
+    # What a file's cells held says nothing of a matrix, nor a matrix's of lists that name its items.
+    doubtful = not remembered or (listed and not (value >= value.shape[1]).any())
+    if doubtful and "cells" not in request.given:
+        options.pop("cells", None)
     limits.check(origin.name, value.shape[1], limits.RANKING, "columns")
     columns = [str(at) for at in range(value.shape[1])]
     frame = pl.from_numpy(np.asarray(value), columns, orient="row")
@@ -69,12 +73,12 @@ def could_be_ranks(matrix: NDArray[Any] | None) -> bool:
     return orderliness(np.where(sample < 0, np.nan, sample))[1] >= 0.7
 
 
-def _are_no_orders(lists: Any) -> bool:
-    """Whether lists could be ranks, and as orders would have an item twice or a gap."""
+def _may_be_ranks(lists: Any, expected: bool) -> bool:
+    """Whether lists could be ranks, which are `expected` or would explain a repeat or a gap."""
     sample = as_numbers(lists[:SAMPLE])
     if sample is None or not could_be_ranks(sample):
         return False
-    return bool(np.isnan(sample).any() or (np.diff(np.sort(sample)) == 0).any())
+    return expected or bool(np.isnan(sample).any() or (np.diff(np.sort(sample)) == 0).any())
 
 
 LAYOUT = Layout("matrix", detect, build, takes="origin")

@@ -9,7 +9,7 @@ import polars as pl
 from tastemix.data import Labels, Rankings
 from tastemix.errors import InputError
 from tastemix.readers.framework import Layout, Reading, Request
-from tastemix.readers.rankings.orders import OPTIONS, Orders
+from tastemix.readers.rankings.orders import OPTIONS, Orders, of_ballots
 from tastemix.readers.rankings.spoiled import with_overvotes
 from tastemix.readers.rankings.tallies import Tally, declared_items, numbered_lines
 from tastemix.readers.tables import limits
@@ -28,10 +28,12 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     if origin.text and (
         request.given.get("layout")
         or re.search(r"(?i)\.(soc|soi|toc|toi)(\.gz)?$", origin.name)
-        or re.search(r"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", origin.text.head)
+        or re.search(r"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", origin.text.head[:5_000])
     ):
         shape = "PrefLib: a line for each order, with the number of people who gave it"
-        yield Reading(shape, options=request.only("a PrefLib file", *OPTIONS))
+        options = request.only("a PrefLib file", *OPTIONS)
+        election = re.search(r"(?im)^# *TITLE *:.*\belection\b", origin.text.head[:5_000])
+        yield of_ballots(shape, options) if election else Reading(shape, options=options)
 
 
 def build(origin: Origin, reading: Reading) -> Rankings:
