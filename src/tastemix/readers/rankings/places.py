@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, owners, take_groups
-from tastemix.data.labels import occurring, spread
+from tastemix.data.labels import fold, occurring, spread
 from tastemix.readers.columns.grids import compact, stack
 from tastemix.readers.columns.ids import encode_items
 from tastemix.readers.framework import Reading
@@ -43,7 +43,8 @@ def from_places(table: Table, reading: Reading, question: Question) -> Orders:
     names = values.set(pl.Series(marks != 0), None)
     if election and names.dtype == pl.String:
         names = _without_system_ids(table, names)
-    items, item = encode_items(table, Cells(names, cell), owners(bounds))
+    alike = names.dtype == pl.String and fold(names).n_unique() < names.n_unique()
+    items, item = encode_items(table, Cells(names, cell), owners(bounds) if alike else None)
     if (marks < SKIPPED).any():
         item = np.where(item < 0, spread(marks, cell), item)
     return Ballots(items, bounds, item, place).cleaned(reading, table.notes)

@@ -28,7 +28,9 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     if origin.text and (
         request.given.get("layout")
         or re.search(r"(?i)\.(soc|soi|toc|toi)(\.gz)?$", origin.name)
-        or re.search(r"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", origin.text.head[:5_000])
+        or re.search(
+            r"(?m)^# *(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+) *:", origin.text.head[:5_000]
+        )
     ):
         shape = "PrefLib: a line for each order, with the number of people who gave it"
         options = request.only("a PrefLib file", *OPTIONS)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints, bounds_of, keep_elements, owners
+from tastemix.arrays import Bools, Ints, bounds_of, group_sums, keep_elements, owners, take_groups
 from tastemix.data import Labels
+from tastemix.data.labels import spread
 from tastemix.data.rankings import places
 from tastemix.messages import Notice, Option, Part
-from tastemix.readers.columns.sorting import first_repeat, order_by, sort_keys
+from tastemix.readers.columns.sorting import sort_keys
 from tastemix.readers.framework import Reading
 from tastemix.readers.rankings.orders import Orders
 from tastemix.readers.tables.notices import counting
@@ -70,38 +71,42 @@ class Ballots(NamedTuple):
         who was marked cannot be a tie, so it then stops the ranking.
         """
         overvote, chosen = reading.options.get("overvote", default), "overvote" in reading.options
-        bounds, item, place, ballot = self.bounds, self.item, self.place, owners(self.bounds)
+        _, bounds, item, place = self
         step = _steps(bounds, place)
         if tied := not step.all():  # The same mark twice, as on two write-in lines, is one mark.
-            item = sort_keys(ballot, place, item - WITHDRAWN)[2] + WITHDRAWN
+            item = sort_keys(owners(bounds), place, item - WITHDRAWN)[2] + WITHDRAWN
             once = (step > 0) | (np.diff(item, prepend=item[:1]) != 0)
             bounds = keep_elements(bounds, once)
-            ballot, item, place, step = ballot[once], item[once], place[once], step[once]
+            item, place, step = item[once], place[once], step[once]
 
         def note(code: str, marks: Bools, *advice: Part) -> None:
-            if count := int(np.count_nonzero(np.diff(ballot[marks], prepend=-1))):
-                notes.append(counting(code, _FACTS[code], *advice, rankings=count))
+            if marks.any():
+                count = np.count_nonzero(group_sums(bounds, marks))
+                notes.append(counting(code, _FACTS[code], *advice, rankings=int(count)))
 
         shared = (step == 0) | np.roll(step == 0, -1)
-        over = (item == OVERVOTE) | (shared & (overvote != "tie"))
+        over = (item == OVERVOTE) | shared if overvote != "tie" else item == OVERVOTE
         live = ~over
         if overvote == "skip":
             note("overvotes-skipped", over)
         elif over.any():
             before = bounds_of(over)
-            live = before[1:] == before[bounds[:-1]][ballot]
+            live = before[1:] == np.repeat(before[bounds[:-1]], np.diff(bounds))
             advice = "To go on to the next place, give ", Option("overvote", "skip"), "."
             note("overvotes-stopped", over, *(() if chosen else advice))
-        note("overvotes-tied", live & shared & chosen)
+        if chosen:
+            note("overvotes-tied", live & shared)
         note("write-ins", live & (item == WRITE_IN))
         note("withdrawn", live & (item == WITHDRAWN))
         if (gap := live & (step > 1)).any():  # but 1, 1, 3 skips nothing
             note("ranks-skipped", gap & (place > places(bounds)) if tied else gap)
         if not (keep := live & (item >= 0)).all():
             bounds = keep_elements(bounds, keep)
-            ballot, item, place = ballot[keep], item[keep], place[keep]
-        if first_repeat(ballot, item) is not None:
-            note("items-repeated", again := _mentioned_before(ballot, item))
+            item, place = item[keep], place[keep]
+        again = np.zeros(len(item), bool)
+        again[_mentioned_before(bounds, item, len(self.items))] = True
+        if again.any():
+            note("items-repeated", again)
             bounds, item, place = keep_elements(bounds, ~again), item[~again], place[~again]
         rank = places(bounds, place if tied else None)
         return Orders(self.items, bounds, np.require(item, np.int32, ["C", "W"]), rank)
@@ -119,7 +124,12 @@ def _steps(bounds: Ints, place: Ints) -> Ints:
     return step
 
 
-def _mentioned_before(ballot: Ints, item: Ints) -> Bools:
-    order, again = order_by(ballot, item), np.zeros(len(item), bool)
-    again[order[1:]] = (np.diff(ballot) == 0) & (np.diff(item[order]) == 0)
-    return again
+def _mentioned_before(bounds: Ints, item: Ints, items: int) -> Ints:
+    """The positions of the marks whose item has an earlier mark on the same ballot."""
+    suspects = np.flatnonzero((sizes := np.diff(bounds)) > 1)
+    if items <= 64:  # A ballot's items are bits, whose sum shows a repeat without any sorting.
+        bit = (1 << np.arange(items, dtype=np.uint64)).astype(np.min_scalar_type(2**items - 1))
+        suspects = np.flatnonzero(np.bitwise_count(group_sums(bounds, spread(bit, item))) < sizes)
+    within, marks = take_groups(bounds, suspects)
+    ballot, item, marks = sort_keys(owners(within), item[marks], marks)
+    return marks[1:][(np.diff(ballot) == 0) & (np.diff(item) == 0)]

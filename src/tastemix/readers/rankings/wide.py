@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from tastemix.data import Rankings
 from tastemix.errors import InputError, listed
 from tastemix.messages import Option
 from tastemix.readers.columns.tasks import find_wide, group_wide
+from tastemix.readers.columns.terms import with_terms
 from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
 from tastemix.readers.rankings.elections import find_election
@@ -57,7 +59,7 @@ def _give_roles(draft: Draft, question: Question) -> None:
     draft.give("answer", question.columns)
     election, person = find_election(draft, question.columns), draft.usual("person")
     if person and "person" not in draft.options:
-        again = len(table.cells(person).distinct()) < np.sum(~table.empty(person))
+        again = (ids := table.frame[person].drop_nulls()).n_unique() < len(ids)
         if again and election:  # Scanners and files number their ballots from 1 again.
             draft.options["person"] = ""
             draft.note("ballot-ids-repeat", f"{person!r} repeats, so ballots are numbered by row.")
@@ -75,4 +77,5 @@ def _rankings(table: Table, reading: Reading, orders: Orders) -> Rankings:
         orders = orders.take(grouped.task_rows())
     fields = grouped.agenda.fields(np.diff(orders.bounds), table.notes)
     data = orders.rankings(table, reading, fields | grouped.people.fields(table, reading))
-    return replace(data, catalogue=catalogue_of(table, data.items))
+    data = replace(data, catalogue=catalogue_of(table, data.items))
+    return cast(Rankings, with_terms(data, reading))
