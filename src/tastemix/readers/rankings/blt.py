@@ -24,6 +24,7 @@ from tastemix.readers.rankings.orders import OPTIONS, of_ballots
 from tastemix.readers.rankings.spoiled import WITHDRAWN, Ballots
 from tastemix.readers.rankings.tallies import Tally, declared_items, numbered_lines
 from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.text import Text
 
 _GAPS = ' \t,;|"'
 _SIZES = rf"[{_GAPS}]*(\d{{1,6}})[{_GAPS}]+\d{{1,6}}[{_GAPS}]*(?:#.*)?"
@@ -31,7 +32,7 @@ _START = re.compile(rf"(?:(?![{_GAPS}]*\d+[{_GAPS}]+\d).*\n){{0,20}}?{_SIZES}\r?
 _FOOT = re.compile(
     rf'(?im)^(?:"?0[{_GAPS}]*(?:#.*)?\s*\n.*[^\W\d]|"*candidate 1"*[,;\t|])'.encode()
 )
-_BALLOT = r"^\d{1,15}(\.\d+)?( (\d{1,9}(=\d{1,9})*|-))*$"
+_BALLOT = r"(?-u)^\d{1,15}(\.\d+)?( (\d{1,9}(=\d{1,9})*|-))*$"
 _PARTY = re.compile(
     r"(?i)\b(party|lab(our)?|con(servative)?|snp|ind(ependent)?|gr(ee)?n|ld|lib(eral)?|ukip)\b"
 )
@@ -43,15 +44,23 @@ class _Candidate(NamedTuple):
 
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
-    if not (text := origin.text):
-        return
     named = request.given.get("layout") or re.search(r"(?i)\.blt(\.gz)?$", origin.name)
-    start = _START.match(head := text.head[:20_000])
-    # Without its foot, a file that was cut short still has long lines under two numbers.
-    ragged = start and re.match(rf"(.*\n){{0,20}}\d+([{_GAPS}]+\d+){{2}}", head[start.end() :])
-    if named or (start and _FOOT.search(text.data[-(2**20) :])) or (ragged and head[0].isdigit()):
+    if origin.text and (named or _is_blt(origin.text)):
         shape = "BLT: a line for each order, with the number of voters who gave it"
         yield of_ballots(shape, request.only("a BLT file", *OPTIONS))
+
+
+def _is_blt(text: Text) -> bool:
+    """Two numbers stand over longer lines. Names follow, or else the lines fit the first number."""
+    if not (start := _START.match(head := text.head[:20_000])):
+        return False
+    lines = (line.replace("=", " ") for line in head[start.end() :].splitlines()[:200])
+    ballots = [re.findall(r"\d{1,15}", line) for line in lines if not re.search(r"[^\W\d]", line)]
+    numbers = [int(number) for ballot in ballots for number in ballot[1:]]
+    long, titled = any(len(ballot) > 2 for ballot in ballots), not re.match(_SIZES, head)
+    if _FOOT.search(text.data[-(2**20) :]):
+        return long or not titled
+    return long and not titled and max(numbers) <= int(start[1])
 
 
 def build(origin: Origin, reading: Reading) -> Rankings:
@@ -126,8 +135,10 @@ def _candidates(name: str, foot: list[str], size: int) -> list[_Candidate]:
     foot = [re.sub(r"(?i)^# *ALTERNATIVE NAME \d+ *: *", "", line) for line in foot]
     foot = [re.sub(r'(?<=")\s+#[^"]*$', "", line) for line in foot if not line.startswith("#")]
     if numbered := [line for line in foot if re.match(r'(?i)"*candidate \d+"*[,;\t|]+"*\w', line)]:
-        rows = [[*_fields(line), ""][:3] for line in numbered]
-        rows = [row[1:] for row in sorted(rows, key=lambda row: int(row[0].split()[1]))]
+        rows = [[*_fields(line), "", ""][:3] for line in numbered]
+        rows = [
+            row[1:] for row in sorted(rows, key=lambda row: int(re.findall(r"\d{1,9}", row[0])[0]))
+        ]
     elif len(foot) < min(size, 3) and all(line.startswith('"') for line in foot):  # on one line
         rows = [[name, ""] for name in re.findall(r'"([^"]+)"', " ".join(foot))][:size]
     else:
@@ -135,7 +146,7 @@ def _candidates(name: str, foot: list[str], size: int) -> list[_Candidate]:
         first, second = (sum(bool(_PARTY.search(row[at])) for row in rows) for at in (0, 1))
         if first > second and all(party for _, party in rows):
             rows = [row[::-1] for row in rows]
-    if len(rows) != size:
+    if len(rows := [row for row in rows if row[0]]) != size:
         raise InputError(
             f"{name} declares {size:,} candidates, but names {len(rows):,} below its ballots. "
             "It may be cut short. Fetch it again, or add a line for each name."

@@ -31,7 +31,7 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
         problem = " needs lists of numbers that are equally long, with None for an unranked item."
         raise InputError(Option("cells", "ranks"), problem)
     options.pop("cells", None)
-    sample = as_numbers(origin.value[:SAMPLE])
+    sample = as_numbers(origin.value[:SAMPLE]) if isinstance(origin.value, list | tuple) else None
     if sample is not None and not request.later and could_be_ranks(sample) and sample.min() == 1:
         advice = "If they are the ranks of items 0, 1, 2..., give ", Option("cells", "ranks"), "."
         notes = [Notice("lists-of-items", "The numbers were read as items, best first.", advice)]
@@ -40,7 +40,8 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
 
 def build(origin: Origin, reading: Reading) -> Rankings:
     lists = origin.value.tolist() if isinstance(origin.value, np.ndarray) else origin.value
-    if not all(issubclass(t, list | tuple | range | np.ndarray) for t in set(map(type, lists))):
+    kinds = set(map(type, lists)) if isinstance(lists, list | tuple) else {type(lists)}
+    if not all(issubclass(kind, list | tuple | range | np.ndarray) for kind in kinds):
         raise InputError('Each ranking must be a list, best first, as in [["A", "B"], ["B", "A"]].')
     bounds = bounds_of(np.fromiter(map(len, lists), np.int64, len(lists)))
     flat, rank = reduce(iconcat, lists, list[Any]()), places(bounds)

@@ -1,7 +1,6 @@
 """A row for each ranked item."""
 
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -13,7 +12,6 @@ from tastemix.readers.columns.attributes import attribute_fields, find_attribute
 from tastemix.readers.columns.ranks import parse_ranks, rank_cells, zero_is_first
 from tastemix.readers.columns.sorting import order_by, sort_keys
 from tastemix.readers.columns.tasks import Grouped, find_long, group_long, items_in, refuse_repeats
-from tastemix.readers.columns.terms import with_terms
 from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.framework import LIKELY, SURE, Draft, Layout, Reading, Request
 from tastemix.readers.rankings.elections import find_election
@@ -101,7 +99,7 @@ def build(table: Table, reading: Reading) -> Rankings:
     elif not described:
         orders = with_overvotes(orders, reading, table.notes)
     fields |= grouped.agenda.fields(np.diff(orders.bounds), table.notes)
-    return cast(Rankings, with_terms(orders.rankings(table, reading, fields), reading))
+    return orders.rankings(table, reading, fields)
 
 
 def _levels(table: Table, cells: Cells, grouped: Grouped) -> tuple[Ints, Bools]:

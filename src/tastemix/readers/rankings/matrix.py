@@ -36,8 +36,11 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     if doubtful and "cells" not in request.given:
         options.pop("cells", None)
     limits.check(origin.name, value.shape[1], limits.RANKING, "columns")
+    if isinstance(value, np.ma.MaskedArray):
+        value = value.astype(float).filled(np.nan)
+    value = np.asarray(value, float if value.dtype.kind == "f" else np.int64)
     columns = [str(at) for at in range(value.shape[1])]
-    frame = pl.from_numpy(np.asarray(value), columns, orient="row")
+    frame = pl.from_numpy(value, columns, orient="row")
     table = Table(frame, origin.name, typed=True, first_row=0)
     question = Question("", "", columns, columns, "", SURE)
     if "cells" not in options and could_be_ranks(value):

@@ -1,7 +1,7 @@
 """What every layout of rankings ends with: places, the reading of short rankings, and the data."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from tastemix.errors import AmbiguousError, counted, listed
 from tastemix.messages import Option
 from tastemix.readers.columns.sorting import first_repeat, sort_keys
 from tastemix.readers.columns.tasks import Agenda
+from tastemix.readers.columns.terms import with_terms
 from tastemix.readers.framework import Reading
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.notices import counting
@@ -56,7 +57,9 @@ class Orders(NamedTuple):
         """The data, given the `fields` of its people and tasks."""
         unranked = fields.get("unranked") or self._unranked(source, reading)
         fields = fields | {"unranked": unranked}
-        return Rankings(items=self.items, item=self.item, rank=self.rank, **fields)
+        data = Rankings(items=self.items, item=self.item, rank=self.rank, **fields)
+        asked = reading.options.keys() & {"interactions", "base"}
+        return cast(Rankings, with_terms(data, reading)) if asked else data
 
     def _unranked(self, source: Table | Origin, reading: Reading) -> str | None:
         """What the items that a ranking leaves out are: as given, as on a ballot, or a question."""

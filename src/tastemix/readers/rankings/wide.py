@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from tastemix.data import Rankings
 from tastemix.errors import InputError, listed
 from tastemix.messages import Option
 from tastemix.readers.columns.tasks import find_wide, group_wide
-from tastemix.readers.columns.terms import with_terms
 from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
 from tastemix.readers.rankings.elections import find_election
@@ -77,5 +75,4 @@ def _rankings(table: Table, reading: Reading, orders: Orders) -> Rankings:
         orders = orders.take(grouped.task_rows())
     fields = grouped.agenda.fields(np.diff(orders.bounds), table.notes)
     data = orders.rankings(table, reading, fields | grouped.people.fields(table, reading))
-    data = replace(data, catalogue=catalogue_of(table, data.items))
-    return cast(Rankings, with_terms(data, reading))
+    return replace(data, catalogue=catalogue_of(table, data.items))
