@@ -1,6 +1,7 @@
 """Simulated cast-vote records in tables: overvotes, contests, and several files of one election."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from readers.reading import orders, said
@@ -82,6 +83,7 @@ def test_ballots_with_a_row_for_each_mark_follow_the_policy(saved):
     [
         "DEM Council Member Choice {place} of 3 {n}th Council District (0{place}431{n})",
         "Ward {n} Rank {place}",
+        "Ward {n} {place}th Choice",
         "Council: Choice {place} (Ward {n})",
         "Q{n}[{place}]. Put them in order [Rank {place}]",
         "Q{n}_{place}: Choice {place}",
@@ -154,3 +156,33 @@ def test_public_ballots_need_no_options(public, name, people, items, precinct):
     assert (len(data.people), len(data.items), data.unranked) == (people, items, "worse")
     assert orders(data)
     assert precinct is None or precinct in data.columns
+
+
+def test_votekits_own_table_of_sets():
+    places = [[{"A"}, {"B", "C"}], [{"B"}, {"~"}]]
+    rows = [[*map(frozenset, ballot), count] for ballot, count in zip(places, [3, 2], strict=True)]
+    data = read_rankings(pd.DataFrame(rows, columns=["Ranking_1", "Ranking_2", "Weight"]))
+    assert (orders(data), data.weight.tolist(), data.copies) == (
+        [["A", {"B", "C"}], ["B"]],
+        [3, 2],
+        True,
+    )
+
+
+@pytest.mark.parametrize("heading", ["votes", "Number of ballots", "N", "Total"])
+def test_a_tallys_small_counts_are_no_ranks(saved, heading):
+    data = read_rankings(saved(f"A,B,C,{heading}\n1,2,3,2\n2,1,3,1\n3,1,2,3\n3,2,1,2\n"))
+    assert (len(data.items), data.weight.tolist(), data.copies) == (3, [2, 1, 3, 2], True)
+
+
+def test_voters_who_mostly_repeat_one_name_still_rank(saved):
+    data = read_rankings(saved(HEADER + "1,a,a,a\n" * 12 + "1,b,a,overvote (b|c)\n"))
+    assert orders(data) == [["a"]] * 12 + [["b", "a"]]
+
+
+@pytest.mark.parametrize("text", ["a,b,c\nb,a,c\nc,a,b", "a > b > c\nb > a > c\nc > a > b"])
+def test_a_first_ballot_is_not_lost_as_a_header(saved, text):
+    with pytest.raises(AmbiguousError) as asked:
+        read_rankings(saved(text))
+    assert (asked.value.option, asked.value.answers) == ("header", (False,))
+    assert orders(read_rankings(saved(text), header=False)) == [[*"abc"], [*"bac"], [*"cab"]]

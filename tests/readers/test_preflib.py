@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from readers.reading import orders, sound
 
-from tastemix.errors import InputError
+from tastemix.errors import AmbiguousError, InputError
 from tastemix.readers import read_rankings
 
 HEADER = """# NUMBER ALTERNATIVES: 4
@@ -49,3 +49,10 @@ def test_public_files_agree_across_formats(public):
     assert np.bincount(new.item, new.rank).tolist() == np.bincount(old.item, old.rank).tolist()
     assert len(read_rankings(public / "rankings/dublin-west.toc").item) == 9 * 29_988
     assert len(sound(read_rankings(public / "rankings/skating.toc")).items) == 30
+
+
+def test_only_a_title_that_says_election_settles_the_unranked(saved):
+    text = HEADER + "3: 1,2"
+    with pytest.raises(AmbiguousError, match="unranked"):
+        read_rankings(saved("# TITLE: A selection of drinks\n" + text))
+    assert read_rankings(saved("# TITLE: Drinks Election\n" + text)).unranked == "worse"

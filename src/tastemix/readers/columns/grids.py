@@ -1,11 +1,16 @@
 """Several columns, or a column of lists, taken as one block of answers."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, keep_elements
 from tastemix.data.labels import factorize, spread
 from tastemix.readers.tables.table import Cells, trimmed
+
+SET = r"^(frozen)?set\((\{.*\})?\)$|^\{.*\}$"  # as Python prints one
+_MEMBER = re.compile(r"""'((?:[^'\\]|\\.)*)'|"([^"]*)"|(\d+)""")
 
 
 def stack(columns: list[Cells]) -> tuple[pl.Series, Ints]:
@@ -51,6 +56,13 @@ def has_repeat(grid: Ints, filled: Bools) -> Bools:
     """Which rows have the same value in two filled cells."""
     ordered = np.sort(np.where(filled, grid.astype(np.int64), -1), axis=1)
     return np.asarray(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any(axis=1))
+
+
+def set_members(cell: str) -> list[str]:
+    """The names in `{'A', 'B'}`, without the "~" with which VoteKit fills empty places."""
+    if cell.strip() and not re.match(SET, cell.strip()):
+        raise ValueError(f"{cell!r} is not a set")
+    return [name for found in _MEMBER.findall(cell) if (name := "".join(found)) != "~"]
 
 
 def split_lists(values: pl.Series, separator: str) -> tuple[Ints, pl.Series, Ints]:

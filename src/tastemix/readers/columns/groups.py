@@ -20,7 +20,7 @@ _ORDINAL = re.compile(
 )
 
 
-_NUMBERED_PLACE = re.compile(r"(?i)(rank|choice|preference)[ _#]?$")
+_NUMBERED_PLACE = re.compile(r"(rank|choice|preference)[ _#]?\0|\0 (choice|preference).* rank$")
 _PART_CODES = (  # of "Q1[2]. Order these [Rank 2]" and "Q1_2: Rank 2", whose wording says it again
     re.compile(r"^(\w+)\[(\w+)\](\W.*\[.*\])$"),
     re.compile(r"^([Qq]\w*)_(\d+)(\W.*(?<!\d)\2(?!\d).*)$"),
@@ -104,7 +104,9 @@ def by_number(table: Table, columns: list[str]) -> Iterator[Group]:
             families.setdefault((before.lower(), after.lower()), []).append((number, column))
     # Beside "Ward 1 Rank 1" and "Ward 1 Rank 2", "Ward 2 Rank 1" is no second place.
     surest = {
-        key for key, family in families.items() if _NUMBERED_PLACE.search(key[0]) and family[1:]
+        key
+        for key, family in families.items()
+        if _NUMBERED_PLACE.search("\0".join(key)) and family[1:]
     }
     placed = {column for key in surest for _, column in families[key]}
     for (before, after), family in families.items():

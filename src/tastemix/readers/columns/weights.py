@@ -11,9 +11,10 @@ from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import are_whole, parse_numbers
 
 # Headings that say how many times a row was seen.
-_COUNT = re.compile(
+COUNT = re.compile(
     r"(n|no|nr|num|number|total)?(of)?(counts?|freq|frequency|voters|votes|ballots|papers|wins"
     r"|times|people|respondents|copies|anzahl|stimmen)(count)?|(vote|ballot|voter)count|n|number"
+    r"|total|tally|cnt|num"
 )
 
 
@@ -40,7 +41,7 @@ def find_weights(draft: Draft) -> None:
         return
     draft.options["weight"] = column
     draft.find("weight")
-    draft.details["copies"] = tally or bool(_COUNT.fullmatch(name))
+    draft.details["copies"] = tally or bool(COUNT.fullmatch(name))
     if not given and (values != 1).any():
         draft.note("weighted", f"People are weighted by the column {column!r}.")
 
@@ -50,7 +51,7 @@ def _lone_count(draft: Draft) -> str | None:
     if draft.column("person") or draft.request.kind == "purchases":
         return None
     others = draft.others()
-    said = [column for column in others if _COUNT.fullmatch(squash(column))]
+    said = [column for column in others if COUNT.fullmatch(squash(column))]
     for column in said[:1]:
         values = _numbers(draft.table, column)
         if len(values) and values[0] >= 0 and are_whole(values):

@@ -11,7 +11,7 @@ from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import words
 
 _HEADING = re.compile(
-    r"precinct.*|castvoterecord.*|(rctab)?cvr(id|number)|ballot(style|type).*|tabulator.*"
+    r"precinct.*|castvoterecord.*|(rctab)?cvr(id|number)|ballot(style|type|id).*|tabulator.*"
 )
 
 
@@ -30,7 +30,7 @@ def find_election(draft: Draft, answers: Iterable[str]) -> bool:
         text = [c for c in answers if table.frame[c].dtype in (pl.String, pl.Categorical, pl.Enum)]
         table.code(text)
         spoiled = (
-            words(table.cells(c).values).str.contains(r"^(ov|und)er[ _-]*vote") for c in text
+            words(table.cells(c).values).str.contains(r"^(ov|und)er[ _-]*vote|'~'") for c in text
         )
         election = any(cells.any() for cells in spoiled)
     if election and (contest := draft.usual("task")):

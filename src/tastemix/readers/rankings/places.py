@@ -8,7 +8,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, owners, take_groups
 from tastemix.data.labels import fold, occurring, spread
-from tastemix.readers.columns.grids import compact, stack
+from tastemix.readers.columns.grids import SET, compact, set_members, stack
 from tastemix.readers.columns.ids import encode_items
 from tastemix.readers.framework import Reading
 from tastemix.readers.rankings.orders import Orders
@@ -33,12 +33,14 @@ def from_places(table: Table, reading: Reading, question: Question) -> Orders:
     filled = spread(marks != SKIPPED, grid)
     bounds, cell, place = compact(filled, grid, np.broadcast_to(numbers, grid.shape))
     election = bool(reading.details.get("election")) or "overvote" in reading.options
-    if values.dtype == pl.String and (joined := _joined(values, cell, election)):
-        names = pl.Series([joined.get(at, [value]) for at, value in enumerate(values)])
+    sets = bool(values.count() and words(values).str.contains(SET).all())  # VoteKit's own table
+    if values.dtype == pl.String and (joined := _joined(values, cell, election, sets)):
+        cells = [joined.get(at, [value]) for at, value in enumerate(values)]
+        names = pl.Series(cells, dtype=pl.List(pl.String))
         sizes = names.list.len().to_numpy()
         within, cell = take_groups(bounds_of(sizes), cell)
         bounds, place = within[bounds], np.repeat(place, np.diff(within))
-        values, marks = names.explode(), np.repeat(marks, sizes)
+        values, marks = names.explode(empty_as_null=False), np.repeat(marks, sizes)
         marks = np.minimum(marks, spoiling_words(values))
     names = values.set(pl.Series(marks != 0), None)
     if election and names.dtype == pl.String:
@@ -47,15 +49,19 @@ def from_places(table: Table, reading: Reading, question: Question) -> Orders:
     items, item = encode_items(table, Cells(names, cell), owners(bounds) if alike else None)
     if (marks < SKIPPED).any():
         item = np.where(item < 0, spread(marks, cell), item)
-    return Ballots(items, bounds, item, place).cleaned(reading, table.notes)
+    return Ballots(items, bounds, item, place).cleaned(
+        reading, table.notes, "tie" if sets else "stop"
+    )
 
 
-def _joined(values: pl.Series, cell: Ints, election: bool) -> dict[int, list[str]]:
+def _joined(values: pl.Series, cell: Ints, election: bool, sets: bool) -> dict[int, list[str]]:
     """The values that are several names, such as "Ash|Elm", with those names.
 
     A line break or a bar joins names if one of them also stands alone. Other signs occur within
     names, so they do only if all stand alone and, outside an election, far more often.
     """
+    if sets:
+        return {at: set_members(value) for at, value in enumerate(values) if value}
     suspects = np.flatnonzero(values.str.contains("|".join(_JOINS)).fill_null(False))
     if not len(suspects):
         return {}
@@ -68,6 +74,7 @@ def _joined(values: pl.Series, cell: Ints, election: bool) -> dict[int, list[str
             names = [name.strip() for name in re.split(sign, values[at]) if name.strip()]
             counts = [alone[name.casefold()] for name in names] or [0]
             needed = 1 if election and sign in _SIGNS else 2 * uses[at]
+            counts += [1] * (election and sign == r"\|")  # No candidate's name has a bar.
             if len(names) > 1 and (max(counts) if sign in _PLAIN_JOINS else min(counts) >= needed):
                 joined[at] = names
                 break

@@ -158,9 +158,7 @@ def _refuse_headless(draft: Draft) -> None:
     cells |= {name for cell in cells for name in re.split(_LISTED, cell)}
     echoes = sum(heading in cells for heading in headings)
     if echoes > 0.7 * len(headings) and (not numbers or numbers != sorted(numbers)):
-        raise InputError(
-            f"{table.name} seems to have no header: its first row is {listed(headings)}. "
-            "Add a row that names the items, or the places, as in rank1, rank2. "
-            "If that row does name the items, give ",
-            *(Option("cells", "ranks"), "."),
-        )
+        meanings = {False: "it is the first ranking"}
+        meanings |= {True: "it names the items, and the cells are their ranks"} if numbers else {}
+        problem = f"{table.name} seems to have no header: its first row is {listed(headings)}"
+        raise ask(f"{problem}. Say what that row is", "header", meanings)

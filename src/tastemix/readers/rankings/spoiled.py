@@ -24,7 +24,7 @@ SKIPPED, OVERVOTE, WRITE_IN, WITHDRAWN = -1, -2, -3, -4  # what a mark holds in 
 
 _WORDS = {
     SKIPPED: r"^(under[ _-]*voted?|skipped|blank|no selection|not ranked)$",
-    OVERVOTE: r"^over[ _-]*voted?$",
+    OVERVOTE: r"^over[ _-]*voted?( ?[(\[:].*)?$",
     WRITE_IN: r"^(uwi|((undeclared|unresolved|uncertified) )?write[- ]?ins?([- ]\(?\d+\)?)?)$",
 }
 _FACTS = {

@@ -15,6 +15,7 @@ from tastemix.arrays import Floats, owners
 from tastemix.readers.columns import groups
 from tastemix.readers.columns.grids import has_repeat, split_lists, stack
 from tastemix.readers.columns.ranks import is_no_answer, parse_ranks
+from tastemix.readers.columns.weights import COUNT
 from tastemix.readers.framework import LIKELY, POSSIBLE, SURE, Draft
 from tastemix.readers.rankings.contests import Contest, contests
 from tastemix.readers.rankings.elections import has_election_headings
@@ -65,6 +66,7 @@ class Survey:
         self.columns = self.listed or [name for name in others if not _NOT_ANSWERS.search(name)]
         rows = table.frame.sample(SAMPLE, seed=0) if len(table) > SAMPLE else table.frame
         self.cells = {column: Cells.of(rows[column]) for column in self.columns}
+        self.election = has_election_headings(table)
         self.ranks, self.marks = self._parsed(parse_ranks), self._parsed(parse_marks)
 
     def _parsed(self, parse: Callable[[pl.Series], Floats]) -> dict[str, Floats]:
@@ -96,7 +98,7 @@ class Survey:
         in_order = single & (np.diff(by_place, axis=0, prepend=1) <= 0).all(axis=0)
         belief = POSSIBLE
         if contest.worded or self.listed:
-            trusted = self.draft.later or self.listed or has_election_headings(self.table)
+            trusted = self.draft.later or self.listed or self.election
             belief = SURE if trusted or len(single) < 10 or in_order.mean() >= 0.3 else POSSIBLE
         elif not len(single) or (single.mean() < 0.3 and not self.draft.later):
             return None  # tick boxes
@@ -155,7 +157,7 @@ class Survey:
             return LIKELY if worded else POSSIBLE
         repeated = has_repeat(grid, filled)
         if worded:
-            spoiled = np.mean(repeated, where=several) >= 0.5
+            spoiled = np.mean(repeated, where=several) >= 0.5 and not self.election
             return SURE if not spoiled else LIKELY if several.sum() < 10 else POSSIBLE
         gaps = (filled[:, 1:] & ~filled[:, :-1]).any(axis=1)
         clean = np.mean(~repeated & ~gaps, where=several)
@@ -193,9 +195,8 @@ class Survey:
         """Leave out weights, and demographics at either end that spoil the order of the rest."""
         if orderliness(self._grid(run))[0] > 0.98:
             return run
-        plain = [
-            column for column in run if squash(column) not in self.draft.request.usual["weight"]
-        ]
+        weights = self.draft.request.usual["weight"]
+        plain = [c for c in run if squash(c) not in weights and not COUNT.fullmatch(squash(c))]
         run = max(plain or run, run, key=lambda part: sum(orderliness(self._grid(part))))
         ends = product(range(8 if len(run) < 60 else 2), repeat=2)
         parts = [run[a : len(run) - b] for a, b in ends if a + b < len(run) - 1]

@@ -12,6 +12,7 @@ import numpy as np
 from tastemix.arrays import bounds_of
 from tastemix.data import Rankings
 from tastemix.errors import InputError
+from tastemix.readers.columns.grids import set_members
 from tastemix.readers.framework import Layout, Reading, Request
 from tastemix.readers.rankings.orders import OPTIONS, of_ballots
 from tastemix.readers.rankings.spoiled import Ballots
@@ -20,7 +21,6 @@ from tastemix.readers.tables.origin import Origin
 
 _START = re.compile(r'(?im)^"?VoteKit (Rank|Preference|Score)Profile\b')
 _CANDIDATE = re.compile(r"\((.*?)(?::(?:str|int))?:([^:]*)\)")
-_LABEL = re.compile(r"""'((?:[^'\\]|\\.)*)'|"([^"]*)"|(\d+)""")
 
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
@@ -39,7 +39,7 @@ def build(origin: Origin, reading: Reading) -> Rankings:
     for line, row in rows:
         if (cells := tuple(row[columns[0] : weight + 1])) not in parsed:
             try:
-                sets = [(place, _labels(row[at])) for place, at in enumerate(columns, 1)]
+                sets = [(place, set_members(row[at])) for place, at in enumerate(columns, 1)]
                 order = [(position[label], place) for place, tie in sets for label in tie]
                 parsed[cells] = _count(row[weight]), order
             except (LookupError, ValueError, ArithmeticError):
@@ -86,13 +86,6 @@ def _header(
     raise InputError(
         f"{name} is a VoteKit profile with no candidates or rankings. Save a ranked one."
     )
-
-
-def _labels(cell: str) -> list[str]:
-    """The labels in `{'A', 'B'}`. VoteKit fills empty places with "~"."""
-    if not re.fullmatch(r"(frozenset\()?(\{.*\})?\)?", cell.strip()):
-        raise ValueError(cell)
-    return [label for found in _LABEL.findall(cell) if (label := "".join(found)) != "~"]
 
 
 def _count(cell: str) -> float:
