@@ -382,3 +382,11 @@ def test_lists_of_ranks_with_gaps_get_that_question_too(gap):
         read_rankings(lists, unranked="unseen")
     assert orders(read_rankings(lists, unranked="unseen", cells="ranks"))[2] == [2, 3]
     assert orders(read_rankings(lists, unranked="unseen", cells="items"))[2] == [1, 2]
+
+
+def test_many_answers_on_a_short_scale_are_no_ranking_with_ties():
+    answers = np.random.default_rng(0).integers(1, 4, (60, 15))
+    with pytest.raises(InputError, match="No ranking"):
+        read_rankings(pl.DataFrame(answers, [*"abcdefghijklmno"]))
+    rest_tied = np.minimum(np.argsort(answers, axis=1) + 1, 4)
+    assert len(read_rankings(pl.DataFrame(rest_tied, [*"abcdefghijklmno"])).items) == 15

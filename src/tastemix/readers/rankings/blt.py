@@ -27,7 +27,7 @@ from tastemix.readers.tables.origin import Origin
 from tastemix.readers.tables.text import Text
 
 _GAPS = ' \t,;|"'
-_SIZES = rf"[{_GAPS}]*(\d{{1,6}})[{_GAPS}]+\d{{1,6}}[{_GAPS}]*(?:#.*)?"
+_SIZES = rf"[{_GAPS}]*(\d{{1,6}})(?:\.0)?[{_GAPS}]+\d{{1,6}}(?:\.0)?[{_GAPS}]*(?:#.*)?"
 _START = re.compile(rf"(?:(?![{_GAPS}]*\d+[{_GAPS}]+\d).*\n){{0,20}}?{_SIZES}\r?\n")
 _FOOT = re.compile(
     rf'(?im)^(?:"?0[{_GAPS}]*(?:#.*)?\s*\n.*[^\W\d]|"*candidate 1"*[,;\t|])'.encode()
@@ -55,7 +55,9 @@ def _is_blt(text: Text) -> bool:
     if not (start := _START.match(head := text.head[:20_000])):
         return False
     lines = (line.replace("=", " ") for line in head[start.end() :].splitlines()[:200])
-    ballots = [re.findall(r"\d{1,15}", line) for line in lines if not re.search(r"[^\W\d]", line)]
+    ballots = [
+        re.findall(r"(?<![.\d])\d{1,15}", line) for line in lines if not re.search(r"[^\W\d]", line)
+    ]
     numbers = [int(number) for ballot in ballots for number in ballot[1:]]
     long, titled = any(len(ballot) > 2 for ballot in ballots), not re.match(_SIZES, head)
     if _FOOT.search(text.data[-(2**20) :]):
@@ -92,7 +94,7 @@ def _sections(name: str, lines: pl.DataFrame) -> tuple[int, set[int], pl.DataFra
         )
     first = sizes.is_not_null().arg_true()[0]
     size, lines = int(sizes[first]), lines[first + 1 :]
-    plain = pl.col("text").str.replace_all(r"^\([^)]*\)|#.*", "")  # a ballot's id, and comments
+    plain = pl.col("text").str.replace_all(r"^\([^)]*\)|(^|\s)#.*|\.0+\b", "")  # ids, comments, 1.0
     plain = plain.str.replace_all(f"[{_GAPS}]+", " ").str.replace_all(" ?= ?", "=")
     lines = lines.with_columns(plain=plain.str.strip_chars())
     ends = (lines["plain"] == "0").arg_true().head(1) + 1

@@ -31,13 +31,13 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     if not value.size:
         return
     options = request.only("a matrix", "cells", *OPTIONS) | {"layout": "matrix"}
-    # What a file's cells held says nothing of a matrix, nor a matrix's of lists that name its items.
+    # What a file's cells held says nothing of a matrix, and a list may name a matrix's items.
     doubtful = not remembered or (listed and not (value >= value.shape[1]).any())
     if doubtful and "cells" not in request.given:
         options.pop("cells", None)
     limits.check(origin.name, value.shape[1], limits.RANKING, "columns")
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(float).filled(np.nan)
+        value = np.ma.filled(value.astype(float), np.nan)
     value = np.asarray(value, float if value.dtype.kind == "f" else np.int64)
     columns = [str(at) for at in range(value.shape[1])]
     frame = pl.from_numpy(value, columns, orient="row")

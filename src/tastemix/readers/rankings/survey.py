@@ -27,6 +27,7 @@ from tastemix.readers.tables.values import is_missing, parse_marks, words
 SAMPLE = 1_000  # rows, spread over the table, that are enough to tell
 
 _MOST = 0.7  # of rows must be in good order: real ballots have spoiled ones among them
+_FEW_TIES = 0.25  # of the ranks. A conjoint's 15 answers from 1 to 4 have about twice as many.
 _FIELDS = re.compile(r"(?i)comment|remark|\bnotes?\b|e-?mail|name|^column \d+$")
 _NOT_ANSWERS = re.compile(r"(^|[-_ ])(DO|TEXT)($|[-_])|(?i:display order|viewing order)")
 
@@ -142,8 +143,10 @@ class Survey:
         return bool(np.isnan(grid).sum() <= np.isfinite(grid).sum())
 
     def _as_ranks(self, columns: list[str]) -> int:
-        strict, tied = orderliness(self._grid(columns))
-        return SURE if strict >= _MOST else LIKELY if tied >= 0.9 else POSSIBLE
+        strict, tied = orderliness(grid := self._grid(columns))
+        if strict >= _MOST:
+            return SURE
+        return LIKELY if tied >= 0.9 and _share_tied(grid) <= _FEW_TIES else POSSIBLE
 
     def _as_places(self, columns: list[str], worded: bool) -> int:
         """`worded` headings say that they are places. Others must show it by their cells."""
@@ -236,6 +239,14 @@ def _are_ticks(marks: Floats) -> bool:
     """Whether a column is 0 or 1. One that is so but for a slip must be refused, not left out."""
     numbers = np.count_nonzero(np.isfinite(marks) & (marks != 0) & (marks != 1))
     return bool(np.isnan(marks).mean() <= 0.5 and numbers <= (len(marks) > 3))
+
+
+def _share_tied(grid: Floats) -> float:
+    """The share of ranks that repeat one in their row. A tie for last place may be "the rest"."""
+    ranked = np.isfinite(grid) & (grid > 0)
+    grid = np.sort(np.where(ranked, grid, -np.inf), axis=1)
+    again = (grid[:, 1:] == grid[:, :-1]) & (grid[:, 1:] > 0) & (grid[:, 1:] < grid[:, -1:])
+    return float(again.sum() / max(1, ranked.sum()))
 
 
 def orderliness(grid: Floats) -> tuple[float, float]:

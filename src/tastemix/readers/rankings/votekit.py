@@ -80,6 +80,8 @@ def _header(
             labels = dict((m[2], m[1]) if m else (cell, cell) for m, cell in pairs)
         headings = [cell.lower() for cell in cells]
         columns = [at for at, cell in enumerate(headings) if re.fullmatch(r"ranking_\d+", cell)]
+        if any(headings[at] != f"ranking_{place}" for place, at in enumerate(columns, 1)):
+            raise InputError(f"{name} must have the columns Ranking_1, Ranking_2... in order.")
         if labels and columns and "weight" in headings[columns[-1] :]:
             return labels, columns, headings.index("weight", columns[-1])
         above = headings[0]
