@@ -362,13 +362,13 @@ def test_a_text_box_beside_each_place_is_no_contest(saved):
     assert orders(data) == [["A", "B", "C"], ["B", "C", "A"], ["C", "A", "B"]]
 
 
-def test_a_matrix_that_could_hold_ranks_gets_the_question_that_a_file_gets():
+def test_a_matrix_that_could_hold_ranks_gets_the_question_that_a_file_gets(saved):
     matrix = np.array([[2, 3, 1], [2, 3, 1], [3, 2, 1]])
     with pytest.raises(AmbiguousError, match="column 2 > column 0 > column 1") as asked:
         read_rankings(matrix)
     assert (asked.value.option, asked.value.answers) == ("cells", ("ranks", "items"))
     assert orders(read_rankings(matrix, cells="items")) == matrix.tolist()
-    for source in (matrix, matrix * 1.0, matrix.tolist()):
+    for source in (matrix, matrix * 1.0, matrix.tolist(), saved("2 3 1\n2 3 1\n3 2 1\n")):
         data = read_rankings(source, cells="ranks")
         assert orders(data) == [[2, 0, 1], [2, 0, 1], [2, 1, 0]]
     assert orders(read_again("rankings", matrix[2:], data.source.options)) == [[2, 1, 0]]

@@ -1,6 +1,9 @@
 """A NumPy matrix with a row for each ranking, whose numbers are ranks or items."""
 
+import io
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,6 +25,10 @@ from tastemix.readers.tables.table import Table
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     """Lists are best first by definition, so they come here only if something says otherwise."""
     value, remembered = origin.value, request.options.get("layout") == "matrix"
+    if origin.text and re.fullmatch(r"\s*-?\d[-+\d.e \r\n]+", origin.text.head[:5_000]):
+        with suppress(ValueError):  # as `numpy.savetxt` writes a matrix
+            saved = np.loadtxt(io.BytesIO(origin.text.data))
+            value = saved if could_be_ranks(saved) else value
     if listed := isinstance(value, list | tuple):
         of_ranks = remembered and request.options.get("cells") == "ranks"
         if request.given.get("cells") or _may_be_ranks(value, of_ranks):

@@ -1,7 +1,7 @@
 """What every layout of rankings ends with: places, the reading of short rankings, and the data."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -59,7 +59,7 @@ class Orders(NamedTuple):
         fields = fields | {"unranked": unranked}
         data = Rankings(items=self.items, item=self.item, rank=self.rank, **fields)
         asked = reading.options.keys() & {"interactions", "base"}
-        return cast(Rankings, with_terms(data, reading)) if asked else data
+        return with_terms(data, reading) if asked else data
 
     def _unranked(self, source: Table | Origin, reading: Reading) -> str | None:
         """What the items that a ranking leaves out are: as given, as on a ballot, or a question."""

@@ -157,7 +157,7 @@ def _refuse_headless(draft: Draft) -> None:
     cells = {str(cell).strip() for row in table.frame.head(20).rows() for cell in row}
     cells |= {name for cell in cells for name in re.split(_LISTED, cell)}
     echoes = sum(heading in cells for heading in headings)
-    if echoes > 0.7 * len(headings) and (not numbers or numbers != sorted(numbers)):
+    if echoes > max(1, 0.7 * len(headings)) and (not numbers or numbers != sorted(numbers)):
         meanings = {False: "it is the first ranking"}
         meanings |= {True: "it names the items, and the cells are their ranks"} if numbers else {}
         problem = f"{table.name} seems to have no header: its first row is {listed(headings)}"
