@@ -30,6 +30,7 @@ def study(**columns):
             [125, 99],
             "${} per person per day",
         ),
+        (["$900", "$1,200"], [900, 1200], "${}"),
         (["10%", "12.5%"], [10, 12.5], "{}%"),
         (["£2 per 100 g", "£3 per 100 g"], [2, 3], "£{} per 100 g"),
     ],
@@ -62,6 +63,13 @@ def test_an_enum_keeps_its_order_and_a_level_in_two_cases_is_one():
     frame = study(size=["large", "small", "medium"], brand=["Aro", "Bex", "Aro", "ARO"])
     data = read_choices(frame.cast({"size": sizes}))
     assert data.attributes.dtypes == [sizes, pl.Enum(["Aro", "Bex"])]
+
+
+def test_a_point_in_euros_may_mark_thousands():
+    frame = study(price=["900 €", "1.200 €"])
+    with pytest.raises(AmbiguousError, match="decimal"):
+        read_choices(frame)
+    assert read_choices(frame, decimal=",").attributes["price"].max() == 1_200
 
 
 def test_a_slip_among_numbers_with_a_unit_is_pointed_at():

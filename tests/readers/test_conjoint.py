@@ -98,6 +98,10 @@ EXPORTS = {
     "lighthouse": (lighthouse(), {"design": design(), "levels": LEVELS}),
     "labelled design": (lighthouse(), {"design": design(worded=True)}),
     "displayr": displayr(),
+    "among other questions": (
+        pl.DataFrame({"id": IDS, "block": VERSION} | series("Q1{}", PICKS)).with_columns(Q2=1),
+        {"design": design().cast(pl.Float64), "levels": LEVELS},
+    ),
     "qualtrics with a design": (
         pl.DataFrame({"ResponseId": IDS, "vers_CBCONJOINT": VERSION} | series("C{}", PICKS)),
         {
@@ -141,7 +145,7 @@ def test_every_export_holds_the_same_study(saved, name, separator):
     assert data.attributes.rename(str.lower)["days"].dtype == pl.Enum(LEVELS["days"])
     assert [*data.amounts.values()] == [[7, 9, 10]]
     assert "${} per day" in data.units.values()
-    assert data.columns is None
+    assert data.columns is None or data.columns.columns == ["Q2"]
     if separator == ",":
         remembered = json.loads(json.dumps(data.source.options, sort_keys=True))
         assert_is_the_study(read_again("choices", path, remembered))
@@ -178,6 +182,15 @@ def test_level_codes_are_levels_without_a_table_of_them(name):
 )
 def test_tables_of_levels(saved, text):
     assert_is_the_study(read_choices(lighthouse(), design=design(), levels=saved(text)))
+
+
+def test_attributes_may_have_the_usual_names_of_other_columns():
+    table = design(worded=True).rename({"brand": "Product", "days": "Race"})
+    assert read_choices(lighthouse(), design=table).attributes.columns == [
+        "Product",
+        "Race",
+        "price",
+    ]
 
 
 def test_a_code_with_no_label_is_pointed_at(saved):
@@ -224,7 +237,9 @@ def test_after_a_no_none_is_first_and_the_pick_second(saved):
 
 
 def test_a_dual_response_beside_a_row_for_each_task(saved):
-    data = read_choices(saved("id,price1,price2,choice,buy\n1,2,3,2,no\n1,4,5,1,yes\n1,4,6,1,\n"))
+    data = read_choices(
+        saved("id,price1,price2,choice,would buy\n1,2,3,2,no\n1,4,5,1,yes\n1,4,6,1,\n")
+    )
     assert sound(data).pick.tolist() == [0, SECOND, BEST, BEST, 0, 0, BEST, 0]
 
 

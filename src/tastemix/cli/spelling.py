@@ -12,5 +12,9 @@ def as_flag(option: Option) -> str:
     name, value = _RENAMED.get(option.name, option.name).replace("_", "-"), option.value
     if value is ... or isinstance(value, bool):
         return f"--no-{name}" if value is False else f"--{name}"
+    if isinstance(value, dict):
+        value = [f"{key}={its}" for key, its in value.items()]
     words = map(str, value if isinstance(value, list | tuple) else [value])
-    return " ".join([f"--{name}", *(w if re.fullmatch(r"[\w.-]+", w) else f'"{w}"' for w in words)])
+    return " ".join(
+        [f"--{name}", *(w if re.fullmatch(r"[\w.=-]+", w) else f'"{w}"' for w in words)]
+    )

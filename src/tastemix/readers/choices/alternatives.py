@@ -45,7 +45,6 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     availability = headings.pop(_availability(draft, headings) or "", {})
     draft.give("available", availability.values())
     attributes = _attributes(draft, headings)
-    draft.give("attribute", [column for name in attributes for column in headings[name].values()])
     widest_first = sorted([*headings.values(), availability], key=len, reverse=True)
     orders = [list(columns) for columns in widest_first]
     names = list(dict.fromkeys(name for order in orders for name in order))
@@ -67,6 +66,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     )
     opt_out = find_none(draft, long, items, item, attributes)
     attributes = without_markers(draft, long, attributes, item == opt_out)
+    draft.give("attribute", [column for name in attributes for column in headings[name].values()])
     find_attributes(draft, attributes, long, exempt=~offered.ravel() | (item == opt_out))
     find_wide(draft)
     find_weights(draft)

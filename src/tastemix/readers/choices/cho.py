@@ -60,7 +60,7 @@ def load(origin: Origin, request: Request) -> Table | None:
     if not is_cho(origin) or origin.text is None:
         return None
     lines = _Lines(origin.name, origin.text.data[:].decode())
-    rows: list[dict[str, Any]] = []
+    rows = [*_respondent(lines)]
     while lines.rest:
         rows += _respondent(lines)
     frame = pl.DataFrame(rows or {"line": []}, infer_schema_length=None)

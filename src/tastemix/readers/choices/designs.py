@@ -12,12 +12,12 @@ from tastemix.data import Labels
 from tastemix.data.rankings import places
 from tastemix.errors import InputError, listed
 from tastemix.messages import Option
-from tastemix.readers.columns.ids import encode
+from tastemix.readers.columns.ids import encode, tidy_ids
 from tastemix.readers.columns.sorting import first_repeat, order_by, turns
 from tastemix.readers.framework import Draft, Request
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.load import side_table
-from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.names import names, squash
 from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import missing, numbers
@@ -50,7 +50,9 @@ class Design:
         """The design that was given, or that a model remembers."""
         table = replace(side_table(draft.asked["design"]), notes=draft.notes)
         table.decimal = draft.table.decimal
-        usual = {**draft.request.usual, "item": [*draft.request.usual["item"], "choice"]}
+        # Beside "Concept", a column such as "Product" is an attribute.
+        concepts = names("item concept alternative alt choice")
+        usual = {**draft.request.usual, "item": [*concepts, *draft.request.usual["item"]]}
         columns = Draft(table, Request("choices", usual))
         key, task = columns.find("design_version") or columns.find("person"), columns.find("task")
         if not columns.find("item") and not task and "design_version" not in columns.options:
@@ -141,8 +143,11 @@ class Design:
             shared = first_repeat(seen[seen >= 0]) is not None
             personal |= not shared or bool((self.versions.find(ids) >= 0).any())
         if not personal:
-            used = self.table.frame.select(dict.fromkeys([*self.columns.roles, *columns]).keys())
-            plain = used.with_columns((~pl.selectors.numeric()).cast(pl.String)).fill_nan(None)
+            kept = {c: self.table.cells(c) for c in (*self.columns.roles, *columns)}
+            tidy = pl.DataFrame(
+                {c: tidy_ids(self.table, v).gather(at) for c, (v, at) in kept.items()}
+            )
+            plain = tidy.with_columns((~pl.selectors.numeric()).cast(pl.String))
             draft.options["design"] = plain.to_dict(as_series=False)
 
 

@@ -21,7 +21,7 @@ from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import is_missing, parse_marks, words
 
 DUAL, ANCHOR = "dual response", "anchor"
-_DUAL = re.compile(r".*dual(response|none).*|dual|drn|drnone|(would(you)?)?buy|would(you)?purchase")
+_DUAL = re.compile(r".*dual(response|none).*|drnone|would(you)?(buy|purchase)")
 
 
 def yes_or_no(table: Table, columns: Sequence[str], rows: Ints | None = None) -> Floats:
@@ -91,7 +91,7 @@ def find_dual_responses(draft: Draft, answers: Mapping[int, str]) -> dict[int, s
         t: c for t, a in answers.items() for end in endings for c in table.spelt(squash(a) + end)
     }
     for stem, columns in series_of(draft.listed(DUAL) or draft.others()).items():
-        usual = _DUAL.fullmatch(squash(stem)) or squash(stem) == "none"
+        usual = _DUAL.fullmatch(squash(stem)) or squash(stem) in ("none", "buy", "dual")
         wanted = draft.listed(DUAL) or (squash(name) in squash(stem) if name else usual)
         if wanted and not found and (name or len(columns) == len(answers)):
             in_order = len(columns) == len(answers)

@@ -22,7 +22,7 @@ from tastemix.readers.choices.follow_ups import (
 from tastemix.readers.choices.offers import Offers
 from tastemix.readers.choices.row_picks import row_picks
 from tastemix.readers.columns.attributes import find_attributes, named_attributes
-from tastemix.readers.columns.optout import find_none, undescribed, without_markers
+from tastemix.readers.columns.optout import find_none, glance, undescribed, without_markers
 from tastemix.readers.columns.people import is_constant
 from tastemix.readers.columns.sorting import first_repeat, turns
 from tastemix.readers.columns.tasks import Grouped, find_long, group_long, items_in, refuse_repeats
@@ -129,6 +129,8 @@ def _with_roving_none(draft: Draft, table: Table, offers: Offers, columns: list[
     """Where "none" was shuffled with the products, it is each task's one row of zeros."""
     remembered = draft.later and draft.asked.get("none") == "none" and draft.answered
     if len(columns) < 2 or not (remembered or (len(offers.agenda.ids) > 2 and not draft.later)):
+        return offers
+    if not undescribed(glance(table), columns, zeros=True).any():
         return offers
     blank = undescribed(table, columns, zeros=True)
     if not (np.bincount(offers.task, blank) == 1).all():

@@ -50,7 +50,9 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
 def _is_yes_or_no(draft: Draft) -> bool:
     """Whether every task has one row, and the rows do not look like runs of alternatives."""
     table, chosen, task = draft.table, draft.usual("chosen"), draft.usual("task")
-    if not (draft.answered and chosen and task) or draft.usual("item"):
+    if not (draft.answered and chosen and task):
+        return False
+    if (item := draft.usual("item")) and len(table.cells(item).distinct()) > 1:
         return False
     if draft.later and (draft.request.remembered or {}).get("none") != "none":
         return False

@@ -6,7 +6,7 @@ from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels
 from tastemix.data.choices import BEST, WORST
 from tastemix.errors import InputError
-from tastemix.messages import Option
+from tastemix.messages import Option, Part
 from tastemix.readers.columns.ids import find_items
 from tastemix.readers.columns.people import is_constant
 from tastemix.readers.columns.tasks import Grouped
@@ -39,10 +39,13 @@ def row_picks(
     declined = _declined(draft, table, answers[BEST], grouped, items, answered & (bests == 0))
     if (bests[answered] != 1).any() and declined is None:
         _refuse_tasks(draft, table, grouped, best)
+    hint: tuple[Part, ...]
     hint = () if draft.column("task") else (", or name a column of tasks with ", Option("task"))
-    several = "this task has more than one pick. Mark exactly one row in each task", *hint, "."
-    table.refuse(best & (bests > 1)[task], answers[BEST], *several)
-    table.refuse(worst & (worsts > 1)[task], answers.get(WORST, answers[BEST]), *several)
+    if not (draft.column("task") or draft.column("item")):
+        hint += (". If each row is a yes or no to one product, give ", Option("layout", "profiles"))
+    several = "this task has more than one pick. Mark exactly one row in each task"
+    table.refuse(best & (bests > 1)[task], answers[BEST], several, *hint, ".")
+    table.refuse(worst & (worsts > 1)[task], answers.get(WORST, answers[BEST]), several, *hint, ".")
     lacking = answered & (bests == 0) & (True if declined is None else ~declined)
     problem = (
         'this task has no pick. Mark one of its rows or delete the task. If it means "none of '

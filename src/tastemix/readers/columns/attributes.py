@@ -164,7 +164,7 @@ def attribute_fields(table: Table, reading: Reading, order: Ints, exempt: Bools)
     attributes: Sequence[Attribute] = reading.details.get("attributes", ())
     if not attributes:
         return {}
-    columns, units, amounts = [], {}, {}
+    columns, units, amounts, rowless = [], {}, {}, np.flatnonzero(order < 0)
     for attribute in attributes:
         name, cells = attribute.name, _labelled(table, attribute, exempt, reading)
         if attribute.levels:
@@ -183,7 +183,9 @@ def attribute_fields(table: Table, reading: Reading, order: Ints, exempt: Bools)
             values, code = numbers.fill_null(0).extend_constant(0, 1), cells.codes
         if unit != "{}" and (name in amounts or not attribute.levels):
             units[name] = unit
-        columns.append(values.gather(np.where(order < 0, -1, code[order])).alias(name))
+        code = code.take(order)
+        code[rowless] = len(values) - 1
+        columns.append(values.gather(code).alias(name))
     constants = bool(reading.options.get("constants"))
     frame = pl.DataFrame(columns)
     return {"attributes": frame, "units": units, "amounts": amounts, "constants": constants}

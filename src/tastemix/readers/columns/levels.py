@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -60,6 +61,10 @@ def amounts_in(table: Table, labels: pl.Series, ask: bool = True) -> Amounts:
     text = (parts["sign"] + parts["number"]).zip_with(units.is_in([unit, "{}"]), labels)
     if is_price("", spelled):
         text = text.str.replace(r"(?i)^(free|gratis|no (charge|cost|fee))$", "0")
+    if spelled.startswith(("$", "£", "¥")):  # where these stand first, 1,200 is over a thousand
+        text = text.str.replace_all(r",(\d{3})\b", "${1}")
+    elif re.search(r"(?i)€|eur", spelled):  # but 1.200 euros may be too, in any kind of file
+        table = replace(table, separator=";")
     text = text.set((units != unit).fill_null(False) & text.str.contains(r"[\p{Sc}%]"), None)
     return Amounts(parse_numbers(table, text.alias(labels.name), ask), spelled)
 

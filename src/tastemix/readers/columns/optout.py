@@ -32,8 +32,13 @@ def find_none(
         numbered = all(map(NUMBERING.fullmatch, items.values.cast(pl.String)))
         # One zero, as the cost of walking, says little about an alternative that has a name.
         zeros = not draft.later and (numbered or len(columns) > 1)
-        blank = undescribed(table, columns, zeros)
-        found = np.flatnonzero(np.bincount(item[~blank], minlength=len(items)) == 0)
+        found = np.arange(len(items))
+        for part in (glance(table), table):
+            if len(found):
+                described = ~undescribed(part, columns, zeros)
+                found = np.setdiff1d(
+                    found, np.flatnonzero(np.bincount(item[: len(part)][described]))
+                )
         none = int(found[0]) if len(found) == 1 < len(items) else None
     if none is not None and given is None:
         draft.options["none"] = name = items.values[none]
@@ -59,6 +64,11 @@ def named_none(
             raise InputError(f"{table.name} has no item {given!r} for ", Option("none"), known)
     found = [p for p, name in enumerate(names) if name in NONE and (described or name != "none")]
     return found[0] if len(found) == 1 else None
+
+
+def glance(table: Table) -> Table:
+    """The first rows, which mostly show that there is no "none" and spare a pass over the rest."""
+    return table.derived(table.frame.head(2_000))
 
 
 def undescribed(table: Table, columns: Sequence[str], zeros: bool) -> Bools:

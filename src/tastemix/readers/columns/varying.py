@@ -9,7 +9,7 @@ from tastemix.readers.framework import Draft
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
 
-_ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0", "alt", "concept", "position"}
+ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0", "alt", "concept", "position"}
 _GLANCE = 20_000  # rows in which an attribute shows that it is one
 _STRAYS = 0.05  # of the tasks. In a design, even an attribute of two levels varies in half of them.
 
@@ -25,7 +25,7 @@ def varying_columns(draft: Draft, table: Table, task: Ints) -> list[str]:
     return [
         column
         for column in draft.others()
-        if squash(column) not in _ROW_NUMBERS
+        if squash(column) not in ROW_NUMBERS
         and not is_constant(table, column, task, rows, folded=True)
         and not _mend_strays(table, column, task, rows)
     ]
