@@ -85,8 +85,8 @@ def test_a_price_that_deters_nobody_has_no_willingness_to_pay(laptops, caplog):
 
 def test_an_unclear_price_effect_leaves_the_interval_open(laptops, caplog):
     table = laptops.willingness_to_pay(level=1 - 1e-12)
-    assert table.filter(EVERYBODY | (pl.col("segment") == 3))["upper"].is_null().all()
-    assert table.filter(segment=1)["upper"].is_not_null().all()
+    assert table.filter(segment=3)["upper"].is_null().all()
+    assert table.filter(EVERYBODY | (pl.col("segment") == 1))["upper"].is_not_null().all()
     assert "may be zero" in caplog.text
 
 
@@ -96,8 +96,9 @@ def test_people_who_guess_are_flagged(name, request):
     items = fit.estimate.items.values.to_list()
     guessers = tm.from_tastes([np.ones(10)], items=items, kind="choices")
     table = fit.people(guessers.simulate(200, tasks=8, worst=True))
-    assert table["random"].mean() > 0.85
-    assert fit.people()["random"].mean() < 0.15
+    assert table["random"].mean() == pytest.approx(table["caught"][0], abs=0.1)
+    assert table["caught"][0] > 0.6
+    assert fit.people()["random"].mean() <= 0.05
     assert_allclose(table["chance"], (1 / 12) ** 0.5)
     assert_allclose(table.select(pl.col("^score_.*$")).sum_horizontal(), 100)
     assigned = fit.assign(fit.training)

@@ -128,7 +128,7 @@ def test_intervals_cover_the_truth():
         fit = tm.fit(data, 2, covariates="age" if seed % 2 else None, starts=1, threads=1)
         hits["coefficients"] += [covered(fit.coefficients(level=0.8), logs)]
         hits["tastes"] += [covered(fit.taste_intervals(level=0.8), truth.estimate.weights.ravel())]
-        hits["shares"] += [covered(fit.segment_intervals(level=0.8)[0], 0.65)]
+        hits["shares"] += [covered(fit.segment_intervals(level=0.8, errors="classical")[0], 0.65)]
     assert np.mean(hits["coefficients"]) == pytest.approx(0.8, abs=0.04)
     assert np.mean(hits["tastes"]) == pytest.approx(0.8, abs=0.04)
     assert np.mean(hits["shares"]) == pytest.approx(0.8, abs=0.1)

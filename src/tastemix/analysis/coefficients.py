@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.analysis.items import positions
+from tastemix.analysis.worth import with_base
 from tastemix.arrays import Floats
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
@@ -23,14 +24,17 @@ def coefficients(estimate: Estimate, uncertainty: Uncertainty, reference: Any) -
         columns = uncertainty.around("estimate", lambda parameters: parameters.coefficients)
         for name in ("std_error", "lower", "upper"):
             columns[name][:, estimate.utility.unbounded_terms] = np.nan
-        return by_segment(pl.DataFrame({"term": estimate.utility.with_attributes().terms}), columns)
-    base = slice(None) if reference is None else positions(estimate, [reference])
+        utility = estimate.utility.with_attributes()
+        return with_base(utility, by_segment(pl.DataFrame({"term": utility.terms}), columns))
+    anchor = estimate.utility.anchor
+    usual = slice(None) if anchor is None else np.array([anchor])
+    base = usual if reference is None else positions(estimate, [reference])
 
     def against(parameters: Parameters) -> Floats:
         zero: Floats = parameters.coefficients[:, base].mean(axis=1, keepdims=True)
         return parameters.coefficients - zero
 
-    return by_item(estimate, uncertainty.around("estimate", against), key="term")
+    return _listed(estimate, by_item(estimate, uncertainty.around("estimate", against), key="term"))
 
 
 def tastes(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
@@ -39,13 +43,12 @@ def tastes(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
     def weights(parameters: Parameters) -> Floats:
         return np.exp(log_shares(estimate.utility.item_values(parameters.coefficients)))
 
-    return by_item(estimate, uncertainty.within("weight", weights))
+    return _listed(estimate, by_item(estimate, uncertainty.within("weight", weights)))
 
 
-def segments(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
-    """segment, share, std_error, lower, upper."""
-    columns = uncertainty.within("share", lambda parameters: parameters.shares)
-    return pl.DataFrame({"segment": np.arange(estimate.segments) + 1, **columns}).fill_nan(None)
+def _listed(estimate: Estimate, table: pl.DataFrame) -> pl.DataFrame:
+    """Without the rows of an anchored MaxDiff's threshold."""
+    return table.filter(np.arange(len(table)) % len(estimate.items) != estimate.utility.anchor)
 
 
 def odds(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
@@ -63,8 +66,7 @@ def odds(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
 
 def covariate_effects(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
     """covariate, term, estimate, std_error, lower, upper: shifts in a person's expected taste."""
-    size = estimate.utility.size
-    columns = uncertainty.around("estimate", lambda parameters: parameters.spread.effects(size).T)
+    columns = uncertainty.around("estimate", lambda parameters: parameters.effects().T)
     covariates = pl.Series("covariate", estimate.design.covariate_terms, pl.String)
     terms = estimate.utility.term_names(estimate.items).alias("term")
     keys = (

@@ -1,6 +1,7 @@
 """A population as a list of tastes, over which anything about one taste can be averaged."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from tastemix.fitted.posterior_draws import population
 from tastemix.fitted.scoring import posteriors
 from tastemix.inference.uncertainty import Measure
 from tastemix.models.parameters import Parameters
+
+_FEW_DRAWS = 256  # in opposite pairs, which is exact for whatever is linear in a taste
 
 
 class TasteDistribution(NamedTuple):
@@ -39,19 +42,33 @@ class TasteDistribution(NamedTuple):
         return means
 
 
+def tastes_of(estimate: Estimate, parameters: Parameters, draws: int | None = None) -> Floats:
+    """(segments, draws, terms): even draws of a population at or near the estimate's."""
+    offsets = parameters.spread.restretched(
+        estimate.offsets.T[:draws], estimate.parameters.spread, estimate.utility.free
+    )
+    return parameters.spread.tastes(parameters.coefficients, offsets)
+
+
 def averaged(estimate: Estimate, of_tastes: Callable[[Floats], Floats]) -> Measure:
-    """The mean of something about each taste, for parameters at or near the estimate's."""
-    offsets, terms = estimate.offsets.T, estimate.utility.size
+    """The mean of something about each taste: a row for everybody, then one per segment.
+
+    `of_tastes` gets a row per taste, one segment's after another's. The delta method asks for
+    hundreds of parameters near the estimate's, so the change from those is taken on few draws.
+    """
+
+    def mean(parameters: Parameters, draws: int | None) -> Floats:
+        tastes = tastes_of(estimate, parameters, draws)
+        values = of_tastes(tastes.reshape(-1, tastes.shape[2]))
+        by_segment = values.reshape(*tastes.shape[:2], -1).mean(axis=1)
+        return np.vstack([parameters.shares @ by_segment / parameters.shares.sum(), by_segment])
+
+    at_estimate = cache(partial(mean, estimate.parameters))
 
     def measure(parameters: Parameters) -> Floats:
-        spread = parameters.spread.restretched(
-            offsets, estimate.parameters.spread, estimate.utility.free
-        )
-        tastes = parameters.coefficients[:, None] + spread
-        tastes = tastes.reshape(-1, terms)
-        return TasteDistribution(tastes, _evenly(parameters.shares, len(tastes))).mean(
-            of_tastes(tastes)
-        )
+        if parameters is estimate.parameters:
+            return at_estimate(None).copy()
+        return at_estimate(None) + (mean(parameters, _FEW_DRAWS) - at_estimate(_FEW_DRAWS))
 
     return measure
 

@@ -11,6 +11,7 @@ from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import posteriors
 from tastemix.fitted.tables import with_everybody
+from tastemix.messages import Notice
 
 MOST_LEVELS = 100
 
@@ -52,7 +53,7 @@ def profiles(
     if skipped and (names or not tables):
         raise InputError(f"Cannot profile by {why}")
     if skipped:
-        notify(f"Left out {why}")
+        notify(Notice("columns-left-out", f"Left out {why}", columns=len(skipped)))
     return pl.concat(tables)
 
 

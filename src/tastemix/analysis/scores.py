@@ -1,11 +1,11 @@
 """Scores from 0 to 100, for segments and for people, and how well each person's answers fit."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
+from tastemix.analysis import guessing
 from tastemix.analysis.distribution import averaged
 from tastemix.arrays import Floats, group_sums, owners
 from tastemix.data import Choices, Data, Rankings
@@ -15,7 +15,7 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import posteriors
 from tastemix.fitted.tables import item_keys, with_everybody
 from tastemix.inference.uncertainty import Uncertainty
-from tastemix.models.parameters import Parameters
+from tastemix.messages import Notice
 
 MOST_COLUMNS, MOST_CELLS = 500, 100_000_000
 
@@ -29,10 +29,16 @@ def rivals(estimate: Estimate) -> float:
 
 
 def scored(estimate: Estimate, tastes: Floats) -> Floats:
-    """Each item's chance against average rivals, e^u / (e^u + rivals), scaled to sum to 100."""
-    utility = estimate.utility.item_values(tastes)
-    centred = utility - utility.mean(axis=1, keepdims=True)
-    chance = 1 / (1 + rivals(estimate) * np.exp(np.minimum(-centred, 600)))
+    """(tastes, listed items): each item's chance against average rivals, e^u / (e^u + rivals).
+
+    Scores are scaled to sum to 100. In an anchored MaxDiff the rivals stand at the threshold, and
+    the scale is such that an item at the threshold scores 100.
+    """
+    utility, anchor = estimate.utility.item_values(tastes), estimate.utility.anchor
+    zero = utility.mean(axis=1, keepdims=True) if anchor is None else utility[:, [anchor]]
+    chance = 1 / (1 + rivals(estimate) * np.exp(np.minimum(zero - utility, 600)))
+    if anchor is not None:
+        return _highest(estimate) * chance[:, estimate.utility.listed(len(estimate.items))]
     parts: Floats = 100 * chance / chance.sum(axis=1, keepdims=True)
     return parts
 
@@ -40,14 +46,19 @@ def scored(estimate: Estimate, tastes: Floats) -> Floats:
 def scores(estimate: Estimate, data: Data | None, uncertainty: Uncertainty | None) -> pl.DataFrame:
     """segment, item, score, highest first. Conformed tasks add their counts."""
     means = averaged(estimate, partial(scored, estimate))
+    listed = estimate.utility.listed(len(estimate.items))
     if uncertainty is None:
         columns = {"score": means(estimate.parameters)}
     else:
-        columns = uncertainty.within("score", means, 100)
+        columns = uncertainty.within("score", means, _highest(estimate))
     if isinstance(data, Rankings | Choices):
-        columns |= _counts(estimate, data)
-    table = with_everybody(item_keys(estimate, np.arange(len(estimate.items))), columns)
+        columns |= {name: counts[:, listed] for name, counts in _counts(estimate, data).items()}
+    table = with_everybody(item_keys(estimate, listed), columns)
     return table.sort("segment", "score", descending=[False, True], maintain_order=True)
+
+
+def _highest(estimate: Estimate) -> float:
+    return 100 * (1 if estimate.utility.anchor is None else 1 + rivals(estimate))
 
 
 def _counts(estimate: Estimate, data: Rankings | Choices) -> dict[str, Floats]:
@@ -55,6 +66,9 @@ def _counts(estimate: Estimate, data: Rankings | Choices) -> dict[str, Floats]:
     mass = posteriors(estimate, data).membership * data.weight[:, None]
     mass, items = np.column_stack([data.weight, mass]), len(estimate.items)
     data = data.over(estimate.items)[0]
+    if data.anchor is not None:  # the direct answers are no picks among items
+        direct = group_sums(data.entry_bounds, data.item == data.anchor) > 0
+        data = data.keep(~direct[owners(data.entry_bounds)])
     person, sizes = owners(data.person_bounds), np.diff(data.entry_bounds)
     if isinstance(data, Choices):
         marks = {"best": data.pick == BEST}
@@ -75,39 +89,25 @@ def _counts(estimate: Estimate, data: Rankings | Choices) -> dict[str, Floats]:
 
 
 def people(estimate: Estimate, data: Data) -> pl.DataFrame:
-    """person, segment, p1 ... pK, evidence, fit, chance, random, then scores or coefficients."""
+    """The columns of `assignments` and of `guessing.Verdicts`, then scores or coefficients."""
     posterior = posteriors(estimate, data)
-    guessing = posteriors(_indifferent(estimate), data).log_likelihood
-    picks = np.where(posterior.evidence > 0, posterior.evidence, np.nan)
-    fit, chance = (
-        pl.Series(np.exp(logs / picks), nan_to_null=True)
-        for logs in (posterior.log_likelihood, guessing)
-    )
-    table = posterior.table(data.people.values).with_columns(
-        fit=fit, chance=chance, random=fit <= chance
-    )
+    found = guessing.verdicts(estimate, data, posterior)
+    guessing.note(found)
+    columns = (pl.Series(k, v, nan_to_null=True) for k, v in found._asdict().items())
+    table = posterior.table(data.people.values).with_columns(columns)
+    table = table.with_columns(pl.when(pl.col("fit").is_not_null()).then("random"))
 
     own = posterior.coefficients
     values = estimate.parameters.coefficients if own is None else own
     if values.shape[1] > min(MOST_COLUMNS, MOST_CELLS // max(len(table), 1)):
-        notify(
-            f"Personal scores are left out beyond {MOST_COLUMNS} items or {MOST_CELLS:,} cells. "
-            "Use recommend to list each person's best."
-        )
+        fact = f"Personal scores are left out beyond {MOST_COLUMNS} items or {MOST_CELLS:,} cells."
+        notify(Notice("scores-left-out", fact, "Use recommend to list each person's best."))
         return table
     if estimate.utility.by_item:
-        names = [f"score_{item}" for item in estimate.items.values]
+        listed = estimate.items.take(estimate.utility.listed(len(estimate.items)))
+        names = [f"score_{item}" for item in listed]
         values = scored(estimate, values)
     else:
         names = [f"coefficient_{term}" for term in estimate.utility.term_names(estimate.items)]
     personal = posterior.membership @ values if own is None else values
     return table.hstack(pl.DataFrame(personal, names, orient="row"))
-
-
-def _indifferent(estimate: Estimate) -> Estimate:
-    """One segment, to which every alternative is the same."""
-    nothing = Parameters.latent_classes(
-        np.ones(1), np.zeros_like(estimate.parameters.coefficients[:1])
-    )
-    design = replace(estimate.design, covariates=None)
-    return replace(estimate, model_name="mixture", design=design, parameters=nothing)

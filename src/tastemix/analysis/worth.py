@@ -1,115 +1,137 @@
-"""What attributes are worth: their importance, and what people would pay for them."""
+"""What levels and attributes are worth: part-worths, and the importance that follows from them.
 
-import re
+Both are worked out for each taste and only then averaged, as is usual in conjoint analysis. So an
+attribute on which people disagree still counts, though its mean part-worths are near zero.
+"""
 
 import numpy as np
 import polars as pl
 
 from tastemix.analysis.distribution import averaged
-from tastemix.arrays import Bools, Floats, Ints
-from tastemix.errors import InputError, listed, notify
+from tastemix.arrays import Bools, Floats
+from tastemix.data import Data
+from tastemix.errors import listed, notify
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import posteriors
 from tastemix.fitted.tables import with_everybody
 from tastemix.inference.uncertainty import Uncertainty
-from tastemix.messages import Option
-from tastemix.models.parameters import Parameters
+from tastemix.messages import Notice
+from tastemix.utility import AttributeUtility
+from tastemix.utility.grouping import Attribute
 
-# As a word, so that "coffee" and "welfare" are not prices.
-_PRICE = re.compile(r"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:(price|cost|fare|fee)s?)(?![a-z])")
+
+def importances(utility: AttributeUtility, tastes: Floats) -> Floats:
+    """(tastes, attributes): each attribute's range of utility, as a percentage of all the ranges.
+
+    An attribute with an unbounded level has whatever range the prior allows. It gets NaN, and the
+    others share the 100.
+    """
+    ranges = np.column_stack([np.ptp(one.utilities(tastes), axis=1) for one in utility.attributes])
+    ranges += 1e-300
+    ranges[:, _decisive(utility)] = np.nan
+    percent: Floats = 100 * ranges / np.nansum(ranges, axis=1, keepdims=True)
+    return percent
+
+
+def mean_importances(estimate: Estimate) -> Floats:
+    """(1 + segments, attributes): everybody's importances, then each segment's."""
+    utility = estimate.utility.with_attributes()
+    return averaged(estimate, lambda tastes: importances(utility, tastes))(estimate.parameters)
 
 
 def importance(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
-    """segment, attribute, importance: an attribute's range of utility, as a percentage of all."""
-    every = estimate.utility.with_attributes().attributes
-
-    def parts(tastes: Floats) -> Floats:
-        ranges = np.column_stack([np.ptp(one.utilities(tastes), axis=1) for one in every]) + 1e-300
-        percent: Floats = 100 * ranges / ranges.sum(axis=1, keepdims=True)
-        return percent
-
-    names = pl.DataFrame({"attribute": [one.name for one in every]})
-    table = with_everybody(names, uncertainty.around("importance", averaged(estimate, parts)))
+    """segment, attribute, importance, std_error, lower, upper."""
+    utility = estimate.utility.with_attributes()
+    means = averaged(estimate, lambda tastes: importances(utility, tastes))
+    names = pl.DataFrame({"attribute": [one.name for one in utility.attributes]})
+    table = with_everybody(names, uncertainty.around("importance", means))
     return table.with_columns(pl.col("lower", "upper").clip(0, 100))
 
 
-def willingness_to_pay(
-    estimate: Estimate, uncertainty: Uncertainty, price: str | None
-) -> pl.DataFrame:
-    """segment, term, willingness_to_pay: -coefficient / the price's. Everybody's is the mean."""
-    utility = estimate.utility.with_attributes()
-    coding, names = utility.coding, utility.product_columns
-    price = price_column(estimate, price)
-    cost, every = coding.spans[price].start, range(len(coding.terms))
-    others = [coding.spans[name] for name in names if name != price]
-    terms = np.array([term for span in others for term in every[span]])
-    if not len(terms):
-        raise InputError(f"The model has no attribute besides {price!r} to pay for.")
-    deterred = estimate.parameters.coefficients[:, cost] < 0
-
-    def ratios(parameters: Parameters) -> Floats:
-        tastes = parameters.coefficients
-        ratio = -tastes[:, terms] / np.where(deterred, tastes[:, cost], np.nan)[:, None]
-        return np.vstack([parameters.shares @ ratio, ratio])
-
-    values = uncertainty.around("willingness_to_pay", ratios)
-    if not deterred.all():
-        notify(
-            f"A higher {price} does not put off segment {_numbers(~deterred)}, so there is no "
-            "willingness to pay for it, or for everybody."
+def note_unbounded(utility: AttributeUtility) -> None:
+    """Say why some attributes have no figure."""
+    if names := np.array([one.name for one in utility.attributes])[_decisive(utility)].tolist():
+        fact = (
+            f"People's picks followed {listed(names)} without exception, at one level or more. The "
+            "data sets no limit to how much that matters, so it has no figure, and the others are "
+            "scaled among themselves."
         )
-    if uncertainty.factor is not None:
-        lower, upper = _bounds(estimate, uncertainty.factor, uncertainty.z, terms, cost)
-        for name, bound in (("lower", lower), ("upper", upper)):
-            values[name][1:] = bound
-            values[name][0, np.isnan(bound).any(axis=0)] = np.nan
-            if len(bound) == 1:  # the only segment is everybody
-                values[name][0] = bound[0]
-        if (unclear := np.isnan(lower[:, 0]) & deterred).any():
-            notify(
-                f"The effect of {price} on segment {_numbers(unclear)} may be zero, so its "
-                "willingness to pay has no bounds, and nor has everybody's."
-            )
-    unbounded = utility.unbounded_terms
-    for column in values.values():
-        column[:, unbounded[terms] | unbounded[cost]] = np.nan
-    return with_everybody(pl.DataFrame({"term": np.array(coding.terms)[terms]}), values)
+        notify(Notice("unbounded-attributes", fact, attributes=len(names)))
 
 
-def _bounds(
-    estimate: Estimate, factor: Floats, z: float, terms: Ints, cost: int
-) -> tuple[Floats, Floats]:
-    """The ratios r for which top - r bottom is within z errors of zero (Fieller 1954)."""
-    tastes = estimate.parameters.coefficients
-    factor = factor[:, : tastes.size].reshape(-1, *tastes.shape)
-    top, top_factor = tastes[:, terms], factor[..., terms]
-    bottom, bottom_factor = -tastes[:, [cost]], -factor[..., [cost]]
-    # They lie between the solutions of a r^2 - 2 b r + c = 0.
-    a = bottom**2 - z**2 * (bottom_factor**2).sum(axis=0)
-    b = top * bottom - z**2 * (top_factor * bottom_factor).sum(axis=0)
-    c = top**2 - z**2 * (top_factor**2).sum(axis=0)
-    a = np.where((a > 0) & (bottom > 0), a, np.nan)
-    half = np.sqrt(np.maximum(b**2 - a * c, 0))
-    return (b - half) / a, (b + half) / a
+def zero_centred(utility: AttributeUtility, tastes: Floats) -> list[Floats]:
+    """For each attribute, (tastes, levels): part-worths as zero-centred differences.
+
+    They are centred within each attribute, and scaled so that a taste's ranges average 100.
+    Unbounded levels are NaN, and have no part in either.
+    """
+    blocks, ranges = [], []
+    for attribute in utility.attributes:
+        worths, known = attribute.utilities(tastes), _bounded_levels(utility, attribute)
+        if known.any():
+            worths -= worths[:, known].mean(axis=1, keepdims=True)
+            ranges.append(np.ptp(worths[:, known], axis=1))
+        blocks.append(np.where(known, worths, np.nan))
+    scale = 100 / (np.mean(ranges, axis=0)[:, None] + 1e-300) if ranges else 1
+    return [block * scale for block in blocks]
+
+
+def part_worths(estimate: Estimate, data: Data) -> pl.DataFrame:
+    """person, attribute, level, utility: those of the mean of each person's posterior."""
+    utility, posterior = estimate.utility.with_attributes(), posteriors(estimate, data)
+    tastes = posterior.coefficients
+    if tastes is None:
+        tastes = posterior.membership @ estimate.parameters.coefficients
+    worths = pl.Series(np.hstack(zero_centred(utility, tastes)).ravel(), nan_to_null=True)
+    people = data.people.values.to_frame("person")
+    keys = people.join(_levels(utility), how="cross", maintain_order="left_right")
+    return keys.with_columns(utility=worths)
+
+
+def mean_part_worths(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
+    """segment, attribute, level, utility, std_error, lower, upper."""
+    utility = estimate.utility.with_attributes()
+    means = averaged(estimate, lambda tastes: np.hstack(zero_centred(utility, tastes)))
+    return with_everybody(_levels(utility), uncertainty.around("utility", means))
+
+
+def level_names(utility: AttributeUtility, attribute: Attribute) -> list[str]:
+    """In their natural order. A number has two: the least and the greatest that people saw."""
+    if attribute.levels is not None:
+        return attribute.levels
+    assert attribute.tested is not None
+    unit = utility.units.get(attribute.name, "{}")
+    return [unit.replace("{}", f"{end:.10g}") for end in attribute.tested]
+
+
+def with_base(utility: AttributeUtility, table: pl.DataFrame) -> pl.DataFrame:
+    """Add `base`: where a row's `term` marks a level, the level that it is measured from."""
+    coding = utility.every_column
+    bases = {
+        term: levels[coding.base_of(name)]
+        for name, levels in coding.levels.items()
+        if levels is not None
+        for term in coding.terms_of(name)
+    }
+    return table.with_columns(base=pl.Series(list(map(bases.get, table["term"])), dtype=pl.String))
+
+
+def _levels(utility: AttributeUtility) -> pl.DataFrame:
+    rows = [(one.name, name) for one in utility.attributes for name in level_names(utility, one)]
+    return pl.DataFrame(rows, ["attribute", "level"], orient="row")
+
+
+def _bounded_levels(utility: AttributeUtility, attribute: Attribute) -> Bools:
+    """The levels whose differences the data bounds. That takes two."""
+    known = ~attribute.values[:, utility.unbounded_terms[attribute.terms]].any(axis=1)
+    bounded: Bools = known & (known.sum() > 1)
+    return bounded
+
+
+def _decisive(utility: AttributeUtility) -> Bools:
+    return np.array([utility.unbounded_terms[one.terms].any() for one in utility.attributes])
 
 
 def price_column(estimate: Estimate, price: str | None) -> str:
     """The one that was named, or the one whose name says so."""
-    utility = estimate.utility.with_attributes()
-    coding, names = utility.coding, utility.product_columns
-    numeric = [name for name in names if coding.levels[name] is None]
-    likely = [name for name in numeric if _PRICE.search(name)]
-    if price is None and len(likely) == 1:
-        return likely[0]
-    if price not in numeric:
-        wrong = "" if price is None else f"{price!r} is not the name of a numeric attribute. "
-        raise InputError(
-            f"{wrong}Name the attribute that is the price with ",
-            Option("price"),
-            ". It must be numeric, and the model's numeric attributes are: "
-            f"{listed(numeric, 12) or 'none'}.",
-        )
-    return price
-
-
-def _numbers(segments: Bools) -> str:
-    return listed((np.flatnonzero(segments) + 1).tolist())
+    return estimate.utility.with_attributes().price(price).name

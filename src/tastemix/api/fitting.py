@@ -6,6 +6,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+from tastemix.analysis.segment_shares import ShareRefits
 from tastemix.api.progress import Listener, tracking
 from tastemix.api.results import Fit
 from tastemix.data import Data
@@ -21,7 +22,8 @@ from tastemix.learning.options import Options, whole
 from tastemix.recommend.blend import Blend
 from tastemix.selection.learn import learn, on_the_scale_of_people
 
-PARTS = (CovarianceFactors, Blend)  # what a model file may hold beside the parameters
+# What a model file may hold beside the parameters.
+PARTS = (CovarianceFactors, ShareRefits, Blend)
 
 
 def fit(

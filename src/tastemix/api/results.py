@@ -133,10 +133,7 @@ class Fit:
             'mixture'
         """
         check_writable(path)
-        estimate = self.estimate.with_part(self._blend)
-        if self.training is not None:
-            estimate = uncertainty.with_errors(estimate, self.training, lambda: self._factors)
-        storage.save(estimate, path)
+        storage.save(intervals.with_errors(self).with_part(self._blend), path)
 
     # People and probabilities
     assign = scoring.assign
@@ -160,6 +157,8 @@ class Fit:
     # Studies
     scores = studies.scores
     importance = studies.importance
+    part_worths = studies.part_worths
+    mean_part_worths = studies.mean_part_worths
     willingness_to_pay = studies.willingness_to_pay
     people = studies.people
     profiles = studies.profiles
@@ -188,6 +187,8 @@ class Fit:
     @cached_property
     def _factors(self) -> CovarianceFactors:
         return uncertainty.factors(self.estimate, self.training)
+
+    _refits = cached_property(intervals.refits_of)
 
     @cached_property
     def _blend(self) -> Blend | None:

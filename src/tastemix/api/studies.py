@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from tastemix.analysis import scores as scoring
-from tastemix.analysis import worth
+from tastemix.analysis import willingness, worth
+from tastemix.analysis.breakdowns import Group
 from tastemix.analysis.items import note_means
 from tastemix.analysis.profiles import profiles as profile_table
 from tastemix.analysis.questionnaire import questionnaire as typing_tool
@@ -34,7 +35,31 @@ def scores(
     level: float | None = None,
     errors: str = "clustered",
 ) -> pl.DataFrame:
-    """segment, item, score."""
+    """How much each item is liked, on MaxDiff's usual scale.
+
+    A score is e^u / (e^u + a - 1), for log weights u centred on zero and tasks of a items, scaled
+    to sum to 100. In an anchored MaxDiff u is taken against the threshold, which scores 100.
+
+    Args:
+        data: The people whom the table is for. By default the fit's own.
+        by: Columns about those people, to split the table by. It adds intervals.
+        level: Add intervals with this coverage, such as 0.95.
+        errors: "clustered" by person, or "classical".
+
+    Returns:
+        segment, item, score, highest first. Everybody's segment is null. With intervals also
+        std_error, lower and upper, and with people's answers how often each item was best, worst
+        and shown. The columns of `by` come first, then the number of people in the group.
+
+    Raises:
+        InputError: `by` names no column about people, or a loaded model was given no data for it.
+
+    Examples:
+        >>> fit = tm.fit(tm.read_choices("examples/maxdiff.csv"), 3, model="mixture")
+        >>> table = fit.scores(by="trip").filter(pl.col("segment").is_null(), trip="family")
+        >>> table["item"][0], round(table["score"].sum())
+        ('Family rooms', 100)
+    """
     note_means(fit.estimate)
     return tabulated(fit, lambda group: scoring.scores(*group), data, by, level, errors)
 
@@ -47,9 +72,86 @@ def importance(
     level: float = 0.95,
     errors: str = "clustered",
 ) -> pl.DataFrame:
-    """segment, attribute, importance."""
-    fit.estimate.utility.with_attributes()
+    """How much each attribute matters: its range of utility, as a percentage of all the ranges.
+
+    It is worked out for each taste, then averaged. 0/1 columns that code the levels of one
+    attribute, such as brands, count as that one.
+
+    Args:
+        data, by, level, errors: As for `scores`.
+
+    Returns:
+        segment, attribute, importance, std_error, lower, upper. Everybody's segment is null. So is
+        the importance of an attribute that picks followed without exception.
+
+    Raises:
+        InputError: The model has no attributes, or `by` names no column about people.
+
+    Examples:
+        >>> fit = tm.fit(tm.read_choices("examples/laptops.csv"), 3, model="mixture")
+        >>> fit.importance().filter(segment=1).sort("importance")["attribute"][-1]
+        'price'
+    """
+    worth.note_unbounded(fit.estimate.utility.with_attributes())
     return tabulated(fit, lambda g: worth.importance(g.estimate, g.errors), data, by, level, errors)
+
+
+def part_worths(fit: Fit, data: Readable | None = None) -> pl.DataFrame:
+    """Each person's utility for each level, as zero-centred differences.
+
+    The part-worths of the mean of a person's posterior are centred within each attribute, and
+    scaled so that the attributes' ranges average 100.
+
+    Args:
+        data: People's answers. By default the fit's own.
+
+    Returns:
+        person, attribute, level, utility. Levels are in their natural order, the base among them.
+        A numeric attribute has two: the least and the greatest value that people saw.
+
+    Raises:
+        InputError: The model has no attributes, or is from a file and was given no data.
+
+    Examples:
+        >>> fit = tm.fit(tm.read_choices("examples/laptops.csv"), 3, model="mixture")
+        >>> fit.part_worths().filter(person=1)["level"].to_list()
+        ['A', 'B', 'C', '8', '32', '8', '18', '600', '1300']
+    """
+    worth.note_unbounded(fit.estimate.utility.with_attributes())
+    return worth.part_worths(fit.estimate, inputs.people(fit, data))
+
+
+def mean_part_worths(
+    fit: Fit,
+    data: Readable | None = None,
+    *,
+    by: By = None,
+    level: float = 0.95,
+    errors: str = "clustered",
+) -> pl.DataFrame:
+    """Everybody's and each segment's utility for each level, on the scale of `part_worths`.
+
+    Args:
+        data, by, level, errors: As for `scores`.
+
+    Returns:
+        segment, attribute, level, utility, std_error, lower, upper. Everybody's segment is null.
+
+    Raises:
+        InputError: The model has no attributes, or `by` names no column about people.
+
+    Examples:
+        >>> fit = tm.fit(tm.read_choices("examples/laptops.csv"), 3, model="mixture")
+        >>> table = fit.mean_part_worths().filter(segment=1, attribute="price")
+        >>> table["level"].to_list(), table["utility"].sign().to_list()
+        (['600', '1300'], [1.0, -1.0])
+    """
+
+    def table(group: Group) -> pl.DataFrame:
+        return worth.mean_part_worths(group.estimate, group.errors)
+
+    worth.note_unbounded(fit.estimate.utility.with_attributes())
+    return tabulated(fit, table, data, by, level, errors)
 
 
 def willingness_to_pay(
@@ -61,23 +163,61 @@ def willingness_to_pay(
     level: float = 0.95,
     errors: str = "clustered",
 ) -> pl.DataFrame:
-    """segment, term, willingness_to_pay."""
-    fit.estimate.utility.with_attributes()
-    return tabulated(
-        fit,
-        lambda g: worth.willingness_to_pay(g.estimate, g.errors, price),
-        data,
-        by,
-        level,
-        errors,
-    )
+    """What a feature is worth: the rise in price that leaves a product's share as it was.
+
+    At that price, a product with the feature and one without it split people evenly. For a single
+    taste it is the feature's coefficient over the price's, negated. Intervals are Fieller's.
+
+    Args:
+        price: The attribute that is the price, if its name or unit does not say so.
+        data, by, level, errors: As for `scores`.
+
+    Returns:
+        segment, term, willingness_to_pay, std_error, lower, upper, base. Everybody's segment is
+        null. A figure is in the price's units: for one more of a numeric attribute, or for a level
+        in place of `base`. It is null where a higher price does not put people off, and its bounds
+        are null where the effect of price may be zero.
+
+    Raises:
+        InputError: The model has no attributes, or it is not clear which is the price.
+
+    Examples:
+        >>> fit = tm.fit(tm.read_choices("examples/laptops.csv"), 3, model="mixture")
+        >>> row = fit.willingness_to_pay().filter(segment=2, term="memory_gb")
+        >>> round(row["willingness_to_pay"][0])
+        49
+    """
+    cost = fit.estimate.utility.with_attributes().price(price).name
+
+    def table(group: Group) -> pl.DataFrame:
+        return willingness.willingness_to_pay(group.estimate, group.errors, cost)
+
+    found = tabulated(fit, table, data, by, level, errors)
+    willingness.note_gaps(found, cost)
+    return found
 
 
 def people(fit: Fit, data: Readable | None = None) -> pl.DataFrame:
-    """The columns of `assign`, fit, chance, random, and each person's scores or coefficients.
+    """Each person's segment and taste, and whether they seem to have answered at random.
 
-    `fit` is the geometric mean probability of the person's picks, and `chance` is the same for
-    somebody who guesses. `random` marks those whose fit is no better.
+    The bar for `random` is set by simulating the same tasks, so that it marks at most 5% of honest
+    people. Where it would catch under half of those who guess, nobody is marked.
+
+    Args:
+        data: People's answers. By default the fit's own.
+
+    Returns:
+        The columns of `assign`; fit, the geometric mean probability of the person's picks; chance,
+        the same for somebody who guesses; random; caught, the part of guessers with as many picks
+        whom `random` would mark; and a score per item, or a coefficient per term.
+
+    Raises:
+        InputError: The model is from a file, and was given no data.
+
+    Examples:
+        >>> fit = tm.fit(tm.read_choices("examples/maxdiff.csv"), 3, model="mixture")
+        >>> fit.people()["random"].mean() <= 0.05
+        True
     """
     return scoring.people(fit.estimate, inputs.people(fit, data))
 
@@ -89,15 +229,25 @@ def profiles(
     *,
     categorical: str | Sequence[str] = (),
 ) -> pl.DataFrame:
-    """segment, column, level, value, index, p_value. Everybody's segment is null.
-
-    `value` is the percentage at a level, or a numeric column's mean. `index` is 100 where it
-    equals everybody's. `p_value` tests whether the column has anything to do with the segments.
+    """Who is in each segment, by what else is known of people.
 
     Args:
         data: Answers with columns about people. By default the fit's own.
         columns: Which of those. By default all.
         categorical: Columns whose numbers are codes.
+
+    Returns:
+        segment, column, level, value, index, p_value. Everybody's segment is null. `value` is the
+        percentage at a level, or a numeric column's mean. `index` is 100 where it equals
+        everybody's. `p_value` tests whether the column has anything to do with the segments.
+
+    Raises:
+        InputError: A column does not hold one value per person, or has over 100 levels.
+
+    Examples:
+        >>> fit = tm.fit(tm.read_choices("examples/maxdiff.csv"), 3, model="mixture")
+        >>> fit.profiles(columns="trip").filter(segment=2).sort("value")["level"][-1]
+        'family'
     """
     names = None if columns is None else inputs.several(columns)
     return profile_table(fit.estimate, inputs.people(fit, data), names, inputs.several(categorical))
@@ -112,9 +262,7 @@ def questionnaire(
     worst: bool | None = None,
     seed: int = 0,
 ) -> pl.DataFrame:
-    """task, item, accuracy: the few tasks that best place a new person (a typing tool).
-
-    `accuracy` is the part of simulated people that `assign` gets right from the tasks so far.
+    """The few tasks that best tell a new person's segment (a typing tool).
 
     Args:
         tasks: How many.
@@ -122,6 +270,18 @@ def questionnaire(
         offered: With no attributes, the items in a task. By default as in the study, up to 5.
         worst: Whether people also pick a worst. By default, if they did in the study.
         seed: The same seed gives the same questionnaire.
+
+    Returns:
+        task, item, any attributes, and accuracy: the part of simulated people whom `assign` gets
+        right from the tasks so far.
+
+    Raises:
+        InputError: The model has one segment, or has attributes and no tasks to choose from.
+
+    Examples:
+        >>> known = tm.from_tastes([[9, 1, 3], [1, 9, 3]], items=["a", "b", "c"], kind="choices")
+        >>> known.questionnaire(1, offered=2)["item"].to_list()
+        ['a', 'b']
     """
     pool: Data | None = fit.training
     if fit.estimate.utility.by_item:

@@ -28,13 +28,15 @@ class CovarianceFactors(Part):
     name = "errors"
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
+        if self.clustered is self.classical:
+            return {"both": self.classical}
         return {name: factor for name, factor in vars(self).items() if factor is not None}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]], version: int, estimate: Estimate) -> Self:
         if any(factor.shape[1:] != estimate.parameters.flat().shape for factor in arrays.values()):
             raise ValueError("its standard errors do not fit the rest")
-        return cls(**arrays)
+        return cls(arrays["both"], arrays["both"]) if "both" in arrays else cls(**arrays)
 
 
 def inverse_factor(curvature: Floats) -> Floats:

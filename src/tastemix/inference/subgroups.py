@@ -24,6 +24,7 @@ from tastemix.inference.factors import factor_of
 from tastemix.inference.shifts import Shifted
 from tastemix.inference.uncertainty import Uncertainty
 from tastemix.models.parameters import Parameters
+from tastemix.utility import AttributeUtility, Utility
 
 FEWEST_PEOPLE = 10  # whose answers can set a mean taste, and show how far people differ
 MOST_TERMS = 200
@@ -45,7 +46,7 @@ class Subgroup(NamedTuple):
 
 def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) -> Subgroup:
     """Of the people of conformed data. `uncertainty` is that of the whole fit."""
-    design = replace(estimate.design, covariates=None)
+    design = replace(estimate.design, covariates=None, utility=_among(estimate.utility, data))
     whole = replace(estimate, design=design, parameters=estimate.parameters.marginal(), parts=())
     shifted, unknown = Shifted.of(whole, data.normalised()), None
     if uncertainty is not None:
@@ -88,6 +89,16 @@ def is_fitted_to(estimate: Estimate, data: Data) -> bool:
     recorded = estimate.selection.filter("chosen")["log_likelihood"].to_numpy()
     found = data.normalised().weight @ posteriors(estimate, data).log_likelihood
     return bool(np.isclose(recorded, found, rtol=1e-6).any())
+
+
+def _among(utility: Utility, data: Data) -> Utility:
+    """Where a column about people enters an interaction, tables take it at these people's mean."""
+    if not isinstance(utility, AttributeUtility) or data.columns is None:
+        return utility
+    old, held = utility.interactions, data.columns
+    known = [name for name in old.people if name in held and held[name].count()]
+    means = {name: utility.every_column.mean(held[name], data.weight) for name in known}
+    return replace(utility, interactions=replace(old, means=old.means | means))
 
 
 def _maximum(shifted: Shifted) -> tuple[Floats, Floats]:

@@ -3,8 +3,7 @@
 Var g(parameters) = sum over the rows f of the covariance factor of (derivative of g along f)^2.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Real
 from statistics import NormalDist
@@ -24,7 +23,10 @@ from tastemix.models.parameters import Parameters
 
 MOST_NUMBERS = 2_500
 ERRORS = ("clustered", "classical")
-_KEPT_NUMBERS, _KEPT_WORK = 500, 5e7  # up to which, and numbers x entries, a file holds its errors
+_KEPT_NUMBERS, _KEPT_WORK = (
+    1_000,
+    1e8,
+)  # up to which, and numbers x entries, a file holds its errors
 _STEP = 1e-6
 
 Measure: TypeAlias = Callable[[Parameters], Floats]
@@ -41,14 +43,20 @@ class Uncertainty:
 
     def errors(self, measure: Measure) -> Floats:
         """The standard error of each number that `measure` gives."""
-        value = measure(self.parameters)
+        variance = np.zeros_like(measure(self.parameters))
+        for slope in self.slopes(measure):
+            variance += slope**2
+        return np.sqrt(variance)
+
+    def slopes(self, measure: Measure) -> Iterator[Floats]:
+        """How far `measure` moves along each row of the factor. Products sum to covariances."""
+        value, centre = measure(self.parameters), self.parameters.flat()
         if self.factor is None:
-            return np.full_like(value, np.nan)
-        variance, centre = np.zeros_like(value), self.parameters.flat()
+            yield np.full_like(value, np.nan)
+            return
         with Threads(1):  # BLAS's own threads only slow down such small products
             for direction in self.factor:
-                variance += (measure(self.parameters.at(centre + _STEP * direction)) - value) ** 2
-        return np.sqrt(variance) / _STEP
+                yield (measure(self.parameters.at(centre + _STEP * direction)) - value) / _STEP
 
     def around(self, name: str, measure: Measure) -> dict[str, Floats]:
         """The columns `name`, std_error, lower and upper."""
@@ -59,12 +67,15 @@ class Uncertainty:
     def within(self, name: str, measure: Measure, whole: float = 1.0) -> dict[str, Floats]:
         """The same for parts of a whole. The interval is even in log odds, so it stays inside."""
         columns = self.around(name, measure)
-        part = np.clip(columns[name] / whole, 1e-300, 1)
-        half = self.z * columns["std_error"] / whole / np.maximum(part * (1 - part), 1e-300)
-        odds = np.exp(np.minimum(half, 600))
-        columns["lower"] = whole * part / (part + (1 - part) * odds)
-        columns["upper"] = whole * part / (part + (1 - part) / odds)
-        return columns
+        lower, upper = logit_bounds(columns[name] / whole, self.z * columns["std_error"] / whole)
+        return columns | {"lower": whole * lower, "upper": whole * upper}
+
+
+def logit_bounds(part: Floats, margin: Floats) -> tuple[Floats, Floats]:
+    """A proportion plus or minus its margin, taken on the scale of log odds."""
+    part = np.clip(part, 1e-300, 1)
+    odds = np.exp(np.minimum(margin / np.maximum(part * (1 - part), 1e-300), 600))
+    return part / (part + (1 - part) * odds), part / (part + (1 - part) / odds)
 
 
 def uncertainty(
@@ -114,10 +125,7 @@ def factors(estimate: Estimate, data: Data | None) -> CovarianceFactors:
     return method.factors(estimate, data.normalised())
 
 
-def with_errors(estimate: Estimate, data: Data, find: Callable[[], CovarianceFactors]) -> Estimate:
-    """The estimate for a model file, which holds its errors where they are small and quick."""
+def is_quick(estimate: Estimate, data: Data) -> bool:
+    """Whether the factors are small and quick enough for every model file to hold them."""
     count = len(estimate.parameters.flat())
-    if count <= _KEPT_NUMBERS and count * len(data.item) <= _KEPT_WORK:
-        with suppress(NoErrors):
-            return estimate.with_part(find())
-    return estimate
+    return count <= _KEPT_NUMBERS and count * len(data.item) <= _KEPT_WORK

@@ -13,7 +13,7 @@ from tastemix.cli.study.common import Several, emit
 def people(
     model: Path, file: Path, /, *, output: Output = PRINT, reading: AnyFlags | None = None
 ) -> None:
-    """Give each person's segment and scores, and flag answers that are no better than random.
+    """Give each person's segment and scores, and mark those who seem to answer at random.
 
     For example:
 
@@ -24,6 +24,22 @@ def people(
         file: People's answers. It is read as the model's own file was.
     """
     emit(model, file, output, "people", {}, reading)
+
+
+def part_worths(
+    model: Path, file: Path, /, *, output: Output = PRINT, reading: AnyFlags | None = None
+) -> None:
+    """Give each person's utility for each level, as zero-centred differences.
+
+    For example:
+
+      tastemix study part-worths laptops.tmx laptops.csv -o utilities.csv
+
+    Args:
+        model: A model with attributes, saved by fit.
+        file: People's answers. It is read as the model's own file was.
+    """
+    emit(model, file, output, "part_worths", {}, reading)
 
 
 def profiles(

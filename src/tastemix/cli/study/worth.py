@@ -19,7 +19,7 @@ def scores(
     output: Output = PRINT,
     reading: AnyFlags | None = None,
 ) -> None:
-    """Score the items from 0 to 100, for everybody and by segment.
+    """Score the items, for everybody and by segment.
 
     For example:
 
@@ -57,6 +57,30 @@ def importance(
         by: Columns about those people, such as gender, to split the table by.
     """
     emit(model, file, output, "importance", intervals.options(by=by), reading)
+
+
+def mean_part_worths(
+    model: Path,
+    file: Path | None = None,
+    /,
+    *,
+    by: Several = None,
+    intervals: Intervals = USUAL,
+    output: Output = PRINT,
+    reading: AnyFlags | None = None,
+) -> None:
+    """Give each level's utility for everybody and by segment, with intervals.
+
+    For example:
+
+      tastemix study mean-part-worths laptops.tmx
+
+    Args:
+        model: A model with attributes, saved by fit.
+        file: The answers of the people whom the table is for. By default the study's.
+        by: Columns about those people, such as gender, to split the table by.
+    """
+    emit(model, file, output, "mean_part_worths", intervals.options(by=by), reading)
 
 
 def willingness_to_pay(

@@ -1,0 +1,142 @@
+"""Who answered at random: a likelihood-ratio test, calibrated by simulation.
+
+The statistic is the log of how much likelier a person's picks are under the model than under
+guessing, per pick. Honest people and guessers are simulated on the study's own tasks. The bar is
+set where few of the honest fall below it, and the guessers show how many it catches.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix.arrays import Bools, Floats, Ints, group_sums, owners
+from tastemix.data import Choices, Data, Labels, Purchases, Rankings
+from tastemix.data.choices import BEST, SECOND, WORST
+from tastemix.errors import counted, notify
+from tastemix.fitted import sampling
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import Posteriors, posteriors
+from tastemix.messages import Notice
+from tastemix.models.parameters import Parameters
+
+PROMISE = 0.05  # the most honest people who are marked
+# The bar aims lower, as the model, the simulation and the people at hand are each a sample. In
+# benchmarks/figures.py, that keeps the promise when the model's people are not the real ones.
+_AIM = 0.025
+_LEAST_CAUGHT = 0.5  # under this, a mark would say too little, so there are none
+_SIMULATED, _FEWEST = 2_000, 400  # honest people: in all, and in one band
+_TO_STRETCH = 30  # the fewest people whose own spread is heeded
+# People whose numbers of picks fall in one band share a bar.
+_BANDS = np.unique(np.geomspace(1, 100, 22).round())
+
+
+class Verdicts(NamedTuple):
+    """A value per person. The floats are NaN for somebody with no picks."""
+
+    fit: Floats  # the geometric mean probability of their picks
+    chance: Floats  # the same under guessing
+    random: Bools
+    caught: Floats  # the part of guessers with as many picks who would be marked
+
+
+def verdicts(estimate: Estimate, data: Data, posterior: Posteriors) -> Verdicts:
+    """Of the people of conformed data, whose posterior this is."""
+    design = replace(estimate.design, covariates=None)
+    honest = replace(estimate, design=design, parameters=estimate.parameters.marginal())
+    nothing = np.zeros_like(estimate.parameters.coefficients[:1])
+    guesser = replace(
+        honest, model_name="mixture", parameters=Parameters.latent_classes(np.ones(1), nothing)
+    )
+    fit, chance = _per_pick(posterior), _per_pick(posteriors(guesser, data))
+
+    def simulated(who: Estimate, people: Ints, count: int, seed: int) -> Floats:
+        tasks = data.take(people[np.arange(count) * len(people) // count])
+        answers = _answered(who, tasks, np.random.default_rng(seed))
+        return _per_pick(posteriors(honest, answers)) - _per_pick(posteriors(guesser, answers))
+
+    asked = posterior.evidence
+    if isinstance(data, Choices):  # how often a second pick counts depends on the answers
+        asked = asked - group_sums(data.person_bounds, data.pick == SECOND)
+    band = _BANDS.searchsorted(asked, "right")
+    bar, caught = np.full((2, len(band)), np.nan)
+    for number in np.unique(band[asked >= 1]).tolist():
+        people = np.flatnonzero(band == number)
+        count = max(_SIMULATED * len(people) // len(band), _FEWEST)
+        least = _bar(simulated(honest, people, count, 0), (fit - chance)[people])
+        power = np.mean(simulated(guesser, people, count // 2, 1) < least)
+        bar[people], caught[people] = (least, power) if power >= _LEAST_CAUGHT else (-np.inf, 0)
+    return Verdicts(np.exp(fit), np.exp(chance), fit - chance < bar, caught)
+
+
+def note(found: Verdicts) -> None:
+    """Say what the marks are worth."""
+    judged, marked = found.caught > 0, int(found.random.sum())
+    if not judged.any():
+        fact = (
+            "Nobody is marked as random. With so few answers each, a bar that spares honest people "
+            "would miss most of those who guess."
+        )
+        notify(Notice("random-untold", fact))
+        return
+    caught, others = float(found.caught[judged].mean()), int((found.caught == 0).sum())
+    fact = (
+        f"Marked {marked:,} of {counted(judged.sum(), 'person', 'people')} as random. Simulated on "
+        f"these tasks, the bar catches {caught:.0%} of those who guess, and at most "
+        f"{PROMISE:.0%} of honest people."
+    )
+    fact += f" Another {others:,} gave too few answers to tell." if others else ""
+    notify(Notice("random-marked", fact, marked=marked, caught=caught, untold=others))
+
+
+def _bar(simulated: Floats, observed: Floats) -> float:
+    """The statistic under which a person is marked. It never marks one who beats chance.
+
+    Real people differ more than a model's. The upper tail, where no guesser is, shows by how much,
+    and the lower tail is stretched alike: an empirical null (Efron 2004).
+    """
+    low, middle, high = np.nanquantile(simulated, [_AIM, 0.5, 0.9])
+    stretch = 1.0
+    if len(observed) >= _TO_STRETCH and high > middle:
+        stretch = max((np.quantile(observed, 0.9) - middle) / (high - middle), 1)
+    return float(min(middle - stretch * (middle - low), 0) - 1e-9)
+
+
+def _per_pick(posterior: Posteriors) -> Floats:
+    return posterior.log_likelihood / np.where(posterior.evidence > 0, posterior.evidence, np.nan)
+
+
+def _answered(estimate: Estimate, data: Data, rng: np.random.Generator) -> Data:
+    """New people from the model, who are asked what those of `data` were."""
+    people = len(data.people)
+    if isinstance(data, Purchases):
+        least = group_sums(data.person_bounds, data.count).min()
+        return sampling.purchases(estimate, people, int(np.clip(least, 1, _BANDS[-1])), rng)
+    data = replace(data, people=Labels.numbered(people), weight=np.ones(people))
+    if isinstance(data, Choices):
+        return _chosen(estimate, data, rng)
+    if not data.is_open:
+        ranked = sampling.answers(estimate, data, Rankings.kind, False, rng)
+        return replace(data, item=ranked.item, attributes=ranked.attributes)._sorted()
+    tasks, length = (int(np.median(np.diff(b))) for b in (data.task_bounds, data.entry_bounds))
+    if not estimate.model.personal:
+        return sampling.top_rankings(estimate, people, tasks, length, rng)
+    everything = sampling.random_tasks(estimate, people, tasks, len(estimate.items), rng)
+    ranked = sampling.answers(estimate, everything, Rankings.kind, False, rng)
+    assert isinstance(ranked, Rankings)
+    return replace(ranked.keep(ranked.answer <= length), unranked="worse")
+
+
+def _chosen(estimate: Estimate, data: Choices, rng: np.random.Generator) -> Choices:
+    """A best or a worst in just the tasks that had one, and a second pick after "none"."""
+    task = owners(data.entry_bounds)
+    if (data.pick == SECOND).any():
+        ranked = sampling.answers(estimate, data, Rankings.kind, False, rng)
+        refused = (ranked.item[data.entry_bounds[:-1]] == data.none)[task]
+        pick = np.select([ranked.answer == 1, refused & (ranked.answer == 2)], [BEST, SECOND])
+        entries = {"item": ranked.item, "attributes": ranked.attributes}
+    else:
+        pick, entries = sampling.answers(estimate, data, data.kind, data.best_worst, rng).answer, {}
+    had_best, had_worst = (group_sums(data.entry_bounds, data.pick == p) > 0 for p in (BEST, WORST))
+    pick = np.where(np.where(pick == WORST, had_worst[task], had_best[task]), pick, 0)
+    return replace(data, pick=pick.astype(np.int8), **entries)._sorted()  # type: ignore[arg-type]
