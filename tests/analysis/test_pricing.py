@@ -69,7 +69,7 @@ def test_a_model_without_attributes_is_refused_before_anything_else(drinks, shel
 
 def test_an_only_segment_and_everybody_would_pay_the_same(laptops):
     table = tm.fit(laptops.training, 1).willingness_to_pay()
-    everybody, segment = table.drop("term").partition_by("segment", include_key=False)
+    everybody, segment = table.drop("term", "base").partition_by("segment", include_key=False)
     assert_allclose(everybody, segment)
 
 

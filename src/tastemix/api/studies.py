@@ -56,9 +56,9 @@ def scores(
 
     Examples:
         >>> fit = tm.fit(tm.read_choices("examples/maxdiff.csv"), 3, model="mixture")
-        >>> table = fit.scores(by="trip").filter(pl.col("segment").is_null(), trip="family")
+        >>> table = fit.scores(by="trip").filter(pl.col("segment").is_null(), trip="business")
         >>> table["item"][0], round(table["score"].sum())
-        ('Family rooms', 100)
+        ('Near the station', 100)
     """
     note_means(fit.estimate)
     return tabulated(fit, lambda group: scoring.scores(*group), data, by, level, errors)
