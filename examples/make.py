@@ -121,6 +121,27 @@ def shop():
     ).sort("date", "customer", "sku").write_csv(HERE / "orders.csv")
 
 
+def ward():
+    """Voters of three camps, who favour their first choice's party and tire once it is used up."""
+    names = ["Labour A", "Labour B", "Green", "Liberal", "Conservative", "Independent"]
+    party = np.array([0, 0, 1, 2, 3, 4])
+    camps = np.log([[36, 24, 14, 9, 2, 15], [8, 6, 50, 24, 2, 10], [2, 2, 3, 22, 46, 25]])
+    precinct = np.sort(rng.integers(0, 12, 3_000))
+    odds, rows = rng.dirichlet([4, 2.5, 3.5], 12), []
+    for where in precinct:
+        camp = rng.choice(3, p=odds[where])
+        first = (1.5 * camps[camp] + rng.gumbel(size=6)).argmax()
+        later = camps[camp] + 1.5 * (party == party[first]) + rng.gumbel(size=6)
+        order = [first, *(item for item in np.argsort(-later) if item != first)]
+        loyal = (party == party[first]).sum() if rng.random() < 0.9 else 1
+        length = min(loyal - 1 + rng.geometric([0.4, 0.2, 0.35][camp]), 5)
+        rows.append(
+            [f"P{where + 1:02}", *(names[item] for item in order[:length]), *[None] * (5 - length)]
+        )
+    columns = ["precinct", *(f"choice_{place}" for place in range(1, 6))]
+    pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row").write_csv(HERE / "ward.csv")
+
+
 if __name__ == "__main__":
-    for draw in (drinks, maxdiff, laptops, shop):
+    for draw in (drinks, maxdiff, laptops, shop, ward):
         draw()

@@ -22,18 +22,24 @@ CELLS = [
 ]
 
 
-def read(kind, table):
-    options = {"unranked": "unseen"} if kind == "rankings" else {}
+BALLOTS = {"length": 4, "tasks": 2}  # the ballot model takes no rankings of subsets
+
+
+def read(kind, table, model):
+    options = {"unranked": "worse" if model == "ballot" else "unseen"} if kind == "rankings" else {}
     return getattr(tm, f"read_{kind}")(table, **options)
 
 
 @pytest.fixture(scope="module", params=CELLS, ids="-".join)
 def case(request):
     kind, model, *covariates = request.param
-    table = tm.uniform_geometric(9, 2, 2, kind=kind).simulate(150, **DESIGNS[kind]).to_frame()
+    design = BALLOTS if model == "ballot" else DESIGNS[kind]
+    table = tm.uniform_geometric(9, 2, 2, kind=kind).simulate(150, **design).to_frame()
+    if model == "ballot":
+        table = table.filter(pl.col("rank") <= 1 + (pl.col("person") + pl.col("task")) % 4)
     table = table.with_columns(age=20 + pl.col("person") % 37)
     table = table.with_columns(pl.format("p{}", "person").alias("person"), pl.col("item") * 11)
-    return tm.fit(read(kind, table), 2, model=model, covariates=covariates), table
+    return tm.fit(read(kind, table, model), 2, model=model, covariates=covariates), table
 
 
 def test_tables(case):
@@ -95,7 +101,7 @@ def test_a_loaded_model_is_the_saved_one(case, tmp_path):
 
 def test_threads_and_row_order_change_no_bit(case):
     fit, table = case
-    shuffled = read(fit.kind, table.sample(fraction=1, shuffle=True, seed=0))
+    shuffled = read(fit.kind, table.sample(fraction=1, shuffle=True, seed=0), fit.model)
     covariates = fit.estimate.settings["covariates"]
     again = tm.fit(shuffled, 2, model=fit.model, covariates=covariates, threads=3)
     assert again.tastes().equals(fit.tastes())

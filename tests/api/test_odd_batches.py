@@ -23,6 +23,7 @@ DESIGNS = {
     "log": ("purchases", {"length": 5}),
 }
 CASES = [(design, model) for design, (kind, _) in DESIGNS.items() for model in MODELS[kind]]
+CASES.remove(("subsets", "ballot"))  # which it refuses to be fitted to
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tastemix.analysis import lineups, pricing, worth
+from tastemix.analysis import ballots, lineups, pricing, worth
 from tastemix.analysis import turf as reach
 from tastemix.analysis.distribution import TasteDistribution
 from tastemix.api import inputs
@@ -32,6 +32,10 @@ def shares(
 ) -> pl.DataFrame:
     """segment, item, share: who would pick what from a line-up. Everybody's segment is null.
 
+    Ballots given as `data` are counted: `share` is of those that rank any of the line-up, with
+    their `votes`, the part `exhausted`, and the `modelled` share, to which any interval belongs.
+    Without them the ballot model gives its own `share` and `exhausted`.
+
     Args:
         line_up: A list of items, or products: a file, a frame or a list of dicts of attributes,
             named by a column "item", "product" or "name". By default every item.
@@ -41,7 +45,11 @@ def shares(
         errors: "clustered" by person, or "classical".
     """
     offer = lineups.line_up(fit.estimate, line_up, none)
-    return lineups.shares(fit.estimate, offer, *_market(fit, data, level, errors))
+    people = None if data is None else inputs.conformed(fit, data)
+    if offer.item is not None and ballots.is_election(fit.estimate, people):
+        spread = None if level is None else uncertainty_of(fit, errors, level, people)
+        return ballots.shares(fit.estimate, offer.item, people, spread)
+    return lineups.shares(fit.estimate, offer, *_market(fit, people, level, errors))
 
 
 def price_curve(

@@ -6,6 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from tastemix.api import (
+    elections,
     intervals,
     markets,
     paper,
@@ -168,6 +169,11 @@ class Fit:
     shares = markets.shares
     price_curve = markets.price_curve
     turf = markets.turf
+
+    # Elections
+    transfers = elections.transfers
+    agreement = elections.agreement
+    blocs = elections.blocs
 
     # Recommendations
     recommend = recommending.recommend

@@ -9,6 +9,7 @@ import numpy as np
 
 from tastemix.api import inputs
 from tastemix.api.inputs import Readable
+from tastemix.arrays import Ints
 from tastemix.data import Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted import predicting, sampling
@@ -33,14 +34,28 @@ def simulate(
 ) -> Data:
     """Simulated data of the fit's own kind. Its `columns` hold each person's true segment.
 
+    The ballot model's rankings stop where real ones do. Other models' rank every item.
+
     Args:
         people: How many.
-        length: The places in a top-l ranking (default all), or each person's purchases (50).
+        length: The places in every top-l ranking, or each person's purchases (default 50).
         offered: The items in each random subset to be ranked, or chosen from (default 4).
         tasks: The rankings (default 1) or choice tasks (10) of each person.
         worst: Also pick the worst of each choice task.
-        like: Data whose people's tasks are answered anew. Models with attributes need it.
+        like: Data whose people's tasks are answered anew. Models with attributes need it. People
+            are drawn from all of it, by weight, and their top-l rankings keep their lengths.
         seed: The same seed gives the same data.
+
+    Returns:
+        Rankings, choices or purchases, of people numbered from 1.
+
+    Raises:
+        InputError: An option does not apply to this kind of data, or is out of range.
+
+    Examples:
+        >>> model = tm.from_tastes([{"tea": 9, "milk": 3, "cola": 1}])
+        >>> model.simulate(50, length=2).describe()
+        '50 rankings of 3 items by 50 people; unranked items are worse'
     """
     estimate, items = fit.estimate, len(fit.estimate.items)
     people = whole("people", people, 1, MOST_ENTRIES)
@@ -52,8 +67,11 @@ def simulate(
     if like is not None:
         _unused("tasks taken from other data", length=length, offered=offered, tasks=tasks)
         design = predicting.offered(estimate, inputs.tasks(fit, like))
-        design = design.take(np.arange(people) % len(design.people))
+        design = design.take(_drawn(design, people, rng))
         design = replace(design, people=Labels.numbered(people, 1), weight=np.ones(people))
+        if fit.kind == Rankings.kind and isinstance(design, Rankings) and design.is_open:
+            lengths = np.maximum(design.lengths(), 1)
+            return sampling.of_lengths(estimate, design.task_bounds, lengths, rng)
         return sampling.answers(estimate, design, fit.kind, worst, rng)
     if not estimate.utility.by_item:
         raise InputError("A model with attributes needs tasks to answer. Pass them as like=.")
@@ -69,13 +87,22 @@ def simulate(
     default = 1 if ranked else 10
     tasks = whole("tasks", default if tasks is None else tasks, 1, MOST_ENTRIES)
     whole("people x tasks x items in a task", people * tasks * size, 1, MOST_ENTRIES)
-    if length is not None and not estimate.model.personal:
+    if length is not None:
         return sampling.top_rankings(estimate, people, tasks, size, rng)
-    design = sampling.random_tasks(estimate, people, tasks, items if length else size, rng)
-    data = sampling.answers(estimate, design, fit.kind, worst, rng)
-    if isinstance(data, Rankings) and length is not None and length < items:
-        return replace(data.keep(data.rank <= length), unranked="worse")
-    return data
+    if offered is None and estimate.model.stops:
+        return sampling.ballots(estimate, np.arange(people + 1) * tasks, rng)
+    design = sampling.random_tasks(estimate, people, tasks, size, rng)
+    return sampling.answers(estimate, design, fit.kind, worst, rng)
+
+
+def _drawn(data: Data, people: int, rng: np.random.Generator) -> Ints:
+    """A stratified sample of the people, by weight. A sample of them all has each once."""
+    ends = np.cumsum(data.weight)
+    if not ends.any():
+        raise InputError(f"There is nobody in {data.source.name} whose tasks could be answered.")
+    # A generator of its own, so that how people are drawn does not move their answers.
+    points = (np.arange(people) + rng.spawn(1)[0].random(people)) * (ends[-1] / people)
+    return np.minimum(ends.searchsorted(points, "right"), len(ends) - 1)
 
 
 def _unused(context: str, **options: object) -> None:

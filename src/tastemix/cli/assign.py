@@ -1,11 +1,15 @@
 """tastemix assign and tastemix predict."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 import tastemix as tm
 from tastemix.cli.models import read_for, side_files
 from tastemix.cli.output import PRINT, Output
 from tastemix.cli.reading import AnyFlags
+from tastemix.errors import InputError
 
 
 def assign(
@@ -14,6 +18,7 @@ def assign(
     /,
     *,
     lines: bool = False,
+    columns: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     output: Output = PRINT,
     reading: AnyFlags | None = None,
 ) -> None:
@@ -22,17 +27,22 @@ def assign(
     For example:
 
       tastemix assign ballots.tmx ballots.soi -o people.csv
+      tastemix assign ward.tmx ward.csv --columns precinct -o voters.csv
       tastemix assign shop.tmx orders.csv --lines -o lines.parquet
 
     Args:
         model: A model saved by fit.
         file: People's answers or purchases. It is read as the model's own file was.
         lines: For purchases, give the segment behind each line.
+        columns: Columns about people to carry along, such as a precinct. With no names, all.
     """
     output.guard(model, file, *side_files(reading))
+    if lines and columns is not None:
+        raise InputError("--columns is for a table of people. Leave out either it or --lines.")
     fit = tm.load(model)
     data = read_for(fit, file, reading)
-    output.emit(fit.assign_purchases_parts(data) if lines else fit.assign_parts(data))
+    kept = columns is not None and (columns or True)
+    output.emit(fit.assign_purchases_parts(data) if lines else fit.assign_parts(data, columns=kept))
 
 
 def predict(

@@ -44,11 +44,13 @@ def simulate(
         source: A model saved by fit, or a .json file such as {"tastes": [{"tea": 3, "coffee": 1}],
             "shares": [1]}. Without one, each segment's weights fall by a ratio, in a random order.
         people: How many.
-        length: The places in a top-l ranking (default all), or each person's purchases (50).
+        length: The places in every ranking, or each person's purchases (default 50). By default a
+            ballot model's rankings stop where real ones do, and other models rank every item.
         offered: The items in each random subset to be ranked, or chosen from (default 4).
         tasks: The rankings (default 1) or choice tasks (10) of each person.
         worst: Also pick the worst of each choice task.
-        like: A file whose tasks are answered anew. Models with attributes need it.
+        like: A file whose tasks are answered anew. Rankings keep its lengths. Models with
+            attributes need it.
         seed: The same seed gives the same data.
         truth: Also write each person's true segment to this file.
         kind: Without a saved model: the data to draw (default rankings).

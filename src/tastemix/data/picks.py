@@ -17,3 +17,4 @@ class Picks(NamedTuple):
     task_bounds: Ints  # (tasks + 1,) into the draws
     worst: Bools  # for each entry, whether its draw picks the worst and not the best
     tied: Ints | None = None  # for each entry, the size of its tie, if there are any ties
+    lengths: Ints | None = None  # for each draw of a ranking, its `Rankings.lengths`

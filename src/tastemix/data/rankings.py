@@ -51,12 +51,24 @@ class Rankings(Tasks):
         bounds, entries = take_groups(self.entry_bounds, tasks)
         rank, sizes = self.rank[entries], np.diff(bounds)
         count, tied = self._picked(bounds, rank), _tie_sizes(bounds, rank)
+        lengths = self._lengths(sizes, count)
         if self.is_open and (count < sizes).any():
             keep = rank <= np.repeat(count, sizes)
             bounds, entries = keep_elements(bounds, keep), entries[keep]
             tied = None if tied is None else tied[keep]
         worst = np.zeros(len(entries), bool)
-        return Picks(bounds, count, entries, np.arange(len(bounds)), worst, tied)
+        return Picks(bounds, count, entries, np.arange(len(bounds)), worst, tied, lengths)
+
+    def lengths(self) -> Ints:
+        """How many places each ranking fills, or 0 if not every item was on offer.
+
+        A last tie of all the other items fills none.
+        """
+        return self._lengths(np.diff(self.entry_bounds), self._picked(self.entry_bounds, self.rank))
+
+    def _lengths(self, sizes: Ints, picked: Ints) -> Ints:
+        lengths = np.where(picked < sizes - 1, picked, sizes)
+        return lengths if self.is_open else lengths * (sizes == len(self.items))
 
     def without_last_ties(self) -> Self:
         """Rankings that end in a tie of all the other items, as the top-l rankings they are."""

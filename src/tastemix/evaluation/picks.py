@@ -37,7 +37,9 @@ def score_picks(
         tasks, picked = _offers(block, history if places else None)
         sums = np.zeros((2, len(METHODS), len(people)))
         if picked.any():
-            chances = {name: first_picks(fit, tasks, history) for name, fit in estimates.items()}
+            chances = {
+                name: first_picks(fit, tasks, history, places) for name, fit in estimates.items()
+            }
             chances[POPULAR], chances[OWN] = counts.chances(tasks, history)
             for position, method in enumerate(METHODS):
                 by_task = _judged(chances[method], picked, tasks.entry_bounds)

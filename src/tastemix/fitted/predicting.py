@@ -12,6 +12,7 @@ from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.data.population import Population
 from tastemix.errors import InputError, listed
 from tastemix.estimation.executors import on_all_cores
+from tastemix.fitted import ballots
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.posterior_draws import (
     TasteDraws,
@@ -57,8 +58,13 @@ def predictions(
     return ids.sort("person", "task", "item", maintain_order=True)
 
 
-def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | None) -> Floats:
-    """Each entry's chance of being picked first, given its person's conformed history, if any."""
+def first_picks(
+    estimate: Estimate, tasks: Rankings | Choices, history: Data | None, onwards: bool = False
+) -> Floats:
+    """Each entry's chance of being picked first, given its person's conformed history, if any.
+
+    With `onwards`, each task offers what is left of a ranking that the history began.
+    """
     row = np.full(len(tasks.people), -1)
     if history is not None:
         row = history.people.find(tasks.people.values)
@@ -77,7 +83,8 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
             about = posterior_draws(estimate, _with_no_history(estimate, block))
         else:
             about, whose = everybody, np.zeros_like(whose)
-        return chances(about, estimate.utility.alternatives(block), block.entry_bounds, whose)
+        offer = estimate.utility.alternatives(block)
+        return _chances(estimate, about, offer, block.entry_bounds, whose, onwards)
 
     runs: list[Ints] = []  # in each, either everybody has a history or nobody does
     for run in _runs(estimate, tasks):
@@ -86,6 +93,14 @@ def first_picks(estimate: Estimate, tasks: Rankings | Choices, history: Data | N
     for people, values in zip(runs, on_all_cores(predict, runs), strict=True):
         probability[take_groups(tasks.person_bounds, people)[1]] = values
     return probability
+
+
+def _chances(
+    estimate: Estimate, about: TasteDraws, offer: Any, bounds: Ints, whose: Ints, onwards: bool
+) -> Floats:
+    if estimate.model.stops:
+        return ballots.chances(estimate.parameters, about.weights[whose], offer, bounds, onwards)
+    return chances(about, offer, bounds, whose)
 
 
 def _with_no_history(estimate: Estimate, tasks: Rankings | Choices) -> Data:
@@ -112,7 +127,8 @@ def offer_probabilities(
     def predict(about: TasteDraws) -> Floats:
         people, size = np.arange(len(about.weights)), len(entries)
         again = entries[np.tile(np.arange(size), len(people))]
-        return chances(about, again, np.arange(len(people) + 1) * size, people).reshape(-1, size)
+        bounds = np.arange(len(people) + 1) * size
+        return _chances(estimate, about, again, bounds, people, False).reshape(-1, size)
 
     if history is None:
         return predict(population(estimate))
@@ -156,10 +172,11 @@ def _by_task(
     shards, rows = pack(strangers, estimate.utility)
     picks = np.concatenate([shard.evidence for shard in shards])[rows]
     if not estimate.model.personal:
-        likelihood = estimate.model.likelihood
-        table = likelihood.table(likelihood.tastes(estimate.parameters.coefficients))
-        logs = np.concatenate([likelihood.evaluate(table, shard, "person")[0] for shard in shards])
-        return logs[rows, : estimate.segments], picks
+        logs, given = estimate.model.by_segment(estimate.parameters, shards)
+        if given is None:
+            return logs[rows], picks
+        joint = given[rows] + np.log(about.weights[owners(data.task_bounds)] + 1e-300)
+        return logs[rows] - np.logaddexp.reduce(joint, axis=1, keepdims=True), picks
     logs, whose = np.empty((count, lanes(estimate))), owners(data.task_bounds)
     for shard in shards:
         here = (rows >= 0) & (rows < len(shard.weight))

@@ -7,12 +7,18 @@ import numpy as np
 import polars as pl
 
 from tastemix._kernels.jit import inline, kernel
-from tastemix.arrays import Floats, Ints, bounds_of, owners
+from tastemix.arrays import Floats, Ints, bounds_of, group_sums, owners
 from tastemix.data import Choices, Labels, Purchases, Rankings, Source
 from tastemix.data.choices import BEST, WORST
+from tastemix.data.rankings import places
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.runs import by_count
+from tastemix.likelihoods.ballots import BallotOdds, steps
+from tastemix.likelihoods.base import log_shares
+from tastemix.models.ballots import lengths_of, odds_of
 
 Random = np.random.Generator
+_AT_ONCE = 20_000  # ballots, each with a utility for every item
 
 
 def purchases(estimate: Estimate, people: int, length: int, rng: Random) -> Purchases:
@@ -29,15 +35,92 @@ def purchases(estimate: Estimate, people: int, length: int, rng: Random) -> Purc
 
 
 def top_rankings(estimate: Estimate, people: int, tasks: int, length: int, rng: Random) -> Rankings:
-    """The first `length` places of rankings of the whole catalogue, in O(length log items) each."""
-    segment, truth = _segments(estimate, np.arange(people + 1) * tasks, rng)
-    item = np.empty((people * tasks, length), np.int32)
-    for k, weights in enumerate(estimate.weights):
-        rows = np.flatnonzero(segment == k)
-        item[rows] = _without_replacement(weights, len(rows), length, rng)
-    rank = np.tile(np.arange(1, length + 1, dtype=np.int32), len(item))
-    layout = _everybody(estimate, truth) | _even_tasks(people, tasks, item)
-    return Rankings(**layout, rank=rank, unranked="worse" if length < len(estimate.items) else None)
+    """The first `length` places of rankings of the whole catalogue, had nobody stopped."""
+    return _cut(estimate, np.arange(people + 1) * tasks, np.full(people * tasks, length), rng)
+
+
+def of_lengths(estimate: Estimate, task_bounds: Ints, lengths: Ints, rng: Random) -> Rankings:
+    """Top-l rankings of the whole catalogue, by people who stop at these lengths."""
+    if estimate.model.stops:
+        return ballots(estimate, task_bounds, rng, lengths)
+    return _cut(estimate, task_bounds, lengths, rng)
+
+
+def _cut(estimate: Estimate, task_bounds: Ints, lengths: Ints, rng: Random) -> Rankings:
+    """Whole rankings, cut short. With one taste for a segment, each takes O(length log items)."""
+    items, longest = len(estimate.items), int(lengths.max(initial=1))
+    if estimate.model.personal or estimate.model.stops:
+        nobody = pl.DataFrame({"segment": np.zeros(len(task_bounds) - 1)})
+        whole, every = np.full(len(lengths), items), np.tile(np.arange(items), len(lengths))
+        full = answers(
+            estimate,
+            _ranked(estimate, nobody, task_bounds, whole, every),
+            Rankings.kind,
+            False,
+            rng,
+        )
+        assert full.columns is not None
+        item, truth = full.item.reshape(-1, items)[:, :longest], full.columns
+    else:
+        segment, truth = _segments(estimate, task_bounds, rng)
+        item = np.empty((len(lengths), longest), np.int32)
+        for k, weights in enumerate(estimate.weights):
+            rows = np.flatnonzero(segment == k)
+            item[rows] = _without_replacement(weights, len(rows), longest, rng)
+    kept = item[np.arange(longest) < lengths[:, None]]
+    return _ranked(estimate, truth, task_bounds, lengths, kept)
+
+
+def ballots(
+    estimate: Estimate, task_bounds: Ints, rng: Random, lengths: Ints | None = None
+) -> Rankings:
+    """Rankings that stop where a ballot model says, or that are drawn given their `lengths`."""
+    odds, possible = odds_of(estimate.parameters), lengths_of(estimate.parameters)
+    if lengths is None:
+        segment, truth = _segments(estimate, task_bounds, rng)
+        first = _draw_by(odds.first, segment, rng)
+        by_first = odds.length.reshape(-1, len(possible))
+        lengths = possible[_draw_by(by_first, segment * len(estimate.items) + first, rng)]
+    else:
+        joint = (odds.first[:, :, None] + odds.length).transpose(2, 0, 1)  # length, segment, first
+        step = steps(possible, lengths)
+        posterior = group_sums(task_bounds, np.logaddexp.reduce(joint, axis=2)[step])
+        posterior += np.log(estimate.parameters.shares + 1e-300)
+        own = (posterior + rng.gumbel(size=posterior.shape)).argmax(axis=1)
+        segment, truth = own[owners(task_bounds)], pl.DataFrame({"segment": own + 1})
+        first = _draw_by(joint.reshape(-1, joint.shape[2]), step * estimate.segments + segment, rng)
+    place, item = np.arange(len(estimate.items)), [np.zeros(0, np.int64)]
+    for run in by_count(np.arange(len(first)), _AT_ONCE):
+        utility = _after(odds, segment[run], first[run], rng)
+        order = np.argsort(-utility - rng.gumbel(size=utility.shape))
+        item.append(order[place < lengths[run, None]])
+    return _ranked(estimate, truth, task_bounds, lengths, np.concatenate(item))
+
+
+def _after(odds: BallotOdds, segment: Ints, first: Ints, rng: Random) -> Floats:
+    """(rankings, items): later places' utilities, with the first and a drawn second far above."""
+    items, row = odds.first.shape[1], np.arange(len(first))
+    seconds = np.where(np.eye(items, dtype=bool), -np.inf, odds.second).reshape(-1, items)
+    utility = odds.later[segment]
+    utility[row, _draw_by(seconds, segment * items + first, rng)] = 1e3
+    utility[row, first] = 2e3
+    return utility
+
+
+def _ranked(
+    estimate: Estimate, truth: pl.DataFrame, task_bounds: Ints, lengths: Ints, item: Ints
+) -> Rankings:
+    """Top-l rankings, from their items end to end."""
+    entry_bounds = bounds_of(lengths)
+    return Rankings(
+        **_everybody(estimate, truth),
+        task_bounds=task_bounds,
+        entry_bounds=entry_bounds,
+        tasks=pl.Series(places(task_bounds), dtype=pl.Int64),
+        item=item.astype(np.int32, copy=False),
+        rank=places(entry_bounds),
+        unranked="worse" if (lengths < len(estimate.items)).any() else None,
+    )
 
 
 def random_tasks(estimate: Estimate, people: int, tasks: int, offered: int, rng: Random) -> Choices:
@@ -79,6 +162,10 @@ def _utilities(
 ) -> Floats:
     """Of each entry: under its task's segment, or under a taste drawn for its person."""
     tastes, whose = estimate.parameters.coefficients, segment[owners(tasks.entry_bounds)]
+    if estimate.model.stops:
+        odds = odds_of(estimate.parameters)
+        by_task = _after(odds, segment, _draw_by(odds.first, segment, rng), rng)
+        return by_task[owners(tasks.entry_bounds), tasks.item]
     if estimate.model.personal:
         tastes = estimate.parameters.spread.sample(tastes[truth["segment"].to_numpy() - 1], rng)
         whose = owners(tasks.person_bounds)
@@ -122,6 +209,14 @@ def _even_tasks(people: int, tasks: int, item: Ints) -> dict[str, Any]:
 
 def _draw(weights: Floats, count: int, rng: Random) -> Ints:
     return rng.choice(len(weights), count, p=weights / weights.sum())
+
+
+def _draw_by(log_weights: Floats, row: Ints, rng: Random) -> Ints:
+    """A column for each of these rows of `log_weights`."""
+    ends = np.cumsum(np.exp(log_shares(log_weights)), axis=1)
+    rows, columns = ends.shape
+    found = (ends + np.arange(rows)[:, None]).ravel().searchsorted(row + rng.random(len(row)))
+    return np.clip(found - row * columns, 0, columns - 1)
 
 
 def _without_replacement(weights: Floats, rows: int, length: int, rng: Random) -> Ints:

@@ -21,6 +21,7 @@ from tastemix.fitted import migrations
 from tastemix.fitted.estimate import Design, Estimate, Part
 from tastemix.messages import Notice
 from tastemix.models.parameters import Parameters
+from tastemix.models.places import PLACES
 from tastemix.models.priors import PRIORS
 from tastemix.models.spreads import SPREADS
 from tastemix.utility import stored_utility
@@ -51,6 +52,7 @@ def save(estimate: Estimate, path: str | os.PathLike[str]) -> None:
         "model": estimate.model_name,
         "segment_prior": parameters.segment_prior.name,
         "spread": parameters.spread.name,
+        "places": parameters.places.name,
         "design": vars(design)
         | {"utility": utility, "covariates": design.covariates and asdict(design.covariates)},
         "source": vars(estimate.source) | {"notes": _notices(estimate.source.notes)},
@@ -137,10 +139,9 @@ def _estimate(manifest: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Esti
         selection=_frame(manifest["selection"]),
         parameters=_parameters(manifest, design, arrays),
     )
-    personal = design.model_class(estimate.model_name).personal
-    if personal != (manifest["spread"] != "none") or estimate.weights.shape[1] != len(
-        estimate.items
-    ):
+    model, places = design.model_class(estimate.model_name), estimate.parameters.places
+    held = manifest["spread"] != "none", places.name != "same", len(estimate.items)
+    if (model.personal, model.stops, estimate.weights.shape[1]) != held:
         raise ValueError("its parts do not fit together")
     return estimate
 
@@ -149,16 +150,20 @@ def _parameters(manifest: dict[str, Any], design: Design, arrays: dict[str, Floa
     """The kernels trust these shapes."""
     segments, terms = len(arrays["shares"]), design.utility.size
     prior, spread = PRIORS[manifest["segment_prior"]], SPREADS[manifest["spread"]]
+    places, lengths = PLACES[manifest.get("places", "same")], len(arrays.get("lengths", ()))
 
-    def shaped(shapes: dict[str, tuple[int, ...]]) -> dict[str, Floats]:
+    def shaped(shapes: dict[str, tuple[int, ...]]) -> dict[str, Any]:
         if odd := [name for name, shape in shapes.items() if arrays[name].shape != shape]:
             raise ValueError(f"its {listed(odd)} do not fit the rest")
         return {name: arrays[name] for name in shapes}
 
+    if lengths and not (np.diff([0, *arrays["lengths"], terms + 1]) > 0).all():
+        raise ValueError("its lengths do not fit the rest")
     return Parameters(
         shaped({"coefficients": (segments, terms)})["coefficients"],
         prior(**shaped(prior.shapes(segments, len(design.covariate_terms)))),
         spread(**shaped(spread.shapes(terms, len(design.covariate_terms)))),
+        places(**shaped(places.shapes(segments, terms, lengths))),
     )
 
 

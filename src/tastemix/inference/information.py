@@ -81,7 +81,7 @@ def of_prior(model: Mixture, theta: Floats, shard: Shard) -> tuple[Floats, Float
         assert step.scale is not None
         return step.move / step.scale
 
-    rows = [_difference(gradients(points)) for points in _nearby(theta[None])]
+    rows = [difference(gradients(points)) for points in nearby(theta[None])]
     return gradients(theta[None])[0], -np.concatenate(rows)
 
 
@@ -91,7 +91,7 @@ def _by_taste(
     """Each unit's score under each taste, and each taste's information given `mass`."""
     likelihood, (segments, size) = model.likelihood, tastes.shape
     scores, curvature = np.empty((len(mass), tastes.size)), np.empty((tastes.size, size))
-    for first, points in zip(range(0, tastes.size, AT_ONCE), _nearby(tastes), strict=True):
+    for first, points in zip(range(0, tastes.size, AT_ONCE), nearby(tastes), strict=True):
         nudged = slice(first, first + len(points) // 2)
         segment = np.arange(nudged.start, nudged.stop) // size
         table, tallies, done = likelihood.table(points), [], 0
@@ -99,16 +99,16 @@ def _by_taste(
             logs, tally = likelihood.evaluate(table, shard, model.unit)
             rows = slice(done, done + len(logs))
             done = rows.stop
-            scores[rows, nudged] = _difference(logs[:, : len(points)].T).T
+            scores[rows, nudged] = difference(logs[:, : len(points)].T).T
             lanes = simd.zeros(*logs.shape)
             lanes[:, : len(points)] = mass[rows, np.tile(segment, 2)]
             tallies.append(tally(lanes))
         slope = likelihood.improve(points, tree_sum(tallies, add_into), 0.0)
-        curvature[nudged] = -_difference(slope.move / slope.scale)
+        curvature[nudged] = -difference(slope.move / slope.scale)
     return scores.reshape(-1, segments, size), curvature.reshape(segments, size, size)
 
 
-def _nearby(rows: Floats) -> Iterator[Floats]:
+def nearby(rows: Floats) -> Iterator[Floats]:
     """Batches of copies of the rows with one number nudged: first all up, then all down."""
     for first in range(0, rows.size, AT_ONCE):
         row, column = np.divmod(np.arange(first, min(first + AT_ONCE, rows.size)), rows.shape[1])
@@ -116,7 +116,8 @@ def _nearby(rows: Floats) -> Iterator[Floats]:
         yield np.concatenate([rows[row] + nudge, rows[row] - nudge])
 
 
-def _difference(values: Floats) -> Floats:
+def difference(values: Floats) -> Floats:
+    """The derivative by each nudged number, from the values at a batch of `nearby`."""
     half = len(values) // 2
     return (values[:half] - values[half:]) / (2 * STEP)
 

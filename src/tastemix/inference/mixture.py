@@ -25,6 +25,10 @@ from tastemix.likelihoods.base import Packed, Shard
 from tastemix.models.mixture import Mixture
 
 FEWEST_CLUSTERS = 20
+NOT_AT_MAXIMUM = (
+    "the model is not at a maximum of this data's likelihood. Give the data that it was fitted "
+    "to, or fit again"
+)
 _SCORES = 2_500_000  # held at once by a thread
 _FEW = 5  # people who in effect make up a number's part of the outer product
 
@@ -93,7 +97,7 @@ def _shore_up(sums: Sums, scale: float) -> None:
 
 def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> CovarianceFactors:
     """Both factors, if the estimate is at a maximum."""
-    free, hidden = _free(estimate, model, len(sums.gradient))
+    free, hidden = free_numbers(estimate, model, len(sums.gradient))
     curvature, outer_product = (
         matrix[np.ix_(free, free)] for matrix in (sums.information, sums.outer_product)
     )
@@ -102,10 +106,7 @@ def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Co
     # Twice what a Newton step would gain, apart from moving the prior's own imaginary items.
     idle = (gradient**2 / curvature.diagonal())[hidden[free]].sum()
     if ((classical @ gradient) ** 2).sum() - 1.2 * idle > 1:
-        raise NoErrors(
-            "the model is not at a maximum of this data's likelihood. Give the data that it was "
-            "fitted to, or fit again"
-        )
+        raise NoErrors(NOT_AT_MAXIMUM)
     to_flat, of_sample = _to_flat(estimate, model, sums, people)
     found = CovarianceFactors(np.vstack([classical @ to_flat[free], of_sample]))
     if people < max(len(classical) + 1 - hidden[free].sum(), FEWEST_CLUSTERS):
@@ -114,7 +115,7 @@ def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Co
     return replace(found, clustered=np.vstack([clustered @ to_flat[free], of_sample]))
 
 
-def _free(estimate: Estimate, model: Mixture, count: int) -> tuple[Bools, Bools]:
+def free_numbers(estimate: Estimate, model: Mixture, count: int) -> tuple[Bools, Bools]:
     """Which numbers of a start are free, and which belong to the prior's imaginary item.
 
     Among the odds and among a taste's log weights only differences count, so one of each is held.

@@ -16,6 +16,7 @@ from tastemix.data import Data, Tasks
 from tastemix.estimation.executors import add_into, on_all_cores, tree_sum
 from tastemix.fitted.estimate import Estimate
 from tastemix.likelihoods.base import Packed, Shard, log_shares
+from tastemix.models.ballots import Ballot
 from tastemix.models.hierarchical import Hierarchical
 from tastemix.models.parameters import Parameters
 from tastemix.models.spreads import NormalSpread
@@ -42,6 +43,8 @@ class Shifted(ABC):
 
     @classmethod
     def of(cls, estimate: Estimate, data: Data) -> "Shifted":
+        if estimate.model.stops:
+            return _Ballots(estimate, data)
         return (_Personal if estimate.model.personal else _Classes)(estimate, data)
 
     @cached_property
@@ -100,21 +103,39 @@ class _Classes(Shifted):
         return Derivatives(step.objective[0], gradients[0], (gradients[0] - gradients[1:]) / _STEP)
 
     def scores(self, shift: Floats) -> Floats:
-        model, (centre, along) = self.estimate.model, self._thetas(shift)
-
-        def by_row(theta: Floats) -> Floats:
-            prepared, shards = model.prepare(theta[None]), self.packed.shards
-            return np.concatenate([model.infer(prepared, one).log_likelihood for one in shards])
-
-        logs = np.array(list(on_all_cores(by_row, [centre, *(centre + _STEP * along)])))
+        centre, along = self._thetas(shift)
+        logs = np.array(list(on_all_cores(self._by_row, [centre, *(centre + _STEP * along)])))
         scores: Floats = (logs[1:] - logs[0]).T / _STEP
         return scores
+
+    def _by_row(self, theta: Floats) -> Floats:
+        model = self.estimate.model
+        prepared, shards = model.prepare(theta[None]), self.packed.shards
+        return np.concatenate([model.infer(prepared, one).log_likelihood for one in shards])
 
     def _thetas(self, shift: Floats) -> tuple[Floats, Floats]:
         """The model's own numbers at this shift, and their derivative by each of its numbers."""
         nearby = shift + _STEP * np.eye(self.size + 1, self.size, -1)
         thetas = np.array([self.estimate.model.theta(self.parameters(one)) for one in nearby])
         return thetas[0], (thetas[1:] - thetas[0]) / _STEP
+
+
+class _Ballots(_Classes):
+    """The shift moves the first place. The information is the outer product of people's scores.
+
+    The model's own step will not do, as it holds the segments' odds fixed.
+    """
+
+    def derivatives(self, shift: Floats) -> Derivatives:
+        scores, weight = self.scores(shift), self.packed.column("weight")
+        logs = self._by_row(self.estimate.model.theta(self.parameters(shift)))
+        return Derivatives(float(weight @ logs), weight @ scores, (scores.T * weight) @ scores)
+
+    def _by_row(self, theta: Floats) -> Floats:
+        model = self.estimate.model
+        assert isinstance(model, Ballot)
+        prepared = model.prepare(theta[None])
+        return np.concatenate([model.joint(prepared, shard) for shard in self.packed.shards])
 
 
 class _Personal(Shifted):

@@ -16,7 +16,7 @@ from tastemix.data import Data
 from tastemix.errors import InputError, notify
 from tastemix.estimation.executors import Threads
 from tastemix.fitted.estimate import Estimate
-from tastemix.inference import hierarchical, mixture
+from tastemix.inference import ballots, hierarchical, mixture
 from tastemix.inference.factors import CovarianceFactors, NoErrors
 from tastemix.messages import Notice
 from tastemix.models.parameters import Parameters
@@ -121,7 +121,9 @@ def factors(estimate: Estimate, data: Data | None) -> CovarianceFactors:
         return stored
     if data is None:
         raise NoErrors("the model file holds none. Give the data that the model was fitted to")
-    method = hierarchical if estimate.model.personal else mixture
+    method = (
+        hierarchical if estimate.model.personal else ballots if estimate.model.stops else mixture
+    )
     return method.factors(estimate, data.normalised())
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed
 from tastemix.models import MODELS, WITH_COVARIATES
+from tastemix.models.ballots import MOST_ITEMS, suits
 
 MOST_SEGMENTS = 1_000
 MOST_STARTS = 10_000
@@ -79,6 +80,12 @@ class Options:
             raise InputError(
                 "Covariates predict a person's segment in model 'mixture', and their taste in "
                 "model 'hierarchical'. Use one of those, with method 'em'."
+            )
+        if MODELS[data.kind][self.model].stops and not (suits(data) and self.method == "em"):
+            raise InputError(
+                f"Model {self.model!r} takes rankings from the top of one list of 2 to "
+                f"{MOST_ITEMS} items, with no attributes, and method 'em'. {data.source.name} "
+                f"holds {data.describe()}. Use model 'mixture'."
             )
         several = isinstance(data, Purchases) or np.diff(data.task_bounds).max(initial=0) > 1
         if MODELS[data.kind][self.model].blends and not several:

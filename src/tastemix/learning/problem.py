@@ -18,6 +18,7 @@ from tastemix.learning.options import Options
 from tastemix.learning.totals import PosteriorTotals, Totalling
 from tastemix.likelihoods import likelihood_of
 from tastemix.likelihoods.attributes import AttributeLikelihood
+from tastemix.likelihoods.ballots import lengths_in
 from tastemix.likelihoods.base import Likelihood, Packed
 from tastemix.likelihoods.packing import of_draws
 from tastemix.models.base import FitContext, Model
@@ -142,7 +143,14 @@ class Problem:
         """The model with this many segments."""
         alpha, learn_prior = self.options.alpha, self.options.prior is None
         given = None if alpha is None else np.array(alpha)
-        context = FitContext(self.prior, learn_prior, given, self.picks, self._covariate_basis)
+        context = FitContext(
+            self.prior,
+            learn_prior,
+            given,
+            self.picks,
+            self._covariate_basis,
+            lambda: lengths_in(of_draws(self.packed.shards)),
+        )
         return self.model_class.for_fit(self.likelihood, segments, context)
 
     def solve(
@@ -150,13 +158,19 @@ class Problem:
     ) -> Solution:
         """Search from random starts and `given` ones. `starts=0` only polishes the given."""
         model = self.model(segments)
-        if segments == 1 and type(model) is Mixture:
-            found = self.pooled
-        else:
-            rng = np.random.default_rng([self.options.seed, segments])
-            search = Search(self.driver, model, self.packed.shards, lambda: self.centre, rng)
-            found = search.run(self.options.starts if starts is None else starts, given)
+        found = self._search(model, given, self.options.starts if starts is None else starts)
         return self.judge(model.parameters(found.theta))._replace(found=found)
+
+    def _search(self, model: Model, given: Sequence[Parameters], starts: int | None) -> Found:
+        if model.segments == 1 and type(model) is Mixture:
+            return self.pooled
+        rng = np.random.default_rng([self.options.seed, model.segments])
+        search = Search(self.driver, model, self.packed.shards, lambda: self.centre, rng)
+        if (first := model.first_step()) is None:
+            return search.run(starts, given)
+        found = self._search(first, [parameters.plain() for parameters in given], starts)
+        last = search.run(0, [first.parameters(found.theta)])
+        return found._replace(theta=last.theta, converged=found.converged and last.converged)
 
     def judge(self, parameters: Parameters) -> Solution:
         """Sum the posteriors, and put the largest segment first unless they keep their numbers."""

@@ -43,6 +43,7 @@ def solve(problem: Problem, earlier: Estimate) -> Solution:
 
 def _carried_over(earlier: Estimate, problem: Problem) -> Parameters:
     """The earlier parameters in the new data's terms. What no longer fits them starts afresh."""
+    earlier = replace(earlier, parameters=earlier.parameters.plain())
     old, new, parameters = earlier.utility, problem.design.utility, earlier.parameters
     if old.by_item and new.by_item:
         coefficients = _by_item(earlier, problem)

@@ -1,7 +1,7 @@
 """Rankings and choices as shards of draws, in an order set by the answers alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
 
@@ -36,6 +36,8 @@ class DrawShard(Shard):
     units: dict[Unit, Ints]  # the bounds of each person's draws, and of each task's
     mirrored: bool  # whether there are worst picks
     design: Floats | None  # (rows, terms), relative to the first alternative of each draw
+    lengths: Ints | None = None  # of each draw, in rankings
+    derived: dict[Any, Any] = field(default_factory=dict)  # what likelihoods keep between passes
 
     @property
     def size(self) -> int:
@@ -102,6 +104,7 @@ def pack_tasks(
             units={"person": person_draws, "observation": picks.task_bounds},
             mirrored=bool(picks.worst.any()),
             design=design,
+            lengths=picks.lengths,
         )
 
     row_of, rows = np.empty(len(people), np.int64), np.empty(len(order), np.int64)

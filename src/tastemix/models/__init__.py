@@ -1,5 +1,6 @@
 """How people come by tastes, and which class serves which name and kind of data."""
 
+from tastemix.models.ballots import Ballot, CovariateBallot
 from tastemix.models.base import Model
 from tastemix.models.covariates import CovariateMixture
 from tastemix.models.hierarchical import Hierarchical
@@ -21,10 +22,11 @@ ON_PURCHASES: dict[str, type[Model]] = {
     "shared": Shared,
 }
 # The first model of each kind is its default.
-MODELS = {"rankings": ON_TASKS, "choices": ON_TASKS, "purchases": ON_PURCHASES}
+MODELS = {"rankings": ON_TASKS | {"ballot": Ballot}, "choices": ON_TASKS, "purchases": ON_PURCHASES}
 WITH_COVARIATES: dict[str, type[Model]] = {
     "mixture": CovariateMixture,  # they set a person's odds of each segment
     "hierarchical": Hierarchical,  # they move a person's expected taste
+    "ballot": CovariateBallot,  # as in the mixture
 }
 
 

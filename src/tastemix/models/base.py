@@ -4,7 +4,7 @@
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -43,6 +43,7 @@ class FitContext(NamedTuple):
     alpha: Floats | None  # LDA's, if it was given
     picks: float  # how many the data holds
     covariate_basis: Floats  # B, for which covariates z B are uncorrelated, with unit variance
+    lengths: Callable[[], tuple[int, ...]] = tuple  # gives those that rankings have, rising
 
 
 class SearchSettings(NamedTuple):
@@ -80,6 +81,7 @@ class Model(ABC):
     blends: ClassVar[bool] = False  # whether each person has odds of the segments of their own
     dirichlet: ClassVar[bool] = False  # whether those odds have a prior, alpha
     personal: ClassVar[bool] = False  # whether each person has a taste of their own
+    stops: ClassVar[bool] = False  # whether it says where a ranking stops
     search: ClassVar[SearchSettings] = SearchSettings()
 
     @classmethod
@@ -98,6 +100,10 @@ class Model(ABC):
 
     def nested(self) -> "Model | None":
         """A special case that is far quicker to search, and whose best optimum is the one start."""
+        return None
+
+    def first_step(self) -> "Model | None":
+        """A model that is fitted first, and whose parameters this one then holds fixed."""
         return None
 
     def offsets(self, parameters: Parameters) -> Floats:
@@ -132,6 +138,14 @@ class Model(ABC):
     @abstractmethod
     def infer(self, prepared: Any, shard: Shard) -> Posterior:
         """The posterior of each of the shard's people, under a single start."""
+
+    def by_segment(
+        self, parameters: Parameters, shards: Sequence[Shard]
+    ) -> tuple[Floats, Floats | None]:
+        """(rows, segments): log probabilities, and those of any part that is taken as given."""
+        table = self.likelihood.table(self.likelihood.tastes(parameters.coefficients))
+        logs = np.vstack([self.likelihood.evaluate(table, shard, "person")[0] for shard in shards])
+        return logs[:, : self.segments], None
 
     def start(self, centre: Floats, rng: np.random.Generator) -> Floats:
         """A random start around the one-segment coefficients `centre`."""

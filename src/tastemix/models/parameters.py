@@ -6,17 +6,22 @@ from typing import Self
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
+from tastemix.models.places import Places, SamePlaces
 from tastemix.models.priors import ConstantShares, SegmentPrior
 from tastemix.models.spreads import NoSpread, Spread
 
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    """A person draws a segment from `segment_prior`, then a taste from `spread` around its own."""
+    """A person draws a segment from `segment_prior`, then a taste from `spread` around its own.
+
+    `places` says how the later places of a ranking differ from the first, if they do.
+    """
 
     coefficients: Floats  # (segments, terms): log weights that sum to 1, or a coefficient per term
     segment_prior: SegmentPrior
     spread: Spread = NoSpread()  # noqa: RUF009
+    places: Places = SamePlaces()  # noqa: RUF009
 
     @classmethod
     def latent_classes(cls, shares: Floats, coefficients: Floats) -> Self:
@@ -33,8 +38,12 @@ class Parameters:
 
     def take(self, segments: Ints) -> Self:
         """These segments, in this order."""
-        prior = self.segment_prior.take(segments)
-        return replace(self, coefficients=self.coefficients[segments], segment_prior=prior)
+        prior, places = self.segment_prior.take(segments), self.places.take(segments)
+        return type(self)(self.coefficients[segments], prior, self.spread, places)
+
+    def plain(self) -> Self:
+        """The parameters of the same segments, with one taste for every place of a ranking."""
+        return replace(self, coefficients=self.places.plain(self.coefficients), places=SamePlaces())
 
     def marginal(self) -> Self:
         """The parameters that hold for a person whose covariates are not known."""
@@ -47,13 +56,13 @@ class Parameters:
 
     def count(self, terms: int, people: float) -> int:
         """The free parameters that BIC charges for, where a taste has `terms` of them."""
-        return (
-            len(self.shares) * terms + self.segment_prior.count(people) + self.spread.count(terms)
-        )
+        parts = self.segment_prior.count(people) + self.spread.count(terms) + self.places.count()
+        return len(self.shares) * terms + parts
 
     def arrays(self) -> dict[str, Floats]:
         """Every array, by name."""
-        return {"coefficients": self.coefficients} | vars(self.segment_prior) | vars(self.spread)
+        parts = vars(self.segment_prior) | vars(self.spread) | vars(self.places)
+        return {"coefficients": self.coefficients} | parts
 
     def flat(self) -> Floats:
         """The numbers that have standard errors, as one vector."""
@@ -64,13 +73,15 @@ class Parameters:
         old, new, done = self._estimated(), {}, 0
         for name, array in old.items():
             new[name] = numbers[done : (done := done + array.size)].reshape(array.shape)
-        prior, spread = self.segment_prior, self.spread
+        prior, spread, places = self.segment_prior, self.spread, self.places
         return type(self)(
             new["coefficients"],
             replace(prior, **{name: new[name] for name in prior.estimated}),
             replace(spread, **{name: new[name] for name in spread.estimated}),
+            replace(places, **{name: new[name] for name in places.estimated}),
         )
 
     def _estimated(self) -> dict[str, Floats]:
-        names, arrays = self.segment_prior.estimated + self.spread.estimated, self.arrays()
+        names = self.segment_prior.estimated + self.spread.estimated + self.places.estimated
+        arrays = self.arrays()
         return {name: arrays[name] for name in ("coefficients", *names)}

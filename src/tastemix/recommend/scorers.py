@@ -9,6 +9,7 @@ from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import SINGLE_LANES, exp, load, minimum, store
 from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Choices, Data, Purchases, Rankings
+from tastemix.fitted.ballots import next_places
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import posteriors
 from tastemix.recommend.blend import Blend
@@ -74,6 +75,10 @@ class ByTaste:
         if own is not None:
             utility = own[rows] if tastes.terms is None else tastes.terms.mix(own[rows])
             return np.exp(utility - utility.max(axis=1, keepdims=True))
+        if self._by_item is not None and tastes.estimate.model.stops:
+            ranked = np.zeros((len(odds), tastes.weights.items), bool)
+            ranked[self.had.of(rows)] = True
+            return next_places(tastes.estimate.parameters, odds, ranked)
         if self._by_item is not None:
             left = np.ones((len(odds), tastes.weights.items))
             left[self.had.of(rows)] = 0  # summed afresh: 1 less the ranked would cancel to nothing

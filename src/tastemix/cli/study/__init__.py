@@ -2,7 +2,7 @@
 
 from cyclopts import App
 
-from tastemix.cli.study import markets, people, worth
+from tastemix.cli.study import elections, markets, people, worth
 
 study = App("study", "Scores, importance, shares, TURF and other tables for a client.")
 study.command(worth.scores, sort_key=0)
@@ -17,3 +17,6 @@ study.command(markets.price_curve, sort_key=8)
 study.command(markets.turf, sort_key=9)
 study.command(people.questionnaire, sort_key=10, alias="typing")
 study.command(worth.estimates, "intervals", sort_key=11)
+study.command(elections.transfers, sort_key=20)
+study.command(elections.blocs, sort_key=21)
+study.command(elections.agreement, sort_key=22)

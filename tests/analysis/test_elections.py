@@ -1,0 +1,68 @@
+"""Counts that can be checked by hand."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tastemix as tm
+from tastemix.analysis import ballot_checks
+from tastemix.api import inputs
+
+BALLOTS = [["A"], ["A", "B"], ["A", {"B", "C"}], [{"A", "B"}, "C"], ["C", "D", "B"], ["D"]]
+
+
+@pytest.fixture(scope="module")
+def ballots():
+    return tm.read_rankings(BALLOTS, unranked="worse")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return tm.from_tastes([[4, 3, 2, 1], [1, 2, 3, 4]], items=[*"ABCD"])
+
+
+def everybody(table):
+    return table.filter(pl.col("segment").is_null())
+
+
+def test_shares_are_counted_with_the_exhausted(model, ballots):
+    table = model.shares(["C", "B"], ballots)
+    assert everybody(table)["votes"].to_list() == pytest.approx([1.5, 2.5])
+    assert everybody(table)["share"].to_list() == pytest.approx([1.5 / 4, 2.5 / 4])
+    assert everybody(table)["exhausted"].to_list() == pytest.approx([2 / 6] * 2)
+    assert table["votes"].sum() == pytest.approx(8)  # everybody's, and again by segment
+
+
+def test_transfers_split_ties_and_count_the_exhausted(model, ballots):
+    table = model.transfers(ballots)
+    assert table.columns[:5] == ["segment", "source", "target", "observed", "modelled"]
+    of_a = everybody(table).filter(source="A")
+    assert of_a["target"].to_list() == ["B", "C", "D", None]
+    assert (of_a["observed"] * of_a["voters"]).to_list() == pytest.approx([2, 0.5, 0, 1])
+    sums = table.group_by("segment", "source").agg(pl.sum("observed", "modelled"))
+    np.testing.assert_allclose(sums.select("observed", "modelled"), 1)
+
+
+def test_a_last_tie_of_all_the_rest_is_not_a_transfer(model):
+    padded = tm.read_rankings([["A", {"B", "C", "D"}], [*"ABCD"]])
+    of_a = everybody(model.transfers(padded)).filter(source="A")
+    assert of_a["observed"].to_list() == pytest.approx([0.5, 0, 0, 0.5])
+
+
+def test_a_simulator_s_orders_hold_every_ballot(model, ballots):
+    orders = ballot_checks.orders(model.estimate, inputs.conformed(model, ballots))
+    assert len(orders) == len(BALLOTS)
+    assert (orders["w1"] + orders["w2"]).to_list() == pytest.approx([1 / 6] * 6)
+
+
+def test_blocs_and_columns_of_thousands_of_precincts(model):
+    table = model.simulate(6_000, length=2).to_frame().drop("weight")
+    table = table.with_columns(precinct=pl.col("person") % 3_000, evidence=pl.col("person") % 2)
+    data = tm.read_rankings(table, unranked="worse")
+    people, blocs = model.assign(data, columns=True), model.blocs(data, "precinct")
+    assert people.columns[-2:] == ["precinct", "evidence_given"]
+    assert (len(blocs), set(blocs["people"])) == (6_000, {2})
+    means = people.group_by("precinct").agg(pl.mean("p1")).sort("precinct")
+    np.testing.assert_allclose(blocs.filter(segment=1)["share"], means["p1"])
+    with pytest.raises(tm.InputError, match="'precinct'"):
+        model.blocs(data, "ward")
