@@ -46,7 +46,15 @@ def lines(data, *columns):
     return data.to_frame().select("person", "item", *columns).rows()
 
 
-@pytest.mark.parametrize("change", [str, str.upper, lambda text: "Orders\n\n" + text])
+@pytest.mark.parametrize(
+    "change",
+    [
+        str,
+        str.upper,
+        "Orders\n\n".__add__,
+        lambda text: text.replace(",,", ',"",').replace(",,", ", ,"),
+    ],
+)
 def test_shopify(saved, change):
     data = read_purchases(saved(change(SHOPIFY)))
     assert [(p[0].lower(), i.lower(), o, a) for p, i, o, a in lines(data, "order", "amount")] == [
@@ -112,6 +120,24 @@ def test_a_basket_on_each_line(saved, text):
     assert baskets(data) == {n: dict.fromkeys(b.split(), 1) for n, b in enumerate(bought, 1)}
     assert len(set(data.order)) == 4
     assert baskets(read_purchases(saved(text), **data.source.reading)) == baskets(data)
+
+
+def test_lists_of_baskets_and_an_array_of_lines():
+    assert baskets(read_purchases([["a", "b"], [], {"b"}])) == {
+        0: {"a": 1, "b": 1},
+        1: {},
+        2: {"b": 1},
+    }
+    triples = np.array([[person, item, 2] for person in (4, 5, 6) for item in range(50, 54)])
+    with pytest.raises(AmbiguousError, match='layout="log"'):
+        read_purchases(triples)
+    assert read_purchases(triples, layout="log").describe() == "12 purchases of 4 items by 3 people"
+    assert len(read_purchases(triples, layout="matrix").people) == 12
+
+
+def test_a_line_s_number_is_no_product_in_any_order_of_rows(saved):
+    text = "Order Number,Email,Item #,SKU\n2,b,1,J\n1,a,2,J\n1,a,1,T\n"
+    assert baskets(read_purchases(saved(text))) == {"a": {"J": 1, "T": 1}, "b": {"J": 1}}
 
 
 def test_a_comma_in_a_name_makes_no_basket(saved):

@@ -62,7 +62,7 @@ class Request:
 
     def only(self, what: str, *names: str) -> dict[str, Any]:
         """The options with these `names`, for a source that is no table and can use no other."""
-        harmless = {*names, "items", "layout", "encoding", "answered"}
+        harmless = {*names, "items", "layout", "encoding", "answered", "store"}
         for name in sorted(self.given.keys() - harmless):
             if self.given[name] != {}:
                 raise InputError(Option(name), f" is for tables, and this is {what}. Leave it out.")

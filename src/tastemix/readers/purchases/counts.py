@@ -63,11 +63,21 @@ def _find_ids(draft: Draft) -> str | None:
     person = unnamed_ids(draft) or draft.usual("order")
     if not person and (squash(first) == "id" or not _holds_counts(table, first)):
         person = first
-    if not person and (values := _counts(table, first)).all() and len({*values}) == len(table) > 2:
-        typical = np.mean([_counts(table, column).mean() for column in draft.others([first])] or 0)
-        if values.mean() > 10 * typical or (np.diff(values) > 0).all():
-            problem = f"{table.name}, column {first!r} has another number in each row"
-            meanings = {first: "they are people's ids", "": "they are counts of an item"}
+    numeric = (
+        {} if person else {c: _counts(table, c) for c in draft.others() if _holds_counts(table, c)}
+    )
+    total = sum(values.mean() for values in numeric.values())
+    for column, values in numeric.items() if min(len(numeric), len(table)) > 2 else ():
+        if (
+            squash(column) in TOTALS + DEMOGRAPHICS
+            or not values.all()
+            or len({*values}) < len(table)
+        ):
+            continue
+        large = values.mean() > 10 * (total - values.mean()) / (len(numeric) - 1)
+        if large or (column == first and (np.diff(values) > 0).all()):
+            problem = f"{table.name}, column {column!r} has another number in each row"
+            meanings = {column: "they are people's ids", "": "they are counts of an item"}
             raise question(f"{problem}. That has two readings", "person", meanings)
     draft.give("person", [person] if person else [])
     return person

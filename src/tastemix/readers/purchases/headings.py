@@ -52,5 +52,5 @@ USUAL = {
     "cancelled": names("cancelledat canceledat cancelled canceled iscancelled iscanceled voided"),
     "event": names("eventtype eventname event action behavior behaviour behaviortype"),
     "document": names("documenttype doctype transactiontype invoicetype linetype belegart type"),
-    "rating": names("rating stars userrating starrating bookrating reviewscore"),
+    "rating": names("rating stars userrating starrating bookrating reviewscore score"),
 }

@@ -64,6 +64,7 @@ def clean_lines(table: Table, reading: Reading, whole: bool = True) -> tuple[Lin
         times = Coded(
             *read_times(table, time, reading.options.get("dates"), reading.column("clock"))
         )
+        times = times if (times.values == times.values).all() else None  # no line has one
     orders = _order_codes(table, order) if order else None
     amount = sales.amounts(table, reading, quantity, orders)
     lines = Lines(len(people.labels), people.person, items, codes, quantity, times, orders, amount)

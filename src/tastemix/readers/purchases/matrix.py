@@ -12,12 +12,27 @@ from tastemix.readers.framework import Layout, Reading, Request
 from tastemix.readers.purchases.lines import MOST_UNITS
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.questions import question
 
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
-    if isinstance(origin.value, np.ndarray) or hasattr(origin.value, "tocsr"):
-        request.only("a matrix", "count")
-        yield Reading("A row for each person and a column of counts for each item")
+    matrix, named = origin.value, request.options.get("layout")
+    if not (isinstance(matrix, np.ndarray) or hasattr(matrix, "tocsr")) or named == "log":
+        return
+    shape = "A row for each person and a column of counts for each item"
+    if not named and not request.later and isinstance(matrix, np.ndarray) and _may_be_a_log(matrix):
+        meanings = {"matrix": shape.lower(), "log": "a row for each line: person, item and so on"}
+        raise question("The matrix has two readings", "layout", meanings)
+    request.only("a matrix", "count")
+    yield Reading(shape)
+
+
+def _may_be_a_log(matrix: np.ndarray) -> bool:
+    """Whether the first of a few columns is in order and repeats, as people's ids do."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "iuf" or matrix.shape[1] not in (2, 3, 4):
+        return False
+    steps = np.diff(matrix[:, 0].astype(np.float64))
+    return bool(len(steps) >= 10 and (steps >= 0).all() and 1 < (steps > 0).sum() <= len(steps) / 2)
 
 
 def purchases_from_matrix(matrix: Any) -> Purchases:

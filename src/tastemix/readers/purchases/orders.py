@@ -23,7 +23,7 @@ _FEW_FILES = 12  # a shop's tables; more are parts of one log
 def fill_down(table: Table, reading: Reading) -> None:
     """Give every line of an order the cells that only its first line has."""
     marks = reading.columns("person", "time", "status", "cancelled")
-    if not any(table.frame[column].has_nulls() for column in marks):
+    if not any(table.empty(column).any() for column in marks):
         return
     order = reading.options.get("order")
     bare = np.all([table.empty(c) for c in reading.columns("order", "person", "time")], axis=0)

@@ -1,5 +1,6 @@
 """Which column of a log is which. A usual heading is believed only if its cells agree."""
 
+import math
 from collections.abc import Callable
 
 import polars as pl
@@ -20,7 +21,7 @@ _ARGUMENTS = names("person item name category time quantity order amount price s
 
 def by_position(draft: Draft) -> None:
     """Without a header, a log has the person, the item, and perhaps numbers and dates."""
-    if draft.options.get("header") is not False:
+    if not all(column.startswith("column ") for column in draft.table.columns):
         return refuse_headless(draft)
     spare = draft.others(draft.usual(role) for role in _ARGUMENTS)
     dated = [column for column in spare if are_dates(draft.table, _glance(draft, column))]
@@ -48,10 +49,14 @@ def refuse_headless(draft: Draft) -> None:
     counting = (
         len(first) > 2 and (numbers.diff() == 1).sum() == len(first) - 1
     )  # as pandas heads a matrix
-    again = (table.frame.to_series(0).cast(pl.String) == first[0]).any()
-    dated = sum(are_dates(table, first[at : at + 1]) for at in range(min(len(first), 8))) == 1
+    rows = table.frame[:_GLANCE, :3]
+    again = any(
+        (cells.cast(pl.String) == name).any() for cells, name in zip(rows, first, strict=False)
+    )
+    dated = sum(are_dates(table, first[at : at + 1]) for at in range(min(len(first), 8)))
     mixed = len(first) < 6 and first.str.contains(r"\d").all() and numbers.count() > 0
-    if not counting and (numbers.count() == len(first) or again or dated or mixed):
+    data = numbers.count() == len(first) or again or dated == 1 or mixed
+    if data and not counting and len(first) - dated > 1:
         problem = (
             f"The first row of {table.name} ({', '.join(first[:6])}) looks like data. If it is"
         )
@@ -64,18 +69,26 @@ def find_item(draft: Draft) -> None:
     if len(columns) > 1 and "item" not in draft.options:
         cells = {column: _glance(draft, column) for column in columns}
         repeat = any(2 * values.n_unique() < len(values) for values in cells.values())
-        good = [c for c in columns if len(cells[c]) and not _numbers_lines(cells[c], repeat)]
+        good = [c for c in columns if len(cells[c]) and not _numbers_lines(draft, c, repeat)]
         if good and good[0] != columns[0]:
             draft.options["item"] = good[0]
     draft.need("item")
 
 
-def _numbers_lines(values: pl.Series, others_repeat: bool) -> bool:
-    """Whether values count 1, 2, 1, 2, 3 within orders, or never repeat though products do."""
-    if (values := values.cast(pl.Int64, strict=False)).has_nulls():
+def _numbers_lines(draft: Draft, column: str, others_repeat: bool) -> bool:
+    """Whether a column counts 1, 2, 3 within each order, or never repeats though products do."""
+    rows = draft.table.frame.head(_GLANCE)
+    values = trimmed(rows[column]).cast(pl.Int64, strict=False)
+    if not values.count() or values.count() < trimmed(rows[column]).count():
         return False
-    restarts = (values == 1).sum() > 1 and ((values == 1) | (values.diff() == 1)).all()
-    return restarts or (values == 1).all() or (others_repeat and values.is_unique().all())
+    if others_repeat and values.is_unique().all():
+        return True
+    if orders := _candidates(draft, "order"):
+        lines = pl.DataFrame({"order": rows[orders[0]], "place": values})
+        counts = lines.select((pl.max("place") == pl.len()).over("order")).to_series()
+        if counts.sum() > 0.8 * len(rows):
+            return True
+    return (values == 1).sum() > 1 and ((values == 1) | (values.diff() == 1)).all()
 
 
 def find_the_rest(draft: Draft, anonymous: bool = False) -> None:
@@ -113,9 +126,9 @@ def _find_person(draft: Draft) -> None:
     columns = _candidates(draft, "person")
     if len(columns) > 1 and "person" not in draft.options:
         email = next((column for column in columns[1:] if squash(column) in EMAILS), None)
-        ids = draft.table.frame[columns[0]]
+        ids = trimmed(draft.table.frame[columns[0]])
         guests = ids.is_null() | (ids == (0 if ids.dtype.is_numeric() else "0")).fill_null(False)
-        if email and (theirs := draft.table.frame[email].filter(guests)).count():
+        if email and (theirs := trimmed(draft.table.frame[email].filter(guests))).count():
             shared = guests.sum() > ids.null_count() and theirs.drop_nulls().n_unique() > 1
             if shared or theirs.count() > ids.count():  # WooCommerce's customer 0 is every guest
                 draft.options["person"] = email
@@ -170,7 +183,7 @@ def _find_rating(draft: Draft) -> None:
     values = parse_numbers(draft.table, _distinct(draft, column), ask=False).drop_nulls().sort()
     if len(values) > 1:
         low, high = values[0], values[-1]
-        liked = values.filter(values >= low + 0.7 * (high - low))[0]  # 4 of 5 stars, or 8 of 10
+        liked = min(high, math.ceil(low + 0.7 * (high - low)))  # 4 of 5 stars, or 8 of 10
         meanings = {low: "count every row", liked: f"count only ratings of {liked:g} or more"}
         problem = f"{draft.table.name}, column {column!r} has ratings from {low:g} to {high:g}"
         answers = {int(at) if at == int(at) else at: text for at, text in meanings.items()}
@@ -200,8 +213,8 @@ def _candidates(draft: Draft, role: str) -> list[str]:
 
 def _glance(draft: Draft, column: str) -> pl.Series:
     values = draft.table.frame[column]
-    head = values.head(_GLANCE).drop_nulls()
-    return trimmed(head if len(head) else values.drop_nulls().head(_GLANCE)).drop_nulls()
+    head = trimmed(values.head(_GLANCE)).drop_nulls()
+    return head if len(head) else trimmed(values).drop_nulls().head(_GLANCE)
 
 
 def _distinct(draft: Draft, column: str) -> pl.Series:

@@ -20,7 +20,7 @@ from tastemix.readers.tables.values import (
 _CREDIT = r"^(credit ?(note|memo)|return|refund|gutschrift|retoure)(s|ed)?$"
 # Orders that came to nothing. One that is pending, on hold or partly refunded was still wanted.
 _VOID = (
-    r"^(wc-|order[ _])?(cancel+ed|cancel|failed|void(ed)?|(fully[ _])?refunded|expired|declined"
+    r"^(wc-|(order|payment)[ _])?(cancel+ed|cancel|failed|void(ed)?|(fully[ _])?refunded|expired|declined"
     r"|rejected|fraud|abandoned|trash|(checkout-|auto-)?draft|unavailable|returned|storniert"
     r"|storno|abgebrochen|fehlgeschlagen|annul[eé]e?|cancelad[oa]|geannuleerd)($|[ _]by| \()"
 )
@@ -116,11 +116,11 @@ def _credit_notes(table: Table, reading: Reading) -> Bools:
     return credits
 
 
-def money(table: Table, values: pl.Series, ask: bool = False) -> pl.Series:
+def money(table: Table, values: pl.Series) -> pl.Series:
     """Values such as "$1,200.00" or "3,50 EUR" as numbers, and null where one is neither."""
     if values.dtype == pl.String:
         values = values.str.replace(r"^(?:[A-Z]{2,3}|kr\.?) ?|(\d) ?(?:[A-Z]{3}|kr\.?|zł)$", "${1}")
-    return parse_numbers(table, values, ask)
+    return parse_numbers(table, values, ask=False)
 
 
 def amounts(
@@ -130,7 +130,7 @@ def amounts(
 
     def read(column: str) -> Floats:
         cells, named = table.cells(column), bool(reading.details.get("money named"))
-        numbers = money(table, cells.values, ask=named)
+        numbers = money(table, cells.values)
         wrong = cells.where(numbers.is_null() & ~is_missing(cells.values))
         if named:
             table.refuse(wrong, column, "{} is not an amount of money. Correct it or empty it.")

@@ -43,7 +43,8 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     first = next(tables, None)
     if first is None or not Draft(first, request).usual("item"):
         return
-    if "layout" not in request.given and any(baskets.detect_cell(first, request)):
+    listed = chain(baskets.detect_cell(first, request), baskets.detect_columns(first, request))
+    if "layout" not in request.given and any(listed):
         return
     origin.show(first)
     try:

@@ -1,6 +1,7 @@
 """A basket on each line of a text file with no header, as market-basket tools write them."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +20,15 @@ from tastemix.readers.tables.table import Table
 _SAMPLE = 500  # lines
 
 
+def _are_lists(value: object) -> bool:
+    nested = (list, tuple, set, frozenset)
+    return (
+        isinstance(value, list | tuple)
+        and bool(value)
+        and all(isinstance(v, nested) for v in value)
+    )
+
+
 def _rows(lines: list[str], separator: str) -> list[list[str]]:
     with suppress(csv.Error):
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -27,6 +37,9 @@ def _rows(lines: list[str], separator: str) -> list[list[str]]:
 
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
+    if _are_lists(origin.value):
+        yield Reading("A list for each basket", options=request.only("a list", "count"))
+        return
     insisted = request.options.get("layout") == LAYOUT.name
     if origin.text is None or any(map(request.given.get, ("person", "item", "roles", "columns"))):
         return
@@ -58,17 +71,31 @@ def _are_baskets(rows: list[list[str]], uses: Counter[str]) -> bool:
     numbers = all(cell.isdigit() for cell in uses)
     distinct = np.mean([len({*row}) == len(row) for row in rows]) > 0.9
     shared = 2 * sum(uses[cell] > 1 for cell in rows[0]) >= len(rows[0])
-    return bool(distinct and shared and firsts & rest and (len(sizes) > 2 or not numbers))
+    moving = 3 * len(firsts & rest) >= min(len(firsts), len(rest))
+    if len(sizes) > 2 and 1 < len(rows[0]) < max(sizes):  # too short for a header
+        shared, moving = True, bool(firsts & rest)
+    logged = any(re.match(r"\d+[-/.]\d+[-/.]\d", cell) for cell in uses)  # dates
+    return bool(distinct and shared and moving and not logged and (len(sizes) > 2 or not numbers))
 
 
 def build(origin: Origin, reading: Reading) -> Purchases:
-    assert origin.text
-    rows = _rows(origin.text.data[:].decode().split("\n"), reading.details["separator"])
-    ids = reading.details["ids"]
-    people = [row.pop(0) for row in rows] if ids else range(1, len(rows) + 1)
-    origin.notes += origin.text.notes
-    table = Table(pl.DataFrame({"person": people}), origin.name, notes=origin.notes)
-    items = pl.Series([cell for row in rows for cell in row], dtype=pl.String)
+    if _are_lists(origin.value):
+        rows, people = origin.value, [*range(len(origin.value))]
+    else:
+        assert origin.text
+        rows = _rows(origin.text.data[:].decode().split("\n"), reading.details["separator"])
+        ids = reading.details["ids"]
+        people = [row.pop(0) for row in rows] if ids else [*range(1, len(rows) + 1)]
+        origin.notes += origin.text.notes
+    table = Table(
+        pl.DataFrame({"person": people}), origin.name, not origin.text, notes=origin.notes
+    )
+    cells = [cell for row in rows for cell in row]
+    whole = all(isinstance(cell, int | np.integer) and abs(cell) < 2**63 for cell in cells)
+    items = pl.Series(
+        cells if whole else [None if c is None else str(c) for c in cells],
+        dtype=pl.Int64 if whole else pl.String,
+    )
     basket = owners(bounds_of(np.array([len(row) for row in rows], np.int64)))
     return from_baskets(table, Reading("", {"person": "person"}, reading.options), basket, items)
 

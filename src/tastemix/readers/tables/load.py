@@ -104,6 +104,8 @@ def _as_frame(source: Any) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(source, pandas.DataFrame):
         return _from_pandas(source)
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "iuf":
+        return pl.DataFrame(source, distinct_names([""] * source.shape[1]), orient="row")
     if isinstance(source, dict):
         try:
             return pl.DataFrame(source, strict=False)

@@ -68,7 +68,8 @@ def decoded(name: str, data: bytes | mmap.mmap, encoding: str | None = None) -> 
             data = b"\0"
     if b"\0" in data[:_HEAD]:
         raise InputError(
-            f"{name} is not text in {encoding}, nor Excel, Parquet or SPSS. ",
+            f"{name} is not text in {encoding}: it has NULs or other bytes that text cannot have. "
+            "Nor is it Excel, Parquet or SPSS. ",
             *("Save it as CSV in UTF-8, or give its ", Option("encoding"), "."),
         )
     if re.search(rb"\r[^\n]", data[:_HEAD]) or data[-1:] == b"\x1a":
