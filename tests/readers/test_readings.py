@@ -100,9 +100,17 @@ def test_a_role_can_be_corrected(saved):
     roles = tm.check(path).reading["roles"]
     assert list(roles.values()) == ["person", "item", "about", "quantity", "about"]
     changed = {"Artikel 2": "item", "sku": "unused", "qty": "unused"}
-    data = tm.read_purchases(path, roles=roles | changed)
+    data = tm.read_purchases(path, **tm.check(path).reading | {"roles": roles | changed})
     assert (baskets(data), data.columns.columns) == ({1: {"x": 1}, 2: {"y": 1}}, ["region"])
     with pytest.raises(tm.InputError, match="'region' cannot be the 'colour'"):
         tm.read_purchases(path, roles={"region": "colour"})
     with pytest.raises(tm.InputError, match="layout= must be"):
         tm.read_purchases(path, layout="pile")
+
+
+def test_an_attribute_can_be_taken_out_and_put_back(examples):
+    found = tm.check(path := examples / "laptops.csv")
+    for role, width in (("unused", 3), ("attribute", 4)):
+        reading = found.reading
+        found = tm.check(path, **reading | {"roles": reading["roles"] | {"brand": role}})
+        assert found.data.attributes.width == width

@@ -74,7 +74,7 @@ def _which(name: str, readings: list[Reading]) -> AmbiguousError:
         return question(problem, "layout", {readings[0].layout: readings[0].shape})
 
     def answers(option: str) -> dict[Any, str]:
-        values = ((r.to_json().get(option), r.shape) for r in readings)
+        values = (({**r.options, "layout": r.layout}.get(option), r.shape) for r in readings)
         return {
             tuple(v) if isinstance(v, list) else v: shape for v, shape in values if v is not None
         }

@@ -29,9 +29,11 @@ class Draft:
         self.table, self.request = table, request
         self.asked = request.options_for(table)
         self.by_hand = {table.column(c, "roles"): r for c, r in self.asked.get("roles", {}).items()}
-        for role in request.usual.keys() - request.given.keys():
-            if len(columns := self.listed(role)) == 1:
+        for role in request.usual:
+            if len(columns := self.listed(role)) == 1 and not request.given.get(role):
                 self.asked[role] = columns[0]
+        for name in self.asked.keys() & {"attributes", "categorical", "numeric", "columns"}:
+            self.asked[name] = [c for c in self.asked[name] if self.by_hand.get(c) not in _ASIDE]
         self.options = {name: value for name, value in self.asked.items() if name not in PASSING}
         self.roles = {column: role for column, role in self.by_hand.items() if role in _ASIDE}
         self.details: dict[str, Any] = {}

@@ -55,5 +55,8 @@ class Reading:
 
     def to_json(self) -> dict[str, Any]:
         """The reading as keyword arguments, which give it in full to any of the readers."""
-        options = {name: v for name, v in self.options.items() if name not in ("layout", "roles")}
+        stated = {"layout", "roles"} | {
+            r for c, r in self.roles.items() if self.options.get(r) == c
+        }
+        options = {name: value for name, value in self.options.items() if name not in stated}
         return {"layout": self.layout, "roles": dict(self.roles), **options}

@@ -64,7 +64,9 @@ def _find_ids(draft: Draft) -> str | None:
     if not person and (squash(first) == "id" or not _holds_counts(table, first)):
         person = first
     numeric = (
-        {} if person else {c: _counts(table, c) for c in draft.others() if _holds_counts(table, c)}
+        {}
+        if person or draft.later
+        else {c: _counts(table, c) for c in draft.others() if _holds_counts(table, c)}
     )
     total = sum(values.mean() for values in numeric.values())
     for column, values in numeric.items() if min(len(numeric), len(table)) > 2 else ():
@@ -98,7 +100,7 @@ def _bought(draft: Draft, columns: list[str], person: str | None) -> tuple[list[
     gaps, means = np.array(
         [((v == 0).mean(), v.mean()) for c in columns for v in [_counts(table, c)]]
     ).T
-    if len(table) >= _ENOUGH and (gaps > 0).sum() > 1:
+    if len(table) >= _ENOUGH and (gaps > 0).sum() > 1 and not draft.later:
         apart = (gaps == 0) & (means > 10 * means[gaps > 0].max())
         columns, gaps = [*compress(columns, ~apart)], gaps[~apart]
     asked = sum(bool(_QUESTION.match(column)) for column in columns) > 1

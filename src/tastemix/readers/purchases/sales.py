@@ -20,7 +20,8 @@ from tastemix.readers.tables.values import (
 _CREDIT = r"^(credit ?(note|memo)|return|refund|gutschrift|retoure)(s|ed)?$"
 # Orders that came to nothing. One that is pending, on hold or partly refunded was still wanted.
 _VOID = (
-    r"^(wc-|(order|payment)[ _])?(cancel+ed|cancel|failed|void(ed)?|(fully[ _])?refunded|expired|declined"
+    r"^(wc-|(order|payment)[ _])?"
+    r"(cancel+ed|cancel|failed|void(ed)?|(fully[ _])?refunded|expired|declined"
     r"|rejected|fraud|abandoned|trash|(checkout-|auto-)?draft|unavailable|returned|storniert"
     r"|storno|abgebrochen|fehlgeschlagen|annul[eé]e?|cancelad[oa]|geannuleerd)($|[ _]by| \()"
 )

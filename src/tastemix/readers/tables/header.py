@@ -42,7 +42,8 @@ def find_header(
     filled = {number: row for number, row in enumerate(padded) if any(row)}
     if not filled:
         return None
-    if headed is False:
+    # A model remembers that its own file had no header, but a later one may.
+    if headed is False and _PEOPLE.isdisjoint(map(squash, next(iter(filled.values())))):
         return Header(distinct_names([""] * max(map(_extent, filled.values()))), {}, 0, [])
     numbers, rows = list(filled), list(filled.values())
     top = _below_title(rows)
