@@ -89,6 +89,26 @@ def from_preflib(folder: Path) -> list:
     return [timed(lambda: read_ballots(path))[0], "", ""]
 
 
+def from_folder(folder: Path) -> list:
+    """The ratio is to the same lines in one frame."""
+    lines, parts = log(400_000), folder / "parts"
+    parts.mkdir()
+    for number, part in enumerate(lines.iter_slices(1_000)):
+        part.write_csv(parts / f"{number}.csv")
+    ours, one = timed(lambda: read_purchases(parts))[0], timed(lambda: read_purchases(lines))[0]
+    return [ours, "", ours / one]
+
+
+def shop_log() -> pl.DataFrame:
+    """The same log with an order, a name and a price on each line."""
+    number = pl.col("sku").str.slice(4).cast(pl.Int32)
+    return log().with_columns(
+        order_id=pl.col("customer_id") * 400 + pl.col("date").dt.ordinal_day(),
+        description=pl.format("Product {}", number),
+        price=number % 500 / 10,
+    )
+
+
 def from_lists(people: int) -> list:
     lists = orders(people, 1000).tolist()
     return [timed(lambda: read_ballots(lists))[0], "", ""]
@@ -98,6 +118,8 @@ JOBS: dict[str, Callable[[Path], list]] = {
     "log, 10 million lines": lambda folder: from_csv(log(), read_purchases, folder),
     "log, to the second": lambda folder: from_csv(stamped_log(), read_purchases, folder),
     "log, with text ids": lambda folder: from_csv(text_log(), read_purchases, folder),
+    "log, with orders and prices": lambda folder: from_csv(shop_log(), read_purchases, folder),
+    "log, 400 files of 1,000 lines": from_folder,
     "log, person and item only": lambda folder: from_csv(log()[:, :2], read_purchases, folder),
     "wide, 1 million ballots of names": lambda folder: from_csv(wide_items(), read_ballots, folder),
     "wide, 1 million ballots of ranks": lambda folder: from_csv(wide_ranks(), read_ballots, folder),

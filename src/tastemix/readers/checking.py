@@ -1,5 +1,6 @@
 """How a source would be read, as plain data for a terminal or a page."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -48,7 +49,7 @@ class Check:
     @property
     def reading(self) -> dict[str, Any]:
         """The keyword arguments that give this reading in full. Edit its `roles` to correct it."""
-        return dict(self.data.source.reading) if self.data else {}
+        return deepcopy(self.data.source.reading) if self.data else {}
 
     @property
     def layouts(self) -> dict[str, list[str]]:

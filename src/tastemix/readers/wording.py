@@ -4,7 +4,7 @@ import numpy as np
 
 from tastemix.arrays import Ints
 from tastemix.data import Choices, Data, Purchases, Rankings
-from tastemix.data.choices import BEST, WORST
+from tastemix.data.choices import BEST, SECOND, WORST
 from tastemix.errors import counted
 from tastemix.readers.rankings.orders import in_words
 
@@ -47,11 +47,22 @@ def _basket(one: Purchases) -> str:
 
 def _choice(one: Choices, entries: slice) -> str:
     names, picks = _names(one, one.item[entries]), one.pick[entries].tolist()
-    parts = []
-    for end, word in ((BEST, " as best" if one.best_worst else ""), (WORST, " as worst")):
-        if end in picks:
-            at = picks.index(end)
-            about = {} if one.attributes is None else one.attributes.row(at, named=True)
-            terms = [f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in about.items()]
-            parts.append(names[at] + (f" ({_some(terms)})" if terms else "") + word)
+
+    def described(end: int) -> str:
+        at = picks.index(end)
+        if one.attributes is None or one.item[at] == one.none:
+            return names[at]
+        about = {name: v for name, v in one.attributes.row(at, named=True).items() if v is not None}
+        numbers = {
+            k: one.units.get(k, "{}").replace("{}", f"{v:g}")
+            for k, v in about.items()
+            if isinstance(v, float)
+        }
+        terms = [f"{name} {value}" for name, value in (about | numbers).items()]
+        return f"{names[at]} ({_some(terms, 8)})" if terms else names[at]
+
+    if SECOND in picks:
+        return f"picks {described(SECOND)} from {_some(names)}, but would not buy it"
+    words = {BEST: " as best" if one.best_worst else "", WORST: " as worst"}
+    parts = [described(end) + word for end, word in words.items() if end in picks]
     return f"picks {' and '.join(parts) or 'nothing'} from {_some(names)}"
