@@ -1,10 +1,12 @@
 """Encodings, workbooks and folders."""
 
+import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
 from readers.reading import baskets, said
 
+import tastemix as tm
 from tastemix.errors import InputError
 from tastemix.readers import read_choices, read_purchases, read_rankings
 
@@ -80,14 +82,17 @@ def test_a_frame_s_text_ids_come_back_as_given():
     assert baskets(read_purchases(log)) == {"17850.0": {"7.0": 1}}
 
 
-def test_a_folder_s_workbooks_are_read_and_our_own_outputs_are_not(saved, tmp_path):
+def test_a_folder_s_workbooks_are_read_and_our_own_outputs_are_not(saved, tmp_path, examples):
     saved("customer,sku\n1,a\n", "a.csv")
     book(tmp_path / "b.xlsx", [["customer", "sku"], [2, "b"]])
     saved(b"lock", "~$b.xlsx")
-    saved("person,rank,item,score,lift,reason\n1,1,b,0.5,1,popular\n", "next.csv")
-    saved("person,segment,p1,p2,evidence\n1,1,0.9,0.1,1\n", "people.csv")
+    log = read_purchases(examples / "orders.csv", items=examples / "products.csv")
+    fit, log = tm.fit(log, 2, progress=False), log.take(np.arange(3))
+    for name in ("assign", "assign_purchases", "recommend"):
+        getattr(fit, name)(log).write_csv(tmp_path / f"{name}.csv")
+    fit.tastes().write_excel(tmp_path / "tastes.xlsx")
     assert baskets(data := read_purchases(tmp_path)) == {1: {"a": 1}, 2: {"b": 1}}
-    assert "Left out next.csv" in said(data)
+    assert "Left out recommend.csv" in said(data)
 
 
 def test_partitions_that_differ_in_zeros_stay_apart(tmp_path):

@@ -33,6 +33,8 @@ def detect_cell(table: Table, request: Request) -> Iterator[Reading]:
     if column is None:
         return
     said = draft.listed("basket") or draft.options.get("layout") == IN_A_CELL.name
+    if draft.later and "item" in draft.options and not said:  # the model's own log had no lists
+        return
     if (separator := _separator(table.frame[column], bool(said) or column in plural)) is not None:
         draft.give("basket", [column])
         draft.options["layout"] = IN_A_CELL.name  # a later file may be too short to show it

@@ -11,6 +11,7 @@ from tastemix.arrays import Ints
 from tastemix.data import Labels, Purchases
 from tastemix.readers.columns.ids import encode, encode_items, person_cells
 from tastemix.readers.columns.people import find_people
+from tastemix.readers.columns.sorting import sort_keys
 from tastemix.readers.framework import Draft, Layout, Reading, Request
 from tastemix.readers.purchases import roles, sales
 from tastemix.readers.purchases.headings import LINE_NAMES
@@ -20,7 +21,7 @@ from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Cells, Table, trimmed
 from tastemix.readers.tables.times import read_times
 
-_CODED = ("person", "item", "quantity", "order", "amount", "price", "name", "category")
+_CODED = ("person", "item", "quantity", "amount", "price", "name", "category")
 
 
 def detect(table: Table, request: Request) -> Iterator[Reading]:
@@ -92,6 +93,15 @@ def _name_the_uncoded(table: Table, item: str, name: str | None) -> None:
 
 def _order_codes(table: Table, column: str) -> Ints:
     """Each line's order as a number. A line that names none is an order by itself."""
+    ids = table.frame[column]
+    if ids.dtype.is_signed_integer() and len(ids) and not ids.has_nulls() and (ids >= 0).all():
+        # Orders are many, and sorting them is quicker than hashing.
+        ordered, rows = sort_keys(
+            ids.to_numpy().astype(np.int64), np.arange(len(ids), dtype=np.int32)
+        )
+        code: Ints = np.empty(len(ids), np.int32)
+        code[rows] = np.cumsum(np.diff(ordered, prepend=ordered[0]) > 0, dtype=np.int32)
+        return code
     values, codes = table.cells(column)
     if values.dtype == pl.String:  # numbers sort as numbers, and no order is refused for its id
         numbers = values.cast(pl.Int64, strict=False)

@@ -16,6 +16,7 @@ from tastemix.errors import InputError, listed
 from tastemix.messages import Notice
 from tastemix.readers.tables import limits, load
 from tastemix.readers.tables.delimited import Dialect, dialect_of, parsed
+from tastemix.readers.tables.names import OF_TASKS
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.text import decoded
 from tastemix.readers.tables.tidy import tidy
@@ -26,12 +27,11 @@ LARGE = 4  # a lone file of more pieces than this is read in pieces
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq", ".sav", ".zsav", *_WORKBOOKS)
-# Columns that only tastemix's own tables have together.
-_OUTPUTS = (
-    {"segment", "p1"},
-    {"segment", "probability"},
-    {"rank", "item", "score"},
-    {"person", "attribute", "level", "utility"},
+# How tastemix's own tables of people start, and what only they hold.
+_OUTPUTS = re.compile(
+    r"person,rank,item,(name,)?(category,)?score|order,rank,item,(name,)?(category,)?score"
+    r"|item,(name,)?rank,person,score|person,attribute,level,utility"
+    r"|person,(.*,)?segment,(name,|segment_name,)?(p1|probability)(,|$)"
 )
 
 
@@ -96,8 +96,8 @@ def pieces(files: list[Path], options: Mapping[str, Any], notes: list[Notice]) -
 
 
 def _is_an_output(table: Table) -> bool:
-    first = table.columns[0] == "segment" and not {"person", "customer"} & {*table.columns}
-    return first or any(columns <= {*table.columns} for columns in _OUTPUTS)
+    by_segment = table.columns[0] == "segment" and not any(map(table.spelt, OF_TASKS["person"]))
+    return by_segment or bool(_OUTPUTS.match(",".join(table.columns)))
 
 
 def _partitions(files: list[Path]) -> list[dict[str, pl.Expr]]:
@@ -128,9 +128,10 @@ def _pieces_of(path: Path, options: Mapping[str, Any], dialects: list[Dialect]) 
                 yield from _text_pieces(stream, path.name, options, dialects)
         else:
             sheets = list(load.tables_of(path, options).values())
-            # Beside the sheets of data, a workbook may have one of notes.
+            # Beside the sheets of data there may be one of notes. An output shows itself first.
             main = {*max(sheets, key=len).columns}
-            yield from (sheet for sheet in sheets if main & {*sheet.columns})
+            kept = (sheet for sheet in sheets if main & {*sheet.columns} or _is_an_output(sheet))
+            yield from sorted(kept, key=_is_an_output, reverse=True)
 
 
 def _text_pieces(
