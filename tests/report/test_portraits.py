@@ -6,10 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import naive
 import tastemix as tm
 from tastemix.display import colour
 from tastemix.report.advice import offers
+from tastemix.report.naming import level_phrases
 from tastemix.report.portraits import likings, top
+from tastemix.utility.grouping import Attribute
 
 WEIGHTS = [
     {"milk": 50, "tea": 40, "beer": 1, "bread": 9},
@@ -88,3 +91,36 @@ def test_colours_are_distinct():
 def test_top_is_the_head_of_a_stable_sort(scores, count):
     scores = np.array(scores, float)
     assert top(scores, count).tolist() == np.argsort(-scores, kind="stable")[:count].tolist()
+
+
+def test_conjoint_names_read_as_a_person_would_write_them(laptops):
+    assert tm.fit(laptops.training, 3, model="mixture").segment_names() == [
+        "Price-sensitive, cares less about memory",
+        "Wants more memory, less price-sensitive",
+        "Less price-sensitive, wants more battery hours",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "phrases"),
+    [
+        ("Sugar", ["Standard", "Sugar free"], ["standard sugar", "Sugar free"]),
+        ("Nuts", ["Almonds", "No"], ["Almonds", "no nuts"]),
+        ("brand", ["A", "Sony"], ["brand A", "Sony"]),
+        ("port", ["Oslo (Norway)", "Rome, Italy"], ["Oslo", "Rome"]),
+        ("origin", ["Peru", "Peru (Criollo)"], ["Peru", "Peru (Criollo)"]),
+    ],
+)
+def test_a_level_is_named_with_its_attribute_only_where_it_needs_that(name, levels, phrases):
+    attribute = Attribute(name, [name], np.arange(1), np.eye(2, 1), levels)
+    assert level_phrases(attribute, [attribute]) == phrases
+
+
+def test_advice_ranks_attributes_by_their_importance(laptops):
+    """With a wide spread, brand matters to people although its mean part-worths are flat."""
+    spread = np.diag([9.0, 9, 1e-6, 1e-6, 1e-9, 1e-6])
+    fit = naive.with_spread(laptops, spread)
+    ranked = fit.importance().drop_nulls("segment").sort("segment", -pl.col("importance"))
+    advised = offers(fit.estimate, None, None)["item"].str.split(":").list.first()
+    assert advised.to_list() == ranked["attribute"].to_list()
+    assert advised[0] == "brand"

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from tastemix.analysis.worth import mean_importances
 from tastemix.arrays import Floats, owners, top
 from tastemix.data import Data, Purchases
 from tastemix.fitted.estimate import Estimate
@@ -52,10 +53,11 @@ def best_value(attribute: Attribute, taste: Floats) -> str | float:
 
 
 def _best_products(estimate: Estimate) -> pl.DataFrame:
-    """Attributes come in order of how much each matters to the segment."""
+    """Attributes come in order of their importance to the segment, after any that are decisive."""
     every, rows = estimate.utility.with_attributes().attributes, []
+    orders = np.argsort(-np.nan_to_num(mean_importances(estimate), nan=np.inf), kind="stable")
     for k, taste in enumerate(estimate.parameters.coefficients, 1):
-        for rank, one in enumerate(sorted(every, key=lambda a: -np.ptp(a.utilities(taste))), 1):
+        for rank, one in enumerate((every[at] for at in orders[k]), 1):
             value = best_value(one, taste)
             text = value if isinstance(value, str) else f"{value:g}"
             rows.append((k, rank, f"{one.name}: {text}" if one.named else text))

@@ -3,20 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import Floats, Ints, top
+from tastemix.analysis import worth as part_worths
+from tastemix.analysis.distribution import averaged
+from tastemix.arrays import Bools, Floats, Ints, bounds_of, top
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
+from tastemix.report import naming
+from tastemix.report.naming import Trait
 from tastemix.report.numbers import percent, points, times
 from tastemix.utility.grouping import FEATURE, Attribute
 
 MOST_SHOWN = 100  # segments on a page
 _LISTED = 3  # entries in each list of a card
 _ROWS = 30  # of the heat map, unless there are more segments than that
-_NAME_LENGTH = 46
+_SHRUG = "cares less about"  # which never opens a name, if anything else can
+_NOTICEABLE = 0.02  # a difference that may name a segment, as a part of all the ranges
 
 
 class Mention(NamedTuple):
@@ -50,6 +56,7 @@ class Likings(ABC):
     """How much each segment likes each row: an item, or in a conjoint study a level."""
 
     labels: list[str]
+    shown: Bools  # not an anchored MaxDiff's threshold, nor a level that the data leaves unbounded
 
     def __init__(self, estimate: Estimate) -> None:
         self.estimate = estimate
@@ -59,7 +66,7 @@ class Likings(ABC):
         """Each segment's favourites, what sets it apart, and what it avoids."""
 
     @abstractmethod
-    def _traits(self) -> list[list[str]]:
+    def _traits(self) -> list[list[Trait]]:
         """The phrases that could name each segment, best first."""
 
     @abstractmethod
@@ -75,15 +82,7 @@ class Likings(ABC):
         """The user's names, or distinct ones made from what sets each segment apart."""
         if self.estimate.names or self.estimate.segments == 1:
             return self.estimate.names or ("Everybody",)
-        names: list[str] = []
-        for traits in self._traits():
-            traits = list(dict.fromkeys(traits)) or ["close to the average"]
-            least = 2 if len("".join(traits[:2])) <= _NAME_LENGTH else 1
-            options = [" + ".join(traits[:count]) for count in range(least, _LISTED + 1)]
-            options.append(f"{options[0]} ({len(names) + 1})")
-            capitalised = (name.capitalize() if name.islower() else name for name in options)
-            names.append(next(name for name in capitalised if name not in names))
-        return tuple(names)
+        return naming.named(self._traits())
 
     @cached_property
     def headings(self) -> list[str]:
@@ -104,6 +103,7 @@ class Likings(ABC):
         relevance = self._relevance(apart)[:MOST_SHOWN]
         count = max(_ROWS, len(relevance))
         by_turns = np.array([top(abs(row), count) for row in relevance]).T.ravel()
+        by_turns = by_turns[self.shown[by_turns] | ~self.shown.any()]
         rows = np.array(list(dict.fromkeys(by_turns.tolist()))[:count])
         shade = relevance[:, rows].T
         if len(self.labels) > count:  # segments of a large catalogue differ widely in focus
@@ -123,20 +123,22 @@ class ItemLikings(Likings):
     def __init__(self, estimate: Estimate) -> None:
         super().__init__(estimate)
         self.labels, self.lift = estimate.item_labels, tables.lift(estimate)
+        self.shown = np.arange(len(self.labels)) != estimate.utility.anchor
 
     @cached_property
     def _distinctive(self) -> list[Ints]:
-        return tables.distinctive(self.estimate, 2 * _LISTED)
+        every = tables.distinctive(self.estimate, 2 * _LISTED)
+        return [items[items != self.estimate.utility.anchor] for items in every]
 
     def _lists(self) -> Iterator[list[list[Mention]]]:
         weights = self.estimate.weights
         overall = self.estimate.parameters.shares @ weights
         for weight, lift, apart in zip(weights, self.lift, self._distinctive, strict=True):
-            liked = top(weight, _LISTED)
+            liked = top(weight * self.shown, min(_LISTED, self.shown.sum()))
             shunned = np.sqrt(overall) * -np.log(np.maximum(lift, 0.05)) * (lift < 0.9)
             if len(weights) == 1:
                 shunned = 1 - weight
-            shunned[liked] = 0
+            shunned[liked] = shunned[~self.shown] = 0
             avoided = [item for item in top(shunned, _LISTED) if shunned[item] > 0]
             avoided.sort(key=lift.__getitem__)
             apart = apart[top(lift[apart[:_LISTED]], _LISTED)]
@@ -147,9 +149,9 @@ class ItemLikings(Likings):
                 [Mention(self.labels[i], write(figures[i])) for i in avoided],
             ]
 
-    def _traits(self) -> list[list[str]]:
+    def _traits(self) -> list[list[Trait]]:
         names = [[self.estimate.item_names[item] for item in items] for items in self._distinctive]
-        return [[f"item {name}" if name.isdigit() else name for name in row] for row in names]
+        return [[Trait("", f"item {x}" if x.isdigit() else x) for x in row] for row in names]
 
     def _relevance(self, apart: float) -> Floats:
         """A geometric mean of the weight and the score that `tables.distinctive` ranks by."""
@@ -167,26 +169,23 @@ class ItemLikings(Likings):
 
 
 class LevelLikings(Likings):
-    """Liking is a part-worth, scaled so that the ranges of a segment's attributes sum to 1."""
+    """Liking is a mean part-worth, on the scale of importance: a taste's ranges sum to 1."""
 
     def __init__(self, estimate: Estimate) -> None:
         super().__init__(estimate)
-        every, tastes = (
-            estimate.utility.with_attributes().attributes,
-            estimate.parameters.coefficients,
-        )
-        worths = [one.utilities(tastes) for one in every]
-        blocks = [  # a number or a feature stands against its least, and a level against the mean
-            np.diff(worth)
-            if one.levels is None or one.levels is FEATURE
-            else worth - worth.mean(axis=1, keepdims=True)
-            for one, worth in zip(every, worths, strict=True)
-        ]
-        total = np.sum([np.ptp(worth, axis=1, keepdims=True) for worth in worths], axis=0)
-        words = [pair for one in every for pair in _words(one)]
-        self.labels, self.opposites = [pair[0] for pair in words], [pair[1] for pair in words]
-        self.worth = np.hstack(blocks) / (total + 1e-300)
-        self.gap = self.worth - estimate.parameters.shares @ self.worth
+        self.utility = utility = estimate.utility.with_attributes()
+
+        def rows(tastes: Floats) -> Floats:
+            """A number or a feature stands against its least, and a level against the mean."""
+            blocks = zip(utility.attributes, part_worths.zero_centred(utility, tastes), strict=True)
+            return np.hstack([np.diff(block) if _is_one_row(a) else block for a, block in blocks])
+
+        means = averaged(estimate, rows)(estimate.parameters) / (100 * len(utility.attributes))
+        labels = [naming.row_labels(one) for one in utility.attributes]
+        self.labels = [label for some in labels for label in some]
+        self.bounds = bounds_of(np.array([len(some) for some in labels]))
+        self.shown = np.isfinite(means[0])
+        self.worth, self.gap = np.nan_to_num(means[1:]), np.nan_to_num(means[1:] - means[0])
 
     def _lists(self) -> Iterator[list[list[Mention]]]:
         for worth, gap in zip(self.worth, self.gap, strict=True):
@@ -199,23 +198,46 @@ class LevelLikings(Likings):
                 for values, score in ((worth, worth), (gap, abs(gap)), (worth, -worth))
             ]
 
-    def _traits(self) -> list[list[str]]:
-        """What a segment feels more strongly than the rest comes before what it shrugs off."""
-        stronger = (self.gap * self.worth > 0) & (abs(self.worth) >= 0.02)
-        scores = abs(self.gap) * np.where(stronger, 1, 0.7)
-        return [
-            [
-                self._trait(row, gap[row] > 0, strongly[row])
-                for row in top(score, _LISTED)
-                if score[row] >= 0.02
+    def _traits(self) -> list[list[Trait]]:
+        """One for each attribute at most, so that a name does not say the same thing twice."""
+        importance = np.nan_to_num(part_worths.mean_importances(self.estimate)) / 100
+        every = []
+        for k, minded in enumerate(importance[1:] - importance[0]):
+            found = [
+                max(self._candidates(one, self.worth[k, a:b], self.gap[k, a:b], more))
+                for one, (a, b), more in zip(
+                    self.utility.attributes, pairwise(self.bounds), minded, strict=True
+                )
             ]
-            for gap, strongly, score in zip(self.gap, stronger, scores, strict=True)
-        ]
+            traits = [trait for size, trait in sorted(found)[::-1] if size >= _NOTICEABLE]
+            first = [trait for trait in traits if trait.verb != _SHRUG][:1]
+            every.append(list(dict.fromkeys(first + traits)))
+        return every
 
-    def _trait(self, row: int, more: bool, strongly: bool) -> str:
-        if strongly:
-            return (self.labels if more else self.opposites)[row]
-        return f"{'tolerates' if more else 'shrugs at'} {self.labels[row]}"
+    def _candidates(
+        self, attribute: Attribute, worth: Floats, gap: Floats, minded: float
+    ) -> Iterator[tuple[float, Trait]]:
+        """What could be said of an attribute, and how much it would say.
+
+        What a segment wants says more than what it avoids, and that more than what it shrugs off.
+        """
+        name = naming.spoken(attribute)
+        if attribute is self.utility.likely_price:
+            amounts = np.array(attribute.amounts or [1])
+            rise = gap[amounts.argmax()] - gap[amounts.argmin()] * (len(amounts) > 1)
+            yield abs(rise), Trait("less price-sensitive" if rise > 0 else "price-sensitive", "")
+            return
+        yield -0.7 * minded, Trait(_SHRUG, name)
+        if attribute.levels is None:
+            traits = [(Trait("wants", f"more {name}"), Trait("wants", f"less {name}"))]
+        elif attribute.levels is FEATURE:
+            traits = [(Trait("wants", name), Trait("avoids", name))]
+        else:
+            phrases = naming.level_phrases(attribute, self.utility.attributes)
+            traits = [(Trait("prefers", level), naming.avoiding(level)) for level in phrases]
+        for (liking, dislike), own, apart in zip(traits, worth, gap, strict=True):
+            if own * apart > 0 and abs(own) >= _NOTICEABLE:
+                yield (apart, liking) if own > 0 else (-0.8 * apart, dislike)
 
     def _relevance(self, apart: float) -> Floats:
         return (1 - apart) * self.worth + apart * self.gap
@@ -250,12 +272,5 @@ def picks_of(estimate: Estimate) -> str:
     return "purchases" if estimate.design.kind == "purchases" else "first choices"
 
 
-def _words(attribute: Attribute) -> list[tuple[str, str]]:
-    """What to call each of its rows, and the opposite."""
-    name = attribute.name
-    if attribute.levels is None:
-        return [(f"higher {name}", f"lower {name}")]
-    if attribute.levels is FEATURE:
-        return [(name, f"no {name}")]
-    labels = [f"{name} {level}" if attribute.named else level for level in attribute.levels]
-    return [(label, label[3:] if label.startswith("no ") else f"not {label}") for label in labels]
+def _is_one_row(attribute: Attribute) -> bool:
+    return attribute.levels is None or attribute.levels is FEATURE

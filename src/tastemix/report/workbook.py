@@ -143,7 +143,7 @@ def _named(findings: Findings, table: pl.DataFrame) -> pl.DataFrame:
 
 def _shade(sheet: Any, table: pl.DataFrame, fills: dict[str, str]) -> None:
     """All on one scale from zero, so that segments can be compared."""
-    most = max(table[heading].to_numpy().max() for heading in fills)
+    most = max(table[heading].fill_null(0).to_numpy().max() for heading in fills)
     scale = {"type": "2_color_scale", "min_type": "num", "min_value": 0, "min_color": "#ffffff"}
     scale |= {"max_type": "num", "max_value": 1.6 * most}  # pale enough for black figures
     for heading, fill in fills.items():

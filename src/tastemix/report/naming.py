@@ -1,0 +1,104 @@
+"""Names for segments, and for the levels on their cards, as a person would write them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tastemix.utility.grouping import FEATURE, Attribute
+
+_LENGTH = 50  # of a name, unless it takes more to tell two segments apart
+_MOST_TRAITS = 3
+_UNIT = re.compile(r" (?:[kmgt]b|[kmc]?[gm]|ml|oz|lbs?|usd|eur|gbp|pct)$| ?[(\[].*", re.IGNORECASE)
+_ASIDE = re.compile(r" \(.*|, .*|; .*| - .*")
+_ABSENT = re.compile(r"no|none|without|blank|absent|false|n/?a|-", re.IGNORECASE)
+_PRESENT = re.compile(r"yes|with|included|present|true", re.IGNORECASE)
+# Levels that mean nothing until their attribute follows, as in "standard sugar".
+_DEGREE = re.compile(
+    r"(very |extra )?(standard|regular|normal|basic|premium|low|medium|high|small|large|short|long"
+    r"|light|heavy|slow|fast|good|poor|average|full|half|free|other)|[\d.,]+ ?%",
+    re.IGNORECASE,
+)
+
+
+class Trait(NamedTuple):
+    """Something that sets a segment apart: "prefers" and "Hershey", or with no verb "tea"."""
+
+    verb: str
+    subject: str
+
+
+def named(traits: Sequence[Sequence[Trait]]) -> tuple[str, ...]:
+    """A distinct name for each segment, from its traits, best first."""
+    names: list[str] = []
+    for number, some in enumerate(traits, 1):
+        some = list(dict.fromkeys(some)) or [Trait("", "close to the average")]
+        least = 2 if len(_phrase(some[:2])) <= _LENGTH else 1
+        options = [_phrase(some[:count]) for count in range(least, _MOST_TRAITS + 1)]
+        names.append(next((one for one in options if one not in names), f"{options[0]} ({number})"))
+    return tuple(names)
+
+
+def spoken(attribute: Attribute) -> str:
+    """An attribute's name within a sentence: "memory" from "memory_gb"."""
+    words = re.sub(r"[_.]+", " ", attribute.name).strip()
+    words = _UNIT.sub("", re.sub("^(?:is|has) ", "", words)) or attribute.name
+    return words[0].lower() + words[1:] if words[1:].islower() else words
+
+
+def row_labels(attribute: Attribute) -> list[str]:
+    """What a card calls a number, a feature, or each level: "higher price", "brand: Sony"."""
+    name = spoken(attribute)
+    if attribute.levels is None:
+        return [f"higher {name}"]
+    if attribute.levels is FEATURE:
+        return [name]
+    levels = _shortened(attribute.levels)
+    return [f"{name}: {one}" if attribute.named and not _says(one, name) else one for one in levels]
+
+
+def level_phrases(attribute: Attribute, others: Sequence[Attribute]) -> list[str]:
+    """Each level within a sentence: "Hershey", "no nuts", "standard sugar", "brand A"."""
+    name, levels = spoken(attribute), _shortened(attribute.levels or [])
+    taken = {level for one in others if one is not attribute for level in one.levels or ()}
+
+    def phrase(level: str) -> str:
+        if not attribute.named or _says(level, name):
+            return level
+        if _ABSENT.fullmatch(level):
+            return f"no {name}"
+        if _PRESENT.fullmatch(level):
+            return name
+        if _DEGREE.fullmatch(level):
+            return f"{level.lower()} {name}"
+        is_code = len(level) < 3 or not re.search(r"[^\W\d]|[$€£¥₹]", level)
+        return f"{name} {level}" if is_code or level in taken else level
+
+    return [phrase(level.strip("()") if level == "(other)" else level) for level in levels]
+
+
+def avoiding(level: str) -> Trait:
+    """The dislike of a level's phrase, with no double negative."""
+    return Trait("wants", level[3:]) if level.startswith("no ") else Trait("avoids", level)
+
+
+def _phrase(traits: Sequence[Trait]) -> str:
+    """Items are joined by "+", as their own names may hold an "and". A verb is said once."""
+    text = ""
+    for before, (verb, subject) in zip([None, *traits], traits, strict=False):
+        if before is None or before.verb != verb:
+            text += f"{', ' if before else ''}{verb} {subject}".rstrip()
+        else:
+            text += f" {'and' if verb else '+'} {subject}"
+    text = text.strip()
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text
+
+
+def _shortened(levels: Sequence[str]) -> list[str]:
+    """Without their asides, such as "(sailing from Oslo)", unless those tell two levels apart."""
+    short = [_ASIDE.sub("", level) or level for level in levels]
+    return [one if short.count(one) == 1 else full for one, full in zip(short, levels, strict=True)]
+
+
+def _says(level: str, name: str) -> bool:
+    """Whether a level already names its attribute, as "7 days" and "Sugar free" do."""
+    return bool(re.search(rf"{re.escape(name)}\b", level, re.IGNORECASE)) and len(name) > 2
