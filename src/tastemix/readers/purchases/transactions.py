@@ -91,7 +91,7 @@ def build(origin: Origin, reading: Reading) -> Purchases:
         pl.DataFrame({"person": people}), origin.name, not origin.text, notes=origin.notes
     )
     cells = [cell for row in rows for cell in row]
-    whole = all(isinstance(cell, int | np.integer) and abs(cell) < 2**63 for cell in cells)
+    whole = all(isinstance(cell, int | np.integer) and abs(int(cell)) < 2**63 for cell in cells)
     items = pl.Series(
         cells if whole else [None if c is None else str(c) for c in cells],
         dtype=pl.Int64 if whole else pl.String,
