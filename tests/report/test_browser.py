@@ -99,6 +99,19 @@ def test_none_needs_no_term_where_brands_are_columns(visit, laptops):
     assert list(shown(page).values()) == pytest.approx(list(expected(fit, products).values()))
 
 
+def test_constraints_and_interactions_give_the_shares_that_python_gives(visit, laptops):
+    pairs = (("price", "brand"), ("memory_gb", "battery_hours"))
+    data = replace(laptops.training.take(np.arange(80)), interactions=pairs)
+    fit = tm.fit(data, 1, model="hierarchical", constraints={"price": "decreasing"})
+    page, names = visit(tm.Fit(fit.estimate)), data.attributes.columns
+    products = [
+        {name: page.get_by_label(f"Product {number} {name}").input_value() for name in names}
+        for number in (1, 2, 3)
+    ]
+    right = list(expected(fit, products).values())
+    assert list(shown(page).values()) == pytest.approx(right, abs=1e-6)
+
+
 def test_the_heat_map_moves_from_liked_to_distinctive(visit, shop):
     page = visit(shop)
     heat = page.locator("#heat .step:visible")

@@ -1,7 +1,7 @@
 """The ways to come by a fit: learn it, load it, or state it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -36,6 +36,7 @@ def fit(
     prior: float | None = None,
     alpha: float | Sequence[float] | None = None,
     covariates: str | Sequence[str] | None = None,
+    constraints: Mapping[str, str | Sequence[Any]] | None = None,
     starts: int | None = None,
     seed: int = 0,
     overlap: float | None = None,
@@ -62,6 +63,9 @@ def fit(
         alpha: LDA's Dirichlet prior on profiles: a number, or one per segment. Learned by default.
         covariates: Columns about people, such as age, that predict their segment, or in model
             "hierarchical" their taste.
+        constraints: For each attribute "increasing", "decreasing", "free", or its levels from the
+            worst to the best. They hold for every segment and person. Unless `model` is named,
+            the price is decreasing by default; `{}` leaves everything free.
         starts: The random starts to race. By default more for more segments, fewer for vast data.
         seed: The same data and seed give the same result, whatever the threads or the row order.
         overlap: For Common Neighbors, the least part of their items that neighbours share (0.5).
@@ -94,6 +98,7 @@ def fit(
         "prior": prior,
         "alpha": alpha,
         "covariates": covariates,
+        "constraints": constraints,
         "starts": starts,
         "seed": seed,
         "overlap": overlap,

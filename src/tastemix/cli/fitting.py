@@ -31,6 +31,8 @@ class FitFlags:
     """LDA's prior on profiles. By default it is learned."""
     covariates: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None
     """Columns about people that predict their segment."""
+    constraints: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None
+    """Rules for attributes: price=decreasing, price=free, or "room=inside<balcony". "" for none."""
     starts: int | None = None
     """The random starts to race."""
     seed: int | None = None
@@ -51,7 +53,21 @@ class FitFlags:
         given = {name: value for name, value in vars(self).items() if value is not None}
         if self.segments is not None:
             given["segments"] = _counts(self.segments)
+        if self.constraints is not None:
+            given["constraints"] = dict(_rule(text) for text in self.constraints if text)
         return given
+
+
+def _rule(text: str) -> tuple[str, str | list[str]]:
+    """Levels are separated by "<". Where a level holds that sign itself, by " < "."""
+    name, found, rule = text.partition("=")
+    if not found:
+        raise InputError(
+            f"Cannot read --constraints {text}. Write it as price=decreasing, or as "
+            '"room=inside<sea view<balcony".'
+        )
+    levels = [level.strip() for level in rule.split(" < " if " < " in rule else "<")]
+    return name.strip(), levels if levels[1:] else levels[0]
 
 
 def _counts(text: str) -> list[int]:

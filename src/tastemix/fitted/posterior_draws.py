@@ -34,8 +34,11 @@ def population(estimate: Estimate) -> TasteDraws:
     return TasteDraws(np.repeat(parameters.shares / each, each)[None], draws[None])
 
 
-def posterior_draws(estimate: Estimate, history: Data) -> TasteDraws:
-    """Of each person of conformed data. It holds `width` numbers for each, so pass blocks."""
+def posterior_draws(estimate: Estimate, history: Data, *, linked: bool = True) -> TasteDraws:
+    """Of each person of conformed data. It holds `width` numbers for each, so pass blocks.
+
+    Unless they are `linked`, they are the normal draws behind tastes that meet constraints.
+    """
     model = estimate.model
     if not isinstance(model, Hierarchical):
         tastes = estimate.parameters.coefficients.T[None]
@@ -48,7 +51,8 @@ def posterior_draws(estimate: Estimate, history: Data) -> TasteDraws:
         for drawn in model.weighted_draws(estimate.prepared[0], shard):
             people = np.flatnonzero((rows >= done) & (rows < done + len(drawn.weights)))
             weights[people] = drawn.weights[rows[people] - done]
-            coefficients[people] = drawn.coefficients[rows[people] - done]
+            draws = drawn.coefficients[rows[people] - done]
+            coefficients[people] = model.linked(draws.mT).mT if linked else draws
             done += len(drawn.weights)
     return TasteDraws(weights, coefficients)
 

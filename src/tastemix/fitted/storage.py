@@ -153,7 +153,7 @@ def _parameters(manifest: dict[str, Any], design: Design, arrays: dict[str, Floa
     places, lengths = PLACES[manifest.get("places", "same")], len(arrays.get("lengths", ()))
 
     def shaped(shapes: dict[str, tuple[int, ...]]) -> dict[str, Any]:
-        if odd := [name for name, shape in shapes.items() if arrays[name].shape != shape]:
+        if odd := [name for name, shape in shapes.items() if not _fits(arrays[name], shape)]:
             raise ValueError(f"its {listed(odd)} do not fit the rest")
         return {name: arrays[name] for name in shapes}
 
@@ -164,6 +164,12 @@ def _parameters(manifest: dict[str, Any], design: Design, arrays: dict[str, Floa
         prior(**shaped(prior.shapes(segments, len(design.covariate_terms)))),
         spread(**shaped(spread.shapes(terms, len(design.covariate_terms)))),
         places(**shaped(places.shapes(segments, terms, lengths))),
+    )
+
+
+def _fits(array: Floats, shape: tuple[int, ...]) -> bool:
+    return array.ndim == len(shape) and all(
+        wanted in (-1, length) for wanted, length in zip(shape, array.shape, strict=True)
     )
 
 

@@ -6,6 +6,8 @@ z times their covariates for the shifts, and z z' - I for the covariance. No sec
 taken, as the draws would make it noisy.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
@@ -15,9 +17,11 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.posterior_draws import posterior_draws, width
 from tastemix.fitted.runs import by_count
 from tastemix.inference.factors import CovarianceFactors, NoErrors, inverse_factor
+from tastemix.models.parameters import Parameters
 from tastemix.models.spreads import NormalSpread
 
 _BLOCK = 1_000_000  # numbers in the posterior draws held at once
+_STEP = 1e-6
 
 
 def factors(estimate: Estimate, data: Data) -> CovarianceFactors:
@@ -36,13 +40,14 @@ def factors(estimate: Estimate, data: Data) -> CovarianceFactors:
     covariates = np.zeros((len(data.people), 0)) if known is None else known.matrix(data)
     row, column = np.tril_indices(size)
     unit = np.where(row == column, 0.5**0.5, 1.0)  # a taste in plain sight then informs each by 1
+    centres = spread.centres(parameters.coefficients)
     weights = data.weight, data.variance_weight
 
     def outer_products(people: Ints) -> tuple[Floats, ...]:
-        chances, tastes = posterior_draws(estimate, data.take(people))
+        chances, tastes = posterior_draws(estimate, data.take(people), linked=False)
         each = chances.shape[1] // len(shares)
         tastes -= (covariates[people] @ spread.shifts.T)[:, :, None]
-        z = to_z @ (tastes - np.repeat(parameters.coefficients.T, each, axis=1))
+        z = to_z @ (tastes - np.repeat(centres.T, each, axis=1))
         weighted = z * chances[:, None]
         parts = (
             weighted.reshape(len(people), size, -1, each).sum(axis=3).mT,
@@ -72,4 +77,17 @@ def factors(estimate: Estimate, data: Data) -> CovarianceFactors:
             from_z @ shifts.reshape(len(factor), size, -1),
         )
     factor = np.hstack([part.reshape(len(factor), -1) for part in parts])
+    if len(estimate.utility.gaps):
+        factor[:, : centres.size] = _of_means(replace(parameters, coefficients=centres), factor)
     return CovarianceFactors(factor, factor)
+
+
+def _of_means(centred: Parameters, factor: Floats) -> Floats:
+    """How the segments' mean tastes move along each row of a factor that moves their centres."""
+
+    def means(numbers: Floats) -> Floats:
+        moved = centred.at(numbers)
+        return moved.spread.means(moved.coefficients).ravel()
+
+    flat = centred.flat()
+    return (np.array([means(flat + _STEP * row) for row in factor]) - means(flat)) / _STEP

@@ -21,7 +21,9 @@ from tastemix.inference.information import Sums
 from tastemix.learning.options import Options
 from tastemix.learning.refits import problem_of
 from tastemix.likelihoods import pack
+from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import Packed, Shard
+from tastemix.likelihoods.constrained import ConstrainedLikelihood
 from tastemix.models.mixture import Mixture
 
 FEWEST_CLUSTERS = 20
@@ -77,6 +79,9 @@ def _runs(estimate: Estimate, data: Data) -> Iterator[Ints]:
 def _model(estimate: Estimate, data: Data, shards: list[Shard], threads: Threads) -> Mixture:
     """The model as it was fitted: with its prior, and in the units where a step means the same."""
     problem = problem_of(estimate, data, Driver(threads), Packed(shards, np.arange(0)))
+    if isinstance(problem.likelihood, ConstrainedLikelihood):
+        # A number on its bound is no surer for that, so errors are those of free coefficients.
+        problem = replace(problem, likelihood=AttributeLikelihood(problem.likelihood.basis))
     model = replace(problem, options=Options(**estimate.settings)).model(estimate.segments)
     assert isinstance(model, Mixture)
     return model
@@ -102,7 +107,7 @@ def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Co
         matrix[np.ix_(free, free)] for matrix in (sums.information, sums.outer_product)
     )
     classical = inverse_factor(curvature)
-    gradient = sums.gradient[free]
+    gradient = _along_bounds(estimate, model, sums.gradient)[free]
     # Twice what a Newton step would gain, apart from moving the prior's own imaginary items.
     idle = (gradient**2 / curvature.diagonal())[hidden[free]].sum()
     if ((classical @ gradient) ** 2).sum() - 1.2 * idle > 1:
@@ -113,6 +118,18 @@ def _solved(estimate: Estimate, model: Mixture, sums: Sums, people: float) -> Co
         return found
     clustered = factor_of(classical @ outer_product @ classical.T) @ classical
     return replace(found, clustered=np.vstack([clustered @ to_flat[free], of_sample]))
+
+
+def _along_bounds(estimate: Estimate, model: Mixture, gradient: Floats) -> Floats:
+    """The gradient without its pull against the constraints that bind."""
+    if not len(gaps := estimate.utility.gaps):
+        return gradient
+    left, size = gradient.copy(), model.likelihood.size
+    for k, taste in enumerate(estimate.parameters.coefficients):
+        held = gaps[gaps @ taste <= 1e-9 * (abs(gaps) @ abs(taste))] @ model.likelihood.basis
+        own = left[k * size : (k + 1) * size]
+        own -= np.linalg.pinv(held) @ held @ own
+    return left
 
 
 def free_numbers(estimate: Estimate, model: Mixture, count: int) -> tuple[Bools, Bools]:

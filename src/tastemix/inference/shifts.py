@@ -64,7 +64,7 @@ class Shifted(ABC):
         """The estimate's, after this shift."""
         old = self.estimate.parameters
         move, odds = np.split(shift, [len(self.axes)])
-        tastes: Floats = old.coefficients + move @ self.axes
+        tastes: Floats = old.spread.means(old.spread.centres(old.coefficients) + move @ self.axes)
         shares = log_shares(np.log(old.shares + 1e-300) + odds @ _contrasts(len(old.shares)))
         tastes = log_shares(tastes) if self.estimate.utility.by_item else tastes
         return replace(old, coefficients=tastes).with_shares(np.exp(shares))
@@ -168,7 +168,7 @@ class _Personal(Shifted):
         normals, each = model.prepare(model.theta(parameters)[None])[0], model.draws_per_segment
         to_z, means = (
             np.linalg.pinv(self.axes).T,
-            np.repeat(parameters.coefficients.T, each, axis=1),
+            np.repeat(parameters.spread.centres(parameters.coefficients).T, each, axis=1),
         )
         odds = _contrasts(model.segments) @ (np.eye(model.segments) - parameters.shares).T
         by_draw, free = np.repeat(odds, each, axis=1), len(self.axes)

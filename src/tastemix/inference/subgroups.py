@@ -57,7 +57,9 @@ def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) ->
         return Subgroup(replace(whole, parameters=parameters), unknown)
 
     shift, inverse = _maximum(shifted)
-    own = replace(whole, parameters=shifted.parameters(shift))
+    free = shifted.parameters(shift)
+    allowed = replace(free, coefficients=estimate.utility.allowed(free.coefficients))
+    own = replace(whole, parameters=allowed)
     if uncertainty is None or uncertainty.factor is None:
         return Subgroup(own, unknown and replace(unknown, parameters=own.parameters))
 
@@ -69,7 +71,7 @@ def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) ->
         scores = shifted.scores(shift)
         outer = (scores.T * squares) @ scores * people / (people - 1)
         covariance = inverse @ (outer + _PRIOR * np.eye(len(shift))) @ inverse
-    centre = own.parameters.flat()
+    centre = free.flat()
     nearby = [shifted.parameters(one).flat() for one in shift + _STEP * np.eye(len(shift))]
     along = (np.reshape(nearby, (len(shift), len(centre))) - centre) / _STEP
     factor = np.vstack([factor_of(covariance) @ along, _rest(shifted, uncertainty, own.parameters)])

@@ -10,8 +10,10 @@ import numpy as np
 
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed
+from tastemix.messages import Option
 from tastemix.models import MODELS, WITH_COVARIATES
 from tastemix.models.ballots import MOST_ITEMS, suits
+from tastemix.utility.constraints import Constraints, as_constraints
 
 MOST_SEGMENTS = 1_000
 MOST_STARTS = 10_000
@@ -36,6 +38,7 @@ class Options:
     affinity: float = 0.5
     second_stage: str = "likelihood"
     criterion: str = CRITERIA[0]
+    constraints: Constraints | None = None
     named: bool = True  # whether the user named the model, so that nothing may be added to it
 
     @classmethod
@@ -66,6 +69,8 @@ class Options:
             ]
         if "covariates" in given:
             options["covariates"] = list(dict.fromkeys(_several(given["covariates"], 1_000)))
+        if "constraints" in given:
+            options["constraints"] = as_constraints(given["constraints"])
         if "starts" in given:
             options["starts"] = whole("starts", given["starts"], 1, MOST_STARTS)
         options["seed"] = whole("seed", given.get("seed", 0), 0, 2**63)
@@ -86,6 +91,12 @@ class Options:
                 f"Model {self.model!r} takes rankings from the top of one list of 2 to "
                 f"{MOST_ITEMS} items, with no attributes, and method 'em'. {data.source.name} "
                 f"holds {data.describe()}. Use model 'mixture'."
+            )
+        if self.constraints and (
+            isinstance(data, Purchases) or (data.attributes is None and not data.interactions)
+        ):
+            raise InputError(
+                Option("constraints"), " are rules for attributes, and this data has only items."
             )
         several = isinstance(data, Purchases) or np.diff(data.task_bounds).max(initial=0) > 1
         if MODELS[data.kind][self.model].blends and not several:

@@ -20,6 +20,7 @@ from tastemix.likelihoods import likelihood_of
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.ballots import lengths_in
 from tastemix.likelihoods.base import Likelihood, Packed
+from tastemix.likelihoods.constrained import ConstrainedLikelihood
 from tastemix.likelihoods.packing import of_draws
 from tastemix.models.base import FitContext, Model
 from tastemix.models.mixture import Mixture
@@ -94,6 +95,8 @@ class Problem:
         likelihood = likelihood_of(data.kind, design.utility)
         if isinstance(design.utility, AttributeUtility):
             likelihood = AttributeLikelihood.whitened(of_draws(packed.shards), design.utility.terms)
+        if len(design.utility.gaps):
+            likelihood = ConstrainedLikelihood(likelihood.basis, design.utility.gaps)
         return cls(data, options, driver, design, likelihood, packed)
 
     def on(self, data: Data) -> "Problem":
@@ -131,6 +134,8 @@ class Problem:
         """The one-segment fit, around which starts are drawn."""
         model = Mixture(self.likelihood, 1, self.prior)
         origin = np.zeros((1, self.likelihood.size + 1))
+        if len(self.design.utility.gaps):  # zero lies on every bound, and would never leave it
+            origin[:, :-1] = self.likelihood.tastes(origin[:, :-1])
         top = self.driver.optimise(model, self.packed.shards, origin, MOST_PASSES, 1e-11)
         return Found(top.theta[0], bool(top.converged[0]), int(top.passes[0]), 1, 1, 1)
 

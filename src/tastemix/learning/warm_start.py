@@ -19,7 +19,8 @@ from tastemix.utility import AttributeUtility
 
 def options(earlier: Estimate, data: Data, given: dict[str, Any]) -> Options:
     """The earlier fit's model, count and priors, unless they are given."""
-    kept = {name: earlier.settings.get(name) for name in ("prior", "alpha", "covariates")}
+    lasting = ("prior", "alpha", "covariates", "constraints")
+    kept = {name: earlier.settings.get(name) for name in lasting}
     fixed = {
         "model": earlier.model_name,
         "segments": [earlier.segments],

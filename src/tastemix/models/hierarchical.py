@@ -2,7 +2,8 @@
 
 A person in segment k, with covariates z, has the taste b ~ Normal(mean_k + shifts . z, covariance).
 The E-step weighs draws of each person's b by importance sampling. The M-step is a multivariate
-regression of those draws on the segment and the covariates.
+regression of those draws on the segment and the covariates. Under constraints b is only a draw, and
+the person's taste is a function of it (see `links`).
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,10 +21,11 @@ from tastemix.likelihoods.base import Likelihood, Shard, Statistics, log_shares
 from tastemix.likelihoods.personal import Walk
 from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
 from tastemix.models.importance_sampling import Normals, Work, sample, standard_draws
+from tastemix.models.links import Link
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
 from tastemix.models.priors import ConstantShares
-from tastemix.models.spreads import NormalSpread
+from tastemix.models.spreads import LinkedSpread, NormalSpread
 
 MOST_TERMS = 200
 _SHAPE = 2.0  # of the gamma prior on the imaginary people's variance: the least with a finite mode
@@ -36,7 +38,7 @@ class WeightedDraws(NamedTuple):
     """Some people's posteriors, one segment's draws after another's."""
 
     people: Ints
-    coefficients: Floats  # (people, terms, lanes)
+    coefficients: Floats  # (people, terms, lanes), which `Hierarchical.linked` turns into tastes
     weights: Floats  # (people, lanes), summing to 1 for each person
     log_likelihood: Floats
 
@@ -54,6 +56,7 @@ class Hierarchical(Model):
 
     draws: int = 512  # for each person and segment
     covariate_basis: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    given_link: Link | None = None  # a fit's own, in place of that of the likelihood's constraints
     story = "Each person has a taste of their own, near their segment's."
     personal = True
     search = SearchSettings(tolerance=1e-5, grain=4_000, window=40, sample_rows=3_000)
@@ -71,7 +74,8 @@ class Hierarchical(Model):
     @classmethod
     def for_scoring(cls, likelihood: Likelihood, parameters: Parameters) -> Self:
         covariates = parameters.spread.effects(likelihood.terms).shape[1]
-        return cls(likelihood, len(parameters.shares), covariate_basis=np.eye(covariates))
+        link, segments = parameters.spread.link(likelihood.terms), len(parameters.shares)
+        return cls(likelihood, segments, covariate_basis=np.eye(covariates), given_link=link)
 
     def for_shards(self, shards: Sequence[Shard]) -> Self:
         rows = sum(len(shard.weight) for shard in shards)
@@ -94,6 +98,14 @@ class Hierarchical(Model):
         """Coefficients are this square matrix times a taste."""
         return self.likelihood.basis[:, : self.likelihood.terms]
 
+    @cached_property
+    def link(self) -> Link:
+        return self.given_link or Link.of(self.likelihood)
+
+    def linked(self, draws: Floats) -> Floats:
+        """The tastes for draws (..., terms)."""
+        return self.link.tastes(draws)
+
     def theta(self, parameters: Parameters) -> Floats:
         inverse, spread = np.linalg.inv(self.basis), parameters.spread
         covariance = self.likelihood.spread * np.eye(len(inverse))
@@ -102,7 +114,7 @@ class Hierarchical(Model):
             covariance = inverse @ spread.covariance @ inverse.T
             if spread.shifts.T.shape == shifts.shape:
                 shifts = np.linalg.solve(self.covariate_basis, spread.shifts.T)
-        locations = np.vstack([parameters.coefficients, shifts]) @ inverse.T
+        locations = np.vstack([spread.centres(parameters.coefficients), shifts]) @ inverse.T
         return self._joined(locations, parameters.shares, covariance)
 
     def parameters(self, theta: Floats) -> Parameters:
@@ -111,7 +123,11 @@ class Hierarchical(Model):
         root = self.basis @ self._centred(root.T).T
         moments = np.linalg.inv(self.covariate_basis @ self.covariate_basis.T)
         spread = NormalSpread(root @ root.T, shifts, moments)
-        return Parameters(self._usual(means), ConstantShares(np.exp(log_share)), spread)
+        if len(self.link.gaps):
+            spread = LinkedSpread(spread.covariance, shifts, moments, *self.link)
+        return Parameters(
+            self._usual(spread.means(means)), ConstantShares(np.exp(log_share)), spread
+        )
 
     def prepare(self, theta: Floats) -> list[Normals]:
         return [self._normals(start) for start in theta]
@@ -133,7 +149,8 @@ class Hierarchical(Model):
         people = len(shard.weight)
         membership, means = np.empty((people, self.segments)), np.empty((people, len(self.basis)))
         log_likelihood = np.empty(people)
-        for rows, tastes, weights, logs in self.weighted_draws(prepared[0], shard):
+        for rows, draws, weights, logs in self.weighted_draws(prepared[0], shard):
+            tastes = self.linked(draws.mT).mT
             membership[rows] = weights.reshape(len(weights), self.segments, -1).sum(axis=2)
             means[rows], log_likelihood[rows] = (tastes * weights[:, None]).sum(axis=2), logs
         log_likelihood[shard.evidence == 0] = 0
@@ -147,6 +164,7 @@ class Hierarchical(Model):
         bounds = bounds_of(np.broadcast_to(repeats, shard.weight.shape))
         people, covariates = owners(bounds), shard.covariates
         check_shape(normals.means, self.segments, terms)
+        check_shape(normals.link.gaps, None, terms)
         check_shape(covariates, len(shard.weight), normals.shifts.shape[1])
         jobs = np.column_stack([people, np.arange(len(people)) - bounds[people]])
         walk, work = Walk.of(shard, terms), Work.of(terms)
@@ -193,7 +211,8 @@ class Hierarchical(Model):
         log_noise = (noise**2).sum(axis=0, keepdims=True) / 2 - np.log(noise.shape[1])
         log_noise -= np.log(abs(root.diagonal())).sum()
         means, shifts = self._means_and_shifts(locations)
-        return Normals(log_share, means, shifts, whitener, whitener.T @ whitener, noise, log_noise)
+        precision = whitener.T @ whitener
+        return Normals(log_share, means, shifts, whitener, precision, noise, log_noise, self.link)
 
     def _improve(
         self, theta: Floats, log_likelihood: float, gram: Floats, sums: Floats, squares: Floats

@@ -13,9 +13,10 @@ import numpy as np
 
 from tastemix._kernels import simd
 from tastemix._kernels.jit import kernel, step
-from tastemix._kernels.simd import LANES, add_to, lane_sum, load, splat, store
+from tastemix._kernels.simd import LANES, Vector, add_to, lane_sum, load, splat, store
 from tastemix.arrays import Floats, Ints
 from tastemix.likelihoods.personal import Walk, fingerprint, gradient, log_likelihood
+from tastemix.models.links import Link, apply_link, pull_back
 
 _MOST_STEPS = 40
 _NEAR = 0.02  # twice the log density left to gain, under which one more Newton step will do
@@ -32,6 +33,7 @@ class Normals(NamedTuple):
     precision: Floats  # ...the inverse of the covariance
     noise: Floats  # (terms, draws) standard normal
     log_noise: Floats  # (1, draws) log |W|, less the log density of each draw and of their number
+    link: Link  # from a draw to a taste
 
 
 class Work(NamedTuple):
@@ -46,12 +48,17 @@ class Work(NamedTuple):
     slopes: Floats
     order: Ints  # which row of the noise each term takes...
     signs: Floats  # ...and with which sign
+    linked: Floats  # a vector of tastes, where constraints make them differ from their draws
+    linked_slopes: Floats
+    rates: Floats  # of the link, at each gap
 
     @classmethod
     def of(cls, terms: int) -> "Work":
         factor, probes, slopes = (simd.zeros(terms, simd.padded(terms + 1)) for _ in range(3))
         mean, centre, pull, move, signs = np.zeros((5, terms))
-        return cls(mean, centre, factor, pull, move, probes, slopes, np.arange(terms), signs)
+        linking = (simd.zeros(terms, LANES) for _ in range(3))
+        order = np.arange(terms)
+        return cls(mean, centre, factor, pull, move, probes, slopes, order, signs, *linking)
 
 
 @cache
@@ -94,7 +101,7 @@ def sample(
                     mean[term] += normals.shifts[term, covariate] * covariates[person, covariate]
                 if segment == 0:  # a later segment's search starts where the last one ended
                     work.centre[term] = mean[term]
-            _find_mode(walk, person, normals.precision, mean, work)
+            _find_mode(walk, person, normals, mean, work)
             _shift_to_mean(walk, person, normals, mean, work)
             _draw(walk, person, normals, segment, work, tastes[job], log_weights[job : job + 1])
 
@@ -111,17 +118,46 @@ def _shuffle(key: np.uint64, work: Work) -> None:
 
 
 @step
-def _find_mode(walk: Walk, person: int, precision: Floats, mean: Floats, work: Work) -> None:
+def _height(walk: Walk, person: int, link: Link, draws: Floats, lane: int, work: Work) -> Vector:
+    """The log-likelihood of a vector of draws."""
+    if not len(link.gaps):
+        return log_likelihood(walk, person, draws, lane)
+    apply_link(link, draws, lane, work.linked, work.rates)
+    return log_likelihood(walk, person, work.linked, 0)
+
+
+@step
+def _slopes(walk: Walk, person: int, link: Link, lane: int, work: Work, straight: bool) -> None:
+    """Fill a vector of `work.slopes`, the gradient at `work.probes`.
+
+    A link that is `straight` has its slope at the centre in every lane. Its own bend then stays
+    out of the curvature, which so remains positive (the Gauss-Newton approximation).
+    """
+    if not len(link.gaps):
+        gradient(walk, person, work.probes, lane, work.slopes)
+        return
+    apply_link(link, work.probes, lane, work.linked, work.rates)
+    gradient(walk, person, work.linked, 0, work.linked_slopes)
+    if straight:
+        for term in range(len(work.centre)):
+            store(work.slopes, term, lane, splat(work.centre[term]))
+        apply_link(link, work.slopes, lane, work.linked, work.rates)
+    pull_back(link, work.rates, work.linked_slopes, work.slopes, lane)
+
+
+@step
+def _find_mode(walk: Walk, person: int, normals: Normals, mean: Floats, work: Work) -> None:
     """Newton's method with a line search. The curvature comes from gradients in adjacent lanes."""
     centre, probes, slopes, move = work.centre, work.probes, work.slopes, work.move
-    terms = len(centre)
+    terms, precision = len(centre), normals.precision
+    straight = len(normals.link.gaps) > 0
     for _ in range(_MOST_STEPS):
         for term in range(terms):
             for lane in range(0, terms + 1, LANES):
                 store(probes, term, lane, splat(centre[term]))
             probes[term, term] += 1e-6 / math.sqrt(precision[term, term])
         for lane in range(0, terms + 1, LANES):
-            gradient(walk, person, probes, lane, slopes)
+            _slopes(walk, person, normals.link, lane, work, straight)
         for j in range(terms):
             inverse = 1e6 * math.sqrt(precision[j, j])
             for i in range(j + 1):
@@ -129,7 +165,7 @@ def _find_mode(walk: Walk, person: int, precision: Floats, mean: Floats, work: W
             move[j] = slopes[j, terms]
         _cholesky(work.factor)
         near = _newton(precision, mean, work) < _NEAR
-        stride = 1.0 if near else _best_stride(walk, person, precision, work)
+        stride = 1.0 if near else _best_stride(walk, person, normals, work)
         for term in range(terms):
             centre[term] += stride * move[term]
         if near:
@@ -160,8 +196,8 @@ def _newton(precision: Floats, mean: Floats, work: Work) -> float:
 
 
 @step
-def _best_stride(walk: Walk, person: int, precision: Floats, work: Work) -> float:
-    move, rise, bend = work.move, 0.0, 0.0
+def _best_stride(walk: Walk, person: int, normals: Normals, work: Work) -> float:
+    move, precision, rise, bend = work.move, normals.precision, 0.0, 0.0
     for i in range(len(move)):
         rise += work.pull[i] * move[i]
         row = 0.0
@@ -170,7 +206,7 @@ def _best_stride(walk: Walk, person: int, precision: Floats, work: Work) -> floa
         bend += move[i] * row
         for lane in range(LANES):
             work.probes[i, lane] = work.centre[i] + _STRIDES[lane] * move[i]
-    store(work.slopes, 0, 0, log_likelihood(walk, person, work.probes, 0))
+    store(work.slopes, 0, 0, _height(walk, person, normals.link, work.probes, 0, work))
     best, top = 0.0, -math.inf
     for lane in range(LANES):
         stride = _STRIDES[lane]
@@ -188,7 +224,7 @@ def _shift_to_mean(walk: Walk, person: int, normals: Normals, mean: Floats, work
         work.move[term] = 0.0
     for lane in range(0, 2 * LANES, LANES):
         _propose(normals.noise, lane, work, work.probes, 0)
-        gradient(walk, person, work.probes, 0, work.slopes)
+        _slopes(walk, person, normals.link, 0, work, False)
         for term in range(terms):
             work.move[term] += lane_sum(load(work.slopes, term, 0)) / (2 * LANES)
     stride = 1 / (1 + _newton(normals.precision, mean, work) / terms)  # a long step is unsure
@@ -215,7 +251,7 @@ def _draw(
                 white += normals.whitener[i, j] * load(work.probes, j, 0)
             square += white * white
         log_ratio = load(normals.log_noise, 0, draw) - 0.5 * square + constant
-        store(out, 0, lane, log_ratio + log_likelihood(walk, person, tastes, lane))
+        store(out, 0, lane, log_ratio + _height(walk, person, normals.link, tastes, lane, work))
 
 
 @step

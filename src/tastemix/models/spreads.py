@@ -1,11 +1,12 @@
 """Spreads within segments: how a person's taste differs from that of their segment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from tastemix.arrays import Floats
+from tastemix.models.links import Link
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +18,7 @@ class Spread:
 
     @classmethod
     def shapes(cls, terms: int, covariates: int) -> dict[str, tuple[int, ...]]:
-        """The shape of each array."""
+        """The shape of each array. A length of -1 may be any."""
         return {}
 
     def count(self, terms: int) -> int:
@@ -36,9 +37,21 @@ class Spread:
         """A new person's taste around each row of `means`."""
         return means
 
+    def link(self, terms: int) -> Link:
+        """What turns a draw from the spread into a taste."""
+        return Link.none(terms)
+
+    def centres(self, means: Floats) -> Floats:
+        """Where draws are centred, in segments with these mean tastes."""
+        return means
+
+    def means(self, centres: Floats) -> Floats:
+        """The inverse of `centres`."""
+        return centres
+
     def tastes(self, means: Floats, offsets: Floats) -> Floats:
         """(segments, draws, terms): each segment at these `offsets` (draws, terms)."""
-        return means[:, None] + offsets
+        return self.link(means.shape[1]).tastes(self.centres(means)[:, None] + offsets)
 
     def mean_effects(self, means: Floats, shares: Floats) -> Floats:
         """`effects`, as changes in the population's mean taste."""
@@ -80,7 +93,7 @@ class NormalSpread(Spread):
     @classmethod
     def shapes(cls, terms: int, covariates: int) -> dict[str, tuple[int, ...]]:
         shapes = (terms, terms), (terms, covariates), (covariates, covariates)
-        return dict(zip(cls.__match_args__, shapes, strict=True))
+        return dict(zip(NormalSpread.__match_args__, shapes, strict=True))
 
     def count(self, terms: int) -> int:
         return terms * (terms + 1) // 2 + terms * len(self.moments)
@@ -90,7 +103,8 @@ class NormalSpread(Spread):
 
     def marginal(self) -> Self:
         """Covariates add their own variance, which is taken to be normal too."""
-        return self.of(self.covariance + self.shifts @ self.moments @ self.shifts.T)
+        covariance = self.covariance + self.shifts @ self.moments @ self.shifts.T
+        return replace(self, covariance=covariance, shifts=self.shifts[:, :0], moments=np.eye(0))
 
     def sample(self, means: Floats, rng: np.random.Generator) -> Floats:
         covariance = self.marginal().covariance
@@ -104,4 +118,42 @@ class NormalSpread(Spread):
         return offsets + offsets @ ((axes / variances) @ axes.T @ (after - before) / 2)
 
 
-SPREADS = {spread.name: spread for spread in (NoSpread, NormalSpread)}
+@dataclass(frozen=True, eq=False)
+class LinkedSpread(NormalSpread):
+    """A normal draw, which a `Link` turns into a taste that meets the constraints.
+
+    The covariance and the shifts are those of the draws. A segment's taste is its people's mean.
+    """
+
+    gaps: Floats
+    pushes: Floats
+
+    name = "linked"
+
+    def __post_init__(self) -> None:
+        if self.gaps.shape != self.pushes.shape or len(self.gaps) > len(self.covariance):
+            raise ValueError("its constraints do not fit the rest")
+
+    @classmethod
+    def shapes(cls, terms: int, covariates: int) -> dict[str, tuple[int, ...]]:
+        return super().shapes(terms, covariates) | {"gaps": (-1, terms), "pushes": (-1, terms)}
+
+    def link(self, terms: int) -> Link:
+        return Link(np.ascontiguousarray(self.gaps), np.ascontiguousarray(self.pushes))
+
+    def centres(self, means: Floats) -> Floats:
+        return self.link(means.shape[1]).centres(means, self.marginal().covariance)
+
+    def means(self, centres: Floats) -> Floats:
+        return self.link(centres.shape[1]).means(centres, self.marginal().covariance)
+
+    def mean_effects(self, means: Floats, shares: Floats) -> Floats:
+        slopes = self.link(means.shape[1]).slopes(self.centres(means), self.marginal().covariance)
+        return np.tensordot(shares, slopes, 1) @ self.shifts
+
+    def sample(self, means: Floats, rng: np.random.Generator) -> Floats:
+        distinct, row = np.unique(means, axis=0, return_inverse=True)
+        return self.link(means.shape[1]).tastes(super().sample(self.centres(distinct)[row], rng))
+
+
+SPREADS = {spread.name: spread for spread in (NoSpread, NormalSpread, LinkedSpread)}

@@ -8,7 +8,7 @@ from tastemix.data import Data, Purchases
 from tastemix.errors import InputError
 from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
-from tastemix.learning import comparability, separation, warm_start
+from tastemix.learning import comparability, constraining, separation, warm_start
 from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.packing import of_draws
@@ -39,7 +39,8 @@ def learn(
     problem = Problem.of(data, options, driver)
     if not problem.design.utility.by_item:
         problem, found = separation.checked(problem)
-        notes += found
+        problem, assumed = constraining.constrained(problem)
+        notes += found + assumed
     elif not isinstance(data, Purchases):
         notes += comparability.check(of_draws(problem.packed.shards), data.items, problem.prior)
 

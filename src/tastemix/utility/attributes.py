@@ -16,6 +16,7 @@ from tastemix.errors import InputError, listed, notify
 from tastemix.messages import Notice, Option
 from tastemix.utility.base import Alternatives, Utility
 from tastemix.utility.coding import Coding
+from tastemix.utility.constraints import Constraints, gaps_of
 from tastemix.utility.grouping import Attribute, ProductColumns
 from tastemix.utility.interactions import Interactions, with_people
 
@@ -40,6 +41,7 @@ class AttributeUtility(Utility):
     amounts: dict[str, list[float]] = field(default_factory=dict)  # of levels that are numbers
     unbounded: list[str] = field(default_factory=list)  # terms, such as a level that nobody chose
     interactions: Interactions = field(default_factory=Interactions)
+    constraints: Constraints = field(default_factory=dict)
 
     by_item = False
 
@@ -73,7 +75,7 @@ class AttributeUtility(Utility):
             values["interactions"] = Interactions.from_stored(values["interactions"])
         utility = cls(**values)
         fits = len(utility.groups) == len(utility._product_columns.names)
-        if not fits or utility.of_none().shape != (utility.size,):
+        if not fits or utility.of_none().shape != utility.gaps.shape[1:]:
             raise ValueError("its attributes do not fit its terms")
         return utility
 
@@ -89,6 +91,10 @@ class AttributeUtility(Utility):
     @property
     def unbounded_terms(self) -> Bools:
         return np.isin(self.terms, self.unbounded)
+
+    @cached_property
+    def gaps(self) -> Floats:
+        return gaps_of(self, self.constraints)
 
     @cached_property
     def every_column(self) -> Coding:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data import Data, Labels, Tasks
+from tastemix.utility.constraints import nearest_allowed
 
 if TYPE_CHECKING:
     from tastemix.utility.attributes import AttributeUtility
@@ -45,6 +46,15 @@ class Utility(ABC):
     def unbounded_terms(self) -> Bools:
         """The coefficients that the data bounds on one side only, so that the prior sets them."""
         return np.zeros(self.size, bool)
+
+    @property
+    def gaps(self) -> Floats:
+        """(gaps, terms): the constraints. Every taste b has gaps @ b >= 0."""
+        return np.zeros((0, self.size))
+
+    def allowed(self, coefficients: Floats) -> Floats:
+        """The nearest tastes to these rows that meet the constraints."""
+        return nearest_allowed(self.gaps, coefficients)
 
     def listed(self, items: int) -> Ints:
         """The positions of the items to show or to offer. The anchor is only a yardstick."""

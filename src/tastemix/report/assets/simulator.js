@@ -14,13 +14,20 @@
 
   // An offer is a list of [term, value]. The result has a row per segment and a column per offer.
   function chances(offers) {
-    const utility = (taste) => offers.map((offer) => offer.reduce((sum, [t, v]) => sum + v * taste(t), 0));
+    // The gaps that constraints keep positive come after the offers.
+    const dot = (offer, taste) => offer.reduce((sum, [t, v]) => sum + v * taste(t), 0);
+    const utility = (taste) => [...offers, ...model.gaps].map((offer) => dot(offer, taste));
+    const pushed = model.pushes.map((push) => offers.map((offer) => dot(offer, (t) => push[t])));
     const noises = Array.from({ length: draws }, (_, draw) => utility((t) => spread[t * draws + draw]));
     return model.means.map((mean) => {
       const centre = utility((t) => mean[t]);
-      const total = centre.map(() => 0);
+      const total = offers.map(() => 0);
       for (const noise of noises) {
         const own = centre.map((value, offer) => value + noise[offer]);
+        own.splice(offers.length).forEach((z, gap) => {
+          const lift = (Math.sqrt(z * z + 4) - z) / 2;
+          pushed[gap].forEach((value, offer) => (own[offer] += lift * value));
+        });
         const top = Math.max(...own);
         const odds = own.map((value) => Math.exp(value - top));
         const sum = odds.reduce((a, b) => a + b, 0) * draws;
@@ -103,8 +110,16 @@
       update();
     }
 
-    const termsOf = (product) => attributes.flatMap(({ codes, levels }, column) =>
-      levels ? codes[levels.indexOf(product[column])] : [[codes[0][0][0], product[column]]]);
+    function termsOf(product) {
+      const level = attributes.map(({ levels }, column) => (levels ? levels.indexOf(product[column]) : 0));
+      const amount = attributes.map(({ levels }, column) => (levels ? 1 : product[column]));
+      const times = (code, factor) => code.map(([t, v]) => [t, v * factor]);
+      return [
+        ...attributes.flatMap(({ codes }, column) => times(codes[level[column]], amount[column])),
+        ...model.crossed.flatMap(({ first, second, codes }) =>
+          times(codes[level[first]][level[second]], amount[first] * amount[second])),
+      ];
+    }
 
     function update() {
       const none = byId("allow-none")?.checked ? [model.none] : [];
