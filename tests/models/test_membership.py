@@ -7,6 +7,7 @@ from scipy import sparse
 
 import naive
 import tastemix as tm
+from tastemix.estimation.driver import Driver
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.counts import CountLikelihood
 from tastemix.models.topics import PurchaseMembership
@@ -31,8 +32,40 @@ def test_lda_does_not_sharpen_overlapping_types_on_a_small_catalogue():
     tastes = np.random.default_rng(3).dirichlet(np.full(100, 0.5), 5)
     truth = tm.from_tastes(tastes, kind="purchases", model="lda", alpha=0.3)
     fit = tm.fit(truth.simulate(6_000, length=30), 5)
-    assert naive.matched(truth, fit)[1] < 0.05  # 0.1 without the echo
+    assert naive.matched(truth, fit)[1] < 0.05  # 0.1 without the reaction term
     np.testing.assert_allclose(fit.segments()["alpha"], 0.3, rtol=0.3)
+
+
+@pytest.mark.parametrize(("beta", "low", "high"), [(0.02, 0.01, 0.04), (0.7, 0.2, 1)])
+def test_beta_is_learned(beta, low, high):
+    """It starts at 0.1. The update shades it down on purpose, most where tastes are flat."""
+    tastes = np.random.default_rng(1).dirichlet(np.full(600, beta), 3)
+    truth = tm.from_tastes(tastes, kind="purchases", model="lda", alpha=0.1)
+    data = truth.simulate(400, length=40)
+    learned = tm.fit(data, 3, model="lda", starts=1).estimate.parameters.segment_prior.beta[0]
+    assert low < learned < high
+
+
+@pytest.mark.parametrize("alpha", [0.05, 1.2])
+def test_alpha_is_learned(alpha):
+    truth = tm.from_tastes(TASTES, kind="purchases", model="lda", alpha=alpha)
+    fit = tm.fit(truth.simulate(800, length=40), 4, model="lda", starts=1)
+    np.testing.assert_allclose(fit.segments()["alpha"].mean(), alpha, rtol=0.3)
+
+
+def test_a_long_tail_of_items_that_sold_once_or_twice_settles():
+    rng = np.random.default_rng(0)
+    tastes = rng.dirichlet(np.full(8_000, 0.05), 12) / np.arange(50, 8_050) ** 0.7
+    truth = tm.from_tastes(tastes, kind="purchases", model="lda", alpha=0.1)
+    data = truth.simulate(150, length=50)
+    (shard,), _ = pack(data, grain=10**9)
+    size = len(data.items)
+    model = PurchaseMembership(CountLikelihood(size), 12, 0.02, picks=7_500)
+    theta = model.start(np.log(np.bincount(data.item, data.count, size)[None] / 7_500 + 1e-9), rng)
+    found = Driver().optimise(model, [shard], theta[None], 300, 2e-6)
+    step = model.maximise(found.theta, model.expect(model.prepare(found.theta), shard))
+    assert found.converged.all()
+    assert abs(step.move).sum() < 0.005 * 7_500  # of the purchases change segment in a pass
 
 
 def test_plsa_recovers_the_types():
@@ -86,7 +119,9 @@ def test_the_fused_pass_matches_the_plain_formulas():
             odds = odds * row.sum() / odds.sum() + 0.3
         share = tastes * odds / (tastes @ odds)[:, None]
         others = np.maximum(counts - row[:, None] * share, 0.1) / counts.sum(axis=0)
-        share = np.maximum(odds - share, 0.3) * others
+        odds = np.maximum(odds - share, 0.3)
+        total = (odds * others).sum(axis=1, keepdims=True)
+        share = odds * tastes / (total + 2 * odds * row[:, None] / counts.sum(axis=0))
         expected += row[:, None] * share / share.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(bought, expected, rtol=1e-3)
 

@@ -26,6 +26,7 @@ class Purchases(Population):
     time: NDArray[Any] | None = None  # (lines,) datetime64[us], or float64 such as week numbers
     order: Ints | None = None  # (lines,) int32: equal on the lines of one person's one order
     amount: Floats | None = None  # (lines,) float64: the money that a line brought in
+    unsold: pl.DataFrame | None = None  # the item table's rows with no line: item, name, category
     store: Store | None = None  # the folder from which the lines are mapped, if they are on disk
 
     @property

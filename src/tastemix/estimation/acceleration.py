@@ -17,7 +17,7 @@ _LONGEST_MOVE = 4.0
 
 
 class QuasiNewton(NamedTuple):
-    """L-BFGS whose first guess at the curvature is EM's, so that its first step is EM's too."""
+    """L-BFGS (Liu and Nocedal 1989), preconditioned by EM, so that its first step is EM's too."""
 
     theta: Floats  # the best point so far
     objective: Floats
@@ -26,7 +26,7 @@ class QuasiNewton(NamedTuple):
     gradient: Floats
     scale: Floats
     steps: Floats  # (starts, memory, numbers) recent changes in theta...
-    turns: Floats  # ...and the falls in the gradient that came with them
+    falls: Floats  # ...and the falls in the gradient that came with them
     pairs: Floats  # how many of those have been stored
 
     @classmethod
@@ -34,7 +34,7 @@ class QuasiNewton(NamedTuple):
         starts, size = theta.shape
         objective, gain = np.full(starts, -np.inf), np.full(starts, np.inf)
         gradient, scale = np.zeros((2, starts, size))
-        steps, turns = np.empty((2, starts, _MEMORY, size))
+        steps, falls = np.empty((2, starts, _MEMORY, size))
         return cls(
             theta.copy(),
             objective,
@@ -43,7 +43,7 @@ class QuasiNewton(NamedTuple):
             gradient,
             scale,
             steps,
-            turns,
+            falls,
             np.zeros(starts),
         )
 
@@ -54,9 +54,11 @@ class QuasiNewton(NamedTuple):
 
 
 class Momentum(NamedTuple):
-    """Nesterov's momentum on EM's moves.
+    """Nesterov's momentum on EM's moves, with gradient restarts (O'Donoghue and Candes 2015).
 
-    It is dropped when a move turns back on it, and eased while the objective zigzags.
+        theta <- trial + move,  trial <- theta + run / (run + 3) x (the change in theta)
+
+    It is dropped when a move falls back on it, and eased while the objective zigzags.
     """
 
     theta: Floats
@@ -85,12 +87,12 @@ class Momentum(NamedTuple):
             )
             run = self.run[start]
             carry = min(run / (run + 3), self.ceiling[start])
-            onward = _coast(self.theta[start], self.trial[start], move, carry)
+            onward = _extrapolate(self.theta[start], self.trial[start], move, carry)
             self.run[start] = run + 1 if onward > 0 else 0
 
 
 @summing_kernel
-def _coast(theta: Floats, trial: Floats, move: Floats, carry: float) -> float:
+def _extrapolate(theta: Floats, trial: Floats, move: Floats, carry: float) -> float:
     """Make the move and overshoot it. Returns how well it agrees with the way travelled."""
     onward = 0.0
     for i in range(len(theta)):
@@ -108,7 +110,11 @@ def _advance(
     for position in range(len(starts)):
         start = starts[position]
         theta, trial, gradient = state.theta[start], state.trial[start], state.gradient[start]
-        steps, turns, guess = state.steps[start], state.turns[start], state.scale[start]
+        steps, falls, guess = (
+            state.steps[start],
+            state.falls[start],
+            state.scale[start],
+        )
         size, pairs, best = len(theta), int(state.pairs[start]), state.objective[start]
 
         overshot = not objective[position] >= best - 1e-14 * abs(best)
@@ -127,30 +133,30 @@ def _advance(
         for i in range(size):
             slope = move[position, i] / scale[position, i]
             if curvature > 0:
-                steps[slot, i], turns[slot, i] = trial[i] - theta[i], gradient[i] - slope
+                steps[slot, i], falls[slot, i] = trial[i] - theta[i], gradient[i] - slope
             theta[i], gradient[i], guess[i], trial[i] = trial[i], slope, scale[position, i], slope
         pairs += curvature > 0
         state.pairs[start], state.objective[start] = pairs, objective[position]
 
-        # Nocedal's two-loop recursion turns the gradient, now in `trial`, into a direction.
+        # Nocedal's two-loop recursion falls the gradient, now in `trial`, into a direction.
         oldest, stretch = max(pairs - _MEMORY, 0), 1.0
         for pair in range(pairs - 1, oldest - 1, -1):
             slot, along, curvature, bend = pair % _MEMORY, 0.0, 0.0, 0.0
             for i in range(size):
                 along += steps[slot, i] * trial[i]
-                curvature += steps[slot, i] * turns[slot, i]
-                bend += turns[slot, i] * turns[slot, i] * guess[i]
+                curvature += steps[slot, i] * falls[slot, i]
+                bend += falls[slot, i] * falls[slot, i] * guess[i]
             work[0, slot], work[1, slot] = along / curvature, curvature
             if pair == pairs - 1:
                 stretch = curvature / bend
             for i in range(size):
-                trial[i] -= along / curvature * turns[slot, i]
+                trial[i] -= along / curvature * falls[slot, i]
         for i in range(size):
             trial[i] *= stretch * guess[i]
         for pair in range(oldest, pairs):
             slot, back = pair % _MEMORY, 0.0
             for i in range(size):
-                back += turns[slot, i] * trial[i]
+                back += falls[slot, i] * trial[i]
             along = work[0, slot] - back / work[1, slot]
             for i in range(size):
                 trial[i] += along * steps[slot, i]

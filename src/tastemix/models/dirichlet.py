@@ -1,12 +1,12 @@
-"""Learning LDA's two Dirichlet priors."""
+"""Empirical Bayes for LDA's Dirichlet priors: alpha on profiles, and beta on tastes."""
 
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
 
 
-def pair_slope(table: Floats, pairs: Ints, alpha: Floats) -> Floats:
-    """The mean gradient and information of rho = 1 / (1 + sum of alpha), over pairs of rows.
+def pairwise_score(table: Floats, pairs: Ints, alpha: Floats) -> Floats:
+    """The mean score and information of rho = 1 / (1 + sum of alpha), by pairwise likelihood.
 
     Two picks by one person share a segment outright with probability rho, and otherwise draw
     theirs independently. That is exact, so it has none of the bias of expected counts.
@@ -21,36 +21,38 @@ def pair_slope(table: Floats, pairs: Ints, alpha: Floats) -> Floats:
     return np.array([slopes.sum(), slopes @ slopes]) / max(len(slopes), 1)
 
 
-def alpha_after(
-    alpha: Floats, gradient: Floats, information: Floats, profiles: Floats, trust: float
+def update_alpha(
+    alpha: Floats, gradient: Floats, information: Floats, profiles: Floats, shrinkage: float
 ) -> Floats:
-    """Per start: alpha in proportion to the summed profiles. Its total moves toward `trust` times
-    what a Newton step gives.
+    """Per start, alpha in proportion to the summed profiles.
+
+    Its total moves toward `shrinkage` times what a step of Fisher scoring on rho gives.
     """
     total = alpha.sum(axis=1)
     rho = np.clip(1 / (1 + total) + gradient / (information + 1), 0.002, 0.99)
-    wanted = trust * (1 / rho - 1)
+    wanted = shrinkage * (1 / rho - 1)
     # While the tastes are still taking shape the step is poor, so it is kept short.
     total = total * np.clip((wanted / total) ** 0.3, 1 / 1.03, 1.03)
     return np.maximum(profiles * (total / profiles.sum(axis=1))[:, None], 1e-3)
 
 
-def beta_after(beta: float, counts: Floats, totals: Floats, items: int) -> float:
-    """Minka's fixed point, from the expected `counts` of some items and each segment's total.
+def update_beta(beta: float, counts: Floats, totals: Floats, items: int) -> float:
+    """Minka's (2000) fixed point, from some items' expected `counts` and each segment's total.
+
+        beta <- beta x mean over items of sum over k of (digamma(count + beta) - digamma(beta))
+                     / sum over k of (digamma(total + items x beta) - digamma(items x beta))
 
     Whether a count is zero matters most, so that case is taken apart (Teh, Kurihara and Welling
     2008). Expected counts are smoother than true ones, which the factor of 0.8 offsets.
     """
     some = -np.expm1(-counts - 1e-9)
-    filled = (some * _rise(beta, (counts + 1e-9) / some)).sum() / len(counts)
-    return float(np.clip(0.8 * beta * filled / _rise(beta * items, totals).sum(), 1e-3, 1))
+    filled = (some * _digamma_gap(beta, (counts + 1e-9) / some)).sum() / len(counts)
+    return float(np.clip(0.8 * beta * filled / _digamma_gap(beta * items, totals).sum(), 1e-3, 1))
 
 
-def _rise(prior: float, counts: Floats) -> Floats:
-    return _digamma(prior + counts) - _digamma(np.array(prior))
+def _digamma_gap(prior: float, counts: Floats) -> Floats:
+    """digamma(prior + counts) - digamma(prior)."""
+    from scipy.special import digamma
 
-
-def _digamma(x: Floats) -> Floats:
-    """Good to 1e-4, which is ample here, and several times faster than SciPy's."""
-    shifted = x + 2.5
-    return np.log(shifted) + 1 / (24 * shifted**2) - 1 / x - 1 / (x + 1) - 1 / (x + 2)
+    gap: Floats = digamma(prior + counts) - digamma(prior)
+    return gap

@@ -1,4 +1,10 @@
-"""pLSA and LDA: every observation draws a segment, by odds that belong to the person."""
+"""Mixed membership: every observation draws a segment, by odds that belong to the person.
+
+    P(observation | person) = sum over segments k of profile(person, k) x P(observation | taste k)
+
+In pLSA (Hofmann 1999) profiles are free parameters. In latent Dirichlet allocation (Blei, Ng and
+Jordan 2003) they are drawn from Dirichlet(alpha).
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -15,11 +21,11 @@ from tastemix.models import dirichlet
 from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
 from tastemix.models.parameters import Parameters
 from tastemix.models.priors import DirichletProfiles, FreeProfiles, SegmentPrior
-from tastemix.models.profiles import Cells, Rules, mixed, profiles
+from tastemix.models.profiles import Cells, Updates, mixed, profiles
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 LEAST = 1e-20  # the smallest probability in a table, well inside single precision
-_PLENTY = 15, 100  # picks per number in the tastes, over which `_plenty` rises from 0 to 1
+_SATURATION = 15, 100  # picks per number in the tastes, over which `_saturation` rises from 0 to 1
 
 
 class Observed(NamedTuple):
@@ -59,7 +65,7 @@ class Membership(Model):
         observed, alpha = next(self._observe(prepared, shard)), prepared.alpha[0]
         sink = single(np.zeros((1, self.segments)))
         target = np.zeros(len(observed.cells.row), np.uint32)
-        counts, scores = profiles(*observed[:2], self._rules(alpha, fitting=False), target, sink)
+        counts, scores = profiles(*observed[:2], self._updates(alpha, fitting=False), target, sink)
         odds = counts[:, : self.segments].astype(np.float64)
         membership = odds / odds.sum(axis=1, keepdims=True)
         mixed(observed.table, observed.cells, single(membership), scores)
@@ -72,33 +78,33 @@ class Membership(Model):
         cells = observed.cells._replace(weight=np.ones(len(shard.weight)))
         totals = single(np.zeros((len(cells.row), self.segments), np.float32))
         target = np.arange(len(totals), dtype=np.uint32)
-        profiles(observed.table, cells, self._rules(alpha, fitting=False), target, totals)
+        profiles(observed.table, cells, self._updates(alpha, fitting=False), target, totals)
         return totals[:, : self.segments] / cells.times[:, None]
 
     @abstractmethod
     def _observe(self, prepared: Any, shard: Any) -> Iterator[Observed]:
         """The shard under each start."""
 
-    def _rules(self, alpha: Floats, *, fitting: bool) -> Rules:
+    def _updates(self, alpha: Floats, *, fitting: bool) -> Updates:
         nothing = single(np.zeros((1, self.segments)))
-        rules = Rules(single(alpha[None]), nothing, nothing, np.float32(self.dirichlet))
+        updates = Updates(single(alpha[None]), nothing, nothing, np.float32(self.dirichlet))
         if not fitting:
-            return rules
-        return rules._replace(
-            echo=np.float32(self._plenty),
+            return updates
+        return updates._replace(
+            reaction=np.float32(self._saturation),
             rough_rounds=3 if self.dirichlet else 8,
-            rounds=1 + round(3 * self._plenty),
+            rounds=1 + round(3 * self._saturation),
         )
 
     @property
-    def _plenty(self) -> float:
+    def _saturation(self) -> float:
         """From 0 to 1, how far the data pins the tastes down, so that their bias is what matters.
 
         Collapsed updates make tastes too sharp. With few picks that offsets the prior's smoothing,
         and with many it is an error that a larger alpha compounds.
         """
         each = self.picks / self.likelihood.size / self.segments
-        return float(np.interp(each, _PLENTY, (0, self.dirichlet and self.segments > 1)))
+        return float(np.interp(each, _SATURATION, (0, self.dirichlet and self.segments > 1)))
 
     def _log_alpha(self, parameters: Parameters) -> Floats:
         learned = parameters.segment_prior.columns().get("alpha")
@@ -109,20 +115,20 @@ class Membership(Model):
     def _segment_prior(self, shares: Floats, alpha: Floats) -> SegmentPrior:
         return DirichletProfiles(shares, alpha) if self.dirichlet else FreeProfiles(shares)
 
-    def _sweep(self, observed: Observed, rules: Rules, shard: Shard, totals: Floats) -> Floats:
+    def _e_step(self, observed: Observed, updates: Updates, shard: Shard, totals: Floats) -> Floats:
         """Add the picks to `totals`. Returns the objective, then what alpha is learned from."""
-        cells, alpha = observed.cells, rules.alpha[0, : self.segments].astype(np.float64)
-        mean, scores = profiles(observed.table, cells, rules, cells.row, totals, each=False)
+        cells, alpha = observed.cells, updates.alpha[0, : self.segments].astype(np.float64)
+        mean, scores = profiles(observed.table, cells, updates, cells.row, totals, each=False)
         picks = group_sums(cells.bounds, cells.times).astype(np.float64)
         np.log(scores, out=scores)  # in place: fresh memory is slow, above all on Dask's workers
         scores += observed.offset
         scores *= cells.times
-        whole = np.log(np.maximum(picks - rules.leave, 0) + alpha.sum())
+        whole = np.log(np.maximum(picks - updates.leave, 0) + alpha.sum())
         objective = shard.weight @ (group_sums(cells.bounds, scores) - picks * whole)
         if not self._learns_alpha:
             return np.array([objective])
         pairs, stand_for = shard.pairs
-        slope = stand_for * dirichlet.pair_slope(observed.table, cells.row[pairs], alpha)
+        slope = stand_for * dirichlet.pairwise_score(observed.table, cells.row[pairs], alpha)
         return np.hstack([objective, slope, mean[0, : self.segments]])
 
     @property
@@ -133,8 +139,8 @@ class Membership(Model):
         if not self._learns_alpha:
             return np.zeros_like(log_alpha)
         gradient, information, mean = summary[:, 1], summary[:, 2], summary[:, 3:]
-        trust = 0.85 + 0.15 * self._plenty  # sharp tastes make alpha look too large
-        better = dirichlet.alpha_after(np.exp(log_alpha), gradient, information, mean, trust)
+        shrinkage = 0.85 + 0.15 * self._saturation  # sharp tastes make alpha look too large
+        better = dirichlet.update_alpha(np.exp(log_alpha), gradient, information, mean, shrinkage)
         return np.log(better) - log_alpha
 
 
@@ -167,8 +173,8 @@ class TaskMembership(Membership):
         mass, summaries = simd.zeros(*lanes.shape), []
         for start, observed in enumerate(self._by_start(lanes, len(prepared.alpha), shard)):
             totals = np.zeros_like(observed.table)
-            rules = self._rules(prepared.alpha[start], fitting=True)
-            summaries.append(self._sweep(observed, rules, shard, totals))
+            updates = self._updates(prepared.alpha[start], fitting=True)
+            summaries.append(self._e_step(observed, updates, shard, totals))
             mass[:, start * self.segments :][:, : self.segments] = totals[:, : self.segments]
         return np.array(summaries), *tally(mass)
 

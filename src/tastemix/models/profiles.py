@@ -1,10 +1,18 @@
-"""The kernel of pLSA and LDA: each person's odds over the segments, from their observations.
+"""The E-step of pLSA and LDA: each person's odds over the segments, from their observations.
 
-A profile is worked out afresh in every pass, so a pass needs no memory of the last one and
-nothing of size cells x segments exists. LDA's last step is collapsed (CVB0, Asuncion et al. 2009):
-a pick's segment is judged by the counts without that pick. The pick has also swayed the person's
-other picks, and comes back as an echo. To first order, its whole effect on a count is its own share
-times odds / (odds - the count's variance), which is Onsager's reaction term.
+LDA uses collapsed variational Bayes of order zero (CVB0; Asuncion, Welling, Smyth and Teh 2009,
+"On smoothing and inference for topic models"). A pick's responsibilities come from the counts
+without that pick:
+
+    r(k)  is proportional to  (person's picks in k - r(k) + alpha(k))
+                              x (item's picks in k - r(k) + beta) / all picks in k
+
+Profiles are worked out afresh in every pass, so nothing of size cells x segments exists, and the
+r on the right is not known from the pass before. For the person it is estimated. For the item,
+whose counts may be nearly all r, the equation is solved instead: see `_responsibilities`.
+
+A pick has also swayed the person's other picks. To first order, its whole effect on a count is its
+own share times odds / (odds - the count's variance), which is Onsager's reaction term.
 """
 
 from typing import NamedTuple
@@ -28,8 +36,12 @@ from tastemix._kernels.simd import (
 from tastemix.arrays import Floats, Ints
 
 # Rows of the working space. The last is the first of many.
-_ODDS, _COUNTS, _VARIANCE, _SWAY, _SPARE, _KEPT = range(6)
+_ODDS, _COUNTS, _VARIANCE, _REACTION, _JOINT, _OTHERS, _KEPT = range(7)
 _SHORT = 40  # picks, under which a history gets more rounds and keeps its shares between them
+# How many times a cell is left out of its item's counts: it has also swayed the item's other cells.
+# On weeks 1-37 of Complete Journey with 100 segments, 1 gave a held-out perplexity of 4,826 and 2
+# gave 4,637. More gains little, and takes more passes.
+_ITEM_REACTION = np.float32(2)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -42,20 +54,26 @@ class Cells(NamedTuple):
     weight: Floats  # per person
 
 
-class Rules(NamedTuple):
+class Updates(NamedTuple):
     """How to work out a profile. The matrices have one row, and are padded with zeros."""
 
     alpha: Floats
     own: Floats  # what one purchase added to its row of the table; zero if it added nothing
     floor: Floats  # the table's value for an item that nobody else bought
     leave: np.float32  # 1 to leave each pick out of its person's counts, or 0
-    echo: np.float32 = _ZERO  # how far, up to 1, to leave out its sway on their other picks too
+    reaction: np.float32 = _ZERO  # how much of the reaction term to apply, up to 1
     rough_rounds: int = 8
     rounds: int = 16
 
 
 def profiles(
-    table: Floats, cells: Cells, rules: Rules, target: Ints, totals: Floats, *, each: bool = True
+    table: Floats,
+    cells: Cells,
+    updates: Updates,
+    target: Ints,
+    totals: Floats,
+    *,
+    each: bool = True,
 ) -> tuple[Floats, Floats]:
     """The profiles, and for each cell the sum over segments of odds x table.
 
@@ -65,7 +83,7 @@ def profiles(
     counts = simd.zeros(len(cells.weight) if each else 1, table.shape[1], np.float32)
     scores = np.empty(len(cells.row), np.float32)
     work = simd.empty(_KEPT + _SHORT, table.shape[1], np.float32)
-    _profiles(table, cells, rules, target, totals, each, counts, scores, work)
+    _profiles(table, cells, updates, target, totals, each, counts, scores, work)
     return counts, scores
 
 
@@ -73,7 +91,7 @@ def profiles(
 def _profiles(
     table: Floats,
     cells: Cells,
-    rules: Rules,
+    updates: Updates,
     target: Ints,
     totals: Floats,
     each: bool,
@@ -81,27 +99,27 @@ def _profiles(
     scores: Floats,
     work: Floats,
 ) -> None:
-    width, zero, prior = table.shape[1], splat(_ZERO), rules.alpha.sum()
+    width, zero, prior = table.shape[1], splat(_ZERO), updates.alpha.sum()
     for person in range(len(cells.weight)):
         first, stop = at(cells.bounds, person), at(cells.bounds, person + 1)
         picks, weight = cells.times[first:stop].sum(), np.float32(cells.weight[person])
         for k in range(0, width, SINGLE_LANES):
-            store(work, _COUNTS, k, load(rules.alpha, 0, k))
+            store(work, _COUNTS, k, load(updates.alpha, 0, k))
             store(work, _VARIANCE, k, zero)
-            store(work, _SWAY, k, splat(rules.leave))
-        _restart(work, rules.alpha, picks)
-        for _ in range(rules.rough_rounds if stop - first > 1 else 0):
+            store(work, _REACTION, k, splat(updates.leave))
+        _restart(work, updates.alpha, picks)
+        for _ in range(updates.rough_rounds if stop - first > 1 else 0):
             _rough_round(table, cells, first, stop, work)
-            _restart(work, rules.alpha, picks)
+            _restart(work, updates.alpha, picks)
         short = max(picks, stop - first) < _SHORT
-        rounds = rules.rounds + 2 * short
+        rounds = updates.rounds + 2 * short
         others = _ONE - _ONE / max(picks, _ONE)  # the other picks' part of the variance
-        echo = rules.echo * others
+        reaction = updates.reaction * others
         for turn in range(rounds):
             for cell in range(first, stop):
                 row, count = _cell(cells, cell, stop)
                 kept = _KEPT + cell - first if short else 0
-                score = _judge(table, row, count, kept if turn else 0, rules, work)
+                score = _responsibilities(table, row, count, kept if turn else 0, updates, work)
                 scores[np.uint64(cell)] = score
                 # Memory is the bottleneck, so fetch for a later cell, and for the next person.
                 soon = at(target, min(cell + 8, len(target) - 1))
@@ -109,19 +127,19 @@ def _profiles(
                 for k in range(0, width, SINGLE_LANES):
                     prefetch(totals, soon, k)
                     prefetch(table, later, k)
-                    share = load(work, _SPARE, k) * (count / score)
+                    share = load(work, _JOINT, k) * (count / score)
                     add_to(work, _COUNTS, k, share)
                     if turn < rounds - 1:
-                        chance = load(work, _SPARE, k) * (_ONE / score)
+                        chance = load(work, _JOINT, k) * (_ONE / score)
                         add_to(work, _VARIANCE, k, share - share * chance)
-                        store(work, kept if short else _SPARE, k, chance)
+                        store(work, kept if short else _JOINT, k, chance)
                     else:
                         add_to(totals, at(target, cell), k, share * weight)
             for k in range(0, width, SINGLE_LANES):
-                odds = load(work, _COUNTS, k) + load(rules.alpha, 0, k)
-                firm = maximum(odds - load(work, _VARIANCE, k) * echo, 1e-30)
+                odds = load(work, _COUNTS, k) + load(updates.alpha, 0, k)
+                firm = maximum(odds - load(work, _VARIANCE, k) * reaction, 1e-30)
                 store(work, _ODDS, k, odds)
-                store(work, _SWAY, k, odds / firm * rules.leave)
+                store(work, _REACTION, k, odds / firm * updates.leave)
                 store(work, _COUNTS, k, zero)
                 store(work, _VARIANCE, k, zero)
         part = _ONE if each else weight * min(picks, _ONE) / (picks + prior)
@@ -172,14 +190,19 @@ def _cell(cells: Cells, cell: int, stop: int) -> tuple[int, np.float32]:
 
 
 @inline
-def _judge(
-    table: Floats, row: int, count: np.float32, kept: int, rules: Rules, work: Floats
+def _responsibilities(
+    table: Floats, row: int, count: np.float32, kept: int, updates: Updates, work: Floats
 ) -> np.float32:
-    """Leave a cell's unnormalised odds of each segment in the spare row, and return their sum.
+    """Leave a cell's unnormalised odds of each segment in the row `_JOINT`, and return their sum.
 
     The person's counts lose one pick. The item's lose the whole cell, because people buy the
     same thing again and again, and that must not pass for many people agreeing. What the cell
     put in is read from row `kept`, or without one is estimated from the odds.
+
+    That estimate is good enough for the sum s, but not for the terms. A rare item's counts are the
+    cell's own, so what the estimate leaves of them outweighs beta and sends the cell to another
+    segment in every pass, for ever. Solving r = odds x (table - r x own) / s for r gives
+    odds x table / (s + odds x own), which rises with the table and so settles.
     """
     total = splat(_ZERO)
     for k in range(0, table.shape[1], SINGLE_LANES):
@@ -189,11 +212,24 @@ def _judge(
         odds, chance = load(work, _ODDS, k), load(table, row, k)
         share = load(work, kept, k) if kept else odds * chance * scale
         odds = maximum(
-            odds - share * min(count, _ONE) * load(work, _SWAY, k), load(rules.alpha, 0, k)
+            odds - share * min(count, _ONE) * load(work, _REACTION, k), load(updates.alpha, 0, k)
         )
-        chance = maximum(chance - share * count * load(rules.own, 0, k), load(rules.floor, 0, k))
-        store(work, _SPARE, k, odds * chance)
+        chance = maximum(
+            chance - share * count * load(updates.own, 0, k), load(updates.floor, 0, k)
+        )
+        store(work, _JOINT, k, odds * chance)
+        store(work, _OTHERS, k, odds)
         total += odds * chance
+    score = lane_sum(total)
+    if updates.own[0, 0] == 0:
+        return score
+    total = splat(_ZERO)
+    for k in range(0, table.shape[1], SINGLE_LANES):
+        odds = load(work, _OTHERS, k)
+        own = odds * load(updates.own, 0, k) * (count * _ITEM_REACTION)
+        joint = odds * load(table, row, k) * (score / (score + own))
+        store(work, _JOINT, k, joint)
+        total += joint
     return lane_sum(total)
 
 

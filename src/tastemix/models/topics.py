@@ -1,4 +1,9 @@
-"""pLSA and LDA on purchases, where the counts behind the tastes are the parameters."""
+"""pLSA and LDA on purchases, where the expected counts behind the tastes are the parameters.
+
+    taste(k, item) = (count(k, item) + beta) / (count(k) + beta x items)
+
+A pass replaces the counts with the sums of the purchases' responsibilities.
+"""
 
 import math
 from collections.abc import Iterator
@@ -83,12 +88,12 @@ class PurchaseMembership(Membership):
     def expect(self, prepared: _Counts, shard: Any) -> Statistics:
         summaries, bought = [], []
         for start, observed in enumerate(self._observe(prepared, shard)):
-            rules = self._rules(prepared.alpha[start], fitting=True)
+            updates = self._updates(prepared.alpha[start], fitting=True)
             if self.dirichlet:
                 own = single(prepared.own[start, None])
-                rules = rules._replace(own=own, floor=own * np.float32(prepared.beta[start]))
+                updates = updates._replace(own=own, floor=own * np.float32(prepared.beta[start]))
             bought.append(simd.zeros(len(observed.table), observed.table.shape[1], np.float32))
-            summaries.append(self._sweep(observed, rules, shard, bought[-1]))
+            summaries.append(self._e_step(observed, updates, shard, bought[-1]))
         return np.array(summaries), *bought
 
     def maximise(self, theta: Floats, statistics: Statistics) -> Step:
@@ -106,7 +111,7 @@ class PurchaseMembership(Membership):
         totals = _column_sums(bought)[: self.segments]
         stride = max(len(bought) * self.segments // _SAMPLE, 1)
         some = bought[::stride, : self.segments].astype(np.float64)
-        return math.log(dirichlet.beta_after(beta, some, totals, len(bought)) / beta)
+        return math.log(dirichlet.update_beta(beta, some, totals, len(bought)) / beta)
 
     def _joined(self, counts: Floats, parameters: Parameters, beta: float) -> Floats:
         log_beta = np.log([max(beta, LEAST)])
