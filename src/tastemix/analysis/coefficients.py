@@ -12,7 +12,6 @@ from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.tables import by_item, by_segment
 from tastemix.inference.uncertainty import Uncertainty
-from tastemix.likelihoods.base import log_shares
 from tastemix.models.parameters import Parameters
 
 
@@ -41,7 +40,7 @@ def tastes(estimate: Estimate, uncertainty: Uncertainty) -> pl.DataFrame:
     """segment, item, weight, std_error, lower, upper."""
 
     def weights(parameters: Parameters) -> Floats:
-        return np.exp(log_shares(estimate.utility.item_values(parameters.coefficients)))
+        return np.exp(estimate.utility.log_weights(parameters.coefficients))
 
     return _listed(estimate, by_item(estimate, uncertainty.within("weight", weights)))
 

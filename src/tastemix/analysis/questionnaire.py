@@ -114,11 +114,12 @@ def _of_items(
     estimate: Estimate, tastes: Floats, chooser: _Chooser, count: int, offered: int | None
 ) -> Choices:
     """Each task is the best of some random ones, improved by swapping one item at a time."""
-    items, shares = len(estimate.items), estimate.parameters.shares
+    listed, shares = estimate.utility.listed(len(estimate.items)), estimate.parameters.shares
+    items = len(listed)
     usual = min(max(round(estimate.design.offered or 4), 2), 5, items)
     size = whole("offered", usual if offered is None else offered, 2, min(items, MOST_OFFERED))
-    roots = np.sqrt(estimate.weights)  # an item tells most if it is liked, but not by all
-    telling = top(shares @ (roots - shares @ roots) ** 2, _SHORTLIST)
+    roots = np.sqrt(estimate.weights[:, listed])  # an item tells most if some like it, not all
+    telling = listed[top(shares @ (roots - shares @ roots) ** 2, _SHORTLIST)]
     utility = tastes[:, :, telling].transpose(2, 0, 1)
     asked: list[frozenset[int]] = []
 

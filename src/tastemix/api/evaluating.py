@@ -20,7 +20,7 @@ from tastemix.evaluation.splits import Split, split
 from tastemix.learning.options import Options, whole
 
 MOST_PLACES = 1_000
-_FOR_BOTH_FITS = ("seed", "threads", "client", "progress")
+_FOR_BOTH_FITS = ("constraints", "seed", "threads", "client", "progress")
 
 
 def evaluate(

@@ -10,7 +10,7 @@ from tastemix.analysis.segment_shares import ShareRefits
 from tastemix.api.progress import Listener, tracking
 from tastemix.api.results import Fit
 from tastemix.data import Data
-from tastemix.errors import InputError, notify
+from tastemix.errors import InputError, listed, notify
 from tastemix.estimation.checkpoint import Checkpoint, fingerprint
 from tastemix.estimation.cluster import Cluster
 from tastemix.estimation.driver import Driver
@@ -19,6 +19,7 @@ from tastemix.fitted import storage
 from tastemix.inference.factors import CovarianceFactors
 from tastemix.learning import warm_start
 from tastemix.learning.options import Options, whole
+from tastemix.messages import Option
 from tastemix.recommend.blend import Blend
 from tastemix.selection.learn import learn, on_the_scale_of_people
 
@@ -124,6 +125,17 @@ def fit(
     with Threads(count) as local, tracking(progress) as tracker:
         driver = Driver(local if client is None else Cluster(client), tracker.on_pass, record)
         estimate = learn(data, options, driver, tracker.announce, earlier)
+    if options.covariates and estimate.segments == 1 and not estimate.model.personal:
+        raise InputError(
+            f"{listed(options.covariates)} had no part in the fit: with one segment and no spread "
+            "of tastes, there is nothing for a covariate to predict. Leave out ",
+            Option("covariates"),
+            ", ask for more ",
+            Option("segments"),
+            ", or give ",
+            Option("model", "hierarchical"),
+            ".",
+        )
     estimate = replace(estimate, notes=(*rescaled, *estimate.notes))
     for note in estimate.notes:
         notify(note)

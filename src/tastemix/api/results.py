@@ -7,6 +7,7 @@ import polars as pl
 
 from tastemix.api import (
     elections,
+    holdouts,
     intervals,
     markets,
     paper,
@@ -166,6 +167,7 @@ class Fit:
     questionnaire = studies.questionnaire
 
     # Markets
+    holdouts = holdouts.holdouts
     shares = markets.shares
     price_curve = markets.price_curve
     turf = markets.turf

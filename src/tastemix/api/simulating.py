@@ -57,7 +57,7 @@ def simulate(
         >>> model.simulate(50, length=2).describe()
         '50 rankings of 3 items by 50 people; unranked items are worse'
     """
-    estimate, items = fit.estimate, len(fit.estimate.items)
+    estimate, items = fit.estimate, len(fit.estimate.utility.listed(len(fit.estimate.items)))
     people = whole("people", people, 1, MOST_ENTRIES)
     rng = np.random.default_rng(whole("seed", seed, 0, 2**63))
     if fit.kind == Purchases.kind:

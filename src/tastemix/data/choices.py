@@ -42,6 +42,16 @@ class Choices(Tasks):
         return bool((self.pick == WORST).any())
 
     @property
+    def dual_response(self) -> bool:
+        """Whether anybody picked a product and then said that they would not buy it."""
+        return bool((self.pick == SECOND).any())
+
+    @property
+    def places(self) -> Ints:
+        """Each entry's place in its task: 1 for the best, 2 for a second, 4 for the worst, or 3."""
+        return np.select([self.pick > 0, self.pick == WORST], [self.pick, 4], 3)
+
+    @property
     def answer(self) -> Ints:
         return self.pick
 
@@ -71,13 +81,30 @@ class Choices(Tasks):
         )
 
     def describe(self) -> str:
-        tasks = counted(len(self.tasks), "best-worst task" if self.best_worst else "choice task")
-        about = counted(len(self.items), "item")
-        if self.attributes is not None:
+        kind = "best-worst task" if self.best_worst else "choice task"
+        direct = int(self.direct.sum())
+        tasks = counted(len(self.tasks) - direct, kind)
+        if direct:
+            tasks += f" and {counted(direct, 'direct answer')}"
+        about = counted(len(self.items) - (self.anchor is not None), "item")
+        if self.attributes is not None and self.attributes.width:
             about = counted(self.attributes.width, "attribute")
         return f"{tasks} on {about} by {counted(len(self.people), 'person', 'people')}"
 
+    def to_frame(self) -> pl.DataFrame:
+        """A row per entry, but that a dual response is a column, as it was asked."""
+        frame = super().to_frame()
+        return frame.filter(self.item != self.none) if self.dual_response else frame
+
     def _answers(self) -> list[pl.Series]:
+        if self.dual_response:
+            task, none = owners(self.entry_bounds), self.item == self.none
+            asked, declined = (
+                group_sums(self.entry_bounds, marks)[task] > 0
+                for marks in (none, none & (self.pick == BEST))
+            )
+            would_buy = pl.Series("would_buy", ~declined).set(pl.Series(~asked), None)
+            return [pl.Series("chosen", self.pick > 0), would_buy]
         if self.best_worst:
             return [pl.Series("best", self.pick == BEST), pl.Series("worst", self.pick == WORST)]
         return [pl.Series("chosen", self.pick == BEST)]

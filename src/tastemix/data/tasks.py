@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints, keep_elements, owners, take_groups
+from tastemix.arrays import Bools, Ints, group_sums, keep_elements, owners, take_groups
 from tastemix.data.picks import Picks
 from tastemix.data.population import Population
 
@@ -23,9 +23,7 @@ class Tasks(Population):
     attributes: pl.DataFrame | None = None
     units: dict[str, str] = field(default_factory=dict)  # how a number is shown, as in "${} a day"
     amounts: dict[str, list[float]] = field(default_factory=dict)  # of an Enum's levels, in order
-    base: dict[str, str] = field(
-        default_factory=dict
-    )  # the level to measure from, if not the first
+    base: dict[str, str] = field(default_factory=dict)  # the level to measure from, by attribute
     interactions: tuple[tuple[str, str], ...] = ()  # of attributes, people's columns and "item"
     constants: bool = False  # whether each item has a term of its own beside the attributes
     none: int | None = None  # the position in `items` of "none of these"
@@ -34,6 +32,26 @@ class Tasks(Population):
     @property
     def person_bounds(self) -> Ints:
         return self.entry_bounds[self.task_bounds]
+
+    @property
+    def direct(self) -> Bools:
+        """Which tasks are an anchored MaxDiff's direct answers, and no picks among items."""
+        if self.anchor is None:
+            return np.zeros(len(self.tasks), bool)
+        return group_sums(self.entry_bounds, self.item == self.anchor) > 0
+
+    @property
+    def offered(self) -> float:
+        """The mean number of alternatives in a task, without the direct answers."""
+        sizes = np.diff(self.entry_bounds)[~self.direct]
+        return int(sizes.sum()) / max(len(sizes), 1)
+
+    @property
+    def interacting(self) -> list[pl.Series]:
+        """The columns about people that take part in `interactions`."""
+        named = {name for pair in self.interactions for name in pair} - {"item"}
+        named -= set(() if self.attributes is None else self.attributes.columns)
+        return [] if self.columns is None else [c for c in self.columns if c.name in named]
 
     def keep(self, entries: Bools) -> Self:
         entry_bounds = keep_elements(self.entry_bounds, entries)
@@ -86,12 +104,13 @@ class Tasks(Population):
         )
 
     def to_frame(self) -> pl.DataFrame:
-        weight = pl.Series("weight", self.weight[owners(self.person_bounds)])
+        person = owners(self.person_bounds)
+        weight = pl.Series("weight", self.weight[person])
         frame = self.ids().with_columns(*self._answers(), weight)
         attributes = [] if self.attributes is None else self.attributes.get_columns()
         return frame.with_columns(
             column.alias(f"{column.name}_attribute") if column.name in frame else column
-            for column in attributes
+            for column in [*attributes, *(about.gather(person) for about in self.interacting)]
         )
 
     @abstractmethod

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tastemix.arrays import Bools, Ints, group_sums, owners
+from tastemix.arrays import Bools, Ints, group_sums, keep_elements, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, counted
 from tastemix.likelihoods import pack
@@ -35,7 +35,7 @@ def split(data: Data, last: int | None, seed: int) -> Split:
             return _parts(data, *_late_lines(time, last))
         _no_last(last, "these purchases have no times to tell the last weeks by")
         return _parts(data, rng.random(len(data.item)) < _RANDOM, "a random fifth of the lines")
-    tasks = np.diff(data.task_bounds)
+    tasks = group_sums(data.task_bounds, ~data.direct)
     if tasks.max() > 1 and (last is not None or np.mean(tasks > 1) >= _RANDOM):
         last = last or (2 if np.median(tasks[tasks > 1]) >= 6 else 1)
         return _last_tasks(data, min(last, int(tasks.max()) - 1))
@@ -80,10 +80,11 @@ def _late_lines(time: NDArray[Any], last: int | None) -> tuple[Bools, str]:
 
 
 def _last_tasks(data: Rankings | Choices, last: int) -> Split:
-    """Everybody keeps their first task."""
-    person = owners(data.task_bounds)
-    first_held = np.maximum(data.task_bounds[1:] - last, data.task_bounds[:-1] + 1)
-    late = np.arange(len(person)) >= first_held[person]
+    """Everybody keeps their first task, and an anchored MaxDiff's direct answers."""
+    late = ~data.direct
+    bounds = keep_elements(data.task_bounds, late)
+    first_held = np.maximum(bounds[1:] - last, bounds[:-1] + 1)
+    late[late] = np.arange(bounds[-1]) >= first_held[owners(bounds)]
     what = f"each person's last {counted(last, 'task')}"
     return _parts(data, late[owners(data.entry_bounds)], what)
 

@@ -14,7 +14,7 @@ from tastemix.arrays import Floats
 from tastemix.data import Data, Labels, Source
 from tastemix.estimation.executors import on_all_cores
 from tastemix.likelihoods import likelihood_of, pack
-from tastemix.likelihoods.base import Packed, log_shares
+from tastemix.likelihoods.base import Packed
 from tastemix.messages import Notice
 from tastemix.models import model_class
 from tastemix.models.base import Model
@@ -34,6 +34,7 @@ class Design:
     offered: float | None = None  # the mean number of items in a task
     best_worst: bool = False
     covariates: Covariates | None = None
+    dual_response: bool = False  # whether a pick of "none" is followed by the best product
 
     @property
     def coding(self) -> Coding | None:
@@ -120,12 +121,13 @@ class Estimate:
     @cached_property
     def log_weights(self) -> Floats:
         """(segments, items). With attributes, an item stands at its mean attributes."""
-        utilities = self.utility.item_values(self.parameters.coefficients)
-        return utilities if self.utility.by_item else log_shares(utilities)
+        if self.utility.by_item and self.utility.anchor is None:
+            return self.parameters.coefficients
+        return self.utility.log_weights(self.parameters.coefficients)
 
     @cached_property
     def weights(self) -> Floats:
-        """(segments, items), summing to 1 in each segment."""
+        """(segments, items), summing to 1 in each segment over the items that are listed."""
         return np.exp(self.log_weights)
 
     @cached_property

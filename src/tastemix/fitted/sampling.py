@@ -9,7 +9,7 @@ import polars as pl
 from tastemix._kernels.jit import inline, kernel
 from tastemix.arrays import Floats, Ints, bounds_of, group_sums, owners
 from tastemix.data import Choices, Labels, Purchases, Rankings, Source
-from tastemix.data.choices import BEST, WORST
+from tastemix.data.choices import BEST, SECOND, WORST
 from tastemix.data.rankings import places
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.runs import by_count
@@ -124,11 +124,25 @@ def _ranked(
 
 
 def random_tasks(estimate: Estimate, people: int, tasks: int, offered: int, rng: Random) -> Choices:
-    """Unanswered tasks, each of `offered` items drawn evenly."""
-    item = _without_replacement(np.ones(len(estimate.items)), people * tasks, offered, rng)
-    item.sort(axis=1)
-    layout = _everybody(estimate, pl.DataFrame({"segment": np.zeros(people)}))
-    return Choices(**layout | _even_tasks(people, tasks, item), pick=np.zeros(item.size, np.int8))
+    """Unanswered tasks of `offered` items drawn evenly, then any anchor's direct questions."""
+    listed, anchor = estimate.utility.listed(len(estimate.items)), estimate.utility.anchor
+    drawn = _without_replacement(np.ones(len(listed)), people * tasks, offered, rng)
+    item, sizes = np.sort(listed[drawn]).reshape(people, -1), [offered] * tasks
+    if anchor is not None:
+        pairs = np.sort(np.column_stack([listed, np.full(len(listed), anchor)]))
+        item, sizes = (
+            np.hstack([item, np.tile(pairs.ravel(), (people, 1))]),
+            sizes + [2] * len(pairs),
+        )
+    return Choices(
+        **_everybody(estimate, pl.DataFrame({"segment": np.zeros(people)})),
+        task_bounds=np.arange(people + 1) * len(sizes),
+        entry_bounds=bounds_of(np.tile(sizes, people)),
+        tasks=pl.Series(np.tile(np.arange(1, len(sizes) + 1), people)),
+        item=item.ravel().astype(np.int32),
+        pick=np.zeros(item.size, np.int8),
+        anchor=anchor,
+    )
 
 
 def answers(
@@ -140,7 +154,8 @@ def answers(
     order = np.lexsort((-utility - rng.gumbel(size=len(task)), task))
     answered = ("rank", "unranked", "pick", "worst_from", "holdout")
     shared = {name: value for name, value in vars(tasks).items() if name not in answered}
-    shared |= {"columns": truth, "source": Source("simulated")}
+    about = [column for column in tasks.interacting if column.name not in truth]
+    shared |= {"columns": truth.hstack(about), "source": Source("simulated")}
     firsts = tasks.entry_bounds[:-1]
     if kind == Rankings.kind:
         rank = (np.arange(len(task)) - firsts[task] + 1).astype(np.int32)
@@ -152,7 +167,10 @@ def answers(
     if worst:
         dislike = rng.gumbel(size=len(task)) - utility
         dislike[order[firsts]] = -np.inf
-        pick[np.lexsort((-dislike, task))[firsts]] = WORST
+        pick[np.lexsort((-dislike, task))[firsts][~tasks.direct]] = WORST
+    if estimate.design.dual_response:
+        declined = (tasks.item[order[firsts]] == tasks.none) & (np.diff(tasks.entry_bounds) > 1)
+        pick[order[firsts[declined] + 1]] = SECOND
     pick[order[firsts]] = BEST
     return Choices(**shared, pick=pick)
 
@@ -195,15 +213,6 @@ def _everybody(estimate: Estimate, truth: pl.DataFrame) -> dict[str, Any]:
         "columns": truth,
         "catalogue": estimate.catalogue,
         "source": Source("simulated"),
-    }
-
-
-def _even_tasks(people: int, tasks: int, item: Ints) -> dict[str, Any]:
-    return {
-        "task_bounds": np.arange(people + 1) * tasks,
-        "entry_bounds": bounds_of(np.full(len(item), item.shape[1])),
-        "tasks": pl.Series(np.tile(np.arange(1, tasks + 1), people)),
-        "item": item.ravel(),
     }
 
 

@@ -47,7 +47,8 @@ def segments(estimate: Estimate) -> pl.DataFrame:
 
 def tastes(estimate: Estimate) -> pl.DataFrame:
     """segment, item, weight."""
-    return by_item(estimate, {"weight": estimate.weights})
+    table = by_item(estimate, {"weight": estimate.weights})
+    return table.filter(np.arange(len(table)) % len(estimate.items) != estimate.utility.anchor)
 
 
 def lift(estimate: Estimate) -> Floats:
@@ -57,7 +58,8 @@ def lift(estimate: Estimate) -> Floats:
 
 def favourites(estimate: Estimate, count: int) -> list[Ints]:
     """Each segment's heaviest items."""
-    return [top(weights, count) for weights in estimate.weights]
+    listed = estimate.utility.listed(len(estimate.items))
+    return [listed[top(weights[listed], count)] for weights in estimate.weights]
 
 
 def distinctive(estimate: Estimate, count: int) -> list[Ints]:
@@ -67,5 +69,6 @@ def distinctive(estimate: Estimate, count: int) -> list[Ints]:
     """
     lifts = lift(estimate)
     scores = np.sqrt(estimate.weights) * np.log(np.maximum(lifts, 1))
-    tops = [top(score, count) for score in scores]
+    listed = estimate.utility.listed(len(estimate.items))
+    tops = [listed[top(score[listed], count)] for score in scores]
     return [some[ratio[some] > 1.1] for some, ratio in zip(tops, lifts, strict=True)]

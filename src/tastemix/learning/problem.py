@@ -219,6 +219,7 @@ def _design(data: Data, options: Options) -> Design:
     return replace(
         design,
         unranked=data.unranked if isinstance(data, Rankings) else None,
-        offered=len(data.item) / max(len(data.tasks), 1),
+        offered=data.offered,
         best_worst=isinstance(data, Choices) and data.best_worst,
+        dual_response=isinstance(data, Choices) and data.dual_response,
     )

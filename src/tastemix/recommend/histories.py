@@ -101,6 +101,7 @@ def _check(estimate: Estimate, columns: dict[str, list[Any]]) -> None:
     design = estimate.design
     known = [*_FIELDS[design.kind], *(estimate.source.options.get("attributes") or ())]
     known += [] if design.covariates is None else design.covariates.coding.levels
+    known += [] if design.utility.by_item else design.utility.with_attributes().interactions.people
     if unknown := [name for name in columns if name not in known]:
         raise InputError(
             f"A history of {design.kind} has no field {listed(unknown)}. "

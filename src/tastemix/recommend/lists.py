@@ -53,8 +53,9 @@ class Wishes:
             barred |= ~named(estimate, only, "only")
         if exclude is not None:
             barred |= named(estimate, exclude, "exclude")
-        if estimate.utility.none is not None:
-            barred[estimate.utility.none] = True
+        barred[
+            [at for at in (estimate.utility.none, estimate.utility.anchor) if at is not None]
+        ] = True
         n = min(whole("n", n, 1, MOST_N), len(barred))
         return cls(n, bool(repeats), by == "lift", np.flatnonzero(barred))
 

@@ -202,7 +202,9 @@ class AttributeUtility(Utility):
             fact = f"The data has no {listed(lacking)} for its people, so the mean stands in."
             notify(Notice("interaction-missing", fact, columns=len(lacking)))
         attributes = pl.DataFrame() if data.attributes is None else data.attributes
-        return replace(data, attributes=attributes, constants=self.constants, none=none), 0
+        pairs = tuple((pair.first, pair.second) for pair in self.interactions.pairs)
+        data = replace(data, attributes=attributes, interactions=pairs)
+        return replace(data, constants=self.constants, none=none), 0
 
     def columns(self, data: Tasks) -> list[NDArray[Any]]:
         frame = described(data, "item" in self.every_column.levels)

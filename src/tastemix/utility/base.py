@@ -100,6 +100,14 @@ class Utility(ABC):
     def item_values(self, tastes: Floats) -> Floats:
         """(tastes, items). With attributes, an item stands at its mean attributes."""
 
+    def log_weights(self, tastes: Floats) -> Floats:
+        """`item_values`, shifted so that the weights of the `listed` items sum to 1."""
+        values = self.item_values(tastes)
+        listed = values[:, self.listed(values.shape[1])]
+        top = listed.max(axis=1, keepdims=True)
+        shifted: Floats = values - top - np.log(np.exp(listed - top).sum(axis=1, keepdims=True))
+        return shifted
+
     def to_stored(self) -> tuple[dict[str, Any], dict[str, Floats]]:
         """JSON values and arrays, for the model file."""
         fields = asdict(self)

@@ -32,7 +32,10 @@ class ItemUtility(Utility):
     def conform(self, data: Data, items: Labels) -> tuple[Data, int]:
         if isinstance(data, Tasks) and data.attributes is not None:
             data = replace(data, attributes=None)
-        return data.over(items)
+        moved, unknown = data.over(items)
+        if isinstance(moved, Tasks) and self.anchor is not None:
+            moved = replace(moved, anchor=self.anchor)
+        return moved, unknown
 
     def columns(self, data: Tasks) -> list[NDArray[Any]]:
         return [data.item]

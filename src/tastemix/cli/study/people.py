@@ -42,6 +42,23 @@ def part_worths(
     emit(model, file, output, "part_worths", {}, reading)
 
 
+def holdouts(
+    model: Path, file: Path, /, *, output: Output = PRINT, reading: AnyFlags | None = None
+) -> None:
+    """Compare predicted and observed shares in the tasks that stayed out of the fit.
+
+    For example:
+
+      tastemix fit choices laptops.csv --holdout 1 2 -o checked.tmx
+      tastemix study holdouts checked.tmx laptops.csv
+
+    Args:
+        model: A model saved by fit.
+        file: People's answers, with the holdout tasks. It is read as the model's own file was.
+    """
+    emit(model, file, output, "holdouts", {}, reading)
+
+
 def profiles(
     model: Path,
     file: Path,
