@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 NAMES = (
-    "rankings purchases paper choices hierarchical design recommending readers report scale "
+    "rankings ballots purchases paper choices hierarchical design recommending readers report scale "
     "features"
 )
 

@@ -49,10 +49,12 @@ def test_a_last_tie_of_all_the_rest_is_not_a_transfer(model):
     assert of_a["observed"].to_list() == pytest.approx([0.5, 0, 0, 0.5])
 
 
-def test_a_simulator_s_orders_hold_every_ballot(model, ballots):
+def test_a_simulator_s_orders_give_the_count_after_a_withdrawal(model, ballots):
     orders = ballot_checks.orders(model.estimate, inputs.conformed(model, ballots))
-    assert len(orders) == len(BALLOTS)
-    assert (orders["w1"] + orders["w2"]).to_list() == pytest.approx([1 / 6] * 6)
+    votes = np.zeros(5)
+    for order, _, *weights in orders.iter_rows():
+        votes[next((item for item in order if item != 0), 4)] += 6 * sum(weights)
+    assert votes == pytest.approx([0, 2.5, 1.5, 1, 1])
 
 
 def test_blocs_and_columns_of_thousands_of_precincts(model):

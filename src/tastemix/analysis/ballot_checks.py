@@ -1,4 +1,4 @@
-"""How well a model reproduces the ballots, and the ballots in a form that a page can recount."""
+"""How well a model reproduces the ballots, and simulated ones that a page can recount."""
 
 from typing import Any, NamedTuple
 
@@ -7,17 +7,15 @@ import polars as pl
 
 from tastemix.analysis import ballots
 from tastemix.analysis.electorate import Electorate
-from tastemix.arrays import Floats, owners
-from tastemix.data import Data, Rankings
+from tastemix.arrays import Floats
+from tastemix.data import Data
 from tastemix.fitted import sampling
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import posteriors
 
 # What counts as close, in parts of all the ballots: half a point for a first choice, and two
 # points for a transfer, which is what it then moves a share by. Lengths may be off by 3 in all.
 CLOSE = {"first choices": 0.005, "transfers": 0.02, "lengths": 0.03}
-_SIMULATED = 50_000  # ballots, which put a share within about 0.4 points of the model's
-_MOST_ORDERS = 20_000
+_SIMULATED = 20_000  # ballots, which leave about half a point of noise after several withdrawals
 
 
 class Agreement(NamedTuple):
@@ -92,32 +90,40 @@ def _in_words(row: dict[str, Any], labels: list[str | None]) -> str:
 
 
 def orders(estimate: Estimate, data: Data | None) -> pl.DataFrame:
-    """The distinct ballots, for a simulator that recounts them after any withdrawals.
+    """Weighted, simulated ballots, for a page that recounts them after any withdrawals.
 
-    They are those of conformed data, or with none, simulated from a ballot model. A ballot goes to
-    its standing item of the lowest rank, is split evenly if several share that, and is exhausted if
-    none stands. Of very many distinct ballots only the leading places are kept.
+    They hold nobody's answers. Their first two places are weighted to equal the count of conformed
+    `data`, or with none a ballot model's own figures, so one withdrawal gives the `shares` exactly.
+    Later places are the model's.
 
     Returns:
-        items (a list of positions, best first), ranks (a list, equal for a tie), and w1 ... wK: the
-        part of all the ballots that is this one and is in each segment.
+        items (a list of positions, best first), ranks (1, 2, 3...), and w1 ... wK: the part of all
+        the ballots that is this one and is in each segment.
     """
-    if data is None:
-        data = sampling.ballots(estimate, np.arange(_SIMULATED + 1), np.random.default_rng(0))
-    assert isinstance(data, Rankings)
-    lengths, ranking = data.lengths(), owners(data.entry_bounds)
-    mass = posteriors(estimate, data).membership * data.weight[:, None]
-    mass = mass[owners(data.task_bounds)] * (lengths > 0)[:, None]
-    weights = pl.DataFrame({f"w{k}": w for k, w in enumerate(mass.T / mass.sum(), 1)})
-    entries = pl.DataFrame({"ranking": ranking, "items": data.item, "ranks": data.rank})
-    entries = entries.filter(data.rank <= lengths[ranking])
-    for places in range(int(lengths.max()), 0, -1):
-        lists = (
-            entries.filter(pl.col("ranks") <= places).group_by("ranking", maintain_order=True).all()
-        )
-        found = (
-            lists.hstack(weights[lists["ranking"]]).drop("ranking").group_by("items", "ranks").sum()
-        )
-        if len(found) <= _MOST_ORDERS:
-            break
-    return found.sort("items", "ranks")
+    recount, rng = ballots.required(estimate, data), np.random.default_rng(0)
+    wanted = (recount or Electorate.of(estimate, None)).transfers()
+    wanted, items, people = wanted / wanted.sum(), len(estimate.items), np.arange(_SIMULATED + 1)
+    if recount is None:
+        drawn = sampling.ballots(estimate, people, rng)
+    else:
+        lengths = recount.lengths().sum(axis=0)
+        lengths = 1 + rng.choice(items, _SIMULATED, p=lengths / lengths.sum())
+        drawn = sampling.of_lengths(estimate, people, lengths, rng)
+    assert drawn.columns is not None
+    starts, sizes = drawn.entry_bounds[:-1], drawn.lengths()
+    second = np.where(sizes > 1, drawn.item[starts + (sizes > 1)], items)
+    segment = drawn.columns["segment"].to_numpy() - 1
+    cell = np.ravel_multi_index((segment, drawn.item[starts], second), wanted.shape)
+    times = np.bincount(cell, minlength=wanted.size)
+    lists = [order.tolist() for order in np.split(drawn.item, starts[1:])]
+
+    # A pair of places that was never drawn gets a ballot of just those.
+    missed = np.flatnonzero((times == 0) & (wanted.ravel() > 0))
+    more, *pairs = np.unravel_index(missed, wanted.shape)
+    lists += [[i, j][: 1 + (j < items)] for i, j in np.transpose(pairs).tolist()]
+    cell, segment = np.append(cell, missed), np.append(segment, more)
+    weight = wanted.ravel()[cell] / np.maximum(times[cell], 1)
+    weights = {f"w{k + 1}": weight * (segment == k) for k in range(estimate.segments)}
+    table = pl.DataFrame({"items": lists, **weights}).filter(weight > 0).group_by("items").sum()
+    ranks = pl.int_ranges(1, pl.col("items").list.len() + 1)
+    return table.sort("items").select("items", ranks.alias("ranks"), *weights)

@@ -27,7 +27,7 @@ from tastemix.data import Data, Rankings
 from tastemix.likelihoods.ballots import BallotLikelihood, BallotOdds, BallotTable
 from tastemix.likelihoods.base import Likelihood, Shard, Statistics, log_shares
 from tastemix.likelihoods.packing import of_draws
-from tastemix.models.base import FitContext, Model, Posterior, Step
+from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
 from tastemix.models.covariates import CovariateMixture
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
@@ -36,7 +36,8 @@ from tastemix.models.places import BallotPlaces
 MOST_ITEMS = 200  # there is a parameter for each pair
 
 # The precisions of normal priors. A count is missed by about precision x parameter, in ballots.
-_DEPARTURES = 1.0  # on how one segment or first choice differs from the others
+_BY_SEGMENT = 1.0  # on how one segment differs from the others
+_BY_LEADER = 1.0  # on how one first choice does
 _COMMON = 0.02  # on what all the segments have in common
 
 
@@ -81,6 +82,7 @@ class Ballot(Model):
 
     mixture_class: ClassVar[type[Mixture]] = Mixture
     stops = True
+    search = SearchSettings(tolerance=1e-8)  # which leaves each count within a ballot or so
     story = (
         "Each person belongs to one segment, which has its own first choices, later choices and "
         "lengths of ranking."
@@ -161,11 +163,11 @@ class Ballot(Model):
         pull = Blocks(
             _pull_together(gaps.first),
             _pull_together(gaps.later),
-            _DEPARTURES * gaps.affinities,
+            _BY_LEADER * gaps.affinities,
             _pull_together(gaps.stops),
-            _DEPARTURES * gaps.leader_stops,
+            _BY_LEADER * gaps.leader_stops,
         ).flat()
-        scale = 1 / ((observed + expected) / 2 + _DEPARTURES)
+        scale = 1 / ((observed + expected) / 2 + max(_BY_SEGMENT, _BY_LEADER))
         return Step(
             statistics[0] - (pull * gaps.flat()).sum(axis=1) / 2,
             np.hstack([np.zeros_like(own), scale * (observed - expected - pull)]),
@@ -223,7 +225,7 @@ def lengths_of(parameters: Parameters) -> Ints:
 
 def _pull_together(values: Floats) -> Floats:
     """Minus the gradient of the log prior, for (starts, segments, numbers)."""
-    return _DEPARTURES * (values - values.mean(axis=1, keepdims=True)) + _COMMON * values
+    return _BY_SEGMENT * (values - values.mean(axis=1, keepdims=True)) + _COMMON * values
 
 
 def _counts(
