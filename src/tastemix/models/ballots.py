@@ -36,8 +36,10 @@ from tastemix.models.places import BallotPlaces
 MOST_ITEMS = 200  # there is a parameter for each pair
 
 # The precisions of normal priors. A count is missed by about precision x parameter, in ballots.
-_BY_SEGMENT = 1.0  # on how one segment differs from the others
-_BY_LEADER = 1.0  # on how one first choice does
+# On simulated wards of 500 ballots, stronger ones predict a little better where places do not
+# differ, and these are the strongest tried that keep every transfer within a point of its count.
+_BY_SEGMENT = 4.0  # on how one segment differs from the others
+_BY_LEADER = 2.0  # on how one first choice does
 _COMMON = 0.02  # on what all the segments have in common
 
 
