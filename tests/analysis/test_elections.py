@@ -1,5 +1,7 @@
 """Counts that can be checked by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -64,7 +66,20 @@ def test_blocs_and_columns_of_thousands_of_precincts(model):
     people, blocs = model.assign(data, columns=True), model.blocs(data, "precinct")
     assert people.columns[-2:] == ["precinct", "evidence_given"]
     assert (len(blocs), set(blocs["people"])) == (6_000, {2})
-    means = people.group_by("precinct").agg(pl.mean("p1")).sort("precinct")
-    np.testing.assert_allclose(blocs.filter(segment=1)["share"], means["p1"])
+    np.testing.assert_allclose(blocs.group_by("precinct").sum()["share"], 1)
     with pytest.raises(tm.InputError, match="'precinct'"):
         model.blocs(data, "ward")
+
+
+@pytest.mark.parametrize("precincts", [10, 1_000])
+def test_blocs_are_nearer_the_truth_than_mean_posteriors(model, precincts):
+    data, rng = model.simulate(20_000, length=3), np.random.default_rng(0)
+    first = data.columns["segment"].to_numpy() == 1
+    precinct = np.argsort(np.argsort(first + rng.normal(0, 1, 20_000))) * precincts // 20_000
+    data = replace(data, columns=pl.DataFrame({"precinct": precinct}))
+    truth, naive = (
+        np.bincount(precinct, values) / np.bincount(precinct)
+        for values in (first, model.assign(data)["p1"])
+    )
+    found = model.blocs(data, "precinct").filter(segment=1)["share"].to_numpy()
+    assert np.std(found - truth) < 0.8 * np.std(naive - truth)

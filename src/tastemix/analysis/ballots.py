@@ -56,7 +56,7 @@ def shares(
     columns, name = {"share": _parts(votes), "exhausted": exhausted}, "share"
     if recount is not None:
         name = "modelled"
-        columns |= {"votes": votes, name: modelled(estimate.parameters)}
+        columns |= {"votes": votes.round(6), name: modelled(estimate.parameters)}
     if uncertainty is not None:
         columns |= uncertainty.within(name, modelled)
     return with_everybody(item_keys(estimate, items), columns)
@@ -82,7 +82,7 @@ def transfers(
         columns = uncertainty.within("modelled", modelled)
     names = estimate.items.values.extend_constant(None, 1)
     keys = pl.DataFrame({"source": names.gather(source), "target": names.gather(target)})
-    return with_everybody(keys, {"observed": observed, **columns, "voters": voters})
+    return with_everybody(keys, {"observed": observed, **columns, "voters": voters.round(6)})
 
 
 def required(estimate: Estimate, data: Data | None) -> Recount | None:

@@ -78,9 +78,8 @@ def agreement(fit: Fit, data: Readable | None = None) -> pl.DataFrame:
 def blocs(fit: Fit, data: Readable | None = None, by: str | Sequence[str] = ()) -> pl.DataFrame:
     """Each segment's share of each precinct, or of any other group, however many there are.
 
-    A share is the mean of the group's probabilities of being in the segment, as `assign` gives
-    them. Each of those leans a little towards everybody's shares, so groups differ somewhat less
-    here than they truly do.
+    A mean of `assign`'s probabilities would pull every group towards everybody's shares. So each
+    group's own odds are estimated first, by empirical Bayes, and its people are placed from those.
 
     Args:
         data: Answers with columns about people. By default the fit's own.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ import numpy as np
 from tastemix.api import inputs
 from tastemix.api.inputs import Readable
 from tastemix.arrays import Ints
-from tastemix.data import Data, Labels, Purchases, Rankings
+from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError
 from tastemix.fitted import predicting, sampling
 from tastemix.learning.options import whole
@@ -66,7 +67,7 @@ def simulate(
         return sampling.purchases(estimate, people, length, rng)
     if like is not None:
         _unused("tasks taken from other data", length=length, offered=offered, tasks=tasks)
-        design = predicting.offered(estimate, inputs.tasks(fit, like))
+        design = predicting.offered(estimate, _tasks(fit, like))
         design = design.take(_drawn(design, people, rng))
         design = replace(design, people=Labels.numbered(people, 1), weight=np.ones(people))
         if fit.kind == Rankings.kind and isinstance(design, Rankings) and design.is_open:
@@ -93,6 +94,15 @@ def simulate(
         return sampling.ballots(estimate, np.arange(people + 1) * tasks, rng)
     design = sampling.random_tasks(estimate, people, tasks, size, rng)
     return sampling.answers(estimate, design, fit.kind, worst, rng)
+
+
+def _tasks(fit: Fit, like: Readable) -> Rankings | Choices:
+    """Top-l rankings list what was picked and not what was offered, so are read with answers."""
+    estimate = fit.estimate
+    if estimate.model.stops or estimate.design.unranked == "worse":
+        with suppress(InputError):  # then it may be a table of offered sets
+            like = inputs.read(fit, like)
+    return inputs.tasks(fit, like)
 
 
 def _drawn(data: Data, people: int, rng: np.random.Generator) -> Ints:
