@@ -77,7 +77,9 @@ def test_errors_match_the_bootstrap(fit, ward):
         return [*one.shares()["share"], two_way]
 
     rng = np.random.default_rng(0)
-    refits = [tm.fit(ward.take(rng.integers(0, 3_000, 3_000)), start=fit, threads=1) for _ in range(25)]
+    refits = [
+        tm.fit(ward.take(rng.integers(0, 3_000, 3_000)), start=fit, threads=1) for _ in range(25)
+    ]
     spread = np.std([figures(one) for one in refits], axis=0, ddof=1)
     two_way = fit.shares(["Green", "Conservative"], level=0.95)["std_error"][0]
     ratio = np.append(fit.shares(level=0.95)["std_error"], two_way) / spread
