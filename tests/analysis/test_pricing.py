@@ -51,12 +51,12 @@ def test_bad_requests(laptops, shelf, options, message):
         laptops.price_curve(shelf, **{"product": "cheap"} | options)
 
 
-def test_the_curve_simulates_given_people_as_shares_does(laptops, shelf, caplog):
+def test_the_curve_simulates_given_people_as_shares_does(laptops, shelf):
     some = laptops.training.take(np.arange(20))
     curve = laptops.price_curve(shelf, "cheap", [700], data=some)
     assert_allclose(curve["share"], laptops.shares(shelf, some).filter(item="cheap")["share"])
-    laptops.price_curve(shelf, "cheap", data=some, level=0.9)
-    assert caplog.text.count("not for these people") == 1
+    own = laptops.price_curve(shelf, "cheap", [700], data=some, level=0.9)
+    assert own["std_error"][0] > 2 * laptops.shares(shelf, level=0.9)["std_error"][0]
 
 
 def test_a_model_without_attributes_is_refused_before_anything_else(drinks, shelf, caplog):

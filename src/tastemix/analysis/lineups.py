@@ -1,4 +1,4 @@
-"""Line-ups of items or products, and the share that each would win."""
+"""Line-ups of items or products, as users give them."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.distribution import TasteDistribution, averaged
 from tastemix.analysis.items import note_means, positions
+from tastemix.analysis.shown import Shown
 from tastemix.arrays import Floats, Ints
-from tastemix.data import Choices, Data
+from tastemix.data import Choices
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.predicting import offer_probabilities, within_tasks
-from tastemix.fitted.tables import item_keys, with_everybody
-from tastemix.inference.uncertainty import Uncertainty
-from tastemix.messages import Option
+from tastemix.fitted.tables import item_keys
+from tastemix.messages import Notice, Option
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.values import numbers
 from tastemix.utility import AttributeUtility
@@ -27,12 +25,13 @@ _NAMES = ("item", "product", "name")
 
 
 class LineUp(NamedTuple):
-    """Items by position, or products by their terms. "None of these" comes last, if at all."""
+    """Items or products on offer together. "None of these" comes last, if at all."""
 
     keys: pl.DataFrame  # `item`, and whatever else describes each
-    item: Ints | None
-    terms: Floats | None
+    alternatives: Alternatives
     none: bool
+    item: Ints | None = None  # positions, in a line-up of items
+    products: pl.DataFrame | None = None  # attributes, in one of products; "none" has no row
 
     @property
     def labels(self) -> list[str]:
@@ -42,14 +41,51 @@ class LineUp(NamedTuple):
 
     def utilities(self, estimate: Estimate, tastes: Floats) -> Floats:
         """(tastes, alternatives)."""
-        return estimate.utility.values(tastes, self.alternatives(estimate))
+        return estimate.utility.values(tastes, self.alternatives)
 
-    def alternatives(self, estimate: Estimate) -> Alternatives:
-        """In the terms of the model's utility."""
-        if self.terms is not None:
-            return self.terms
-        assert self.item is not None
-        return estimate.utility.of_items(self.item)
+    def row_of(self, product: Any) -> int:
+        """The position of the product with this name."""
+        if self.products is None:
+            raise InputError("Give the line-up as a table of products with their attributes.")
+        if self.labels.count(str(product)) != 1:
+            raise InputError(f"Name one product, from {listed(self.labels, 12)}; got {product!r}.")
+        return self.labels.index(str(product))
+
+    def changed(self, utility: AttributeUtility, row: int, cells: Mapping[str, Any]) -> "LineUp":
+        """The same line-up, with other values in some of one product's columns."""
+        assert self.products is not None
+        rows = self.products.to_dicts()
+        rows[row] |= cells
+        return of_products(utility, rows, self.keys, self.none)
+
+    def for_people(self, utility: AttributeUtility, people: pl.DataFrame) -> Floats:
+        """(people, alternatives, terms), where what is known of a person enters the utility."""
+        assert self.products is not None
+        pairs = people.join(self.products, how="cross", maintain_order="left_right")
+        terms = utility.of_products(pairs).reshape(len(people), len(self.products), -1)
+        return np.hstack([terms, utility.of_none(people)[:, None]]) if self.none else terms
+
+
+def of_products(
+    utility: AttributeUtility, rows: list[dict[str, Any]], keys: pl.DataFrame, none: bool
+) -> LineUp:
+    """From each product's attributes. `keys` names them, and then "none" if that is on offer."""
+    products = frame_of(utility, rows)
+    terms = utility.of_products(products)
+    if not np.isfinite(terms).all():
+        raise InputError("A product's attributes must be finite numbers.")
+    terms = np.vstack([terms, utility.of_none()]) if none else terms
+    return LineUp(keys, terms, none, products=products)
+
+
+def frame_of(utility: AttributeUtility, rows: list[dict[str, Any]]) -> pl.DataFrame:
+    """Products as a frame. Where levels are amounts, such as prices, they become those numbers."""
+    for name, amounts in utility.amounts.items():
+        amount = dict(zip(utility.coding.levels[name] or (), amounts, strict=True))
+        rows = [
+            row | {name: amount.get(row[name], row[name])} for row in rows if name in row
+        ] or rows
+    return pl.DataFrame(rows, strict=False, infer_schema_length=None)
 
 
 def line_up(estimate: Estimate, offer: Any, none: bool | None) -> LineUp:
@@ -121,7 +157,7 @@ def _items(estimate: Estimate, item: Ints, none: bool | None) -> LineUp:
     with_none = nothing is not None and (none is not False or nothing in item)
     if with_none:
         item = np.append(item[item != nothing], [nothing]).astype(np.int64)
-    return LineUp(item_keys(estimate, item), item, None, with_none)
+    return LineUp(item_keys(estimate, item), estimate.utility.of_items(item), with_none, item)
 
 
 def _products(
@@ -145,16 +181,14 @@ def _products(
             raise InputError(f"Product {row} has no {column.name!r}. Give every attribute a value.")
     labels = pl.int_range(1, len(frame) + 1, eager=True) if name is None else frame[name]
     with_none = estimate.utility.none is not None and none is not False
-    terms = utility.of_products(frame)
-    if not np.isfinite(terms).all():
-        raise InputError("A product's attributes must be finite numbers.")
-    _note_untested(estimate, frame)
     if with_none:
-        terms = np.vstack([terms, utility.of_none()])
         labels = pl.concat([labels.cast(pl.String), pl.Series(["none"])])
+    kept = frame.select(c for c in (*names, *utility.interactions.people) if c in frame)
+    offer = of_products(utility, kept.to_dicts() or [{}], labels.to_frame("item"), with_none)
     if not utility.constants:
         _distinct(labels)
-    return LineUp(labels.to_frame("item"), None, terms, with_none)
+    _note_untested(estimate, offer)
+    return offer
 
 
 def _with_blanks_filled(estimate: Estimate, frame: pl.DataFrame) -> pl.DataFrame:
@@ -173,11 +207,25 @@ def _with_blanks_filled(estimate: Estimate, frame: pl.DataFrame) -> pl.DataFrame
 def note_beyond(name: str, values: Floats, low: float, high: float) -> None:
     """Say so if a number leaves the range that people saw."""
     if values.min() < low or values.max() > high:
-        notify(f"The study showed {name} from {low:g} to {high:g}; beyond that is a guess.")
+        fact = f"The study showed {name} from {low:g} to {high:g}; beyond that is a guess."
+        notify(Notice("beyond-tested", fact, low=low, high=high))
 
 
-def _note_untested(estimate: Estimate, products: pl.DataFrame) -> None:
-    utility = estimate.utility.with_attributes()
+def _note_untested(estimate: Estimate, offer: LineUp) -> None:
+    utility, products = estimate.utility.with_attributes(), offer.products
+    assert products is not None
+    if (shown := estimate.part(Shown)) is not None:
+        found = shown.find(products)
+        for row, *pair in np.argwhere(shown.clashes(found))[:1]:
+            first, second = (
+                f"{shown.attributes[a].name} {shown.attributes[a].labels[found[row, a]]!r}"
+                for a in pair
+            )
+            fact = (
+                f"The study never showed {first} with {second}, so the share of "
+                f"{offer.labels[row]!r} is a guess."
+            )
+            notify(Notice("never-shown", fact))
     coding = utility.coding
     if utility.none is not None:
         products = products.with_columns(none=0.0)
@@ -191,34 +239,13 @@ def _note_untested(estimate: Estimate, products: pl.DataFrame) -> None:
             note_beyond(attribute.name, given.round(10), *attribute.tested)
         elif odd := set(map(tuple, given)) - set(map(tuple, attribute.values)):
             cells = ", ".join(f"{value:g}" for value in min(odd))
-            notify(
+            fact = (
                 f"Each product in the study had one level of {attribute.name}, so the share of one "
                 f"with {cells} in those columns is a guess."
             )
+            notify(Notice("never-shown", fact))
 
 
 def _distinct(labels: pl.Series) -> None:
     if len(twice := labels.filter(labels.is_duplicated()).unique(maintain_order=True)):
         raise InputError(f"The line-up has {listed(twice)} more than once. List each once.")
-
-
-def shares(
-    estimate: Estimate, offer: LineUp, data: Data | None, uncertainty: Uncertainty | None
-) -> pl.DataFrame:
-    """segment, item, share: each taste's chance of picking the item, averaged over the crowd.
-
-    That is the people of `data`, or the model's population without them or with `uncertainty`.
-    """
-
-    def chances(tastes: Floats) -> Floats:
-        utility = offer.utilities(estimate, tastes).T
-        return within_tasks(utility, np.array([0, len(utility)])).T
-
-    if uncertainty is not None:
-        return with_everybody(offer.keys, uncertainty.within("share", averaged(estimate, chances)))
-    crowd = TasteDistribution.of(estimate, data)
-    if data is None or not estimate.model.personal:
-        by_taste = chances(crowd.tastes)
-    else:  # a person's chances are a mean over their posterior, not those at its mean
-        by_taste = offer_probabilities(estimate, offer.alternatives(estimate), data)
-    return with_everybody(offer.keys, {"share": crowd.mean(by_taste)})

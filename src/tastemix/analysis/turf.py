@@ -9,33 +9,37 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.distribution import TasteDistribution
+from tastemix.analysis.distribution import TasteDistribution, averaged
 from tastemix.analysis.items import positions
 from tastemix.analysis.lineups import LineUp
 from tastemix.analysis.scores import rivals
 from tastemix.arrays import Floats, Ints
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
+from tastemix.inference.uncertainty import Uncertainty
 from tastemix.learning.options import whole
+from tastemix.messages import Notice
 
 MOST_SIZE = 200
 _WORK = 1.5e9  # tastes x candidates looked at, after which the best so far must do
 _PER_NODE = 30_000  # what a step of the search costs however small it is, in the same unit
 _SURE = 1e15  # the appeal of an item that reaches a taste for certain
-_STEPS = 60
+_STEEP = 10.0  # the scale of the logistic curve that stands in for a step
+_STEPS = 60  # of Frank-Wolfe, towards the tightest tangent
 _TIE = 1e-12
 
 
 def turf(
     estimate: Estimate,
     offer: LineUp,
-    crowd: TasteDistribution,
+    people: TasteDistribution,
     size: int,
     top: int | None,
     include: list[str],
+    uncertainty: Uncertainty | None,
 ) -> pl.DataFrame:
     """rank, item, reach, gain, exact: the line-up, in the order that adds most at each step."""
-    appeal = _appeal(estimate, offer, crowd, top)
+    appeal = _appeal(estimate, offer, people.tastes, top)
     labels = offer.labels
     if offer.item is not None:  # items may go by their names
         include = estimate.items.take(positions(estimate, include)).cast(pl.String).to_list()
@@ -43,32 +47,54 @@ def turf(
         raise InputError(f"Cannot include {listed(unknown)}: choose among {listed(labels, 12)}.")
     given = [labels.index(item) for item in dict.fromkeys(include)]
     size = whole("size", size, max(len(given), 1), min(len(appeal), MOST_SIZE))
-    mass = crowd.mass.sum(axis=1)
+    mass = people.mass.sum(axis=1)
     chosen, exact = best_line_up(appeal, mass, size, given)
     if not exact:
-        notify(
+        fact = (
             "There are too many line-ups to rule them all out. This is the best that was found, "
             "and no swap of one item improves it."
         )
+        notify(Notice("search-inexact", fact))
     order = _filled(appeal, mass, given, np.sort(chosen), size)
     reach = _reach(np.cumsum(appeal[order], axis=0), mass)
     table = pl.DataFrame({"rank": np.arange(size) + 1}).hstack(offer.keys[order])
-    return table.with_columns(reach=reach, gain=np.diff(reach, prepend=0), exact=exact)
+    table = table.with_columns(reach=reach, gain=np.diff(reach, prepend=0), exact=exact)
+    if uncertainty is None:
+        return table
+
+    def reached(tastes: Floats) -> Floats:
+        total = np.cumsum(_appeal(estimate, offer, tastes, top, smooth=True)[order], axis=0).T
+        return total / (1 + total)
+
+    modelled = averaged(estimate, reached)
+    centre = modelled(uncertainty.parameters)[0]
+    columns = uncertainty.within("reach", lambda at: reach + (modelled(at)[0] - centre))
+    return table.with_columns(pl.Series(k, v, nan_to_null=True) for k, v in columns.items())
 
 
-def _appeal(estimate: Estimate, offer: LineUp, crowd: TasteDistribution, top: int | None) -> Floats:
-    """(candidates, tastes): the odds against "none", or else against a task of average items."""
-    utility = offer.utilities(estimate, crowd.tastes).T
+def _appeal(
+    estimate: Estimate, offer: LineUp, tastes: Floats, top: int | None, smooth: bool = False
+) -> Floats:
+    """(candidates, tastes): the odds against "none", or else against a task of average items.
+
+    Being among the `top` is all or nothing, unless it must be `smooth` to be differentiated.
+    """
+    utility = offer.utilities(estimate, tastes).T
     if offer.none:
         utility, outside = utility[:-1], utility[-1]
     else:
-        every = utility if offer.item is None else estimate.utility.item_values(crowd.tastes).T
+        every = utility if offer.item is None else estimate.utility.item_values(tastes).T
         outside = every.mean(axis=0) + np.log(rivals(estimate))
     if top is None:
         return np.ascontiguousarray(np.exp(np.minimum(utility - outside, np.log(_SURE))))
-    least = np.sort(utility, axis=0)[-whole("top", top, 1, len(utility))]
+    ordered, top = np.sort(utility, axis=0), whole("top", top, 1, len(utility))
+    least = ordered[-top]
+    if smooth:  # halfway to the best of the rest
+        least = (least + ordered[-top - 1]) / 2 if top < len(utility) else least - np.log(_SURE)
     if offer.none:
         least = np.maximum(least, outside)
+    if smooth:
+        return np.exp(np.minimum(_STEEP * (utility - least), np.log(_SURE)))
     return np.ascontiguousarray(_SURE * (utility >= least))
 
 

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from tastemix.analysis.segment_shares import ShareRefits
+from tastemix.analysis.shown import Shown
 from tastemix.api.progress import Listener, tracking
 from tastemix.api.results import Fit
 from tastemix.data import Data
@@ -24,7 +25,7 @@ from tastemix.recommend.blend import Blend
 from tastemix.selection.learn import learn, on_the_scale_of_people
 
 # What a model file may hold beside the parameters.
-PARTS = (CovarianceFactors, ShareRefits, Blend)
+PARTS = (Shown, CovarianceFactors, ShareRefits, Blend)
 
 
 def fit(
@@ -137,6 +138,7 @@ def fit(
             ".",
         )
     estimate = replace(estimate, notes=(*rescaled, *estimate.notes))
+    estimate = estimate.with_part(Shown.of(estimate, data))
     for note in estimate.notes:
         notify(note)
     return Fit(estimate, data)

@@ -14,6 +14,7 @@ from tastemix.api import (
     recommending,
     reporting,
     scoring,
+    searching,
     simulating,
     studies,
 )
@@ -170,7 +171,9 @@ class Fit:
     holdouts = holdouts.holdouts
     shares = markets.shares
     price_curve = markets.price_curve
-    turf = markets.turf
+    sensitivity = markets.sensitivity
+    best_products = searching.best_products
+    turf = searching.turf
 
     # Elections
     transfers = elections.transfers
