@@ -72,7 +72,7 @@ def test_lift_puts_the_distinctive_first():
     fit = tm.from_tastes(tastes, kind="purchases")
     assert fit.recommend([1] * 30, 1, exclude=[4])["item"].to_list() == [2]
     top = fit.recommend([1] * 30, by="lift").row(0, named=True)
-    assert (top["item"], top["reason"]) == (4, "liked by segment 1")
+    assert (top["item"], top["reason"]) == (4, "liked by people of like taste")
 
 
 def test_equal_scores_go_in_the_order_of_ids():
@@ -158,7 +158,7 @@ def test_the_command_takes_ids_and_files(shop, tmp_path, monkeypatch, capsys, st
 
 def test_reasons_follow_the_names_of_segments():
     fit = tm.from_tastes([[5, 4, 1, 1], [1, 1, 4, 5]], kind="purchases")
-    assert fit.recommend([1], 1)["reason"][0] == "liked by segment 1"
+    assert fit.recommend([1], 1)["reason"][0] == "liked by fans of 1"
     fit.estimate = replace(fit.estimate, names=("Bakers", "Cooks"))
     assert fit.recommend([1], 1)["reason"][0] == "liked by Bakers"
 

@@ -41,7 +41,12 @@ def client(model):
 def test_health_and_documentation(client):
     health = {"status": "ok", "kind": "purchases", "model": "mixture", "segments": 2, "items": 3}
     assert client.get("/health").json() == health
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/health", "/assign", "/recommend"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {
+        "/health",
+        "/assign",
+        "/recommend",
+        "/also-bought",
+    }
     assert client.get("/docs").status_code == 200
 
 

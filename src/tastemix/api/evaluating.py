@@ -4,6 +4,7 @@ import inspect
 import os
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tastemix.api import inputs
@@ -14,10 +15,13 @@ from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed, notify
 from tastemix.estimation.executors import Threads
 from tastemix.evaluation import intervals
+from tastemix.evaluation.campaigns import score_audiences
+from tastemix.evaluation.carts import score_carts
 from tastemix.evaluation.lists import score_lists
 from tastemix.evaluation.picks import score_picks
-from tastemix.evaluation.splits import Split, split
+from tastemix.evaluation.splits import Split, positions, split
 from tastemix.learning.options import Options, whole
+from tastemix.messages import Notice, Option
 
 MOST_PLACES = 1_000
 _FOR_BOTH_FITS = ("constraints", "seed", "threads", "client", "progress")
@@ -26,10 +30,9 @@ _FOR_BOTH_FITS = ("constraints", "seed", "threads", "client", "progress")
 def evaluate(
     data: Any, like: Any = None, *, last: int | None = None, n: int = 10, **options: Any
 ) -> pl.DataFrame:
-    """Hold out part of `data`, fit to the rest, and score that fit beside three baselines.
+    """Hold out part of `data`, fit to the rest, and score that fit beside simple baselines.
 
-    The table has target, metric, method, value and its 95% interval (low, high), the model's lead
-    over each baseline with its own interval (lead, lead_low, lead_high), and people.
+    Purchases are scored on lists for customers, audiences for products, and lists for carts.
 
     Args:
         data: From `read_rankings`, `read_choices` or `read_purchases`. With `like`, also a path or
@@ -38,6 +41,18 @@ def evaluate(
         last: The weeks of a log to hold out, or the tasks of each person.
         n: For purchases, the length of the lists.
         **options: Those of `tm.fit`, such as model and segments.
+
+    Returns:
+        target, metric, method; value and its 95% interval (low, high); the model's lead over each
+        baseline with its own interval (lead, lead_low, lead_high); and people.
+
+    Raises:
+        InputError: Too little would be left to fit or to score, or an option is unknown.
+
+    Examples:
+        >>> study = tm.read_choices("examples/maxdiff.csv")
+        >>> tm.evaluate(study, segments=2, model="mixture")["method"].head(4).to_list()
+        ['model', 'one segment', 'own history', 'popularity']
     """
     if isinstance(data, Fit) or (_is_path(data) and _comes_first(data, like)):
         data, like = like, data
@@ -53,14 +68,16 @@ def evaluate(
         raise InputError(f"Neither evaluate nor fit has the option {listed(unknown)}.")
     if options.get("start") is not None:
         raise InputError(
-            "A model to start from may have seen the held-out part. Leave out start, or pass the "
-            "model as like= to use only its settings."
+            "A model to start from may have seen the held-out part. Leave out ",
+            Option("start"),
+            ". To use only its settings, evaluate the model itself.",
         )
     n, seed = whole("n", n, 1, MOST_PLACES), whole("seed", options.get("seed", 0), 0, 2**63)
     last = None if last is None else whole("last", last, 1, 10**9)
 
     parts = split(data, last, seed)
-    notify(f"Holding out {parts.what}, and fitting to {parts.training.describe()}.")
+    fact = f"Holding out {parts.what}, and fitting to {parts.training.describe()}."
+    notify(Notice("held-out", fact))
     plain = {name: options[name] for name in _FOR_BOTH_FITS if name in options}
     fits = {
         intervals.MODEL: fit(parts.training, **options),
@@ -68,18 +85,34 @@ def evaluate(
     }
     with Threads(options.get("threads")), tracking(options.get("progress")) as tracker:
         tracker.listener(f"Scoring {parts.what}")
-        return intervals.table(_scores(fits, parts, n), parts.what)
+        return intervals.table(_scores(fits, parts, n, seed), parts.what)
 
 
-def _scores(fits: dict[str, Fit], parts: Split, n: int) -> list[intervals.Scores]:
+def _scores(fits: dict[str, Fit], parts: Split, n: int, seed: int) -> list[intervals.Scores]:
     training, held = parts.training, parts.held
     if isinstance(training, Purchases):
         assert isinstance(held, Purchases)
-        lists = {method: fitted._recommender.both_lists for method, fitted in fits.items()}
-        return score_lists(lists, training, held, n)
+        return _shop_scores(fits, training, held, n, seed)
     assert not isinstance(held, Purchases)
     estimates = {method: fitted.estimate for method, fitted in fits.items()}
     return score_picks(estimates, training, held, parts.places)
+
+
+def _shop_scores(
+    fits: dict[str, Fit], training: Purchases, held: Purchases, n: int, seed: int
+) -> list[intervals.Scores]:
+    """Postage and the like are neither targets nor in any baseline's lists."""
+    recommender = fits[intervals.MODEL]._recommender
+    if len(barred := recommender.shelf.non_products):
+        training = training.keep(~np.isin(training.item, barred))
+        held = held.keep(~np.isin(positions(training.items, held.items), barred)[held.item])
+    lists = {method: fitted._recommender.lists.both_lists for method, fitted in fits.items()}
+    scores = score_lists(lists, training, held, n)
+    if response := recommender.response(categories=False):
+        scores += score_audiences(response, training, held)
+    if carts := recommender.carts:
+        scores += score_carts(carts, training, held, barred, n, seed)
+    return scores
 
 
 def _is_path(value: object) -> bool:
@@ -104,4 +137,7 @@ def _as_for(model: object, data: Any) -> tuple[Data, dict[str, Any]]:
     if data is None and model.training is None:
         raise InputError("A model file holds no data. Pass both: tm.evaluate(data, model).")
     data = model.training if data is None else inputs.read(model, data)
-    return data, {name: value for name, value in settings.items() if value != usual.get(name)}
+    asked = {name: value for name, value in settings.items() if value != usual.get(name)}
+    if not asked.pop("named", True):  # the model was chosen too
+        del asked["model"]
+    return data, asked

@@ -21,11 +21,11 @@ from tastemix.inference.factors import CovarianceFactors
 from tastemix.learning import warm_start
 from tastemix.learning.options import Options, whole
 from tastemix.messages import Option
-from tastemix.recommend.blend import Blend
+from tastemix.recommend import recommender
 from tastemix.selection.learn import learn, on_the_scale_of_people
 
 # What a model file may hold beside the parameters.
-PARTS = (Shown, CovarianceFactors, ShareRefits, Blend)
+PARTS = (Shown, CovarianceFactors, ShareRefits, *recommender.PARTS)
 
 
 def fit(

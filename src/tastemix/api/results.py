@@ -18,7 +18,7 @@ from tastemix.api import (
     simulating,
     studies,
 )
-from tastemix.data import Data, Purchases
+from tastemix.data import Data
 from tastemix.files import check_writable
 from tastemix.fitted import storage, tables
 from tastemix.fitted.estimate import Estimate
@@ -26,9 +26,7 @@ from tastemix.fitted.summary import as_text
 from tastemix.inference import uncertainty
 from tastemix.inference.factors import CovarianceFactors
 from tastemix.messages import Notice
-from tastemix.recommend.blend import Blend
-from tastemix.recommend.lists import Recommender
-from tastemix.recommend.tuning import learn_blend
+from tastemix.recommend.recommender import Recommender
 
 
 class Fit:
@@ -50,7 +48,7 @@ class Fit:
     def __init__(self, estimate: Estimate, training: Data | None = None) -> None:
         self.estimate = estimate
         self.training = training
-        self._laid_out: tuple[Estimate, Recommender] | None = None
+        self._learned = Recommender(estimate, training)
 
     @property
     def kind(self) -> str:
@@ -136,7 +134,7 @@ class Fit:
             'mixture'
         """
         check_writable(path)
-        storage.save(intervals.with_errors(self).with_part(self._blend), path)
+        storage.save(self._recommender.with_parts(intervals.with_errors(self)), path)
 
     # People and probabilities
     assign = scoring.assign
@@ -183,6 +181,12 @@ class Fit:
     # Recommendations
     recommend = recommending.recommend
     recommend_parts = recommending.recommend_parts
+    audience = recommending.audience
+    also_bought = recommending.also_bought
+    pairs = recommending.pairs
+    non_products = recommending.non_products
+    segment_value = recommending.segment_value
+    segment_moves = recommending.segment_moves
 
     # Reports
     report = reporting.report
@@ -201,15 +205,9 @@ class Fit:
 
     _refits = cached_property(intervals.refits_of)
 
-    @cached_property
-    def _blend(self) -> Blend | None:
-        """Learned on first need, so that a fit which never recommends does not wait for it."""
-        training = self.training
-        return learn_blend(self.estimate, training) if isinstance(training, Purchases) else None
-
     @property
     def _recommender(self) -> Recommender:
         """Laid out afresh if the estimate has changed, as it does when segments are named."""
-        if self._laid_out is None or self._laid_out[0] is not self.estimate:
-            self._laid_out = self.estimate, Recommender(self.estimate.with_part(self._blend))
-        return self._laid_out[1]
+        if self._learned.estimate is not self.estimate:
+            self._learned = self._learned.renamed(self.estimate)
+        return self._learned

@@ -56,7 +56,7 @@ class Purchases(Population):
     def split(self, rng: np.random.Generator) -> tuple[Self, Self]:
         return self.thinned(0.5, rng)[::-1]
 
-    def thinned(self, chance: float, rng: np.random.Generator) -> tuple[Self, Self]:
+    def thinned(self, chance: float | Floats, rng: np.random.Generator) -> tuple[Self, Self]:
         """Move each purchase with this chance. Returns those that stayed, and those that moved."""
         whole = np.ceil(self.count).astype(np.int64)
         moved = (rng.binomial(whole, chance) / whole).astype(np.float32)

@@ -8,7 +8,7 @@ from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST
 from tastemix.fitted.predicting import within_tasks
-from tastemix.recommend.pairs import find, keys
+from tastemix.recommend.keys import find, keys
 from tastemix.utility.attributes import described
 from tastemix.utility.coding import Coding
 

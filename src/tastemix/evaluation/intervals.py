@@ -10,6 +10,7 @@ from tastemix.arrays import Floats
 from tastemix.errors import InputError
 
 MODEL, ONE_SEGMENT, OWN, POPULAR = METHODS = "model", "one segment", "own history", "popularity"
+_PLACES = {MODEL: 0, ONE_SEGMENT: 1, OWN: 2, POPULAR: 3}  # any other baseline follows the model
 
 
 class Scores(NamedTuple):
@@ -38,7 +39,7 @@ def _rows(scores: Scores) -> list[dict[str, Any]]:
     if people < 2:
         return []
     rows, loss = [], scores.metric == "log_loss"
-    for method in METHODS:
+    for method in sorted(scores.sums, key=lambda name: _PLACES.get(name, 1)):
         value, margin = _mean(scores.sums[method], scores, people)
         gains = (scores.sums[MODEL] - scores.sums[method]) * (-1 if loss else 1)
         lead, lead_margin = _mean(gains, scores, people)

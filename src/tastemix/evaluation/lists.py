@@ -8,10 +8,10 @@ from tastemix.arrays import Bools, Floats, Ints, owners, run_bounds
 from tastemix.data import Purchases
 from tastemix.evaluation.intervals import OWN, POPULAR, Scores
 from tastemix.evaluation.splits import positions
-from tastemix.recommend.best import filled
-from tastemix.recommend.pairs import distinct, find, keys, unpacked
+from tastemix.recommend.keys import distinct, find, keys, unpacked
+from tastemix.recommend.top_k import filled
 
-BothLists = Callable[[Purchases, int], tuple[Ints, Ints]]  # as `Recommender.both_lists`
+BothLists = Callable[[Purchases, int], tuple[Ints, Ints]]  # as `PersonalLists.both_lists`
 
 
 def score_lists(
@@ -19,9 +19,7 @@ def score_lists(
 ) -> list[Scores]:
     """A person's targets are the distinct items of the training part that they bought later."""
     people = len(training.people)
-    person = positions(training.people, held.people)[owners(held.line_bounds)]
-    item = positions(training.items, held.items)[held.item]
-    later = distinct(keys(person, item)[(person >= 0) & (item >= 0)])
+    later = later_cells(training, held)
     if not len(later):
         return []
     person, _ = unpacked(later)
@@ -47,6 +45,13 @@ def score_lists(
         for metric, sums in ((f"ndcg@{n}", ndcg), (f"recall@{n}", recall)):
             scores.append(Scores(target, metric, sums, 1.0 * (targets > 0), training.weight))
     return scores
+
+
+def later_cells(training: Purchases, held: Purchases) -> Ints:
+    """Keys of the held-out pairs of a person and an item, both of which the training part has."""
+    person = positions(training.people, held.people)[owners(held.line_bounds)]
+    item = positions(training.items, held.items)[held.item]
+    return distinct(keys(person, item)[(person >= 0) & (item >= 0)])
 
 
 def _baseline_ranks(training: Purchases, later: Ints) -> tuple[Bools, list[dict[str, Ints]]]:

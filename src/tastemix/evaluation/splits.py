@@ -10,6 +10,8 @@ from tastemix.arrays import Bools, Ints, group_sums, keep_elements, owners
 from tastemix.data import Choices, Data, Labels, Purchases, Rankings
 from tastemix.errors import InputError, counted
 from tastemix.likelihoods import pack
+from tastemix.messages import Option
+from tastemix.recommend.orders import orders_of
 
 _LATE = 0.15  # of a log's lines, by default
 _RANDOM = 0.2  # of lines or people, where nothing comes last
@@ -34,6 +36,10 @@ def split(data: Data, last: int | None, seed: int) -> Split:
         if time is not None and np.fmin.reduce(time) < np.fmax.reduce(time):
             return _parts(data, *_late_lines(time, last))
         _no_last(last, "these purchases have no times to tell the last weeks by")
+        if data.order is not None:
+            order = orders_of(data)
+            late = rng.random(order.max(initial=0) + 1) < _RANDOM
+            return _parts(data, late[order], "a random fifth of the orders")
         return _parts(data, rng.random(len(data.item)) < _RANDOM, "a random fifth of the lines")
     tasks = group_sums(data.task_bounds, ~data.direct)
     if tasks.max() > 1 and (last is not None or np.mean(tasks > 1) >= _RANDOM):
@@ -115,7 +121,9 @@ def _parts(data: Data, held: Bools, what: str) -> Split:
     if held.all() or not held.any():
         raise InputError(
             f"Holding out {what} leaves nothing to {'fit' if held.all() else 'score'} in "
-            f"{data.describe()}. Give more data, or another number for last (--last)."
+            f"{data.describe()}. Give more data, or another number for ",
+            Option("last"),
+            ".",
         )
     return Split(_alone(data.keep(~held)), data.keep(held), what)
 
@@ -131,4 +139,4 @@ def _alone(data: Data) -> Data:
 
 def _no_last(last: int | None, reason: str) -> None:
     if last is not None:
-        raise InputError(f"last (--last) does not apply: {reason}. Leave it out.")
+        raise InputError(Option("last"), f" does not apply: {reason}. Leave it out.")

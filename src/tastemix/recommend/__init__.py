@@ -1,1 +1,1 @@
-"""From a history to a list: scores for every item, the best of them, and why."""
+"""Whom to offer what: lists for a person or a cart, audiences for a product, segments' value."""

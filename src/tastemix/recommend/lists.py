@@ -1,82 +1,45 @@
 """From scores to lists, a part of the people at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
-from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats, Ints, group_sums, owners, take_groups
 from tastemix.data import Data, Purchases, Rankings
-from tastemix.errors import InputError
 from tastemix.estimation.executors import on_all_cores
-from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.tables import with_catalogue
-from tastemix.learning.options import whole
-from tastemix.recommend.best import NOTHING, best, filled
-from tastemix.recommend.blend import Blend
-from tastemix.recommend.habits import moments
-from tastemix.recommend.pairs import find, keys
+from tastemix.recommend.assortment import Shelf
+from tastemix.recommend.filters import ListOptions
+from tastemix.recommend.keys import find, keys
+from tastemix.recommend.orders import times_of
+from tastemix.recommend.ranker.weights import Ranker
 from tastemix.recommend.reasons import LIFT, Reasons
-from tastemix.recommend.scorers import Blended, ByBlend, ByTaste, Scored, Tastes
-from tastemix.recommend.stock import named
+from tastemix.recommend.scorers import Baseline, ByRanker, ByTaste, Ranked, Scored, Tastes
+from tastemix.recommend.top_k import NOTHING, filled, top_k
 
-MOST_N = 1_000_000_000
 _SCORES = 600_000  # people x items held at once
 _ROWS = 2_000_000  # rows x segments in a part
 _ENTRIES = 100_000  # in a part
 _SHORT = 4  # lines; longer histories are too rarely equal to look for twins
 
 
-@dataclass(frozen=True)
-class Wishes:
-    """What the lists should be like. `Fit.recommend` documents each option."""
-
-    n: int
-    repeats: bool
-    by_lift: bool
-    barred: Ints  # items
-
-    @classmethod
-    def checked(
-        cls, estimate: Estimate, n: int, repeats: bool, only: Any, exclude: Any, by: str
-    ) -> Self:
-        if by not in ("score", "lift"):
-            raise InputError(f"by must be 'score' or 'lift', not {by!r}.")
-        if not isinstance(repeats, bool | np.bool_):
-            raise InputError(f"repeats must be True or False, not {repeats!r}.")
-        barred = np.zeros(len(estimate.items), bool)
-        if only is not None:
-            barred |= ~named(estimate, only, "only")
-        if exclude is not None:
-            barred |= named(estimate, exclude, "exclude")
-        barred[
-            [at for at in (estimate.utility.none, estimate.utility.anchor) if at is not None]
-        ] = True
-        n = min(whole("n", n, 1, MOST_N), len(barred))
-        return cls(n, bool(repeats), by == "lift", np.flatnonzero(barred))
-
-
-class Recommender:
+class PersonalLists:
     """A model laid out for making lists. It keeps no state, so threads can share it."""
 
-    def __init__(self, estimate: Estimate) -> None:
-        self.estimate, self._reasons = estimate, Reasons(estimate)
-        self._usual = estimate.usual
-        blend = estimate.part(Blend)
+    def __init__(self, shelf: Shelf, ranker: Ranker | None) -> None:
+        self.estimate, self._shelf, self._reasons = shelf.estimate, shelf, Reasons(shelf)
         self._model = (
-            Tastes(estimate, self._reasons)
-            if blend is None
-            else Blended(estimate, blend, self._reasons)
+            Tastes(self.estimate, self._reasons)
+            if ranker is None
+            else Ranked(self.estimate, ranker, self._reasons)
         )
 
-    def parts(self, people: Iterable[Data], wishes: Wishes) -> Iterator[pl.DataFrame]:
+    def parts(self, people: Iterable[Data], options: ListOptions) -> Iterator[pl.DataFrame]:
         """At least one frame. Each holds whole lists, and people come in order."""
-        pieces = chain.from_iterable(self._pieces(data, wishes.n) for data in people)
-        return on_all_cores(partial(self._part, wishes=wishes), pieces)
+        pieces = chain.from_iterable(self._pieces(data, options.n) for data in people)
+        return on_all_cores(partial(self._part, options=options), pieces)
 
     def both_lists(self, data: Purchases, n: int) -> tuple[Ints, Ints]:
         """(people, n) items, or -1: the lists without and with repeats, from one scoring."""
@@ -85,9 +48,10 @@ class Recommender:
             scored, found = self._scored(piece, onwards=False), []
             for rows in self._blocks(piece):
                 scores = scored.scores(rows)
-                anything = best(scores, n)
+                scores[:, self._shelf.non_products] = 0
+                anything = top_k(scores, n)
                 scores[scored.had.of(rows)] = 0
-                found.append((best(scores, n), anything))
+                found.append((top_k(scores, n), anything))
             return found
 
         new, anything = zip(*chain(*on_all_cores(blocks, self._pieces(data, n))), strict=True)
@@ -96,7 +60,7 @@ class Recommender:
     def _pieces(self, data: Data, n: int) -> Iterable[Data]:
         count, bounds = len(data.people), data.person_bounds
         step = _ROWS // (n * max(self.estimate.segments, 8))
-        step = max(min(step, 100 * _SCORES // len(self._usual)), 1)
+        step = max(min(step, 100 * _SCORES // self._shelf.sold), 1)
         if count <= step and bounds[-1] <= _ENTRIES:
             return [data]
         cuts = bounds.searchsorted(np.arange(_ENTRIES, bounds[-1], _ENTRIES))
@@ -104,7 +68,7 @@ class Recommender:
         return (data.take(np.arange(*ends)) for ends in pairwise(cuts))
 
     def _blocks(self, data: Data) -> Iterator[slice]:
-        room = _SCORES / len(self._usual)
+        room = _SCORES / self._shelf.sold
         # Every block reads the whole model, so over a vast catalogue it takes more room.
         step = int(max(room, min(8 * room, 16), 1))
         return (slice(first, first + step) for first in range(0, max(len(data.people), 1), step))
@@ -113,68 +77,87 @@ class Recommender:
         if isinstance(self._model, Tastes):
             return ByTaste(self._model, data, onwards)
         assert isinstance(data, Purchases)
-        return ByBlend(self._model, data)
+        return ByRanker(self._model, data)
 
-    def _part(self, data: Data, wishes: Wishes) -> pl.DataFrame:
+    def _part(self, data: Data, options: ListOptions) -> pl.DataFrame:
         """People with equal histories share a list."""
         if self.estimate.design.covariates is None and (twins := _twins(data)):
             firsts, like = twins
-            person, table = self._lists(data.take(firsts), wishes)
+            person, table = self._lists(data.take(firsts), options)
             bounds, rows = take_groups(person.searchsorted(np.arange(len(firsts) + 1)), like)
             person, table = owners(bounds), table[rows]
         else:
-            person, table = self._lists(data, wishes)
+            person, table = self._lists(data, options)
         return table.insert_column(0, data.people.take(person).alias("person"))
 
-    def _lists(self, data: Data, wishes: Wishes) -> tuple[Ints, pl.DataFrame]:
+    def _lists(self, data: Data, options: ListOptions) -> tuple[Ints, pl.DataFrame]:
         """Each row's person, and its other columns."""
-        onwards = self.estimate.design.kind == Rankings.kind and not wishes.repeats
+        onwards = self.estimate.design.kind == Rankings.kind and not options.repeats
         scored = self._scored(data, onwards)
-        blocks = [self._block(scored, rows, wishes, onwards) for rows in self._blocks(data)]
+        blocks = [self._block(scored, rows, options, onwards) for rows in self._blocks(data)]
         person, place, item, score, lift = map(np.concatenate, zip(*blocks, strict=True))
-        reason = scored.reasons(person, item)
+        reason, sold = self._reasons.goes_with(item), item < self._shelf.sold
+        reason[sold] = scored.reasons(person[sold], item[sold])
         if isinstance(scored, ByTaste):
-            reason[lift < LIFT] = Reasons.POPULAR
-        if wishes.repeats:
+            reason[sold & (lift < LIFT)] = Reasons.POPULAR
+        if options.repeats:
             reason[find(keys(*scored.had), keys(person, item)) >= 0] = Reasons.HAD
         columns = {
             "rank": place + 1,
-            "item": self.estimate.items.take(item),
+            "item": self._shelf.labels.take(item),
             "score": score,
             "lift": lift,
             "reason": self._reasons.words(reason),
         }
-        return person, with_catalogue(self.estimate, pl.DataFrame(columns), item)
+        return person, self._shelf.described(pl.DataFrame(columns), item)
 
     def _block(
-        self, scored: Scored, rows: slice, wishes: Wishes, onwards: bool
+        self, scored: Scored, rows: slice, options: ListOptions, onwards: bool
     ) -> tuple[Ints, Ints, Ints, Floats, Floats]:
         """The person, place, item, score and lift of each row of these people's lists."""
-        scores, usual = scored.scores(rows), self._usual
+        shelf, scores, baseline = self._shelf, scored.scores(rows), scored.baseline
+        cells = scored.had.of(rows)
+        novelty = np.ones(len(scores)) if options.repeats else scored.novelty[rows]
+        unsold = shelf.unsold_scores(scores, options.unsold, cells) if len(options.unsold) else None
         had = usual_had = np.zeros(len(scores))
-        if not wishes.repeats:
-            cells = scored.had.of(rows)
+        if not options.repeats:
             had, usual_had = (
                 np.bincount(cells[0], values, len(scores)).astype(np.float64)
-                for values in (scores[cells], usual[cells[1]])
+                for values in (scores[cells], baseline.at(novelty[cells[0]], cells[1]))
             )
             scores[cells] = 0
         left = scores.sum(axis=1).astype(np.float64)
-        scores[:, wishes.barred] = 0
-        order = scores / usual * (scores > np.float64(NOTHING)) if wishes.by_lift else scores
-        row, place, item = filled(best(order, wishes.n))
-        score = scores[row, item].astype(np.float64)
+        scores[:, options.barred] = 0
+        if unsold is not None:
+            scores, shares = (
+                np.hstack([scores, unsold]),
+                shelf.unsold_share[options.unsold - shelf.sold],
+            )
+            baseline = Baseline._make(np.append(chances, shares) for chances in baseline)
+        order = scores
+        if options.by_lift:
+            usual = baseline.at(novelty[:, None], np.arange(scores.shape[1]))
+            order = scores / usual * (scores > np.float64(NOTHING))
+        row, place, column = filled(top_k(order, options.n))
+        score = scores[row, column].astype(np.float64)
         # Lift compares chances among the items that are open to the person.
-        lift = score / usual[item] * (np.maximum(1 - usual_had[row], 1e-15) / left[row])
+        lift = score / baseline.at(novelty[row], column)
+        lift *= np.maximum(1 - usual_had[row], 1e-15) / np.where(left > 0, left, had)[row]
         total = left if onwards else left + had
-        return row + rows.start, place, item, score / total[row], lift
+        return (
+            row + rows.start,
+            place,
+            shelf.items_of(column, options.unsold),
+            score / total[row],
+            lift,
+        )
 
 
 def _twins(data: Data) -> tuple[Ints, Ints] | None:
     """The first person with each history, and which of those each person is like."""
     if not isinstance(data, Purchases) or not 1_000 < len(data.item) <= _SHORT * len(data.people):
         return None
-    time, person = moments(data), owners(data.line_bounds)
+    time, person = times_of(data), owners(data.line_bounds)
     since = time - time[data.line_bounds[person]]  # only a person's gaps in time count
     lines = pl.DataFrame({"item": data.item, "count": data.count, "since": since})
     histories = group_sums(data.line_bounds, lines.hash_rows().to_numpy())

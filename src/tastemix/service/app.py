@@ -15,7 +15,16 @@ from tastemix.api import Fit
 from tastemix.data import Choices, Purchases
 from tastemix.errors import InputError, logger
 from tastemix.learning.options import whole
-from tastemix.service.messages import Assignment, Health, History, Recommendations, Refusal, Wish
+from tastemix.service.messages import (
+    Assignment,
+    Cart,
+    Health,
+    History,
+    Recommendations,
+    Refusal,
+    Suggestions,
+    Wish,
+)
 from tastemix.service.server import SizeLimit
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
@@ -54,6 +63,17 @@ def create_app(fit: Fit, max_bytes: int = 1_000_000) -> FastAPI:
             rows = fit.recommend(_entries(request), **wishes).to_dicts()
         return Recommendations.model_validate({"items": rows, "notes": notes})
 
+    @app.post("/also-bought", responses=refusals, response_model_exclude_unset=True)
+    def also_bought(request: Cart) -> Suggestions:
+        """List what goes with a cart."""
+        options = {name: value for name, value in request if name != "cart"}
+        with _answering("cart") as notes:
+            rows = fit.also_bought(request.cart, **options).to_dicts()
+        return Suggestions.model_validate({"items": rows, "notes": notes})
+
+    fit._recommender.tell_of_non_products()  # to whoever starts the service
+    if fit._recommender.carts is not None:
+        also_bought(Cart(cart=[str(fit.estimate.items.values[0])]))
     for history in ([], *_rehearsals(fit)):
         assign(History(history=history))
         for by in ("score", "lift"):
@@ -69,10 +89,11 @@ def _entries(request: History) -> list[Any]:
 def _rehearsals(fit: Fit) -> list[list[Any]]:
     """Histories that load or compile each kernel that a request can need."""
     everything = [i if isinstance(i, int) else str(i) for i in fit.estimate.items.values]
-    ids, coding = everything[:4], fit.estimate.design.coding
+    ids, utility = everything[:4], fit.estimate.utility
     if fit.kind == Purchases.kind:
         return [ids, [{"item": item, "quantity": "1", "time": "2020-01-01"} for item in ids]]
-    if coding is not None:
+    if not utility.by_item:
+        coding = utility.with_attributes().coding
         attributes = fit.estimate.source.options.get("attributes") or ()
         plain = {name: next(iter(coding.levels.get(name) or ()), 0) for name in attributes}
         answer = "chosen" if fit.kind == Choices.kind else "rank"
@@ -83,14 +104,14 @@ def _rehearsals(fit: Fit) -> list[list[Any]]:
 
 
 @contextmanager
-def _answering() -> Iterator[list[str]]:
+def _answering(field: str = "history") -> Iterator[list[str]]:
     """Collect this request's notices, and turn bad input into a refusal."""
     notes: list[str] = []
     token = _notes.set(notes)
     try:
         yield notes
     except InputError as error:
-        raise HTTPException(422, [{"field": "history", "message": str(error)}]) from error
+        raise HTTPException(422, [{"field": field, "message": str(error)}]) from error
     finally:
         _notes.reset(token)
 

@@ -31,9 +31,11 @@ Entry = Annotated[
 ]
 
 
-class History(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
+
+class History(Strict):
     history: list[Entry] = Field(
         max_length=MOST_ENTRIES,
         description="One person. Purchases: item ids, or objects with item, time and quantity. "
@@ -42,12 +44,21 @@ class History(BaseModel):
     )
 
 
-class Wish(History):
+class Choosing(Strict):
     n: int = Field(default=10, ge=1, le=MOST_N, description="The most items to list.")
-    repeats: bool = Field(default=False, description="Also offer what is in the history.")
     only: list[Id] | None = Field(default=None, description="The items to choose among.")
     exclude: list[Id] | None = Field(default=None, description="Items never to offer.")
     by: Literal["score", "lift"] = "score"
+
+
+class Wish(Choosing, History):
+    repeats: bool = Field(default=False, description="Also offer what is in the history.")
+
+
+class Cart(Choosing):
+    cart: list[Id] = Field(
+        max_length=MOST_ENTRIES, description="The ids in a cart, or the one on a product page."
+    )
 
 
 class Assignment(BaseModel):
@@ -57,14 +68,22 @@ class Assignment(BaseModel):
     notes: list[str]
 
 
-class Recommendation(BaseModel):
+class Suggestion(BaseModel):
     rank: int
     item: Any
     score: float
     lift: float
-    reason: str
     name: str | None = None
     category: str | None = None
+
+
+class Recommendation(Suggestion):
+    reason: str
+
+
+class Suggestions(BaseModel):
+    items: list[Suggestion]
+    notes: list[str] = Field(description="Whatever was left out, such as unknown items.")
 
 
 class Recommendations(BaseModel):

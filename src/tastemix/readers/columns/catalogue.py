@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from tastemix.data import Data, Labels
+from tastemix.data import Data, Labels, Purchases
 from tastemix.errors import InputError, listed
 from tastemix.readers.columns.ids import encode
 from tastemix.readers.framework import Draft, Request
@@ -22,6 +22,13 @@ def item_column(table: Table, heading: str | None = None) -> str:
 
 def describe_items(source: object, items: Labels, heading: str | None = None) -> pl.DataFrame:
     """A row for each item, with `name`, `category` or both. Null where the table is silent."""
+    return _known_and_other(source, items, heading)[0]
+
+
+def _known_and_other(
+    source: object, items: Labels, heading: str | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`describe_items`, and the table's rows for any other items, with their ids."""
     table = side_table(source)
     draft, key = Draft(table, Request("items", OF_ITEMS)), item_column(table, heading)
     draft.give("item", [key])
@@ -44,11 +51,16 @@ def describe_items(source: object, items: Labels, heading: str | None = None) ->
     about = {role: c.values.cast(pl.String).gather(c.codes) for role, c in cells.items()}
     rows = pl.DataFrame(about).with_columns(item=position).group_by("item").min()
     everything = pl.select(item=pl.int_range(len(items), dtype=pl.Int32))
-    return everything.join(rows, "item", "left", maintain_order="left").drop("item")
+    other = pl.DataFrame({"item": ids.take(code)} | about).filter(position < 0)
+    known = everything.join(rows, "item", "left", maintain_order="left").drop("item")
+    return known, other.group_by("item").min().sort("item")
 
 
 def with_catalogue(data: Data, source: object) -> Data:
-    catalogue = describe_items(source, data.items, data.source.options.get("item"))
+    """The data with its items described. A log also keeps the products that have yet to sell."""
+    catalogue, other = _known_and_other(source, data.items, data.source.options.get("item"))
+    if isinstance(data, Purchases) and len(other):
+        data = replace(data, unsold=other)
     notes = data.source.notes
     for column in () if data.catalogue is None else data.catalogue:  # what the data itself said
         given = catalogue.get_column(column.name, default=column)

@@ -8,10 +8,9 @@ from polars.testing import assert_frame_equal
 from recommend.shops import habitual, recall
 
 import tastemix as tm
-from tastemix.recommend import tuning
-from tastemix.recommend.blend import Blend
-from tastemix.recommend.signals import Signals
-from tastemix.recommend.trials import trials_of
+from tastemix.recommend.ranker.features import Features
+from tastemix.recommend.ranker.sampling import sample_cases
+from tastemix.recommend.ranker.weights import Ranker
 
 LOG = habitual()
 PAST, LATER = LOG.filter(pl.col("week") < 20), LOG.filter(pl.col("week") >= 20)
@@ -45,28 +44,45 @@ def test_scores_are_probabilities_and_new_items_are_new(fit):
     assert fit.recommend([])["reason"].is_in(["popular overall", "selling more lately"]).all()
 
 
+def test_a_newcomer_has_a_lift_of_one_and_the_chances_that_newcomers_have():
+    rng = np.random.default_rng(0)
+    usual = 1 / np.arange(3, 303)
+    appetite = rng.gamma(0.4, size=(500, 300)) * usual  # so that those who skip a hit keep skipping
+    counts = rng.poisson(appetite * 300 / usual.sum())
+    person, item = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), 300)
+    log = pl.DataFrame({"person": person, "item": item, "week": rng.integers(30, size=len(item))})
+    table = tm.fit(tm.read_purchases(log), 1).recommend([], 300)
+    np.testing.assert_allclose(table["lift"], 1, rtol=0.01)
+    best_sellers = table.filter(pl.col("item") < 10)["score"].sum()
+    expected = np.mean(counts[:, :10].sum(axis=1) / counts.sum(axis=1))
+    assert best_sellers == pytest.approx(expected, rel=0.12)
+
+
 def test_a_loaded_model_recommends_the_same_to_new_people(fit, tmp_path):
     fit.save(tmp_path / "shop.tmx")
     loaded, strangers = tm.load(tmp_path / "shop.tmx"), habitual(30, seed=1)
     same(loaded.recommend(strangers, repeats=True), fit.recommend(strangers, repeats=True))
-    assert all(400 not in array.shape for array in loaded.estimate.part(Blend).to_arrays().values())
+    for part in loaded.estimate.parts:
+        assert all(400 not in array.shape for array in part.to_arrays().values())
     loaded.save(tmp_path / "again.tmx")
     assert (tmp_path / "again.tmx").read_bytes() == (tmp_path / "shop.tmx").read_bytes()
 
 
-def test_lists_use_the_signals_that_were_weighed(fit):
-    estimate, data, blend = fit.estimate, fit.training, fit._blend
-    signals = Signals(estimate, blend.market, float(blend.span))
-    weights = np.random.default_rng(0).normal(0, 0.2, blend.weights.shape).astype(np.float32)
-    model = tm.Fit(estimate.with_part(replace(blend, weights=weights)))
+def test_lists_use_the_features_that_were_weighed(fit):
+    estimate, data, ranker = fit.estimate, fit.training, fit._recommender.ranker
+    features = Features(estimate, ranker.features, ranker.span)
+    weights = np.random.default_rng(0).normal(0, 0.2, ranker.weights.shape).astype(np.float32)
+    model = tm.Fit(estimate.with_part(replace(ranker, weights=weights)))
     table = model.recommend(data, 1_000, repeats=True).sort("person", "item")
     logs = np.log(table["score"].to_numpy().reshape(len(data.people), -1))
     gaps = np.full(logs.shape, np.nan)
-    for row, trials in zip(
-        weights[1], trials_of(signals, data, data, np.random.default_rng(0)), strict=True
+    for row, cases in zip(
+        weights[1],
+        sample_cases(features, data, data, 600_000, np.random.default_rng(0)),
+        strict=True,
     ):
-        at = trials.person, trials.item
-        gaps[at] = logs[at] - row[: len(trials.signals)] @ trials.signals
+        at = cases.person, cases.item
+        gaps[at] = logs[at] - row[: len(cases.features)] @ cases.features
     assert np.isfinite(gaps).mean() > 0.8
     assert (np.nanmax(gaps, axis=1) - np.nanmin(gaps, axis=1)).max() < 1e-4
 
@@ -82,7 +98,7 @@ def test_a_best_seller_brings_its_partner():
 
 
 def test_evaluation_gets_the_lists_that_users_get(fit):
-    for repeats, items in enumerate(fit._recommender.both_lists(fit.training, 110)):
+    for repeats, items in enumerate(fit._recommender.lists.both_lists(fit.training, 110)):
         expected = fit.recommend(PAST, 110, bool(repeats))["item"].to_list()
         assert fit.estimate.items.take(items[items >= 0]).to_list() == expected
 
@@ -99,9 +115,9 @@ def test_people_with_equal_histories_get_the_lists_that_they_would_alone(fit, mo
 
 @pytest.mark.parametrize("name", ["links", "partners"])
 def test_damaged_links_are_refused(fit, name):
-    arrays = fit._blend.to_arrays()
+    arrays = fit._recommender.ranker.to_arrays()
     with pytest.raises(ValueError, match="does not fit"):
-        Blend.from_arrays(arrays | {name: arrays[name] + 999}, Blend.version, fit.estimate)
+        Ranker.from_arrays(arrays | {name: arrays[name] + 999}, Ranker.version, fit.estimate)
 
 
 def test_a_person_gets_the_same_list_by_every_route(fit):
@@ -136,7 +152,7 @@ def test_bad_histories_are_refused(fit, history):
 
 
 @pytest.mark.parametrize(("model", "length"), [("lda", 30), ("mixture", 30), ("plsa", 4)])
-def test_where_the_model_is_true_the_blend_does_no_harm(model, length):
+def test_where_the_model_is_true_the_ranker_does_no_harm(model, length):
     truth = tm.uniform_geometric(150, 3, 1.04, kind="purchases", model=model)
     lines = truth.simulate(600, length=2 * length).to_frame()
     lines = lines[np.repeat(np.arange(len(lines)), lines["count"].cast(int))].drop("count")
@@ -144,8 +160,8 @@ def test_where_the_model_is_true_the_blend_does_no_harm(model, length):
     past, later = lines.filter(early), lines.filter(~early)
     fit = tm.fit(tm.read_purchases(past), 3, model=model)
     for repeats in (False, True):
-        blend, plain = (m.recommend(past, 10, repeats) for m in (fit, tm.Fit(fit.estimate)))
-        assert recall(blend, later) > 0.97 * recall(plain, later)
+        ranker, plain = (m.recommend(past, 10, repeats) for m in (fit, tm.Fit(fit.estimate)))
+        assert recall(ranker, later) > 0.97 * recall(plain, later)
 
 
 ODD = {
@@ -171,9 +187,8 @@ def test_odd_logs_give_whole_lists(name):
 
 
 def test_a_long_log_is_sampled(fit, monkeypatch):
-    monkeypatch.setattr(tuning, "_MOST_LINES", 8_000)
-    blend = tuning.learn_blend(fit.estimate, fit.training)
-    assert blend.market.buyers.sum() <= 8_000
-    sampled = tm.Fit(fit.estimate.with_part(blend))
+    monkeypatch.setattr("tastemix.recommend.recommender._MOST_LINES", 8_000)
+    sampled = tm.Fit(fit.estimate, fit.training)
+    assert sampled._recommender.ranker.features.buyers.sum() <= 8_000
     full, part = (recall(m.recommend(PAST, 3, True), LATER) for m in (fit, sampled))
     assert part > 0.95 * full

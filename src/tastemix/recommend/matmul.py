@@ -15,7 +15,7 @@ from tastemix.arrays import Floats, Ints
 _PANEL_BYTES = 128  # two vectors
 
 
-class Table:
+class Panels:
     """A (terms, items) matrix, cut into panels of items that stay in the cache for a block."""
 
     def __init__(self, matrix: Floats) -> None:
@@ -27,15 +27,15 @@ class Table:
         self._panels[:] = padded.reshape(terms, count, width).swapaxes(0, 1).reshape(-1, width)
         self._width = count * width
 
-    def mix(self, odds: Floats, floor: float = -np.inf) -> Floats:
-        """max(odds @ matrix, floor), as (people, items)."""
-        return self.mix_padded(odds, floor)[:, : self.items]
+    def multiply(self, rows: Floats, floor: float = -np.inf) -> Floats:
+        """max(rows @ matrix, floor), as (people, items)."""
+        return self.multiply_padded(rows, floor)[:, : self.items]
 
-    def mix_padded(self, odds: Floats, floor: float) -> Floats:
-        """`mix`, with spare columns that keep it contiguous."""
+    def multiply_padded(self, rows: Floats, floor: float) -> Floats:
+        """`multiply`, with spare columns that keep it contiguous."""
         number = self._panels.dtype.type
-        out = simd.empty(len(odds), self._width, number)
-        _mix(np.ascontiguousarray(odds, number), self._panels, number(0), number(floor), out)
+        out = simd.empty(len(rows), self._width, number)
+        _multiply(np.ascontiguousarray(rows, number), self._panels, number(0), number(floor), out)
         return out
 
 
@@ -46,11 +46,19 @@ def sum_rows(bounds: Ints, item: Ints, weight: Floats, rows: Floats) -> Floats:
     return out
 
 
-def there_and_back(table: Any, basis: Floats) -> Floats:
+def weighed(weights: Floats, rows: Floats) -> Floats:
+    """weights @ rows, rounded alike wherever a column stands."""
+    total = np.zeros(rows.shape[1], np.float32)
+    for weight, row in zip(weights, rows, strict=True):
+        total += weight * row
+    return total
+
+
+def gram_product(table: Any, basis: Floats) -> Floats:
     """table.T @ table @ basis for compressed rows, holding nothing as long as the table."""
     out, work = np.zeros_like(basis), np.empty(basis.shape[1], np.float32)
     bounds, column = table.indptr.astype(np.int64), table.indices.astype(np.int32)
-    _there_and_back(bounds, column, table.data, basis, work, out)
+    _gram_product(bounds, column, table.data, basis, work, out)
     return out
 
 
@@ -62,16 +70,16 @@ def dots(of_people: Floats, of_items: Floats, person: Ints, item: Ints) -> Float
 
 
 @kernel
-def _mix(odds: Floats, panels: Floats, zero: Any, floor: Any, out: Floats) -> None:
+def _multiply(rows: Floats, panels: Floats, zero: Any, floor: Any, out: Floats) -> None:
     """Two people go at once. Fewer sums would wait on each other, and more overflow AVX2."""
-    terms, width = odds.shape[1], panels.shape[1]
+    terms, width = rows.shape[1], panels.shape[1]
     for panel in range(out.shape[1] // width):
-        for one in range(0, len(odds), 2):
-            other = min(one + 1, len(odds) - 1)
+        for one in range(0, len(rows), 2):
+            other = min(one + 1, len(rows) - 1)
             ones = others = splat(zero), splat(zero)
             for term in range(terms):
-                ones = _plus(ones, odds[one, term], panels, panel * terms + term)
-                others = _plus(others, odds[other, term], panels, panel * terms + term)
+                ones = _plus(ones, rows[one, term], panels, panel * terms + term)
+                others = _plus(others, rows[other, term], panels, panel * terms + term)
             for half in range(2):
                 column = panel * width + half * width // 2
                 store(out, one, column, maximum(ones[half], floor))
@@ -92,7 +100,7 @@ def _sum_rows(bounds: Ints, item: Ints, weight: Floats, rows: Floats, out: Float
 
 
 @kernel
-def _there_and_back(
+def _gram_product(
     bounds: Ints, column: Ints, weight: Floats, basis: Floats, work: Floats, out: Floats
 ) -> None:
     for row in range(len(bounds) - 1):

@@ -1,4 +1,4 @@
-"""What each person bought, how often and how lately."""
+"""What foretells a repeat purchase: recency and frequency, for each item that a person bought."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,14 @@ import numpy as np
 from tastemix._kernels.jit import kernel
 from tastemix.arrays import Floats, Ints, group_sums, owners, run_bounds
 from tastemix.data import Purchases
+from tastemix.recommend.orders import times_of
 
 # Times are measured in spans of the training log, so days, weeks and years all work.
 _HALF_LIVES = np.array([[1 / 64], [1 / 16], [1 / 4]], np.float32)
 TERMS = 10 + 2 * len(_HALF_LIVES)
 
 
-class Habits(NamedTuple):
+class RepeatFeatures(NamedTuple):
     """A cell for each item that a person has bought, sorted by person, then item."""
 
     bounds: Ints
@@ -23,16 +24,9 @@ class Habits(NamedTuple):
     terms: Floats  # (TERMS, cells)
 
 
-def moments(data: Purchases) -> Floats:
-    """Each line's time as a number: 0 if there is none."""
-    if data.time is None:
-        return np.zeros(len(data.item))
-    return (data.time.view(np.int64) if data.time.dtype.kind == "M" else data.time).astype(float)
-
-
-def habits(data: Purchases, span: float) -> Habits:
+def repeat_features(data: Purchases, span: float) -> RepeatFeatures:
     """Ages count back from each person's own last purchase, so nobody else's history matters."""
-    buyer, time = owners(data.line_bounds), moments(data)
+    buyer, time = owners(data.line_bounds), times_of(data)
     lines = run_bounds(buyer, data.item)
     first, last = lines[:-1], lines[1:] - 1
     person = buyer[first]
@@ -62,7 +56,7 @@ def habits(data: Purchases, span: float) -> Habits:
         *np.log(totals[1:] + 1)[:, person],
     ]
     recency = np.exp2(-age[last] / _HALF_LIVES[-1])
-    return Habits(bounds, person, data.item[first], recency, np.array(terms, np.float32))
+    return RepeatFeatures(bounds, person, data.item[first], recency, np.array(terms, np.float32))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The largest few of many numbers. Of two equal ones, the earlier item wins."""
+"""The k largest of many numbers, by a heap. Of two equal ones, the earlier item wins."""
 
 import numpy as np
 
@@ -9,10 +9,10 @@ NOTHING = 1e-250  # a weight of zero is stored as 1e-300, and must not fill up a
 _STRIDE = 64
 
 
-def best(keys: Floats, n: int) -> Ints:
+def top_k(keys: Floats, n: int) -> Ints:
     """The columns of each row's n largest positive keys, largest first, and then -1."""
     columns = np.empty((len(keys), min(n, keys.shape[1])), np.int32)
-    _best(np.ascontiguousarray(keys), np.empty(columns.shape[1]), columns)
+    _top_k(np.ascontiguousarray(keys), np.empty(columns.shape[1]), columns)
     return columns
 
 
@@ -23,7 +23,7 @@ def filled(columns: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @kernel
-def _best(keys: Floats, heap: Floats, columns: Ints) -> None:
+def _top_k(keys: Floats, heap: Floats, columns: Ints) -> None:
     for row in range(len(keys)):
         held = columns[row]
         empty(heap, held)
