@@ -13,6 +13,7 @@ import polars as pl
 import tastemix as tm
 from tastemix.data import Choices, Labels
 
+MODEL = 'hierarchical'
 EVERYBODY = pl.col("segment").is_null()
 PEOPLE, ITEMS, LEVELS, PRICES = 400, 10, (4, 3, 3), (1.0, 2.0, 3.0)
 COMMON, *APART = np.random.default_rng(1).normal(size=(3, ITEMS))
@@ -49,7 +50,7 @@ def guests(people, rng, skewed):
     return taste, woman
 
 
-def maxdiff(taste, woman, rng, each=8):
+def maxdiff(taste, woman, rng, each=12):
     item = np.sort(rng.random((len(taste) * each, ITEMS)).argsort(axis=1)[:, :4])
     utility = np.take_along_axis(np.repeat(taste, each, axis=0), item, axis=1)
     best = picked(utility, rng)
@@ -117,7 +118,7 @@ def maxdiff_studies(studies, skewed):
         guessing = maxdiff(0 * taste, woman, rng)
         for name, fit in (
             ("mixture", tm.fit(data, 3, model="mixture")),
-            ("default", tm.fit(data, 2)),
+            ("default", tm.fit(data, 2, model=MODEL)),
         ):
             table = fit.scores(by="woman").filter(EVERYBODY).sort("woman", "item")
             yield name, "scores by group", covered(table, truth)
@@ -138,7 +139,7 @@ def conjoint_studies(studies):
     }
     for seed in range(studies):
         rng = np.random.default_rng([seed, 2])
-        fit = tm.fit(conjoint(*shoppers(PEOPLE, rng), rng), 1)
+        fit = tm.fit(conjoint(*shoppers(PEOPLE, rng), rng), 1, model=MODEL)
         for name, (whole, split) in truths.items():
             table = getattr(fit, name)
             yield "default", name, covered(table().filter(EVERYBODY), whole)

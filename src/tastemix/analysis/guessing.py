@@ -118,13 +118,7 @@ def _answered(estimate: Estimate, data: Data, rng: np.random.Generator) -> Data:
     if not data.is_open:
         ranked = sampling.answers(estimate, data, Rankings.kind, False, rng)
         return replace(data, item=ranked.item, attributes=ranked.attributes)._sorted()
-    tasks, length = (int(np.median(np.diff(b))) for b in (data.task_bounds, data.entry_bounds))
-    if not estimate.model.personal:
-        return sampling.top_rankings(estimate, people, tasks, length, rng)
-    everything = sampling.random_tasks(estimate, people, tasks, len(estimate.items), rng)
-    ranked = sampling.answers(estimate, everything, Rankings.kind, False, rng)
-    assert isinstance(ranked, Rankings)
-    return replace(ranked.keep(ranked.answer <= length), unranked="worse")
+    return sampling.of_lengths(estimate, data.task_bounds, np.diff(data.entry_bounds), rng)
 
 
 def _chosen(estimate: Estimate, data: Choices, rng: np.random.Generator) -> Choices:

@@ -59,7 +59,7 @@ def refits(estimate: Estimate, data: Data) -> ShareRefits:
     problem, count = _plain_problem(estimate, data), estimate.segments
     data, start = problem.data, estimate.parameters
     if problem.options.model != estimate.model_name:
-        start = Parameters.latent_classes(start.shares, start.coefficients)
+        start = Parameters.latent_classes(start.shares, start.plain().coefficients)
     mass = posteriors(estimate, data).membership.T * data.weight
     order = problem.packed.by_answers(data.weight)
 
@@ -104,7 +104,7 @@ def intervals(
 
 def _plain_problem(estimate: Estimate, data: Data) -> Problem:
     """A model that refines latent classes is refitted as those, which is far quicker."""
-    if estimate.model.nested() is not None:
+    if estimate.model.nested() or estimate.model.first_step():
         settings = estimate.settings | {"model": "mixture"}
         estimate = replace(estimate, model_name="mixture", settings=settings)
     return problem_of(estimate, data.normalised(), Driver(coarse=True))

@@ -12,7 +12,7 @@ from tastemix.analysis.breakdowns import Group, Tabulate
 from tastemix.api import inputs
 from tastemix.api.inputs import Readable
 from tastemix.api.intervals import uncertainty_of
-from tastemix.inference.subgroups import is_fitted_to
+from tastemix.inference.subgroups import is_fitted_to, with_baseline
 
 if TYPE_CHECKING:
     from tastemix.api.results import Fit
@@ -32,11 +32,16 @@ def tabulated(
     columns = [] if by is None else inputs.several(by)
     people = inputs.people(fit, data) if columns or data is not None else fit.training
     level = USUAL_LEVEL if columns and level is None else level
-    whole = Group(
-        fit.estimate, people, None if level is None else uncertainty_of(fit, errors, level, people)
-    )
+    spread = None if level is None else uncertainty_of(fit, errors, level, people)
+    whole = Group(fit.estimate, people, spread)
+    if people is None or (not columns and (data is None or data is fit.training)):
+        return tabulate(whole)
+    own = fit.training
+    if own is None and is_fitted_to(fit.estimate, people):
+        own = people
+    whole = whole._replace(estimate=with_baseline(fit.estimate, own))
     if columns:
         return breakdowns.by_columns(tabulate, whole, columns)
-    if people is None or data is None or data is fit.training or is_fitted_to(fit.estimate, people):
+    if is_fitted_to(whole.estimate, people):
         return tabulate(whole)
     return breakdowns.of_people(tabulate, whole)

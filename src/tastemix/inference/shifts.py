@@ -1,13 +1,14 @@
 """The likelihood of a group of people, as a function of how they differ from a fitted population.
 
-A *shift* is one vector: a move of every segment's taste, then a change in the segments' log odds.
+A *shift* is one vector: a move of every segment's taste, a change in the segments' log odds, and
+where tastes have a spread, a stretch of it. Its units are such that 1 is a large difference.
 Each kind of model gives the derivatives by it that Newton's method and the sandwich need.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,11 @@ from tastemix.likelihoods.base import Packed, Shard, log_shares
 from tastemix.models.ballots import Ballot
 from tastemix.models.hierarchical import Hierarchical
 from tastemix.models.parameters import Parameters
-from tastemix.models.spreads import NormalSpread
+from tastemix.models.spreads import NormalSpread, Spread
 
 _STEP = 1e-4
 _DRAWS = 256  # of a person's taste, over all segments
+_STRETCH_UNIT = 0.2  # of a log standard deviation, so the prior allows a factor of e either way
 _SEEN = 200  # the people whose tasks show the range of each term
 
 
@@ -41,6 +43,8 @@ class Shifted(ABC):
     estimate: Estimate
     data: Data
 
+    odds_unit: ClassVar[float] = 1.0
+
     @classmethod
     def of(cls, estimate: Estimate, data: Data) -> "Shifted":
         if estimate.model.stops:
@@ -54,20 +58,24 @@ class Shifted(ABC):
     @property
     @abstractmethod
     def axes(self) -> Floats:
-        """(free terms, terms): what a unit of each number adds to a taste. A unit is a lot."""
+        """(free terms, terms): what a unit of each number adds to a taste."""
 
     @property
     def size(self) -> int:
         return len(self.axes) + self.estimate.segments - 1
 
-    def parameters(self, shift: Floats) -> Parameters:
-        """The estimate's, after this shift."""
-        old = self.estimate.parameters
-        move, odds = np.split(shift, [len(self.axes)])
-        tastes: Floats = old.spread.means(old.spread.centres(old.coefficients) + move @ self.axes)
-        shares = log_shares(np.log(old.shares + 1e-300) + odds @ _contrasts(len(old.shares)))
+    def parameters(self, shift: Floats, old: Parameters | None = None) -> Parameters:
+        """The estimate's, or others like them, after this shift."""
+        old = old or self.estimate.parameters
+        move, odds, stretch = np.split(shift, np.cumsum([len(self.axes), len(old.shares) - 1]))
+        spread = self._stretched(old.spread, stretch)
+        tastes: Floats = spread.means(old.spread.centres(old.coefficients) + move @ self.axes)
         tastes = log_shares(tastes) if self.estimate.utility.by_item else tastes
-        return replace(old, coefficients=tastes).with_shares(np.exp(shares))
+        shares = old.shares * np.exp(odds @ _contrasts(len(old.shares)) * self.odds_unit)
+        return replace(old, coefficients=tastes, spread=spread).with_shares(shares / shares.sum())
+
+    def _stretched(self, spread: Spread, stretch: Floats) -> Spread:
+        return spread
 
     @abstractmethod
     def derivatives(self, shift: Floats) -> Derivatives:
@@ -141,56 +149,105 @@ class _Ballots(_Classes):
 class _Personal(Shifted):
     """Posterior moments, by the identities of Fisher and of Louis (1982).
 
-    If a person's taste and segment were known, their score u would be the standardised taste
-    beside the segment's indicator less the shares. Their score is E[u], and their information is
-    the variance of u in the population less its variance in their posterior.
+    A person's score is the posterior mean of u, the score if their taste and segment were known.
+    Their information is the variance of u in the population less its variance in their posterior.
+    For the stretches that is a small difference of noisy numbers, so the scores' outer product
+    stands in.
     """
+
+    odds_unit = 0.4  # where segments overlap, their odds are hard to tell from a move of them all
 
     @cached_property
     def axes(self) -> Floats:
-        """A unit is a standard deviation of the spread, along one of its principal axes."""
-        spread = self.estimate.parameters.spread
-        assert isinstance(spread, NormalSpread)
-        variances, axes = np.linalg.eigh(spread.covariance)
-        scaled: Floats = (axes * np.sqrt(np.maximum(variances, 0))).T[::-1]
-        return scaled[: self.estimate.utility.free]
+        """A unit is a standard deviation of the spread."""
+        utility, covariance = self.estimate.utility, _covariance(self.estimate.parameters.spread)
+        basis = _contrasts(utility.size) if utility.by_item else np.eye(utility.size)
+        return np.linalg.cholesky(basis @ covariance @ basis.T).T @ basis
+
+    @cached_property
+    def blocks(self) -> Floats:
+        """(stretches, terms): 1 for the terms of each attribute. All items stretch as one."""
+        utility = self.estimate.utility
+        if utility.by_item:
+            return np.ones((1, utility.size))
+        every = utility.with_attributes().main_attributes
+        marks = [np.isin(np.arange(utility.size), one.terms) for one in every]
+        return np.array(marks, float).reshape(-1, utility.size)
+
+    @property
+    def size(self) -> int:
+        return super().size + len(self.blocks)
 
     def derivatives(self, shift: Floats) -> Derivatives:
-        return self._moments(shift)[0]
+        log_likelihood, scores, known = self._moments(shift)
+        weight, first = self.packed.column("weight"), len(known)
+        gradient = weight @ scores
+        moves, stretches = np.split(scores - gradient / weight.sum(), [first], axis=1)
+        # A regression on the other scores keeps the whole positive. It is shrunk for few people.
+        trust = weight.sum() / (weight.sum() + 2 * first)
+        slopes = trust * np.linalg.solve(known + np.eye(first), (moves.T * weight) @ stretches)
+        left, joined = stretches - moves @ slopes, np.hstack([np.eye(first), slopes])
+        information = joined.T @ known @ joined
+        information[first:, first:] += (left.T * weight) @ left
+        return Derivatives(log_likelihood, gradient, information)
 
     def scores(self, shift: Floats) -> Floats:
         return self._moments(shift)[1]
 
-    def _moments(self, shift: Floats) -> tuple[Derivatives, Floats]:
+    def _stretched(self, spread: Spread, stretch: Floats) -> Spread:
+        assert isinstance(spread, NormalSpread)
+        scale = np.exp(_STRETCH_UNIT * stretch @ self.blocks)
+        return replace(spread, covariance=spread.covariance * np.outer(scale, scale))
+
+    def _moments(self, shift: Floats) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, each row's scores, and the information on all but the stretches."""
         model, parameters = self.estimate.model, self.parameters(shift)
         assert isinstance(model, Hierarchical)
         model = replace(model, draws=max(_DRAWS // model.segments, 64))
         normals, each = model.prepare(model.theta(parameters)[None])[0], model.draws_per_segment
-        to_z, means = (
-            np.linalg.pinv(self.axes).T,
-            np.repeat(parameters.spread.centres(parameters.coefficients).T, each, axis=1),
-        )
-        odds = _contrasts(model.segments) @ (np.eye(model.segments) - parameters.shares).T
-        by_draw, free = np.repeat(odds, each, axis=1), len(self.axes)
-        before = np.eye(self.size)
-        before[free:, free:] = (odds * parameters.shares) @ odds.T
+        centres = np.repeat(parameters.spread.centres(parameters.coefficients).T, each, axis=1)
+        covariance, axes = _covariance(parameters.spread), self.axes
+        dual = np.linalg.pinv(axes)
+        on_axes = np.linalg.inv(dual.T @ covariance @ dual)
+        precision, shares = dual @ on_axes @ dual.T, parameters.shares
+        odds = self.odds_unit * _contrasts(len(shares)) @ (np.eye(len(shares)) - shares).T
+        by_draw, first = np.repeat(odds, each, axis=1), len(axes) + len(odds)
+        before = np.zeros((first, first))
+        before[: len(axes), : len(axes)] = on_axes
+        before[len(axes) :, len(axes) :] = (odds * shares) @ odds.T
+        usual = (precision * covariance).sum(axis=1)
 
         def of_shard(shard: Shard) -> tuple[float, Floats, Floats]:
             total, squares = 0.0, np.zeros_like(before)
             scores = np.empty((len(shard.weight), self.size))
             for people, tastes, chances, logs in model.weighted_draws(normals, shard):
-                known = np.broadcast_to(by_draw, (len(people), *by_draw.shape))
-                u, weight = np.hstack([to_z @ (tastes - means), known]), shard.weight[people]
+                apart, weight = tastes - centres, shard.weight[people]
+                pull = precision @ apart
+                u = np.hstack([axes @ pull, np.tile(by_draw, (len(people), 1, 1))])
                 weighted = u * chances[:, None]
-                scores[people] = weighted.sum(axis=2)
+                wide = np.einsum("ptd,ptd,pd->pt", apart, pull, chances) - usual
+                scores[people, :first] = weighted.sum(axis=2)
+                scores[people, first:] = _STRETCH_UNIT * wide @ self.blocks.T
                 squares += np.tensordot(weight, weighted @ u.mT, 1)
                 total += float(weight @ logs)
             return total, squares, scores
 
         totals, squares, parts = zip(*on_all_cores(of_shard, self.packed.shards), strict=True)
         scores, weight = np.vstack(parts), self.packed.column("weight")
-        information = weight.sum() * before - sum(squares) + (scores.T * weight) @ scores
-        return Derivatives(sum(totals), weight @ scores, information), scores
+        outer = (scores[:, :first].T * weight) @ scores[:, :first]
+        return sum(totals), scores, positive(weight.sum() * before - sum(squares) + outer)
+
+
+def positive(information: Floats) -> Floats:
+    """The matrix with the size of each eigenvalue, so that Newton's step is always uphill."""
+    values, vectors = np.linalg.eigh((information + information.T) / 2)
+    mended: Floats = (vectors * abs(values)) @ vectors.T
+    return mended
+
+
+def _covariance(spread: Spread) -> Floats:
+    assert isinstance(spread, NormalSpread)
+    return spread.covariance
 
 
 def _contrasts(count: int) -> Floats:

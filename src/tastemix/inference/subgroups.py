@@ -2,26 +2,29 @@
 
 A mean of people's posteriors would pull every group towards everybody, and with one plain segment
 would leave no difference at all. So the group's mean taste and its shares of the segments are
-estimated afresh, by maximum likelihood from its own answers. How the segments differ, and how
-people spread around them, stay as in the whole fit.
+estimated afresh, by maximum likelihood from its own answers, and so is the width of any spread.
+How the segments differ, and how tastes go together within them, stay as in the whole fit.
 
 The result is an estimate like any other, from which any table can be made. Its covariance has two
 parts: the sandwich (White 1982) of what was estimated afresh, which holds the luck of who was
 sampled, and whatever of the whole fit's error that does not replace.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from tastemix.arrays import Floats
 from tastemix.data import Data
-from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import posteriors
+from tastemix.fitted.estimate import Estimate, Part
+from tastemix.fitted.scoring import log_likelihood, posteriors
 from tastemix.inference.factors import factor_of
-from tastemix.inference.shifts import Shifted
+from tastemix.inference.shifts import Shifted, positive
 from tastemix.inference.uncertainty import Uncertainty
 from tastemix.models.parameters import Parameters
 from tastemix.utility import AttributeUtility, Utility
@@ -44,39 +47,83 @@ class Subgroup(NamedTuple):
     uncertainty: Uncertainty | None
 
 
-def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) -> Subgroup:
-    """Of the people of conformed data. `uncertainty` is that of the whole fit."""
-    design = replace(estimate.design, covariates=None, utility=_among(estimate.utility, data))
-    whole = replace(estimate, design=design, parameters=estimate.parameters.marginal(), parts=())
-    shifted, unknown = Shifted.of(whole, data.normalised()), None
-    if uncertainty is not None:
-        unknown = replace(uncertainty, factor=None)
-    if estimate.model.blends or estimate.utility.size > MOST_TERMS or is_small(data):
-        parameters = _posterior_means(shifted)
-        unknown = unknown and replace(unknown, parameters=parameters)
-        return Subgroup(replace(whole, parameters=parameters), unknown)
+@dataclass(frozen=True, eq=False)
+class Baseline(Part):
+    """Where the fit's own people stand, under a model that is not at their likelihood's maximum.
 
-    shift, inverse = _maximum(shifted)
+    A prior on the spread, or segments that were fixed first, leave them a mean score. A group is
+    measured from that, so that one which answers like everybody gets everybody's figures.
+    """
+
+    mean_score: Floats
+    log_likelihood: Floats  # one number, by which to know those people again
+
+    name = "baseline"
+
+    @classmethod
+    def of(cls, estimate: Estimate, data: Data) -> Self | None:
+        """From the conformed data of the fit. None for a model that needs none."""
+        model = estimate.model
+        if not (model.personal or model.stops) or not 0 < estimate.utility.free < MOST_TERMS:
+            return None
+        shifted = _shifted(estimate, data)
+        scores = shifted.scores(np.zeros(shifted.size))
+        mean = np.average(scores, axis=0, weights=shifted.packed.column("weight"))
+        return cls(mean, np.array([_log_likelihood(estimate, data)]))
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return dict(vars(self))
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, NDArray[Any]], version: int, estimate: Estimate) -> Self:
+        least = estimate.utility.free + estimate.segments - 1
+        if arrays["mean_score"].ndim != 1 or len(arrays["mean_score"]) < least:
+            raise ValueError("its baseline does not fit the rest")
+        return cls(**arrays)
+
+
+def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) -> Subgroup:
+    """Of the people of conformed data. `uncertainty` is that of the whole fit.
+
+    The estimate should hold its `Baseline`: see `with_baseline`.
+    """
+    shifted, baseline = _shifted(estimate, data), estimate.part(Baseline)
+    unknown = uncertainty and replace(uncertainty, factor=None)
+    if estimate.model.blends or estimate.utility.size > MOST_TERMS or is_small(data):
+        own = replace(shifted.estimate, parameters=_posterior_means(shifted))
+        return Subgroup(own, unknown and replace(unknown, parameters=own.parameters))
+
+    usual = np.zeros(shifted.size) if baseline is None else baseline.mean_score
+    shift, inverse = _maximum(shifted, usual * shifted.data.weight.sum())
     free = shifted.parameters(shift)
     allowed = replace(free, coefficients=estimate.utility.allowed(free.coefficients))
-    own = replace(whole, parameters=allowed)
+    own = replace(shifted.estimate, parameters=allowed)
     if uncertainty is None or uncertainty.factor is None:
-        return Subgroup(own, unknown and replace(unknown, parameters=own.parameters))
+        return Subgroup(own, unknown and replace(unknown, parameters=allowed))
 
     from scipy.special import stdtrit
 
     covariance, people = inverse, data.effective_size
     if uncertainty.clustered:
         squares = np.bincount(shifted.packed.rows, shifted.data.variance_weight)
-        scores = shifted.scores(shift)
+        scores = shifted.scores(shift) - usual
         outer = (scores.T * squares) @ scores * people / (people - 1)
         covariance = inverse @ (outer + _PRIOR * np.eye(len(shift))) @ inverse
-    centre = free.flat()
-    nearby = [shifted.parameters(one).flat() for one in shift + _STEP * np.eye(len(shift))]
-    along = (np.reshape(nearby, (len(shift), len(centre))) - centre) / _STEP
-    factor = np.vstack([factor_of(covariance) @ along, _rest(shifted, uncertainty, own.parameters)])
+    old = shifted.estimate.parameters
+    afresh = _moves(lambda row: shifted.parameters(shift + row), factor_of(covariance))
+    kept = _moves(
+        lambda row: shifted.parameters(shift, old.at(old.flat() + row)), _rest(shifted, uncertainty)
+    )
     z = float(stdtrit(people - 1, NormalDist().cdf(uncertainty.z)))
-    return Subgroup(own, replace(uncertainty, parameters=own.parameters, factor=factor, z=z))
+    factor = np.vstack([afresh, kept])
+    return Subgroup(own, replace(uncertainty, parameters=allowed, factor=factor, z=z))
+
+
+def with_baseline(estimate: Estimate, data: Data | None) -> Estimate:
+    """The estimate with a baseline, from the conformed data of the fit if it holds none."""
+    if data is None or estimate.part(Baseline) is not None:
+        return estimate
+    return estimate.with_part(Baseline.of(estimate, data))
 
 
 def is_small(data: Data) -> bool:
@@ -86,11 +133,23 @@ def is_small(data: Data) -> bool:
 
 def is_fitted_to(estimate: Estimate, data: Data) -> bool:
     """Whether conformed data is what the estimate came from: as large, and as likely."""
-    if data.describe() != estimate.described or "chosen" not in estimate.selection:
+    if data.describe() != estimate.described:
         return False
-    recorded = estimate.selection.filter("chosen")["log_likelihood"].to_numpy()
-    found = data.normalised().weight @ posteriors(estimate, data).log_likelihood
-    return bool(np.isclose(recorded, found, rtol=1e-6).any())
+    recorded = estimate.selection.get_column("log_likelihood", default=pl.Series()).to_numpy()
+    if (baseline := estimate.part(Baseline)) is not None:
+        recorded = baseline.log_likelihood
+    return bool(np.isclose(recorded, _log_likelihood(estimate, data), rtol=1e-6).any())
+
+
+def _log_likelihood(estimate: Estimate, data: Data) -> float:
+    return log_likelihood(estimate, data.normalised())
+
+
+def _shifted(estimate: Estimate, data: Data) -> Shifted:
+    """The group's own answers say whatever its covariates would, so those are left out."""
+    design = replace(estimate.design, covariates=None, utility=_among(estimate.utility, data))
+    whole = replace(estimate, design=design, parameters=estimate.parameters.marginal(), parts=())
+    return Shifted.of(whole, data.normalised())
 
 
 def _among(utility: Utility, data: Data) -> Utility:
@@ -103,20 +162,22 @@ def _among(utility: Utility, data: Data) -> Utility:
     return replace(utility, interactions=replace(old, means=old.means | means))
 
 
-def _maximum(shifted: Shifted) -> tuple[Floats, Floats]:
-    """The shift at the posterior's mode, and the inverse curvature there, by Newton's method."""
+def _maximum(shifted: Shifted, usual: Floats) -> tuple[Floats, Floats]:
+    """The shift at the posterior's mode, and the inverse curvature there, by Newton's method.
+
+    `usual` is the gradient that as many of the fit's own people would have.
+    """
     shift, step, best = np.zeros(shifted.size), np.zeros(shifted.size), -np.inf
     inverse = np.eye(shifted.size)
     for _ in range(_MOST_STEPS * bool(shifted.size)):
-        log_likelihood, gradient, information = shifted.derivatives(shift + step)
-        height = log_likelihood - _PRIOR / 2 * ((shift + step) ** 2).sum()
+        height, gradient, information = shifted.derivatives(trial := shift + step)
+        height -= float(trial @ (usual + _PRIOR / 2 * trial))
         if height < best - _NEAR:
             step /= 2
             continue
-        shift, best = shift + step, height
-        values, vectors = np.linalg.eigh((information + information.T) / 2)
-        inverse = (vectors / (abs(values) + _PRIOR)) @ vectors.T  # so that a step is always uphill
-        gradient = gradient - _PRIOR * shift
+        shift, best = trial, height
+        inverse = np.linalg.inv(positive(information) + _PRIOR * np.eye(len(shift)))
+        gradient = gradient - usual - _PRIOR * shift
         step = inverse @ gradient
         if step @ gradient < _NEAR:
             return shift + step, inverse
@@ -126,37 +187,36 @@ def _maximum(shifted: Shifted) -> tuple[Floats, Floats]:
 
 def _posterior_means(shifted: Shifted) -> Parameters:
     """The people's mean membership, and where they have tastes of their own, the mean of those."""
-    estimate, data, shift = shifted.estimate, shifted.data, np.zeros(0)
+    estimate, weight = shifted.estimate, shifted.data.weight
     parameters = estimate.parameters
-    if estimate.model.personal:
-        scores = shifted.scores(np.zeros(shifted.size))[shifted.packed.rows]
-        shift = np.average(scores, axis=0, weights=data.weight)
+    if estimate.model.personal:  # in standard deviations, a score is the posterior's own move
+        shift = np.zeros(shifted.size)
+        scores = shifted.scores(shift)[shifted.packed.rows, : len(shifted.axes)]
+        shift[: len(shifted.axes)] = np.average(scores, axis=0, weights=weight)
         parameters = shifted.parameters(shift)
-    membership = posteriors(estimate, data).membership
-    return parameters.with_shares(np.average(membership, axis=0, weights=data.weight))
+    membership = posteriors(estimate, shifted.data).membership
+    return parameters.with_shares(np.average(membership, axis=0, weights=weight))
 
 
-def _rest(shifted: Shifted, whole: Uncertainty, own: Parameters) -> Floats:
+def _rest(shifted: Shifted, whole: Uncertainty) -> Floats:
     """The whole fit's factor, less the ways of being off that a shift would make up for."""
     assert whole.factor is not None
-    centre, marginal = whole.parameters.flat(), shifted.estimate.parameters.flat()
-    factor = whole.factor
-    if len(centre) != len(marginal):  # covariates were averaged out
-        nearby = (whole.parameters.at(centre + _STEP * row).marginal().flat() for row in factor)
-        factor = (np.array(list(nearby)) - marginal) / _STEP
-    nearby = (shifted.parameters(one).flat() for one in _STEP * np.eye(shifted.size))
-    along = (np.reshape(list(nearby), (-1, len(marginal))) - marginal) / _STEP
-    both, (segments, terms) = np.vstack([factor, along]), own.coefficients.shape
+    centre, (segments, terms) = whole.parameters.flat(), whole.parameters.coefficients.shape
+    factor = _moves(lambda row: whole.parameters.at(centre + row).marginal(), whole.factor)
+    both = np.vstack([factor, _moves(shifted.parameters, np.eye(shifted.size))])
     if shifted.estimate.utility.by_item:  # only the differences between log weights count
         for taste in np.split(both[:, : segments * terms], segments, axis=1):
             taste -= taste.mean(axis=1, keepdims=True)
-    factor, along = np.split(both, [len(factor)])
-    scale = np.linalg.norm(factor, axis=0)
+    errors, along = np.split(both, [len(factor)])
+    scale = np.linalg.norm(errors, axis=0)
     scale = np.where(scale > 1e-8 * scale.max(), scale, np.inf)
-    mixes = np.linalg.lstsq((factor / scale).T, (along / scale).T, rcond=1e-7)[0]
+    mixes = np.linalg.lstsq((errors / scale).T, (along / scale).T, rcond=1e-6)[0]
     rest: Floats = np.linalg.qr(mixes, "complete").Q[:, shifted.size :].T @ factor
-    # An error in a share is one in its log odds, so it scales with the group's own share.
-    shares = slice(segments * terms, segments * (terms + 1))
-    odds = rest[:, shares] / (shifted.estimate.parameters.shares + 1e-300)
-    rest[:, shares] = own.shares * (odds - (odds @ own.shares)[:, None])
     return rest
+
+
+def _moves(parameters: Callable[[Floats], Parameters], rows: Floats) -> Floats:
+    """The derivative of `Parameters.flat` along each row, at zero."""
+    centre = parameters(np.zeros(rows.shape[1])).flat()
+    nearby = np.reshape([parameters(_STEP * row).flat() for row in rows], (-1, len(centre)))
+    return (nearby - centre) / _STEP
