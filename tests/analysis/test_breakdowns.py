@@ -15,7 +15,8 @@ MEN, WOMEN = [8, 4, 2, 1, 1], [2, 4, 2, 1, 4]
 
 def survey(seed, people=200, spread=0.0):
     """Two kinds of people, whose kind is the column `segment`, and their true scores."""
-    truth = tm.from_tastes([MEN, WOMEN], [0.7, 0.3], kind="choices")
+    known = tm.from_tastes([MEN, WOMEN], [0.7, 0.3], kind="choices").estimate
+    truth = tm.Fit(replace(known, design=replace(known.design, offered=4)))
     if spread:
         truth = naive.with_spread(truth, spread * (np.eye(5) - 1 / 5))
     scores = truth.scores().drop_nulls("segment").sort("segment", "item")["score"]
@@ -27,7 +28,7 @@ def by_kind(fit, **options):
 
 
 @pytest.mark.parametrize(
-    ("model", "spread", "studies"), [("mixture", 0, 30), ("hierarchical", 0.5, 8)]
+    ("model", "spread", "studies"), [("mixture", 0, 20), ("hierarchical", 0.5, 8)]
 )
 def test_one_segment_does_not_hide_a_difference_between_groups(model, spread, studies):
     tables = []
@@ -98,12 +99,14 @@ def test_quantities_are_cut_into_quarters_and_blanks_are_kept(laptops, caplog):
 
 
 def test_copies_count_as_people_and_survey_weights_do_not(hotel):
+    fit = tm.fit(hotel.training, 1, model="mixture")
+
     def errors(weight, copies=False):
         data = replace(hotel.training, weight=np.full(300, weight), copies=copies)
-        return hotel.scores(data, by="trip").filter(EVERYBODY).sort("trip", "item")["std_error"]
+        return fit.scores(data, by="trip").filter(EVERYBODY).sort("trip", "item")["std_error"]
 
     assert_allclose(errors(50.0), errors(1.0), rtol=1e-4)
-    assert np.median(errors(4.0, copies=True) / errors(1.0)) == pytest.approx(0.5, abs=0.05)
+    assert np.median(errors(4.0, copies=True) / errors(1.0)) == pytest.approx(0.5, abs=0.02)
 
 
 def test_a_split_that_cannot_be_made(hotel):

@@ -33,5 +33,5 @@ def test_nobody_is_marked_on_too_few_tasks(caplog):
     truth = tm.from_tastes(TASTES, kind="choices")
     table = truth.people(tm.from_tastes([np.ones(6)], kind="choices").simulate(200, tasks=2))
     assert not table["random"].any()
-    assert not table["caught"].any()
+    assert set(table["caught"]) == {0}
     assert caplog.records[-1].msg.code == "random-untold"

@@ -10,7 +10,14 @@ from tastemix.arrays import Ints
 from tastemix.data import Data
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
-from tastemix.inference.subgroups import FEWEST_PEOPLE, is_small, subgroup
+from tastemix.inference.subgroups import (
+    FEWEST_PEOPLE,
+    Baseline,
+    is_fitted_to,
+    is_small,
+    subgroup,
+    with_baseline,
+)
 from tastemix.inference.uncertainty import Uncertainty
 from tastemix.messages import Notice, Option
 
@@ -47,6 +54,8 @@ def of_people(tabulate: Tabulate, whole: Group) -> pl.DataFrame:
 def by_columns(tabulate: Tabulate, whole: Group, by: Sequence[str]) -> pl.DataFrame:
     """The table for each group of `whole.data`, led by its values of `by` and its `people`."""
     assert whole.data is not None
+    if whole.estimate.part(Baseline) is None and is_fitted_to(whole.estimate, whole.data):
+        whole = whole._replace(estimate=with_baseline(whole.estimate, whole.data))
     keys, tables, small = _keys(whole.data, by), [], []
     for values, people in _members(keys, whole.data):
         data = whole.data.take(people)
@@ -61,6 +70,11 @@ def by_columns(tabulate: Tabulate, whole: Group, by: Sequence[str]) -> pl.DataFr
     if small:
         _note_small(listed(small))
     return pl.concat(tables)
+
+
+def groups(data: Data, by: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], Ints]]:
+    """Each group's values of the columns `by`, and the positions of its people."""
+    return _members(_keys(data, by), data)
 
 
 def _tabulated(tabulate: Tabulate, whole: Group, data: Data) -> pl.DataFrame:

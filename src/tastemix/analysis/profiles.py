@@ -13,7 +13,7 @@ from tastemix.fitted.scoring import posteriors
 from tastemix.fitted.tables import with_everybody
 from tastemix.messages import Notice
 
-MOST_LEVELS = 100
+MOST_LEVELS, MOST_NAMED_LEVELS = 100, 10_000  # the latter for a column that was asked for
 
 
 def profiles(
@@ -33,11 +33,12 @@ def profiles(
             f"Segments can be profiled by: {listed(held.columns, 20)}."
         )
     membership, tables, skipped = posteriors(estimate, data).membership, [], []
+    most = MOST_NAMED_LEVELS if names else MOST_LEVELS
     for column in map(held.get_column, dict.fromkeys(names or held.columns)):
         numeric = column.dtype.is_numeric() and column.name not in categorical
         column = column.cast(pl.Float64).fill_nan(None) if numeric else column
         known = column.is_not_null().to_numpy() & (data.weight > 0)
-        if known.any() and (numeric or column.n_unique() <= MOST_LEVELS):
+        if known.any() and (numeric or column.n_unique() <= most):
             tables.append(
                 _profile(
                     column.filter(known),
@@ -49,7 +50,7 @@ def profiles(
             )
         else:
             skipped.append(column.name)
-    why = f"{listed(skipped)}: a column needs some values, and at most {MOST_LEVELS} levels."
+    why = f"{listed(skipped)}: a column needs some values, and at most {most:,} levels."
     if skipped and (names or not tables):
         raise InputError(f"Cannot profile by {why}")
     if skipped:

@@ -36,10 +36,7 @@ def tabulated(
     whole = Group(fit.estimate, people, spread)
     if people is None or (not columns and (data is None or data is fit.training)):
         return tabulate(whole)
-    own = fit.training
-    if own is None and is_fitted_to(fit.estimate, people):
-        own = people
-    whole = whole._replace(estimate=with_baseline(fit.estimate, own))
+    whole = whole._replace(estimate=with_baseline(fit.estimate, fit.training))
     if columns:
         return breakdowns.by_columns(tabulate, whole, columns)
     if is_fitted_to(whole.estimate, people):

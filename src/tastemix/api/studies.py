@@ -242,7 +242,7 @@ def profiles(
         everybody's. `p_value` tests whether the column has anything to do with the segments.
 
     Raises:
-        InputError: A column does not hold one value per person, or has over 100 levels.
+        InputError: A column does not hold one value per person, or has too many levels.
 
     Examples:
         >>> fit = tm.fit(tm.read_choices("examples/maxdiff.csv"), 3, model="mixture")
