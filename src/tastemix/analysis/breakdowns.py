@@ -53,12 +53,13 @@ def of_people(tabulate: Tabulate, whole: Group) -> pl.DataFrame:
 
 def by_columns(tabulate: Tabulate, whole: Group, by: Sequence[str]) -> pl.DataFrame:
     """The table for each group of `whole.data`, led by its values of `by` and its `people`."""
-    assert whole.data is not None
-    if whole.estimate.part(Baseline) is None and is_fitted_to(whole.estimate, whole.data):
-        whole = whole._replace(estimate=with_baseline(whole.estimate, whole.data))
-    keys, tables, small = _keys(whole.data, by), [], []
-    for values, people in _members(keys, whole.data):
-        data = whole.data.take(people)
+    everybody = whole.data
+    assert everybody is not None
+    keys, tables, small = _keys(everybody, by), [], []
+    if whole.estimate.part(Baseline) is None and is_fitted_to(whole.estimate, everybody):
+        whole = whole._replace(estimate=with_baseline(whole.estimate, everybody))
+    for values, people in _members(keys, everybody):
+        data = everybody.take(people)
         table = _tabulated(tabulate, whole, data)
         lead = keys[people[:1]].rename(
             {name: f"{name}_group" for name in keys.columns if name in (*table.columns, "people")}

@@ -122,15 +122,9 @@ def _answered(estimate: Estimate, data: Data, rng: np.random.Generator) -> Data:
 
 
 def _chosen(estimate: Estimate, data: Choices, rng: np.random.Generator) -> Choices:
-    """A best or a worst in just the tasks that had one, and a second pick after "none"."""
+    """Answers to just the tasks that had one."""
+    answers = sampling.answers(estimate, data, data.kind, data.best_worst, rng).answer
     task = owners(data.entry_bounds)
-    if (data.pick == SECOND).any():
-        ranked = sampling.answers(estimate, data, Rankings.kind, False, rng)
-        refused = (ranked.item[data.entry_bounds[:-1]] == data.none)[task]
-        pick = np.select([ranked.answer == 1, refused & (ranked.answer == 2)], [BEST, SECOND])
-        entries = {"item": ranked.item, "attributes": ranked.attributes}
-    else:
-        pick, entries = sampling.answers(estimate, data, data.kind, data.best_worst, rng).answer, {}
     had_best, had_worst = (group_sums(data.entry_bounds, data.pick == p) > 0 for p in (BEST, WORST))
-    pick = np.where(np.where(pick == WORST, had_worst[task], had_best[task]), pick, 0)
-    return replace(data, pick=pick.astype(np.int8), **entries)._sorted()  # type: ignore[arg-type]
+    asked = np.where(answers == WORST, had_worst[task], had_best[task])
+    return replace(data, pick=answers * asked)

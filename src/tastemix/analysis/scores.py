@@ -66,9 +66,7 @@ def _counts(estimate: Estimate, data: Rankings | Choices) -> dict[str, Floats]:
     mass = posteriors(estimate, data).membership * data.weight[:, None]
     mass, items = np.column_stack([data.weight, mass]), len(estimate.items)
     data = data.over(estimate.items)[0]
-    if data.anchor is not None:  # the direct answers are no picks among items
-        direct = group_sums(data.entry_bounds, data.item == data.anchor) > 0
-        data = data.keep(~direct[owners(data.entry_bounds)])
+    data = data.keep(~data.direct[owners(data.entry_bounds)])
     person, sizes = owners(data.person_bounds), np.diff(data.entry_bounds)
     if isinstance(data, Choices):
         marks = {"best": data.pick == BEST}

@@ -71,7 +71,7 @@ def willingness_to_pay(estimate: Estimate, uncertainty: Uncertainty, cost: str) 
     terms, features = _features(utility, price)
     trade, tastes = _Trade(features, price), tastes_of(estimate, estimate.parameters)
     each = [(one, np.full(len(one), 1 / len(one))) for one in tastes]
-    everybody = np.vstack(tastes), np.repeat(estimate.parameters.shares, tastes.shape[1])
+    everybody = np.vstack(list(tastes)), np.repeat(estimate.parameters.shares, tastes.shape[1])
     rises = np.array([_even_split(trade, *crowd) for crowd in [everybody, *each]])
     unbounded = utility.unbounded_terms
     rises[:, features[:, unbounded].any(axis=1) | unbounded[price.terms].any()] = np.nan

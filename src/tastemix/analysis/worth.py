@@ -130,8 +130,3 @@ def _bounded_levels(utility: AttributeUtility, attribute: Attribute) -> Bools:
 
 def _decisive(utility: AttributeUtility) -> Bools:
     return np.array([utility.unbounded_terms[one.terms].any() for one in utility.attributes])
-
-
-def price_column(estimate: Estimate, price: str | None) -> str:
-    """The one that was named, or the one whose name says so."""
-    return estimate.utility.with_attributes().price(price).name

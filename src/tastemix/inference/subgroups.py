@@ -168,7 +168,7 @@ def _maximum(shifted: Shifted, usual: Floats) -> tuple[Floats, Floats]:
     `usual` is the gradient that as many of the fit's own people would have.
     """
     shift, step, best = np.zeros(shifted.size), np.zeros(shifted.size), -np.inf
-    inverse = np.eye(shifted.size)
+    inverse: Floats = np.eye(shifted.size)
     for _ in range(_MOST_STEPS * bool(shifted.size)):
         height, gradient, information = shifted.derivatives(trial := shift + step)
         height -= float(trial @ (usual + _PRIOR / 2 * trial))
