@@ -13,7 +13,6 @@ import polars as pl
 import tastemix as tm
 from tastemix.data import Choices, Labels
 
-MODEL = 'hierarchical'
 EVERYBODY = pl.col("segment").is_null()
 PEOPLE, ITEMS, LEVELS, PRICES = 400, 10, (4, 3, 3), (1.0, 2.0, 3.0)
 COMMON, *APART = np.random.default_rng(1).normal(size=(3, ITEMS))
@@ -118,7 +117,7 @@ def maxdiff_studies(studies, skewed):
         guessing = maxdiff(0 * taste, woman, rng)
         for name, fit in (
             ("mixture", tm.fit(data, 3, model="mixture")),
-            ("default", tm.fit(data, 2, model=MODEL)),
+            ("default", tm.fit(data, 2)),
         ):
             table = fit.scores(by="woman").filter(EVERYBODY).sort("woman", "item")
             yield name, "scores by group", covered(table, truth)
@@ -139,7 +138,7 @@ def conjoint_studies(studies):
     }
     for seed in range(studies):
         rng = np.random.default_rng([seed, 2])
-        fit = tm.fit(conjoint(*shoppers(PEOPLE, rng), rng), 1, model=MODEL)
+        fit = tm.fit(conjoint(*shoppers(PEOPLE, rng), rng), 1)
         for name, (whole, split) in truths.items():
             table = getattr(fit, name)
             yield "default", name, covered(table().filter(EVERYBODY), whole)

@@ -18,6 +18,7 @@ from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
 from tastemix.fitted import storage
 from tastemix.inference.factors import CovarianceFactors
+from tastemix.inference.subgroups import Baseline
 from tastemix.learning import warm_start
 from tastemix.learning.options import Options, whole
 from tastemix.messages import Option
@@ -25,7 +26,7 @@ from tastemix.recommend import recommender
 from tastemix.selection.learn import learn, on_the_scale_of_people
 
 # What a model file may hold beside the parameters.
-PARTS = (Shown, CovarianceFactors, ShareRefits, *recommender.PARTS)
+PARTS = (Shown, CovarianceFactors, Baseline, ShareRefits, *recommender.PARTS)
 
 
 def fit(
