@@ -67,8 +67,6 @@ def factors(estimate: Estimate, data: Data) -> CovarianceFactors:
         kept = np.ix_(free, free)
         factor = np.linalg.solve(jacobian[kept], factor_of(outer_product[kept]).T).T
         factor = factor @ _to_flat(model, theta, estimate.parameters.shares)[free]
-    if len(factor) > factor.shape[1]:
-        factor = np.linalg.qr(factor).R
     return CovarianceFactors(factor, factor)
 
 
