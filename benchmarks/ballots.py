@@ -72,7 +72,7 @@ def leading_three(data):
 
 
 def misses(fit, data):
-    """Points off on first choices, one withdrawal and leaders' two-way races; then lengths."""
+    """Points off on first choices, one withdrawal and any two-way race; then lengths."""
     ranks, names, every = as_ranks(data), data.items.values, range(len(data.items))
 
     def worst(size):
@@ -82,8 +82,7 @@ def misses(fit, data):
             )
             return abs(shares["share"].to_numpy() - recount(ranks[:, standing])).max()
 
-        leaders = np.argsort(-recount(ranks))[:4].tolist() if size == 2 else every
-        return 100 * max(miss(list(standing)) for standing in combinations(leaders, size))
+        return 100 * max(miss(list(standing)) for standing in combinations(every, size))
 
     real, drawn = (
         np.bincount(np.diff(one.entry_bounds), minlength=len(names) + 1) / len(one.tasks)
