@@ -15,6 +15,7 @@ For example:
   tastemix recommend ballots.tmx ballots.soi -n 3"""
 
 COMMANDS = {
+    "app": "web",
     "design": "design",
     "check": "check",
     "fit": "fit",

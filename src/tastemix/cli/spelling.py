@@ -1,6 +1,7 @@
 """Options as the command line spells them."""
 
 import re
+import shlex
 
 from tastemix.messages import Option
 
@@ -14,7 +15,15 @@ def as_flag(option: Option) -> str:
         return f"--no-{name}" if value is False else f"--{name}"
     if isinstance(value, dict):
         value = [f"{key}={its}" for key, its in value.items()]
-    words = map(str, value if isinstance(value, list | tuple) else [value])
-    return " ".join(
-        [f"--{name}", *(w if re.fullmatch(r"[\w.=-]+", w) else f'"{w}"' for w in words)]
-    )
+    values = value if isinstance(value, list | tuple) else [value]
+    words = [":".join(v) if isinstance(v, list | tuple) else str(v) for v in values] or [""]
+    if any(re.match(r"-\D", word) for word in words):  # which would be taken for a flag
+        return " ".join(f"--{name}={quoted(word)}" for word in words)
+    return " ".join([f"--{name}", *map(quoted, words)])
+
+
+def quoted(word: str) -> str:
+    """A word that a shell passes on as it is. Double quotes, where safe, suit Windows too."""
+    if re.fullmatch(r"[\w.=-]+", word):
+        return word
+    return shlex.quote(word) if re.search(r'["$`\\!]', word) else f'"{word}"'

@@ -14,7 +14,7 @@ from tastemix.data import Choices, Data, Purchases, Rankings
 from tastemix.errors import InputError, notify
 from tastemix.messages import Option
 from tastemix.readers import driver, registry
-from tastemix.readers.framework.request import Request, checked
+from tastemix.readers.framework.request import PASSING, Request, checked
 
 __all__ = ["read_again", "read_choices", "read_purchases", "read_rankings"]
 
@@ -291,7 +291,12 @@ def request_for(
     for name in sorted(given.keys() - known.keys()):
         raise InputError(Option(name), f" does not apply to {kind}.")
     if remembered is not None:
-        remembered = {name: value for name, value in remembered.items() if name in known}
+        # A model file may come from anybody. It holds its tables, and may never name one to read.
+        remembered = {
+            name: value
+            for name, value in remembered.items()
+            if name in known and (name not in PASSING or isinstance(value, dict))
+        }
     return Request(kind, registry.usual(kind), given, remembered)
 
 

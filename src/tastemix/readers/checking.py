@@ -162,11 +162,19 @@ def check(
     return failures[0]
 
 
-def _as_kind(origin: Origin, kind: str, options: dict[str, Any]) -> Check:
+def check_again(kind: str, source: object, remembered: dict[str, Any], **overrides: Any) -> Check:
+    """`check`, for a source that is read as a model's own was. See `read_again`."""
+    origin = driver.opened(source, request_for(kind, overrides, remembered))
+    return _as_kind(origin, kind, overrides, remembered)
+
+
+def _as_kind(
+    origin: Origin, kind: str, options: dict[str, Any], remembered: dict[str, Any] | None = None
+) -> Check:
     origin.notes, data, problem, name = [], None, None, "the source"
     try:
         name = origin.name
-        data = driver.read(origin, request_for(kind, options))
+        data = driver.read(origin, request_for(kind, options, remembered))
     except InputError as error:
         problem = error
     roles = data.source.reading["roles"] if data else {}

@@ -1,0 +1,79 @@
+"""Options as a form shows them, and a form's fields as options."""
+
+import json
+from typing import Any
+
+from starlette.datastructures import FormData
+
+from tastemix.web.recipes import USES, Control
+
+_LABELS = {
+    **USES,
+    "kind": "Kind of data",
+    "roles": "Columns' roles",
+    "unranked": "Unranked items",
+    "overvote": "Two marks for one place",
+    "cells": "Numbers in the cells",
+    "categorical": "Attributes with levels",
+    "numeric": "Attributes that are amounts",
+    "base": "Base levels",
+    "constants": "A term for each item",
+    "none": "“None of these”",
+    "worst_from": "Worst is picked from",
+    "min_rating": "Lowest rating",
+    "header": "Headings in the first row",
+    "decimal": "Decimal mark",
+    "segments": "Number of segments",
+    "model": "Model",
+    "covariates": "What predicts a segment",
+    "by": "Split by",
+}
+
+
+def label(option: str) -> str:
+    """What a page calls an option."""
+    return _LABELS.get(option, option.replace("_", " ").capitalize())
+
+
+def shown(value: Any) -> str:
+    """An option's value in words."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        value = [f"{key} = {its}" for key, its in value.items()]
+    if isinstance(value, list | tuple):
+        return ", ".join(" = ".join(v) if isinstance(v, list) else str(v) for v in value) or "none"
+    return str(value) or "none"
+
+
+def typed(value: Any) -> str:
+    """An option's value as it is typed into its box, which `option_of` reads back."""
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list):
+        return "\n".join(" = ".join(v) if isinstance(v, list | tuple) else str(v) for v in value)
+    return "" if value is None else str(value)
+
+
+def text(form: FormData, name: str) -> str:
+    value = form.get(name, "")
+    return value.strip() if isinstance(value, str) else ""
+
+
+def option_of(control: Control, form: FormData, before: Any) -> Any:
+    """The value that a form gives an option, or None to leave it to the reader."""
+    field = f"option-{control.name}"
+    if control.shape == "several":
+        ticked = [json.loads(str(value)) for value in form.getlist(field)]
+        return ticked or ([] if before == [] else None)
+    if field not in form or text(form, field).replace("\r", "") == typed(before).strip():
+        return before
+    if not (given := text(form, field)):
+        return None
+    if control.shape in ("one", "number"):
+        return float(given) if control.shape == "number" else json.loads(given)
+    if control.shape == "text":
+        return given
+    lines = [line.strip() for line in given.splitlines() if line.strip()]
+    pairs = [[half.strip() for half in line.partition("=")[::2]] for line in lines]
+    return {"lines": lines, "pairs": pairs, "mapping": dict(map(tuple, pairs))}[control.shape]

@@ -1,0 +1,58 @@
+"""Fitting, and the model file as the user has it: one solution, with its names."""
+
+from dataclasses import replace
+from typing import Any
+
+import tastemix as tm
+from tastemix.errors import InputError
+from tastemix.report import portraits
+from tastemix.web.recipes import Model
+from tastemix.web.work.reading import data_of, keeping_the_last, opened
+from tastemix.web.worker import problem_of, tell
+
+
+def fit(model: Model) -> None:
+    """Fit and save. Everything later starts from the file, so no worker is needed for long."""
+    data = data_of(model.reading)
+    assert data is not None
+    fitted = tm.fit(data, **(model.fitting or {}), progress=tell)
+    tell("Learning what to recommend" if fitted.kind == "purchases" else "Working out the margins")
+    fitted.save(model.path)
+
+
+@keeping_the_last
+def _solution(model: Model) -> tm.Fit:
+    return opened(model.path)
+
+
+@keeping_the_last
+def chosen(model: Model) -> tm.Fit:
+    """The chosen solution under the user's names."""
+    fit = tm.Fit(_solution(replace(model, names={})).estimate)
+    return fit.rename(model.names) if model.names else fit
+
+
+def overview(model: Model) -> dict[str, Any]:
+    """The segments' cards, the other solutions, and anything wrong with the names."""
+    fit, refusal = _solution(replace(model, names={})), None
+    suggested = fit.segment_names()
+    try:
+        fit = chosen(model)
+    except InputError as error:
+        refusal = problem_of(error)
+    cards = portraits.likings(fit.estimate).portraits[: portraits.MOST_SHOWN]
+    return {
+        "kind": fit.kind,
+        "described": fit.estimate.described,
+        "cards": [_plain(card) for card in cards],
+        "suggested": suggested,
+        "refusal": refusal,
+        "solutions": [],
+        "notes": fit.notes,
+    }
+
+
+def _plain(card: portraits.Portrait) -> dict[str, Any]:
+    lists = {"Favourites": card.favourites, "Sets it apart": card.apart, "Avoids": card.avoids}
+    mentions = {heading: [(m.label, m.figure) for m in its] for heading, its in lists.items()}
+    return {"number": card.number, "name": card.name, "share": card.share, "lists": mentions}
