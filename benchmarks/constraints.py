@@ -1,17 +1,13 @@
 """What a falling price does to the prediction of held-out tasks, and what it costs in time.
 
-    python benchmarks/constraints.py FOLDER
-
-FOLDER holds the public choice studies. Each person's tasks are dealt into four folds, and each
-fold is predicted from the other three. Errors are those of the paired difference, by person.
+Each person's tasks are dealt into four folds, and each fold is predicted from the other three.
+Errors are those of the paired difference, by person. Time is in CPU seconds, as a ratio.
 """
 
-import logging
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
+from timing import public
 
 import tastemix as tm
 from tastemix.arrays import group_sums, owners
@@ -23,8 +19,9 @@ FOLDS = 4
 MODELS = {"hierarchical": 1, "mixture": 5}
 
 
-def studies(folder: Path) -> dict[str, tuple[Choices, str]]:
+def studies() -> dict[str, tuple[Choices, str]]:
     """Each study, and the name of its price."""
+    folder = public("choices")
     answers = folder / "cruise-answers.csv"
     sides = {"design": folder / "cruise-design.csv", "levels": folder / "cruise-levels.csv"}
     bars = tm.read_choices(folder / "chocolate-answers.csv", design=folder / "chocolate-design.csv")
@@ -59,10 +56,9 @@ def held_out(data: Choices, model: str, constraints: dict[str, str]) -> tuple[np
     return sums, seconds
 
 
-def main(folder: Path) -> None:
+def main() -> None:
     """Print a row for each study and model."""
-    logging.disable(logging.WARNING)
-    every = studies(folder)
+    every = studies()
     print("| study | model | log loss | change (error) | hit rate | change (error) | time |")
     print("| --- " * 7 + "|")
     for model in MODELS:
@@ -83,4 +79,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 NAMES = (
-    "rankings ballots purchases paper choices hierarchical design recommending readers report "
-    "scale features"
+    "rankings ballots purchases paper choices hierarchical constraints design recommending readers "
+    "report scale features"
 )
 
 if __name__ == "__main__":
