@@ -37,6 +37,9 @@ def inside(folder, monkeypatch):
             "wtp laptops.tmx --errors classical",
             lambda fit: fit.willingness_to_pay(errors="classical"),
         ),
+        ("importance laptops.tmx LAPTOPS --by use", lambda fit: fit.importance(LAPTOPS, by="use")),
+        ("part-worths laptops.tmx LAPTOPS", lambda fit: fit.part_worths(LAPTOPS)),
+        ("mean-part-worths laptops.tmx", lambda fit: fit.mean_part_worths()),
         ("people hotel.tmx MAXDIFF", lambda fit: fit.people(MAXDIFF)),
         ("profiles laptops.tmx LAPTOPS --by use", lambda fit: fit.profiles(LAPTOPS, "use")),
         (

@@ -27,6 +27,7 @@ _AIM = 0.025
 _LEAST_CAUGHT = 0.5  # under this, a mark would say too little, so there are none
 _SIMULATED, _FEWEST = 2_000, 400  # honest people: in all, and in one band
 _TO_STRETCH = 30  # the fewest people whose own spread is heeded
+_SHOULDERS = np.array([0.15, 0.9])  # the quantiles at which it is measured
 # People whose numbers of picks fall in one band share a bar.
 _BANDS = np.unique(np.geomspace(1, 100, 22).round())
 
@@ -63,8 +64,9 @@ def verdicts(estimate: Estimate, data: Data, posterior: Posteriors) -> Verdicts:
     for number in np.unique(band[asked >= 1]).tolist():
         people = np.flatnonzero(band == number)
         count = max(_SIMULATED * len(people) // len(band), _FEWEST)
-        least = _bar(simulated(honest, people, count, 0), (fit - chance)[people])
-        power = np.mean(simulated(guesser, people, count // 2, 1) < least)
+        guessed = simulated(guesser, people, count // 2, 1)
+        least = _bar(simulated(honest, people, count, 0), guessed, (fit - chance)[people])
+        power = np.mean(guessed < least)
         bar[people], caught[people] = (least, power) if power >= _LEAST_CAUGHT else (-np.inf, 0)
     return Verdicts(np.exp(fit), np.exp(chance), fit - chance < bar, caught)
 
@@ -89,16 +91,19 @@ def note(found: Verdicts) -> None:
     notify(Notice("random-marked", fact, marked=marked, caught=caught, untold=others))
 
 
-def _bar(simulated: Floats, observed: Floats) -> float:
+def _bar(honest: Floats, guessed: Floats, observed: Floats) -> float:
     """The statistic under which a person is marked. It never marks one who beats chance.
 
-    Real people differ more than a model's. The upper tail, where no guesser is, shows by how much,
+    Real people differ more than a model's. Either shoulder of their distribution shows by how much,
     and the lower tail is stretched alike: an empirical null (Efron 2004).
     """
-    low, middle, high = np.nanquantile(simulated, [_AIM, 0.5, 0.9])
+    low, middle, *shoulders = np.nanquantile(honest, [_AIM, 0.5, *_SHOULDERS])
+    guessers = 2 * np.mean(observed < np.nanmedian(guessed))  # who come before the honest
     stretch = 1.0
-    if len(observed) >= _TO_STRETCH and high > middle:
-        stretch = max((np.quantile(observed, 0.9) - middle) / (high - middle), 1)
+    if len(observed) >= _TO_STRETCH and guessers < 0.5:
+        seen = np.quantile(observed, guessers + (1 - guessers) * _SHOULDERS) - middle
+        reach = shoulders - middle
+        stretch = np.max(seen[reach != 0] / reach[reach != 0], initial=1)
     return float(min(middle - stretch * (middle - low), 0) - 1e-9)
 
 

@@ -27,8 +27,8 @@ def importances(utility: AttributeUtility, tastes: Floats) -> Floats:
     others share the 100.
     """
     ranges = np.column_stack([np.ptp(one.utilities(tastes), axis=1) for one in utility.attributes])
-    ranges += 1e-300
     ranges[:, _decisive(utility)] = np.nan
+    ranges[np.nansum(ranges, axis=1) == 0] += 1  # to a taste for nothing, all matter alike
     percent: Floats = 100 * ranges / np.nansum(ranges, axis=1, keepdims=True)
     return percent
 
