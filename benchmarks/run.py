@@ -6,7 +6,7 @@ from pathlib import Path
 
 NAMES = (
     "rankings ballots purchases paper choices hierarchical constraints design recommending readers "
-    "report scale features"
+    "report scale features figures"
 )
 
 if __name__ == "__main__":
