@@ -49,8 +49,9 @@ DESIGNS = [
 @pytest.mark.parametrize(("items", "sigma", "people"), [(400, 0, 200), (400, 2, 200), (60, 3, 20)])
 def test_one_taste_gives_one_segment(kind, design, items, sigma, people):
     data = tm.from_tastes(spread(items, 1, sigma), kind=kind).simulate(people, **design)
-    fit = tm.fit(data, model="mixture", starts=4)
+    fit = tm.fit(data, model="mixture", criterion="bic", starts=4)
     assert (fit.estimate.criterion, fit.estimate.segments) == ("sparse_bic", 1)
+    assert tm.fit(data, model="mixture").estimate.segments == 1
 
 
 @pytest.mark.parametrize(("kind", "design"), DESIGNS)
@@ -67,6 +68,7 @@ def test_the_sparse_rule_ignores_how_the_answers_are_written():
     padded = tm.read_rankings([[*top, rest - set(top)] for top in lists * 3], unranked="worse")
     tripled = replace(short, weight=short.weight * 3, copies=True)
     scores = [
-        tm.fit(data, [1, 2]).selection()["sparse_bic"][0] for data in (tripled, copied, padded)
+        tm.fit(data, [1, 2], model="mixture", criterion="bic").selection()["sparse_bic"][0]
+        for data in (tripled, copied, padded)
     ]
     assert scores == pytest.approx([scores[0]] * 3)

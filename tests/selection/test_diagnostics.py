@@ -34,9 +34,9 @@ def test_one_pair_each_gives_one_segment_and_says_why():
 
 def test_a_search_that_ends_on_its_best_count():
     data = tm.uniform_geometric(12, 4, 2).simulate(400)
-    assert "Ask for more segments" in tm.fit(data, range(1, 3)).notes[0]
+    assert tm.fit(data, range(1, 3), criterion="bic").notes[0].code == "at-ceiling"
     camps = tm.read_rankings([[1, 2, 3, 4], [4, 3, 2, 1], [2, 4, 1, 3]] * 50)
-    assert "where the search stopped: 4 items" in tm.fit(camps).notes[0]
+    assert "where the search stopped: 4 items" in tm.fit(camps, criterion="bic").notes[0]
 
 
 def test_empty_duplicate_and_unconverged():

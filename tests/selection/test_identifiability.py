@@ -44,11 +44,12 @@ def test_a_stray_long_answer_does_not_mend_a_design(long, most):
     assert limit_of(data).segments == most
 
 
-def test_the_search_never_passes_the_limit():
+def test_only_segments_that_come_back_pass_the_limit():
     # Each pair is one-sided around a circle, which a mixture would fit far better than one taste.
     circle = [[1, 2], [2, 3], [3, 4], [4, 1]] * 100
     fit = tm.fit(tm.read_rankings(circle, unranked="unseen"))
     assert fit.selection()["segments"].to_list() == [1]
     three_camps = tm.read_rankings([[1, 2, 3, 4], [4, 3, 2, 1], [2, 4, 1, 3]] * 50)
-    assert tm.fit(three_camps).selection()["segments"].max() == 2
+    assert tm.fit(three_camps, criterion="bic").selection()["segments"].max() == 2
+    assert tm.fit(three_camps).estimate.segments == 3  # halves that agree are proof enough
     assert tm.fit(three_camps, method="common-neighbors").estimate.segments == 2

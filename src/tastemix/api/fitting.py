@@ -17,6 +17,7 @@ from tastemix.estimation.cluster import Cluster
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
 from tastemix.fitted import storage
+from tastemix.fitted.verdict import Directions, RunnersUp, Verdict
 from tastemix.inference.factors import CovarianceFactors
 from tastemix.inference.subgroups import Baseline
 from tastemix.learning import warm_start
@@ -26,7 +27,11 @@ from tastemix.recommend import recommender
 from tastemix.selection.learn import learn, on_the_scale_of_people
 
 # What a model file may hold beside the parameters.
-PARTS = (Shown, CovarianceFactors, Baseline, ShareRefits, *recommender.PARTS)
+PARTS = (
+    *(Verdict, RunnersUp, Directions, Shown),
+    *(CovarianceFactors, Baseline, ShareRefits),
+    *recommender.PARTS,
+)
 
 
 def fit(

@@ -16,6 +16,7 @@ from tastemix.api import (
     scoring,
     searching,
     simulating,
+    solutions,
     studies,
 )
 from tastemix.data import Data
@@ -94,8 +95,9 @@ class Fit:
         """The evidence on the number of segments.
 
         Returns:
-            A row for each count tried: segments, log_likelihood, parameters, the criteria, and
-            whether it converged and was chosen.
+            A row for each count tried: segments, log_likelihood, parameters, the criteria
+            (reproducibility among them), and whether it converged and was chosen. Its `model` is
+            the one that the row's figures are of: the latent classes, if the fit added a spread.
 
         Examples:
             >>> survey = tm.read_rankings("examples/drinks.csv", unranked="worse")
@@ -135,6 +137,13 @@ class Fit:
         """
         check_writable(path)
         storage.save(self._recommender.with_parts(intervals.with_errors(self)), path)
+
+    # The number of segments
+    verdict = solutions.verdict
+    flows = solutions.flows
+    with_segments = solutions.with_segments
+    directions = solutions.directions
+    solutions = solutions.solutions
 
     # People and probabilities
     assign = scoring.assign

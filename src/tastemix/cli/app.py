@@ -20,6 +20,7 @@ COMMANDS = {
     "check": "check",
     "fit": "fit",
     "show": "show",
+    "switch": "show",
     "assign": "assign",
     "recommend": "recommend",
     "predict": "assign",

@@ -22,6 +22,8 @@ _FIRST_HORIZON = 8  # ...and the picks that a history counts for when a random s
 _MANY = 6  # segments, past which moves are tried even if the finalists agree
 _ROOMY = 20  # a budget for this many times the starts allows more rounds of moves
 _COARSE_GAIN = 1e-3  # of the objective: less is not worth another round to a coarse search
+# With these, fits to halves of a survey agree with each other as well as fully searched ones do.
+_QUICK_STARTS, _QUICK_PASSES, _QUICK_GAIN = 8, 60, 2e-6
 
 
 class Found(NamedTuple):
@@ -83,6 +85,37 @@ class Search:
             len(finished.theta),
             self._agreed(finished),
         )
+
+    def grow(
+        self, fewer: Parameters | None, given: Sequence[Parameters] = (), starts: int | None = None
+    ) -> Floats:
+        """A rough optimum, quickly: race the `given` starts, cuts of `fewer` segments, and others.
+
+        Most good fits are the best fit with a segment less, with one of its segments cut in two.
+        """
+        model, settings = self.model, self.model.search
+        entries = cost_of(self.shards) + settings.upkeep * model.likelihood.size
+        affordable = int(settings.budget / 4 / entries / max(model.segments, settings.narrowest))
+        if starts is None:
+            starts = min(max(affordable, 1), 2 * settings.eagerness + 1, _QUICK_STARTS)
+        cuts = []
+        if fewer is not None and len(fewer.shares) == model.segments - 1 > 1:
+            roomy = fewer.take(np.append(np.arange(len(fewer.shares)), 0))
+            largest = np.argsort(-fewer.shares, kind="stable")[: starts // 2]
+            cuts = [self._moved(roomy, len(fewer.shares), split) for split in largest]
+        fresh = cuts + [model.start(self.centre(), self.rng) for _ in range(starts - len(cuts))]
+        theta = [model.theta(parameters) for parameters in given]
+        if fresh:
+            theta.extend(self._anneal(self.shards, np.array(fresh), _FIRST_HORIZON))
+        field, rough = np.array(theta), max(settings.rough, _QUICK_GAIN)
+        if len(field) > 2:
+            lap = self.driver.optimise(model, self.shards, field, settings.lap + 2, rough)
+            field = lap.best(2).theta
+        finished = self.driver.optimise(model, self.shards, field, _QUICK_PASSES, rough)
+        if starts and model.segments > _MANY:
+            finished = self._challenge(self.shards, finished, starts // 2, cheap=False)
+        best: Floats = finished.best().theta[0]
+        return best
 
     def _from_nested(self, nested: Model, starts: int, given: Sequence[Parameters]) -> Found:
         """Search the model's quick special case, and go on from its best: first on a sample."""
@@ -170,25 +203,24 @@ class Search:
 
     def _moves(self, best: Parameters, nearest: Floats, count: int) -> Floats:
         """Starts that drop a segment, most likely a small or redundant one, and split another."""
-        likelihood, shares = self.model.likelihood, best.shares + 1e-12
-        tastes = likelihood.tastes(best.coefficients)
+        shares = best.shares + 1e-12
         odds = np.outer(1 / (shares * nearest), shares**2) * (1 - np.eye(len(shares)))
         luck = self.rng.exponential(size=odds.size) if count > 1 else 1
         order = np.argsort(luck / (odds.ravel() + 1e-300))
-        starts = []
-        for pair in np.resize(order[: odds.size - len(shares)], count):
-            dropped, split = divmod(pair, len(shares))
-            source = np.arange(len(shares))
-            source[dropped] = split
-            moved, halves = tastes[source], best.shares[source]
-            noise = self.rng.normal(0, likelihood.spread / 2, likelihood.size)
-            moved[dropped] += noise
-            moved[split] -= noise
-            halves[[dropped, split]] /= 2
-            start = best.take(source).with_shares(halves / halves.sum())
-            start = replace(start, coefficients=likelihood.coefficients(moved))
-            starts.append(self.model.theta(start))
-        return np.array(starts)
+        pairs = np.resize(order[: odds.size - len(shares)], count)
+        return np.array([self._moved(best, *divmod(pair, len(shares))) for pair in pairs])
+
+    def _moved(self, best: Parameters, dropped: int, split: int) -> Floats:
+        """The start in which the two halves of one segment take its place and that of another."""
+        likelihood, source = self.model.likelihood, np.arange(len(best.shares))
+        source[dropped] = split
+        moved, halves = likelihood.tastes(best.coefficients)[source], best.shares[source]
+        noise = self.rng.normal(0, likelihood.spread / 2, likelihood.size)
+        moved[dropped] += noise
+        moved[split] -= noise
+        halves[[dropped, split]] /= 2
+        start = best.take(source).with_shares(halves / halves.sum())
+        return self.model.theta(replace(start, coefficients=likelihood.coefficients(moved)))
 
     def _agreed(self, finished: Ascent) -> int:
         best = finished.best()

@@ -1,5 +1,6 @@
 """What an analyst wants first: what was read, the segments, and how far to trust them."""
 
+import math
 import textwrap
 from typing import Any
 
@@ -8,9 +9,19 @@ import numpy as np
 from tastemix.errors import InputError, counted
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.verdict import Directions, verdict_of
 from tastemix.text import aligned, harmless
 
+FINDINGS = {
+    "reproducible": "The segments come back when halves of the people are fitted apart.",
+    "unstable": "These segments do not come back when halves of the people are fitted apart.",
+    "gradual": "Tastes vary by degrees: people differ, but do not fall into segments.",
+    "alike": "No segments come back. If tastes differ at all, they do so by degrees.",
+    "unsplit": "One segment hides differences that come back in halves of the people.",
+    "untested": "",
+}
 CRITERIA = {
+    "reproducibility": "reproducibility",
     "bic": "BIC",
     "sparse_bic": "BIC for sparse catalogues",
     "held_out": "the held-out score",
@@ -42,9 +53,29 @@ def as_values(estimate: Estimate, top: int = 5) -> dict[str, Any]:
         "converged": chosen.get("converged"),
         "segments": segments,
         "criterion": estimate.criterion,
+        "verdict": dict(vars(verdict_of(estimate))),
+        "directions": _directions(estimate, top),
         "selection": rows,
         "notes": [*estimate.source.notes, *estimate.notes],
     }
+
+
+def _directions(estimate: Estimate, top: int) -> list[dict[str, Any]]:
+    """Each one's part of the variation, and what people at either end of it like more."""
+    if (found := estimate.part(Directions)) is None:
+        return []
+    utility = estimate.utility
+    names = estimate.item_labels if utility.by_item else utility.term_names(estimate.items)
+    return [
+        {
+            "variance": variance,
+            "more": [names[term] for term in terms[loading > 0][:top].tolist()],
+            "less": [names[term] for term in terms[loading < 0][:top].tolist()],
+        }
+        for variance, terms, loading in zip(
+            found.variance.tolist(), found.term, found.loading, strict=True
+        )
+    ]
 
 
 def _about_item(estimate: Estimate, segment: int, item: int) -> dict[str, Any]:
@@ -62,26 +93,48 @@ def as_text(estimate: Estimate, top: int = 3) -> str:
     """The summary for reading. It leaves out the notes, which were said when they arose."""
     values = as_values(estimate, top)
     heading = [f"{values['source']}: {values['data']}."] if values["selection"] else []
-    heading += textwrap.wrap(_verdict(estimate, values["selection"]), _WIDTH)
+    heading += textwrap.wrap(_how_chosen(estimate, values["selection"]), _WIDTH)
+    heading += textwrap.wrap(_how_sure(estimate), _WIDTH)
     body = _item_cards if estimate.utility.by_item else _coefficient_table
-    return harmless("\n".join([*heading, "", body(values["segments"])]))
+    lines = [*heading, "", body(values["segments"])]
+    if estimate.segments == 1 and values["directions"]:
+        lines += ["", "People differ most in these directions:"]
+        for one in values["directions"]:
+            ends = ("; ".join(one[end]).replace("\n", "\\n") for end in ("more", "less"))
+            lines.append(f"  {one['variance']:4.0%}  " + "  <->  ".join(filter(None, ends)))
+    return harmless("\n".join(lines))
 
 
-def _verdict(estimate: Estimate, rows: list[dict[str, Any]]) -> str:
-    model = f"Model '{estimate.model_name}' with {counted(estimate.segments, 'segment')}"
+def _how_chosen(estimate: Estimate, rows: list[dict[str, Any]]) -> str:
+    text = f"Model '{estimate.model_name}' with {counted(estimate.segments, 'segment')}"
     if not rows:
-        return f"{model}, from {estimate.described}."
+        return f"{text}, from {estimate.described}."
     row = next(row for row in rows if row["chosen"])
     if estimate.criterion:
         tried = f"{rows[0]['segments']} to {rows[-1]['segments']}"
-        model += f", chosen from {tried} by {CRITERIA[estimate.criterion]}"
-    verdict = f"{model}. Log-likelihood {row['log_likelihood']:,.1f}, BIC {row['bic']:,.1f}."
+        text += f", chosen from {tried} by {CRITERIA[estimate.criterion]}"
+    if row.get("model", estimate.model_name) != estimate.model_name:
+        return f"{text}."  # the row's figures are those of the latent classes
+    text += f". Log-likelihood {row['log_likelihood']:,.1f}, BIC {row['bic']:,.1f}."
     if row["starts"] > 1:
-        verdict += (
+        text += (
             f" From {row['starts']} starts and moves around their best, {row['finished']} runs "
             f"were taken to the end, and {row['agreed']} reached the best value."
         )
-    return verdict
+    return text
+
+
+def _how_sure(estimate: Estimate) -> str:
+    found = verdict_of(estimate)
+    text = FINDINGS[found.finding]
+    if found.stability:
+        text += f" Their stability is {', '.join(f'{one:.2f}' for one in found.stability)}."
+    if (found.refinement_gain or 0) >= 0.001:
+        text += (
+            f" {estimate.model.story} For held-out people, that makes each pick "
+            f"{math.expm1(found.refinement_gain or 0):.1%} likelier than segments alone do."
+        )
+    return text.strip()
 
 
 def _item_cards(segments: list[dict[str, Any]]) -> str:

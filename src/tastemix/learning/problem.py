@@ -103,6 +103,10 @@ class Problem:
         """The same problem on other data over the same items, such as some of the people."""
         return replace(self, data=data, packed=self.design.pack(data, self.options.model))
 
+    def under(self, model: str) -> "Problem":
+        """The same data and design, for another model."""
+        return replace(self, options=replace(self.options, model=model)).on(self.data)
+
     def coarse(self) -> "Problem":
         """The same problem, solved well enough to compare."""
         return replace(self, driver=replace(self.driver, coarse=True))

@@ -14,7 +14,10 @@ from tastemix.report.portraits import picks_of
 from tastemix.selection.stability import STABLE
 
 _MOST_ROWS = 30
-_CRITERIA = {"held_out": "Held-out score (higher is better)"}
+_CRITERIA = {
+    "held_out": "Held-out score (higher is better)",
+    "reproducibility": "Reproducibility (higher is better)",
+}
 
 
 def segments(findings: Findings) -> Chart:

@@ -12,10 +12,11 @@ from tastemix.errors import InputError
 from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import posteriors
+from tastemix.fitted.verdict import Verdict, verdict_of
 from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of
 from tastemix.report import advice, agreement, groups, portraits
-from tastemix.selection import stability, trust
+from tastemix.selection import stability, trust, verdicts
 
 _MOST_DOTS = 3_000
 _HEAT_STEPS = (0, 0.25, 0.5, 0.75, 1)
@@ -101,14 +102,11 @@ class Findings:
         return trust.is_thin(self.estimate, self.problem, self.data)
 
     @cached_property
-    def evidence(self) -> trust.Evidence | None:
-        """Where the data cannot tell, all that is known is what the fit chose."""
-        if self.problem is not None and not self.thin:
-            return trust.evidence(self.estimate, self.problem)
-        if self.problem is not None and (found := trust.thin_evidence(self.estimate, self.problem)):
-            return found
-        chosen = trust.recorded(self.estimate)
-        return None if chosen is None else trust.Evidence(chosen)
+    def verdict(self) -> Verdict:
+        """A thin sample can show that there are segments, but never that there are none."""
+        own = verdict_of(self.estimate)
+        found = own if self.problem is None else verdicts.tested(self.estimate, self.problem)
+        return own if self.thin and found.finding not in ("reproducible", "unsplit") else found
 
     @cached_property
     def refits(self) -> int:

@@ -7,9 +7,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from tastemix.errors import counted
-from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.summary import CRITERIA
+from tastemix.fitted.summary import CRITERIA, FINDINGS
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import percent
 from tastemix.report.portraits import picks_of
@@ -19,6 +17,13 @@ Tone = Literal["good", "fair", "poor", "unknown"]
 STEADINESS = {"stable": "stable", "fair": "fairly stable", "unstable": "unstable"}
 # A last sentence that names an option is for the analyst, and means nothing to their client.
 _HOW_TO = re.compile(r"(?<=\.) [A-Z][^.]* \(--[^.]*\.$")
+_EXISTENCE: dict[str, tuple[Tone, str, str]] = {
+    "reproducible": ("good", "Tastes really do differ", ""),
+    "unstable": ("poor", "These segments do not hold up", "They may be noise: do not act on them."),
+    "gradual": ("good", "Tastes differ by degrees", ""),
+    "alike": ("poor", "There is no evidence of segments", ""),
+    "unsplit": ("fair", "One segment hides real differences", "Fit more."),
+}
 _NEEDS_DATA = "This needs people's answers, which a model file does not hold."
 
 
@@ -56,9 +61,8 @@ def lead(findings: Findings) -> str:
 
 
 def unfounded(findings: Findings) -> bool:
-    """Whether one segment explains the data as well as several."""
-    evidence = findings.evidence
-    return evidence is not None and (evidence.segments == 1 or evidence.gradual)
+    """Whether segments were looked for, and these did not come back."""
+    return findings.verdict.finding in ("unstable", "gradual", "alike")
 
 
 def verdict(findings: Findings) -> Check:
@@ -119,58 +123,28 @@ def notes(findings: Findings) -> Iterator[str]:
 
 
 def _existence(findings: Findings) -> Check:
-    question, evidence, count = "Are there segments?", findings.evidence, findings.estimate.segments
-    if evidence is None:
+    question, finding = "Are there segments?", findings.verdict.finding
+    if finding == "untested":
         reason = _unchecked(findings)
         if findings.thin:
             reason += " Fit a range of segments from 1, which compares them on everybody."
+        elif findings.problem is not None:
+            reason = "There are too few people or answers to fit halves of them apart."
         return Check(question, "unknown", "The segments were not checked", reason)
-    advice = " Those shown here may be noise: do not act on them." if count > 1 else ""
-    if evidence.segments == 1:
-        reason = f"One segment explains what people did as well as several do.{advice}"
-        return Check(question, "poor", "There is no evidence of segments", reason)
-    if evidence.gradual:
-        reason = "One spread of tastes around an average describes people"
-        reason += f" as well as {count} segments do.{advice}" if count > 1 else "."
-        return Check(question, "fair" if count > 1 else "good", "Tastes differ by degrees", reason)
-    if count == 1:
-        reason = "This model has one segment, but two describe people better. Fit more."
-        return Check(question, "fair", "One segment hides real differences", reason)
-    if evidence.segments < count:
-        reason = f"Two segments describe people better than one, but {count} do not. Fit fewer."
-        return Check(question, "fair", "Tastes differ, but these are too many segments", reason)
-    reason = "Several tastes describe people better than one does."
-    return Check(question, "good", "Tastes really do differ", reason)
+    tone, answer, advice = _EXISTENCE[finding]
+    return Check(question, tone, answer, f"{FINDINGS[finding]} {advice}".strip())
 
 
 def _gain(findings: Findings) -> str:
-    if findings.evidence is None:
+    found, count = findings.verdict, findings.estimate.segments
+    if found.gain is None or found.gain_error is None or count == 1:
         return ""
-    lift, real = findings.evidence.lift, findings.evidence.segments > 1
-    if lift is None:
-        if findings.problem is None or findings.thin:
-            return _recorded_gain(findings.estimate)
-        return "There are too few people to keep some out of the fit and test it on them."
-    low, middle, high = (math.expm1(lift.mean + z * lift.error) for z in (-1.96, 0, 1.96))
-    sentence = (
-        f"For {counted(lift.people, 'person', 'people')} kept out of the fit, {lift.segments} "
-        f"segments make each pick {abs(middle):.1%} {'more' if middle > 0 else 'less'} likely than "
-        f"one taste does (95% interval {low:+.1%} to {high:+.1%})."
+    low, middle, high = (math.expm1(found.gain + z * found.gain_error) for z in (-1.96, 0, 1.96))
+    return (
+        f"For people kept out of the fit, {count} segments make each pick {abs(middle):.1%} "
+        f"{'more' if middle > 0 else 'less'} likely than one taste does (95% interval {low:+.1%} "
+        f"to {high:+.1%})."
     )
-    if real and not lift.clear and findings.evidence.segments == lift.segments:
-        sentence += " That alone is slight, but the data as a whole favours the segments."
-    return sentence
-
-
-def _recorded_gain(estimate: Estimate) -> str:
-    sentence = f"This rests on the fit's own choice, by {CRITERIA[estimate.criterion or 'bic']}."
-    scores = dict(estimate.selection.select("segments", "held_out").drop_nulls().iter_rows())
-    if estimate.segments > 1 and {1, estimate.segments} <= scores.keys():
-        lift = math.expm1(scores[estimate.segments] - scores[1])
-        sentence += (
-            f" For people kept out of the fit, the lift over one taste was {lift:+.1%} a pick."
-        )
-    return sentence
 
 
 def _steadiness(findings: Findings) -> Check:

@@ -7,18 +7,28 @@ import numpy as np
 from tastemix.arrays import Ints
 from tastemix.data import Rankings
 from tastemix.errors import counted, listed
-from tastemix.fitted.summary import CRITERIA
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.summary import CRITERIA, FINDINGS
+from tastemix.fitted.verdict import verdict_of
 from tastemix.learning.problem import Problem, Solution
-from tastemix.messages import Notice
-from tastemix.selection.candidates import Selected
+from tastemix.messages import Notice, Option
 from tastemix.selection.identifiability import Limit
+from tastemix.selection.table import Selected
+
+# The notices that no longer hold when another count is taken.
+ABOUT_ONE_SOLUTION = {
+    *("at-ceiling", "not-identified", "gradual", "unstable", "rough"),
+    *("not-converged", "empty-segments", "duplicate-segments"),
+}
 
 
 def on_selection(problem: Problem, selected: Selected, limit: Limit) -> Iterator[Notice]:
     """Whether the count can be believed, and whether more might do better."""
     chosen, automatic = len(selected.solution.parameters.shares), problem.options.segments is None
     at_the_end = selected.criterion and chosen == max(row["segments"] for row in selected.rows)
-    if (wanted := max(chosen, *problem.options.segments or [1])) > limit.segments:
+    came_back = automatic and selected.criterion == "reproducibility"
+    wanted = max(chosen, *problem.options.segments or [1])
+    if wanted > limit.segments and not came_back:
         fact = (
             f"This design may not identify {wanted} segments, so different tastes could fit it "
             f"equally well: {limit.reason}."
@@ -30,16 +40,23 @@ def on_selection(problem: Problem, selected: Selected, limit: Limit) -> Iterator
     if at_the_end and selected.criterion:
         criterion = CRITERIA[selected.criterion]
         fact = f"{criterion[0].upper()}{criterion[1:]} was still improving at {chosen} segments"
-        if automatic and chosen == limit.segments:
+        if automatic and chosen == limit.segments and not came_back:
             fact += f", where the search stopped: {limit.reason}."
             yield Notice("at-ceiling", fact, segments=chosen)
         elif chosen < min(limit.segments, len(problem.data.people)):
-            advice = "Ask for more segments to look further."
-            if chosen > 6 and problem.options.model == "mixture" and problem.data.kind == "choices":
-                advice += " Tastes may vary by degrees, which model 'hierarchical' allows for."
-            yield Notice(
-                "at-ceiling", f"{fact}, the most that were tried.", advice, segments=chosen
-            )
+            advice = ["Ask for more with ", Option("segments"), " to look further."]
+            fact += ", the most that were tried."
+            yield Notice("at-ceiling", fact, advice, segments=chosen)
+
+
+def on_verdict(estimate: Estimate) -> Iterator[Notice]:
+    """That no segments come back, or that those asked for do not."""
+    finding = verdict_of(estimate).finding
+    if finding == "gradual":
+        advice = ["To cut people into groups all the same, give ", Option("segments"), "."]
+        yield Notice("gradual", FINDINGS[finding], advice)
+    elif finding == "unstable":
+        yield Notice("unstable", FINDINGS[finding], "Take another number of segments.")
 
 
 def on_solution(problem: Problem, solution: Solution) -> Iterator[Notice]:

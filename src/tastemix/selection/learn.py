@@ -13,8 +13,11 @@ from tastemix.learning.options import Options
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.packing import of_draws
 from tastemix.messages import Notice
-from tastemix.selection import diagnostics, identifiability, neighbors
-from tastemix.selection.candidates import MOST_BY_BIC, MOST_BY_HOLDOUT, Announce, only, select
+from tastemix.selection import diagnostics, identifiability, neighbors, refinements, verdicts
+from tastemix.selection.candidates import Announce, select, try_counts
+from tastemix.selection.criteria import criterion_for
+from tastemix.selection.stability import latent_classes
+from tastemix.selection.table import only
 
 _SHARED_PURCHASES = Notice(
     "shared-collapses",
@@ -44,16 +47,21 @@ def learn(
     elif not isinstance(data, Purchases):
         notes += comparability.check(of_draws(problem.packed.shards), data.items, problem.prior)
 
-    limit = identifiability.limit(problem)
-    most = MOST_BY_HOLDOUT if problem.model_class.blends else MOST_BY_BIC
-    most = min(most, limit.segments, len(data.people))
+    limit, criterion, tried = identifiability.limit(problem), None, None
+    most = min(limit.segments, len(data.people))
+    counts = options.segments or ([1] if most == 1 else [])
     if start is not None:
         announce(start.segments)
+        problem = latent_classes(problem)
         selected = only(problem, warm_start.solve(problem, start))
     elif options.method == "common-neighbors":
         selected = neighbors.select(problem)
+    elif len(counts) == 1:
+        announce(counts[0])
+        selected = only(problem, problem.solve(counts[0], neighbors.seeds(problem)(counts[0])))
     else:
-        selected = select(problem, most, neighbors.seeds(problem), announce)
+        criterion = criterion_for(problem, most)
+        selected = select(problem, criterion, tried := try_counts(criterion, announce), announce)
     notes += selected.notes
     notes += diagnostics.on_selection(problem, selected, limit)
     notes += diagnostics.on_solution(problem, selected.solution)
@@ -64,17 +72,27 @@ def learn(
             f"No finite estimate fits {data.source.name}. Look for weights, attributes or "
             "covariates of extreme size, and keep the default prior."
         )
-    return replace(
-        problem.estimate(parameters),
+    classes = {len(parameters.shares): parameters, **selected.others}
+    if start is None:
+        refined = refinements.refine(problem, classes, criterion.sample if criterion else None)
+    else:
+        refined = refinements.as_before(problem, classes, start.model_name)
+    estimate = replace(
+        refined.problem.estimate(refined.fits[len(parameters.shares)]),
         catalogue=data.catalogue,
         names=start.names if start else None,
         source=data.source,
         described=data.describe(),
-        settings=options.settings(),
+        settings=refined.problem.options.settings(),
         selection=selected.table(),
         criterion=selected.criterion,
-        notes=tuple(notes),
     )
+    if criterion and tried:
+        estimate = verdicts.recorded(estimate, problem, classes, refined, criterion, tried)
+    else:
+        rule = "given" if options.segments else "design" if counts else options.method
+        estimate = verdicts.untested(estimate, refined, rule)
+    return replace(estimate, notes=(*notes, *diagnostics.on_verdict(estimate)))
 
 
 def on_the_scale_of_people(data: Data) -> tuple[Data, list[Notice]]:

@@ -1,5 +1,6 @@
 """The paper's two stages as a way to fit, and its clusters as starts for EM."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -21,8 +22,8 @@ from tastemix.neighbors import centrality
 from tastemix.neighbors.clustering import components, masses, numbered
 from tastemix.neighbors.graph import Thresholds, adjacency
 from tastemix.neighbors.samples import merged, one_each, thinned
-from tastemix.selection import criteria, identifiability
-from tastemix.selection.candidates import Seeds, Selected, only
+from tastemix.selection import identifiability, table
+from tastemix.selection.table import Selected, only
 
 _GIANT = 0.95  # of the rankings that are in clusters
 _SEED_ENTRIES = 20_000
@@ -34,6 +35,8 @@ UNSETTLED = Notice(
     "Some weights had not settled when their fit stopped.",
     "A stronger prior may settle them.",
 )
+
+Seeds = Callable[[int], Sequence[Parameters]]  # extra starts for a number of segments
 
 
 class Partition(NamedTuple):
@@ -131,7 +134,7 @@ def seeds(problem: Problem) -> Seeds:
         isinstance(data, Rankings)
         and data.unranked == "worse"
         and problem.design.covariates is None
-        and criteria.is_sparse(problem)
+        and table.is_sparse(problem)
         and len(data.item) >= 3 * len(data.tasks)
     ):
         return lambda _: ()

@@ -1,5 +1,6 @@
 """Whether each segment comes back when the model is fitted to other draws of the people."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,19 +9,35 @@ import polars as pl
 from tastemix.arrays import Floats, Ints
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import posteriors
-from tastemix.learning.problem import Problem
+from tastemix.learning.problem import Problem, Solution
+from tastemix.models.parameters import Parameters
 from tastemix.selection import trust
 
 STABLE, FAIR = 0.75, 0.6  # Hennig's (2007) bounds for the Jaccard overlap of a cluster
 _DISSOLVED = 0.5  # and his overlap below which a refit has lost it
+_CHEAP = 2_000_000  # the `work` up to which a refit races several starts
 _WORK = 40_000_000  # resamples x `trust.work`, by default
 
 
 def resamples_for(estimate: Estimate, problem: Problem) -> int:
     """Twenty, or as few as five where each refit is costly."""
-    if estimate.model.personal:
+    if estimate.model.personal and problem.options.named:
         return 5
     return min(max(_WORK // trust.work(problem, estimate.segments), 5), 20)
+
+
+def latent_classes(problem: Problem) -> Problem:
+    """The problem that defines a fit's segments: the plain mixture's, if it added a spread."""
+    added = problem.model_class.personal and not problem.options.named
+    return problem.under("mixture") if added else problem
+
+
+def refit(problem: Problem, segments: int, given: Sequence[Parameters] = ()) -> Solution:
+    """A fit's segments, found again: the best of the `given` starts and a few random ones."""
+    problem = latent_classes(problem)
+    if problem.model_class.personal:
+        return problem.solve(segments)
+    return problem.solve(segments, given, 4 if trust.work(problem, segments) <= _CHEAP else 1)
 
 
 def stability(estimate: Estimate, problem: Problem, resamples: int) -> pl.DataFrame:
@@ -32,9 +49,9 @@ def stability(estimate: Estimate, problem: Problem, resamples: int) -> pl.DataFr
         weight = problem.data.weight
         own = leaning(posteriors(estimate, problem.data).membership, weight)
         for row in range(resamples):
-            refit = trust.refit(_resampled(problem, rng), len(shares), [estimate.parameters])
-            overlaps[row], match = overlap(own, leaning(refit.membership, weight), weight)
-            drawn[row] = refit.parameters.shares[match]
+            again = refit(_resampled(problem, rng), len(shares), [estimate.parameters])
+            overlaps[row], match = overlap(own, leaning(again.membership, weight), weight)
+            drawn[row] = again.parameters.shares[match]
     return summarised(shares, overlaps, drawn)
 
 

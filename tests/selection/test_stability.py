@@ -4,45 +4,9 @@ import numpy as np
 import pytest
 
 import tastemix as tm
-from tastemix.estimation.driver import Driver
-from tastemix.estimation.executors import Threads
-from tastemix.learning.refits import problem_of
-from tastemix.selection import trust
 from tastemix.selection.stability import overlap, summarised
 
 TRUTH = tm.uniform_geometric(8, 3, 2.0, seed=1)
-
-
-def evidence(fit):
-    problem = problem_of(fit.estimate, fit.training, Driver(Threads(1)))
-    return trust.evidence(fit.estimate, problem)
-
-
-def test_held_out_lift_is_near_the_true_one():
-    data = TRUTH.simulate(3_000, length=3)
-    gain = (TRUTH.log_likelihood(data) - tm.fit(data, 1).log_likelihood(data)) / 9_000
-    found = evidence(tm.fit(data, 3))
-    assert found.segments == 3
-    assert abs(found.lift.mean - gain) < 3 * found.lift.error < gain
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_one_taste_is_never_taken_for_three(seed):
-    data = tm.geometric(range(7), 1.5).simulate(300, length=3, seed=seed)
-    assert evidence(tm.fit(data, 3, starts=2)).segments == 1
-
-
-def test_too_many_segments_do_not_hide_that_there_are_some():
-    data = tm.uniform_geometric(30, 2, 1.12).simulate(60)
-    assert evidence(tm.fit(data, 20, starts=1)).segments == 2
-
-
-def test_one_spread_of_personal_tastes_is_not_taken_for_segments():
-    tastes = np.exp(np.random.default_rng(0).normal(0, 1.5, (1_000, 5)))
-    data = tm.from_tastes(tastes, kind="choices").simulate(120)
-    found = evidence(tm.fit(data, 2, model="hierarchical"))
-    assert found.segments > 1
-    assert found.gradual
 
 
 def test_true_segments_are_stable_and_invented_ones_are_not():

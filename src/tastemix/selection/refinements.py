@@ -1,0 +1,119 @@
+"""What a fit with no named model adds to its latent classes, where held-out people support it.
+
+Segments describe, so they are few. A refinement keeps them, and predicts more finely.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tastemix.learning.problem import Problem
+from tastemix.models import ballots
+from tastemix.models.parameters import Parameters
+from tastemix.selection import spread
+from tastemix.selection.criteria import FEWEST_PEOPLE
+from tastemix.selection.splits import Gain, Sample, Score, Split
+from tastemix.selection.trials import grown
+
+_SURE = 2  # standard errors
+
+
+def _polished(problem: Problem, classes: Sequence[Parameters]) -> list[Parameters]:
+    kept = replace(problem, renumber=False)
+    return [kept.solve(len(start.shares), [start], starts=0).parameters for start in classes]
+
+
+def _sure(problem: Problem) -> float:
+    return _SURE
+
+
+def _from_the_top(problem: Problem) -> bool:
+    return problem.data.is_open and _ranked(problem)
+
+
+def _ranked(problem: Problem) -> bool:
+    return problem.design.covariates is None and ballots.suits(problem.data)
+
+
+def _unless_worse(problem: Problem) -> float:
+    """No other model says where a ranking stops, so where lengths differ this need only keep up."""
+    evidence = problem.packed.column("evidence")
+    return -_SURE if np.ptp(evidence[evidence > 0]) else _SURE
+
+
+class Refinement(NamedTuple):
+    """A model of which the plain mixture is a special case.
+
+    Attributes:
+        model: Its name.
+        suits: Whether it is worth trying on the plain mixture's problem.
+        fit: Its parameters for each set of latent classes, whose segments keep their numbers.
+        bar: The standard errors by which it must beat the classes on held-out people.
+    """
+
+    model: str
+    suits: Callable[[Problem], bool]
+    fit: Callable[[Problem, Sequence[Parameters]], list[Parameters]] = _polished
+    bar: Callable[[Problem], float] = _sure
+
+
+# The first that held-out people support is taken.
+REFINEMENTS = (
+    Refinement("ballot", _from_the_top, bar=_unless_worse),
+    Refinement("hierarchical", spread.suits, spread.around),
+    Refinement("ballot", lambda problem: _ranked(problem) and not problem.data.is_open),
+)
+
+
+class Refined(NamedTuple):
+    """The model that was settled on, its parameters by count, and its held-out gain if tested."""
+
+    problem: Problem
+    fits: Mapping[int, Parameters]
+    gain: float | None = None
+
+
+def refine(problem: Problem, classes: Mapping[int, Parameters], sample: Sample | None) -> Refined:
+    """Test each refinement on half of the people, with the first of the `classes`."""
+    options, plain = problem.options, Refined(problem, classes)
+    # With no prior, the plain maximum of the likelihood is what was asked for.
+    if options.named or not problem.prior or options.method != "em":
+        return plain
+    if not (suited := [one for one in REFINEMENTS if one.suits(problem)]):
+        return plain
+    if (sample := sample or Sample.of(problem)).people < FEWEST_PEOPLE:
+        return plain
+    split, count = sample.holding_out(0.5), next(iter(classes))
+    half = grown(split.training, count, given=[classes[count]], starts=0)
+    for refinement in suited:
+        if (gain := _gain(refinement, sample, split, half)).exceeds(refinement.bar(problem)):
+            return _applied(refinement, problem, classes)._replace(gain=gain.mean)
+    return plain
+
+
+def as_before(problem: Problem, classes: Mapping[int, Parameters], model: str) -> Refined:
+    """Give updated classes the refinement that an earlier fit of that `model` had."""
+    for refinement in REFINEMENTS:
+        if refinement.model == model != problem.options.model:
+            return _applied(refinement, problem, classes)
+    return Refined(problem, classes)
+
+
+def _applied(one: Refinement, problem: Problem, classes: Mapping[int, Parameters]) -> Refined:
+    refined = problem.under(one.model)
+    return Refined(refined, dict(zip(classes, one.fit(refined, [*classes.values()]), strict=True)))
+
+
+def _gain(refinement: Refinement, sample: Sample, split: Split, classes: Parameters) -> Gain:
+    packed, training = sample.problem.packed, split.training
+
+    def score(problem: Problem, parameters: Parameters) -> Score:
+        model = problem.estimate(parameters).model.for_shards(packed.shards)
+        by_row = sample.infer(model, parameters).log_likelihood
+        return sample.score([split], [by_row], packed.column("evidence"))
+
+    problem = training.under(refinement.model)
+    refined = refinement.fit(problem, [classes])[0]
+    return score(problem, refined).over(score(training, classes))
