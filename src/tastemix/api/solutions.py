@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from tastemix.analysis.segment_shares import ShareRefits
 from tastemix.api import inputs
 from tastemix.errors import InputError, counted, listed, notify
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.verdict import Directions, RunnersUp, Verdict, verdict_of
+from tastemix.inference.factors import CovarianceFactors
+from tastemix.inference.subgroups import Baseline
 from tastemix.learning.options import MOST_SEGMENTS, whole
 from tastemix.learning.refits import problem_of
 from tastemix.messages import Notice, Option
@@ -22,6 +25,8 @@ from tastemix.selection import diagnostics, trust, verdicts
 if TYPE_CHECKING:
     from tastemix.api.inputs import Readable
     from tastemix.api.results import Fit
+
+_OF_THESE_SEGMENTS = Baseline, CovarianceFactors, ShareRefits
 
 
 def verdict(fit: Fit, data: Readable | None = None) -> Verdict:
@@ -193,8 +198,9 @@ def _switched(estimate: Estimate, count: int) -> Estimate:
         names=None,
         selection=table.with_columns(chosen=pl.col("segments") == count),
         criterion=None if own.rule == "given" else own.rule,
-        parts=(own, RunnersUp(parameters, found, kept.flows)),
-    ).with_part(estimate.part(Directions))
+        parts=tuple(part for part in estimate.parts if not isinstance(part, _OF_THESE_SEGMENTS)),
+    )
+    other = other.with_part(own).with_part(RunnersUp(parameters, found, kept.flows))
     notes = [note for note in estimate.notes if note.code not in diagnostics.ABOUT_ONE_SOLUTION]
     if not table.filter(segments=count)["converged"].all():
         fact = "This runner-up was fitted only roughly, to a sample of the people."

@@ -71,7 +71,8 @@ def criterion_for(problem: Problem, limit: int) -> Criterion:
     name = problem.options.criterion
     if name == "reproducibility" and problem.people < FEWEST_PEOPLE:
         name = "held_out" if problem.model_class.blends else "bic"
-    if name == "reproducibility" and problem.model(1).nested() is not None:
+    model = problem.model(1)
+    if name == "reproducibility" and (model.nested() or model.first_step()):
         problem = problem.under("mixture")  # which has the same segments, and is far quicker
     sample = Sample.of(problem)
     kinds = {"reproducibility": Reproducibility, "held_out": HeldOut, "bic": BIC}

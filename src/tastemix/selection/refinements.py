@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tastemix.data import Tasks
 from tastemix.learning.problem import Problem
 from tastemix.models import ballots
 from tastemix.models.parameters import Parameters
@@ -29,18 +30,20 @@ def _sure(problem: Problem) -> float:
     return _SURE
 
 
-def _from_the_top(problem: Problem) -> bool:
-    return problem.data.is_open and _ranked(problem)
-
-
 def _ranked(problem: Problem) -> bool:
     return problem.design.covariates is None and ballots.suits(problem.data)
+
+
+def _one_ballot_each(problem: Problem) -> bool:
+    data = problem.data
+    single = isinstance(data, Tasks) and len(data.tasks) <= len(data.people)
+    return single and data.is_open and _ranked(problem)
 
 
 def _unless_worse(problem: Problem) -> float:
     """No other model says where a ranking stops, so where lengths differ this need only keep up."""
     evidence = problem.packed.column("evidence")
-    return -_SURE if np.ptp(evidence[evidence > 0]) else _SURE
+    return -3 if np.ptp(evidence[evidence > 0]) else _SURE
 
 
 class Refinement(NamedTuple):
@@ -61,9 +64,9 @@ class Refinement(NamedTuple):
 
 # The first that held-out people support is taken.
 REFINEMENTS = (
-    Refinement("ballot", _from_the_top, bar=_unless_worse),
+    Refinement("ballot", _one_ballot_each, bar=_unless_worse),
     Refinement("hierarchical", spread.suits, spread.around),
-    Refinement("ballot", lambda problem: _ranked(problem) and not problem.data.is_open),
+    Refinement("ballot", lambda problem: _ranked(problem) and not _one_ballot_each(problem)),
 )
 
 

@@ -35,6 +35,8 @@ def latent_classes(problem: Problem) -> Problem:
 def refit(problem: Problem, segments: int, given: Sequence[Parameters] = ()) -> Solution:
     """A fit's segments, found again: the best of the `given` starts and a few random ones."""
     problem = latent_classes(problem)
+    if problem.model(segments).first_step():
+        problem, given = problem.under("mixture"), [start.plain() for start in given]
     if problem.model_class.personal:
         return problem.solve(segments)
     return problem.solve(segments, given, 4 if trust.work(problem, segments) <= _CHEAP else 1)
