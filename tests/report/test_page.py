@@ -26,7 +26,8 @@ def page(tmp_path):
 @pytest.mark.parametrize("kind", ["rankings", "choices", "purchases"])
 def test_one_taste_gives_no_evidence_of_segments(page, kind, segments):
     data = tm.geometric(range(8), 1.4, kind=kind).simulate(200)
-    assert NO_EVIDENCE in page(tm.fit(data, segments, starts=2))
+    expected = "These segments do not hold up" if segments == 3 else NO_EVIDENCE
+    assert expected in page(tm.fit(data, segments, starts=2))
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_a_loaded_model_says_what_it_could_not_check(page, drinks, tmp_path):
     drinks.save(tmp_path / "m.tmx")
     loaded = tm.load(tmp_path / "m.tmx")
     assert "Unknown.</strong> This needs people" in page(loaded)
-    assert "the lift over one taste was +" in page(loaded)
+    assert "more likely than one taste does" in page(loaded)
     assert page(loaded, drinks.training) == page(drinks)
     assert "were not checked" in page(tm.from_tastes([[1, 2], [2, 1]]))
 
@@ -132,7 +133,7 @@ def test_a_vast_study_makes_a_small_page(tmp_path):
 @pytest.mark.parametrize("lists", [[["a", "b"]], [["a", "b"], ["b", "a"]], [[{"a", "b"}, "c"]] * 4])
 def test_tiny_data_has_a_report(page, lists, tmp_path):
     fit = tm.fit(tm.read_rankings(lists), 2)
-    assert NO_EVIDENCE in page(fit, resamples=2)
+    assert "too few people" in page(fit, resamples=2)
     fit.report(tmp_path / "out.xlsx", resamples=2)
 
 
