@@ -17,15 +17,15 @@ from tastemix.data import Data
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import on_all_cores
 from tastemix.fitted.estimate import Estimate, Part
-from tastemix.fitted.scoring import posteriors
 from tastemix.inference.uncertainty import Uncertainty, logit_bounds
 from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of
+from tastemix.likelihoods.base import Packed
 from tastemix.models.parameters import Parameters
 from tastemix.selection import trust
 
 RESAMPLES = 20
-_STARTS = 2  # beside the fit's own segments
+_STARTS = 1  # random ones, beside the fit's own segments
 _KEPT_WORK = 1_000_000  # the `trust.work` up to which saving a model waits for its refits
 
 
@@ -60,21 +60,26 @@ def refits(estimate: Estimate, data: Data) -> ShareRefits:
     data, start = problem.data, estimate.parameters
     if problem.options.model != estimate.model_name:
         start = Parameters.latent_classes(start.shares, start.plain().coefficients)
-    mass = posteriors(estimate, data).membership.T * data.weight
-    order = problem.packed.by_answers(data.weight)
+    shards, rows = problem.packed
+    order, ends = problem.packed.by_answers(data.weight), np.cumsum([len(s.weight) for s in shards])
 
-    def matched(problem: Problem, starts: int) -> Parameters:
-        """A refit, with its segments paired off with the fit's so as to share the most people."""
-        found = problem.solve(count, [start], starts)
-        return found.parameters.take(linear_sum_assignment(mass @ found.membership, True)[1])
+    def membership(parameters: Parameters) -> Floats:
+        own = problem.estimate(parameters)
+        return np.vstack([own.model.infer(own.prepared, shard).membership for shard in shards])
+
+    start = replace(problem, renumber=False).solve(count, [start], 0).parameters
+    mass = membership(start).T * problem.packed.column("weight")
 
     def resampled(number: int) -> Floats:
+        """A refit's shares, paired off with the fit's segments by the people in common."""
         rng = np.random.default_rng([problem.options.seed, number])
         options = replace(problem.options, seed=int(rng.integers(2**62)))
-        sample = replace(data, weight=data.bootstrap_weight(order, rng))
-        return matched(replace(problem, options=options).on(sample), _STARTS).shares
+        weights = np.split(np.bincount(rows, data.bootstrap_weight(order, rng)), ends[:-1])
+        drawn = [replace(shard, weight=w) for shard, w in zip(shards, weights, strict=True)]
+        sample = replace(problem, options=options, packed=Packed(drawn, rows))
+        found = sample.solve(count, [start], _STARTS).parameters
+        return found.shares[linear_sum_assignment(mass @ membership(found), maximize=True)[1]]
 
-    start = matched(problem, 0)
     return ShareRefits(np.array(list(on_all_cores(resampled, range(RESAMPLES)))) - start.shares)
 
 
@@ -83,11 +88,12 @@ def intervals(
 ) -> pl.DataFrame:
     """segment, share, std_error, lower, upper: the wider of the delta method's and the refits'.
 
-    The refits' error is their root mean square move, with Student's t for their number.
+    The refits' error is their root mean square move, with Student's t for their number. Moves to a
+    rival peak are rare and far, so the interval also reaches the refits' own percentiles.
     """
     share = estimate.parameters.shares
     error = uncertainty.errors(lambda parameters: parameters.shares)
-    margin = uncertainty.z * error
+    margin, reach = uncertainty.z * error, np.zeros((2, len(share)))
     if resampled is not None:
         from scipy.special import stdtrit
 
@@ -95,9 +101,13 @@ def intervals(
             # These segments are those of the latent classes, whatever the spread would allow.
             error = margin = np.zeros_like(share)
         moved = np.sqrt(np.mean(resampled.moves**2, axis=0))
-        t = stdtrit(len(resampled.moves), NormalDist().cdf(uncertainty.z))
+        top = NormalDist().cdf(uncertainty.z)
+        t = stdtrit(len(resampled.moves), top)
+        reach = np.quantile(resampled.moves, [1 - top, top], axis=0, method="weibull")
         error, margin = np.maximum(error, moved), np.maximum(margin, t * moved)
     lower, upper = logit_bounds(share, margin)
+    least, most = np.clip(share + reach, 0, 1)
+    lower, upper = np.minimum(lower, least), np.maximum(upper, most)
     columns = {"share": share, "std_error": error, "lower": lower, "upper": upper}
     return pl.DataFrame({"segment": np.arange(len(share)) + 1, **columns}).fill_nan(None)
 

@@ -43,12 +43,12 @@ class _Trade(NamedTuple):
     def amounts(self) -> Floats:
         return np.array(self.price.amounts or self.price.tested)
 
-    def chances(self, tastes: Floats, rise: Floats) -> Floats:
-        """(tastes, features): the chance of picking the product with each feature, at its rise."""
-        gain = tastes @ self.features.T + self.price.utilities(tastes) @ self._payment(rise)
+    def chances(self, tastes: Floats, payment: Floats) -> Floats:
+        """(tastes, features): the chance of picking the product with each, at its `payment`."""
+        gain = tastes @ self.features.T + self.price.utilities(tastes) @ payment
         return 1 / (1 + np.exp(-gain.clip(-200, 200)))
 
-    def _payment(self, rise: Floats) -> Floats:
+    def payment(self, rise: Floats) -> Floats:
         """(price levels, rises): how paying more weighs each level's utility.
 
         Utility is interpolated between levels, and the change is averaged over every tested price
@@ -123,7 +123,7 @@ def _even_split(trade: _Trade, tastes: Floats, mass: Floats) -> Floats:
         return np.full(len(trade.features), np.nan)
 
     def lead(rise: Floats) -> Floats:
-        return _log_odds(mass @ trade.chances(tastes, rise) / mass.sum())
+        return _log_odds(mass @ trade.chances(tastes, trade.payment(rise)) / mass.sum())
 
     return _root(lead, len(trade.features), float(np.ptp(trade.amounts)))
 
@@ -168,12 +168,13 @@ def _fieller(
     taste and a price with one slope. Where the fall may be zero there are no bounds.
     """
     step, known = np.ptp(trade.amounts) / 1_000, np.nan_to_num(rises)
+    paid = [[trade.payment(rise + more) for more in (0, step)] for rise in known]
 
     def chances(tastes: Floats) -> Floats:
         """At everybody's rise and a step beyond, then at those of the taste's own segment."""
         blocks = [
-            [trade.chances(own, rise + more) for rise in (known[0], mine) for more in (0, step)]
-            for own, mine in zip(np.split(tastes, estimate.segments), known[1:], strict=True)
+            [trade.chances(own, payment) for payment in paid[0] + mine]
+            for own, mine in zip(np.split(tastes, estimate.segments), paid[1:], strict=True)
         ]
         return np.block(blocks)
 
