@@ -32,6 +32,7 @@ def test_shares_are_counted_with_the_exhausted(model, ballots):
     assert everybody(table)["votes"].to_list() == pytest.approx([1.5, 2.5])
     assert everybody(table)["share"].to_list() == pytest.approx([1.5 / 4, 2.5 / 4])
     assert everybody(table)["exhausted"].to_list() == pytest.approx([2 / 6] * 2)
+    assert model.shares(["C", "B"], ballots, rule="first-choice").equals(table)
     assert table["votes"].sum() == pytest.approx(8)  # everybody's, and again by segment
 
 

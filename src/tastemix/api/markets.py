@@ -74,7 +74,8 @@ def shares(
 
     def tabulate(market: Market) -> pl.DataFrame:
         estimate, people = market.estimate, market.people
-        if offer.item is not None and market.scale == 1 and ballots.is_election(estimate, people):
+        unscaled = market.scale == 1 or rule == "first-choice"  # a ballot goes to its first choice
+        if offer.item is not None and unscaled and ballots.is_election(estimate, people):
             return ballots.shares(estimate, offer.item, people, market.uncertainty)
         return with_everybody(offer.keys, market.shares([offer]))
 
