@@ -167,7 +167,7 @@ class Hierarchical(Model):
         check_shape(normals.link.gaps, None, terms)
         check_shape(covariates, len(shard.weight), normals.shifts.shape[1])
         jobs = np.column_stack([people, np.arange(len(people)) - bounds[people]])
-        walk, work = Walk.of(shard, terms), Work.of(terms)
+        walk, work = Walk.of(shard, terms), Work.of(terms, normals.link)
         size = max(min(_BLOCK // (terms * lanes), len(jobs)), 1)
         space = simd.empty(size * terms, lanes).reshape(size, terms, lanes)
         for first in range(0, len(jobs), size):

@@ -12,15 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tastemix._kernels import simd
-from tastemix._kernels.jit import kernel, step
+from tastemix._kernels.jit import inline, kernel, step
 from tastemix._kernels.simd import LANES, Vector, add_to, lane_sum, load, splat, store
 from tastemix.arrays import Floats, Ints
 from tastemix.likelihoods.personal import Walk, fingerprint, gradient, log_likelihood
-from tastemix.models.links import Link, apply_link, pull_back
+from tastemix.models.links import Link, along, apply_link, pull_back
 
 _MOST_STEPS = 40
 _NEAR = 0.02  # twice the log density left to gain, under which one more Newton step will do
 _STRIDES = (2.0, 1.4, 1.0, 0.7, 0.45, 0.25, 0.1, 0.02)  # tried side by side along Newton's step
+# A link skews posteriors along a few fixed directions, where the noise's own higher moments would
+# bias everybody alike. Reflections of each person's own average those out.
+_MIRRORS = 2
 
 
 class Normals(NamedTuple):
@@ -48,17 +51,18 @@ class Work(NamedTuple):
     slopes: Floats
     order: Ints  # which row of the noise each term takes...
     signs: Floats  # ...and with which sign
+    mirrors: Floats  # (mirrors, terms) unit vectors, in which the noise is then reflected
     linked: Floats  # a vector of tastes, where constraints make them differ from their draws
     linked_slopes: Floats
     rates: Floats  # of the link, at each gap
 
     @classmethod
-    def of(cls, terms: int) -> "Work":
+    def of(cls, terms: int, link: Link) -> "Work":
         factor, probes, slopes = (simd.zeros(terms, simd.padded(terms + 1)) for _ in range(3))
         mean, centre, pull, move, signs = np.zeros((5, terms))
         linking = (simd.zeros(terms, LANES) for _ in range(3))
-        order = np.arange(terms)
-        return cls(mean, centre, factor, pull, move, probes, slopes, order, signs, *linking)
+        turning = np.arange(terms), signs, np.zeros((_MIRRORS if len(link.gaps) else 0, terms))
+        return cls(mean, centre, factor, pull, move, probes, slopes, *turning, *linking)
 
 
 @cache
@@ -110,11 +114,24 @@ def sample(
 def _shuffle(key: np.uint64, work: Work) -> None:
     """Turn the draws a different way for each person, so that their errors do not add up."""
     for term in range(len(work.order)):
-        # Knuth's generator. Unsigned, since the compiler may assume that signed sums never wrap.
-        key = key * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        key = _next(key)
         other = (np.int64(key) >> 33 & 0xFFFFFF) % (term + 1)
         work.order[term], work.signs[term] = work.order[other], 1.0 if np.int64(key) < 0 else -1.0
         work.order[other] = term
+    for mirror in work.mirrors:
+        square = 1e-300
+        for term in range(len(mirror)):
+            key = _next(key)
+            mirror[term] = float(np.int64(key) >> 33)
+            square += mirror[term] ** 2
+        for term in range(len(mirror)):
+            mirror[term] /= math.sqrt(square)
+
+
+@inline
+def _next(key: np.uint64) -> np.uint64:
+    """Knuth's generator. Unsigned, since the compiler may assume that signed sums never wrap."""
+    return key * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
 
 
 @step
@@ -258,8 +275,14 @@ def _draw(
 def _propose(noise: Floats, draw: int, work: Work, out: Floats, lane: int) -> None:
     """A vector of draws: the centre, plus the solution of U x = noise."""
     factor, terms = work.factor, len(noise)
+    for i in range(terms):
+        store(out, i, lane, work.signs[i] * load(noise, work.order[i], draw))
+    for mirror in work.mirrors:
+        twice = -2.0 * along(mirror, out, lane)
+        for i in range(terms):
+            add_to(out, i, lane, mirror[i] * twice)
     for i in range(terms - 1, -1, -1):
-        rest = work.signs[i] * load(noise, work.order[i], draw)
+        rest = load(out, i, lane)
         for j in range(terms - 1, i, -1):
             rest -= factor[i, j] * load(out, j, lane)
         store(out, i, lane, rest * (1 / factor[i, i]))

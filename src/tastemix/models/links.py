@@ -85,7 +85,8 @@ def _f(z: Floats) -> tuple[Floats, Floats]:
 
 
 @inline
-def _along(row: Floats, columns: Floats, lane: int) -> Vector:
+def along(row: Floats, columns: Floats, lane: int) -> Vector:
+    """The product of a row with one vector of columns."""
     total = splat(0.0)
     for term in range(len(row)):
         total += row[term] * load(columns, term, lane)
@@ -98,7 +99,7 @@ def apply_link(link: Link, draws: Floats, lane: int, out: Floats, rates: Floats)
     for term in range(len(draws)):
         store(out, term, 0, load(draws, term, lane))
     for gap in range(len(link.gaps)):
-        z = _along(link.gaps[gap], draws, lane)
+        z = along(link.gaps[gap], draws, lane)
         root = exp(0.5 * log(z * z + 4.0))
         store(rates, gap, 0, 0.5 * (z / root - 1.0))
         for term in range(len(draws)):
@@ -111,6 +112,6 @@ def pull_back(link: Link, rates: Floats, slopes: Floats, out: Floats, lane: int)
     for term in range(len(slopes)):
         store(out, term, lane, load(slopes, term, 0))
     for gap in range(len(link.gaps)):
-        change = _along(link.pushes[gap], slopes, 0) * load(rates, gap, 0)
+        change = along(link.pushes[gap], slopes, 0) * load(rates, gap, 0)
         for term in range(len(slopes)):
             add_to(out, term, lane, link.gaps[gap, term] * change)
