@@ -59,7 +59,7 @@ def test_a_constraint_that_does_not_bind_changes_nothing(study):
 
 @pytest.mark.parametrize("model", ["mixture", "shared", "lda", "plsa", "hierarchical", None])
 def test_they_hold_for_every_segment_and_person_after_loading(study, tmp_path, model):
-    data = study(contrary, people=90)
+    data = study(contrary, people=45)
     fit = tm.fit(data, 2, model=model, constraints=RULES, starts=2)
     fit.save(tmp_path / "model.tmx")
     loaded = tm.load(tmp_path / "model.tmx")

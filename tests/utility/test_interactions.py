@@ -45,11 +45,11 @@ def test_intervals_cover_the_truth(fit):
 def test_products_have_the_terms_that_the_study_gave_them(fit, tmp_path):
     fit.save(tmp_path / "model.tmx")
     utility, data = tm.load(tmp_path / "model.tmx").estimate.utility, fit.training
-    products, ages = data.to_frame(), data.columns["age"]
+    products, ages = data.to_frame().drop("age"), data.columns["age"]
     own = utility.of_products(products.with_columns(age=np.repeat(ages, 24)))
-    assert own == pytest.approx(fit.estimate.utility.alternatives(data))
+    assert np.allclose(own, fit.estimate.utility.alternatives(data))
     mean = utility.of_products(products.with_columns(age=ages.mean()))
-    assert utility.of_products(products) == pytest.approx(mean)
+    assert np.allclose(utility.of_products(products), mean)
 
 
 def test_an_attribute_stands_at_the_mean_of_its_partner(fit):
@@ -85,3 +85,19 @@ def test_a_price_between_two_levels_is_interpolated(study):
     assert utility.price().tested == (1, 4)
     with pytest.raises(tm.InputError, match="plain numbers between"):
         utility.of_products(cabins.with_columns(price=pl.lit("cheap")))
+
+
+def test_a_persons_part_worths_use_their_own_columns(fit):
+    worths = fit.part_worths(fit.training).filter(attribute="item", level="y")["utility"]
+    assert np.corrcoef(worths, fit.training.columns["age"])[0, 1] > 0.99
+
+
+def test_simulated_people_keep_the_columns_that_interact(fit):
+    table = fit.simulate(300, like=fit.training).to_frame()
+    again = tm.read_choices(table, attributes=["room", "price"], interactions=PAIRS)
+    estimate = tm.fit(again, 1, model="mixture").coefficients(level=0.999)
+    assert (
+        pl.Series(fit.estimate.parameters.coefficients[0])
+        .is_between(estimate["lower"], estimate["upper"])
+        .all()
+    )

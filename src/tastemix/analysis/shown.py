@@ -17,7 +17,7 @@ from tastemix.data import Data, Tasks
 from tastemix.errors import InputError
 from tastemix.fitted.estimate import Estimate, Part
 from tastemix.utility import AttributeUtility
-from tastemix.utility.attributes import described
+from tastemix.utility.entries import described
 from tastemix.utility.grouping import Attribute
 
 _MOST_PRODUCTS = 200_000  # that are looked at, evenly spread through the study

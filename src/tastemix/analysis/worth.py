@@ -59,15 +59,18 @@ def note_unbounded(utility: AttributeUtility) -> None:
         notify(Notice("unbounded-attributes", fact, attributes=len(names)))
 
 
-def zero_centred(utility: AttributeUtility, tastes: Floats) -> list[Floats]:
+def zero_centred(
+    utility: AttributeUtility, tastes: Floats, people: Data | None = None
+) -> list[Floats]:
     """For each attribute, (tastes, levels): part-worths as zero-centred differences.
 
     They are centred within each attribute, and scaled so that a taste's ranges average 100.
     Unbounded levels are NaN, and have no part in either.
     """
     blocks, ranges = [], []
-    for attribute in utility.attributes:
-        worths, known = attribute.utilities(tastes), _bounded_levels(utility, attribute)
+    every = utility.level_utilities(tastes, people)
+    for attribute, worths in zip(utility.attributes, every, strict=True):
+        known = _bounded_levels(utility, attribute)
         if known.any():
             worths -= worths[:, known].mean(axis=1, keepdims=True)
             ranges.append(np.ptp(worths[:, known], axis=1))
@@ -82,7 +85,7 @@ def part_worths(estimate: Estimate, data: Data) -> pl.DataFrame:
     tastes = posterior.coefficients
     if tastes is None:
         tastes = posterior.membership @ estimate.parameters.coefficients
-    worths = pl.Series(np.hstack(zero_centred(utility, tastes)).ravel(), nan_to_null=True)
+    worths = pl.Series(np.hstack(zero_centred(utility, tastes, data)).ravel(), nan_to_null=True)
     people = data.people.values.to_frame("person")
     keys = people.join(_levels(utility), how="cross", maintain_order="left_right")
     return keys.with_columns(utility=worths)

@@ -9,8 +9,8 @@ from tastemix.data import Choices, Rankings
 from tastemix.data.choices import BEST
 from tastemix.fitted.predicting import within_tasks
 from tastemix.recommend.keys import find, keys
-from tastemix.utility.attributes import described
 from tastemix.utility.coding import Coding
+from tastemix.utility.entries import described
 
 _BANDS = 8  # into which a numeric attribute is cut
 

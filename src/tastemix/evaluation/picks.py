@@ -16,7 +16,7 @@ from tastemix.evaluation.intervals import METHODS, MODEL, OWN, POPULAR, Scores
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks, first_picks
 from tastemix.fitted.scoring import conform
-from tastemix.utility.attributes import described
+from tastemix.utility.entries import described
 
 
 def score_picks(

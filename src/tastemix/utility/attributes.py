@@ -17,6 +17,7 @@ from tastemix.messages import Notice, Option
 from tastemix.utility.base import Alternatives, Utility
 from tastemix.utility.coding import Coding
 from tastemix.utility.constraints import Constraints, gaps_of
+from tastemix.utility.entries import amounts_shown, described, item_means, refuse_open
 from tastemix.utility.grouping import Attribute, ProductColumns
 from tastemix.utility.interactions import Interactions, with_people
 
@@ -52,14 +53,14 @@ class AttributeUtility(Utility):
         coding = Coding.of(frame, data.base)
         declared = cls(
             coding=coding,
-            item_terms=_item_means(coding, coding.numbers(frame), data),
+            item_terms=item_means(coding, coding.numbers(frame), data),
             groups=[],
             constants=data.constants or data.attributes is None,
             none=data.none,
             anchor=data.anchor,
             units=data.units,
             amounts={
-                name: _of_levels(amounts, frame[name], coding.levels[name] or [])
+                name: amounts_shown(amounts, frame[name], coding.levels[name] or [])
                 for name, amounts in data.amounts.items()
             },
         )
@@ -116,10 +117,39 @@ class AttributeUtility(Utility):
     @cached_property
     def attributes(self) -> list[Attribute]:
         """The attributes. Where one interacts, its levels stand at the mean of the other side."""
-        every = [self._averaged(one, self.blocks_of(one)) for one in self.main_attributes]
+        every = list(self.main_attributes)
         if levels := self.interactions.sides.levels.get("item"):
-            item = Attribute("item", ["item"], np.zeros(0, int), np.zeros(0), levels)
-            every.append(self._averaged(item, {"item": self.every_column.contrasts("item")}))
+            every.append(Attribute("item", ["item"], np.zeros(0, int), np.zeros(0), levels))
+        return list(map(self._averaged, every, self.level_blocks))
+
+    def level_utilities(self, tastes: Floats, people: Data | None = None) -> list[Floats]:
+        """For each of `attributes`, (tastes, levels).
+
+        With `people`, each has a row of `tastes`, and their own columns enter the interactions.
+        """
+        if people is None or people.columns is None or not self.interactions.people:
+            return [one.utilities(tastes) for one in self.attributes]
+        answered = pl.Series(np.diff(people.person_bounds) > 0)
+        every = self._blocks(
+            self._of_people(people.columns.select(pl.when(answered).then(pl.all())))
+        )
+        own = {name: every[name] for name in self.interactions.people}
+
+        def at(blocks: Mapping[str, Floats], level: int) -> Floats:
+            given = {c: np.tile(block[level], (len(tastes), 1)) for c, block in blocks.items()}
+            return np.einsum("pt,pt->p", self.from_blocks(own | given), tastes)
+
+        return [
+            np.column_stack([at(blocks, level) for level in range(len(one.values))])
+            for one, blocks in zip(self.attributes, self.level_blocks, strict=True)
+        ]
+
+    @property
+    def level_blocks(self) -> list[dict[str, Floats]]:
+        """`blocks_of` each of `attributes`."""
+        every = [self.blocks_of(one) for one in self.main_attributes]
+        if "item" in self.interactions.sides.levels:
+            every.append({"item": self.every_column.contrasts("item")})
         return every
 
     @property
@@ -164,13 +194,10 @@ class AttributeUtility(Utility):
 
     def of_none(self, people: pl.DataFrame | None = None) -> Floats:
         """(terms,): "none of these" for the mean person, or (rows, terms) for these `people`."""
-        blank = {name: pl.lit(None) for name in self.product_columns}
-        rows = pl.DataFrame({"none": np.ones(1 if people is None else len(people))})
-        rows = rows.with_columns(**blank)
-        if people is None:
-            return np.ravel(self.from_columns(self._numbers(rows)))
-        known = people.select(name for name in self.interactions.people if name in people)
-        return self.from_columns(self._numbers(rows.with_columns(known)))
+        rows = self.from_columns(
+            self._of_people(pl.DataFrame(height=1) if people is None else people)
+        )
+        return np.ravel(rows) if people is None else rows
 
     def blocks_of(self, attribute: Attribute) -> dict[str, Floats]:
         """The terms of each column of one of `main_attributes`, a row for each of its levels."""
@@ -195,7 +222,7 @@ class AttributeUtility(Utility):
     def conform(self, data: Data, items: Labels) -> tuple[Data, int]:
         """Products need not be the model's items, so none is dropped."""
         assert isinstance(data, Tasks)
-        _refuse_open(data, self.interactions.people)
+        refuse_open(data, self.interactions.people)
         none = None if self.none is None else int(data.items.find([items.values[self.none]])[0])
         held = [] if data.columns is None else data.columns.columns
         if lacking := [name for name in self.interactions.people if name not in held]:
@@ -214,12 +241,7 @@ class AttributeUtility(Utility):
         return self._numbers(with_people(frame, data, self.interactions.people))
 
     def from_columns(self, columns: list[NDArray[Any]]) -> Alternatives:
-        blocks = self.every_column.blocks(columns)
-        for name in self.interactions.people:
-            blocks[name] = np.where(
-                np.isnan(blocks[name]), self.interactions.means[name], blocks[name]
-            )
-        return self.interactions.matrix(self.coding, blocks)
+        return self.interactions.matrix(self.coding, self._blocks(columns))
 
     def of_items(self, item: Ints) -> Alternatives:
         return self.item_terms[item]
@@ -249,6 +271,19 @@ class AttributeUtility(Utility):
             for name, column in zip(self.every_column.levels, numbers, strict=True)
         ]
 
+    def _of_people(self, people: pl.DataFrame) -> list[NDArray[Any]]:
+        """`_numbers` for "none of these", as each of these people sees it."""
+        known = [people[name] for name in self.interactions.people if name in people]
+        rows = pl.DataFrame({"none": np.ones(len(people))}).with_columns(known)
+        return self._numbers(rows.with_columns(pl.lit(None).alias(c) for c in self.product_columns))
+
+    def _blocks(self, columns: list[NDArray[Any]]) -> dict[str, Floats]:
+        """What is not known of a person stands at the mean."""
+        blocks, means = self.every_column.blocks(columns), self.interactions.means
+        for name in self.interactions.people:
+            blocks[name] = np.where(np.isnan(blocks[name]), means[name], blocks[name])
+        return blocks
+
     def _as_tested(self, column: pl.Series, amounts: list[float]) -> pl.Series:
         """The column as it is if the model has all of its levels, and else as their amounts."""
         assert isinstance(column.dtype, pl.Enum)
@@ -267,7 +302,7 @@ class AttributeUtility(Utility):
         """With the data's interactions, but for the cells on which it has nothing to say."""
         named = any("item" in pair for pair in data.interactions)
         every = Interactions.of(data, described(data, named), self.coding)
-        _refuse_open(data, every.people)
+        refuse_open(data, every.people)
         squares = np.zeros((len(every.terms(self.coding)),) * 2)
         for bounds, _, rows in replace(self, interactions=every)._in_turn(data):
             sizes = np.diff(bounds)
@@ -288,46 +323,3 @@ class AttributeUtility(Utility):
             bounds = data.entry_bounds[first : first + _TASKS_AT_ONCE + 1]
             run = slice(bounds[0], bounds[-1])
             yield bounds - bounds[0], data.item[run], self.from_columns([c[run] for c in columns])
-
-
-def described(data: Tasks, with_item: bool = False) -> pl.DataFrame:
-    """What sets each entry's utility: its attributes, its item's constant, or being "none"."""
-    frame = data.attributes
-    if frame is None or not frame.width:
-        frame = pl.DataFrame(height=len(data.item))
-    if with_item or data.constants or data.attributes is None:
-        frame = frame.with_columns(data.items.take(data.item).cast(pl.String).alias("item"))
-    if data.none is not None:
-        real = pl.Series(data.item != data.none)
-        frame = frame.select(pl.when(real).then(pl.all()), none=(~real).cast(pl.Float64))
-    return frame
-
-
-def _refuse_open(data: Tasks, people: list[str]) -> None:
-    if data.is_open and people:
-        raise InputError(
-            "These rankings leave out items that count as worse, and ",
-            Option("interactions"),
-            f" needs every alternative listed. Give {listed(people)} in ",
-            Option("covariates"),
-            " instead.",
-        )
-
-
-def _item_means(coding: Coding, columns: list[NDArray[Any]], data: Tasks) -> Floats:
-    """(items, terms), a column at a time, so that the whole matrix of terms is never held."""
-    items, sums = len(data.items), list[NDArray[Any]]()
-    for column, (name, levels) in zip(columns, coding.levels.items(), strict=True):
-        if levels is None:
-            sums.append(np.bincount(data.item, column, items)[:, None])
-        else:
-            cell = data.item.astype(np.int64) * len(levels) + column
-            shown = np.bincount(cell, minlength=items * len(levels)).reshape(items, -1)
-            sums.append(shown @ coding.contrasts(name))
-    return np.hstack(sums) / np.maximum(np.bincount(data.item, minlength=items), 1)[:, None]
-
-
-def _of_levels(amounts: list[float], column: pl.Series, levels: list[str]) -> list[float]:
-    """The amounts of those of an Enum's levels that occur."""
-    assert isinstance(column.dtype, pl.Enum)
-    return [dict(zip(column.dtype.categories, amounts, strict=True))[level] for level in levels]
