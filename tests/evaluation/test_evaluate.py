@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from distributed import LocalCluster
 from polars.testing import assert_frame_equal
+from recommend.shops import gift_shop
 
 import tastemix as tm
 from tastemix.api import evaluating
@@ -147,6 +148,25 @@ def test_lists_are_scored_as_by_hand(log, repeats):
         assert found["metric"].to_list() == ["ndcg@5", "recall@5"]
         assert found["value"].to_list() == pytest.approx(np.mean(pairs, axis=0))
         assert found["people"][0] == len(pairs)
+
+
+def test_audiences_and_carts_are_scored_beside_their_baselines(fitted):
+    lines = gift_shop()
+    table = tm.evaluate(tm.read_purchases(lines), last=8, segments=1, n=3)
+    is_late = pl.col("time") > lines["time"].max() - timedelta(weeks=8)
+    early, late = lines.filter(~is_late), lines.filter(is_late)
+    size, items = early["person"].n_unique() // 10, sorted(set(early["item"]) - {"POST"})
+    listed = fitted[0].audience(items, early.filter(pl.col("item") != "POST"), size, period=8)
+    response = len(listed.join(late, on=["person", "item"], how="semi")) / len(listed)
+    rows = table.filter(target="audience")
+    assert rows["method"].to_list() == ["model", "busiest customers", "anybody", "model"]
+    assert rows["value"][[0, 3]].to_list() == pytest.approx([response, listed["score"].mean()])
+    assert (rows["lead_low"].drop_nulls() > 0).all()
+    for target in ("cart of 1", "cart of 3"):
+        rows = table.filter(target=target)
+        assert rows["method"].to_list() == ["model", "bought together", "popularity"]
+        assert rows["value"][:2].min() > 2 * rows["value"][2]
+    assert split(tm.read_purchases(lines.drop("time")), None, 0).what.endswith("of the orders")
 
 
 def test_what_is_held_out_follows_the_data(log):

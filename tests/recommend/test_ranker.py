@@ -179,9 +179,14 @@ ODD = {
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ODD)
-def test_odd_logs_give_whole_lists(name):
-    data = tm.read_purchases(ODD[name])
-    table = tm.fit(data, 2, starts=1).recommend(data, 2, repeats=True)
+def test_odd_logs_give_whole_lists(name, tmp_path):
+    data = tm.read_purchases(ODD[name], items=pl.DataFrame({"item": [0, 1, 999], "category": "A"}))
+    tm.fit(data, 2, starts=1).save(tmp_path / "odd.tmx")
+    fit = tm.load(tmp_path / "odd.tmx")
+    for table in (fit.audience([1, "A", 999], data, 2, repeats=True), fit.also_bought(n=1)):
+        assert table["score"].is_between(0, 1).all()
+        assert len(table) >= 2
+    table = fit.recommend(data, 2, repeats=True)
     assert len(table) == 2 * len(data.people)
     assert table["score"].is_between(0, 1).all()
 

@@ -6,7 +6,7 @@ from tastemix.arrays import Floats, Ints, owners, top
 from tastemix.data import Purchases
 from tastemix.evaluation.intervals import MODEL, Scores
 from tastemix.evaluation.lists import later_cells
-from tastemix.recommend.audiences.lists import likeliest
+from tastemix.recommend.audiences.lists import likeliest, stretch
 from tastemix.recommend.audiences.model import ResponseModel
 from tastemix.recommend.keys import find, keys, unpacked
 from tastemix.recommend.orders import times_of
@@ -57,7 +57,7 @@ def score_audiences(model: ResponseModel, training: Purchases, held: Purchases) 
     )
     scores = [Scores("audience", f"response@{size}", sums, ones, ones)]
     if model.clock.reads(held):
-        stretch = (np.quantile(times_of(held), 0.999) - time.max()) / model.period
-        forecast = np.bincount(found.column, -np.expm1(-found.rate * stretch), len(items)) / size
+        longer = stretch((np.quantile(times_of(held), 0.999) - time.max()) / model.period)
+        forecast = np.bincount(found.column, -np.expm1(-found.rate * longer), len(items)) / size
         scores.append(Scores("audience", f"forecast@{size}", {MODEL: forecast}, ones, ones))
     return scores

@@ -1,5 +1,6 @@
 """Hiding the end of the user's own log, so that weights can be learned from what foretells it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -60,6 +61,12 @@ class Holdout:
             return cls(data, *parts, Clock("", 0.0, 1.0), 0.0, seed)
         clock = Clock(data.time.dtype.kind, float(end), float(end - start) or 1.0)
         return cls(data, seen, hidden, clock, float(cut), seed)
+
+    def mapped(self, change: Callable[[Purchases], Purchases]) -> Self:
+        """The same cut, through a changed log."""
+        return replace(
+            self, whole=change(self.whole), seen=change(self.seen), hidden=change(self.hidden)
+        )
 
     @property
     def returning(self) -> Ints:

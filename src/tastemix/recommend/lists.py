@@ -148,7 +148,7 @@ class PersonalLists:
             row + rows.start,
             place,
             shelf.items_of(column, options.unsold),
-            score / total[row],
+            np.minimum(score / total[row], 1),
             lift,
         )
 

@@ -67,7 +67,9 @@ class Recommender:
                 categories
             )
             if model is None:
-                raise InputError(f"{data.source.name} has no purchases to learn audiences from.")
+                raise InputError(
+                    f"{data.source.name} has too few purchases to learn audiences from."
+                )
             return model
 
         table, ahead = audience_table(self.shelf, model_for, offers, data, n, repeats, period)
@@ -136,17 +138,17 @@ class Recommender:
 
     def response(self, categories: bool) -> ResponseModel | None:
         """The model behind audiences for items, or for categories."""
+        kind = CategoryResponseModel if categories else ResponseModel
 
         def learn(_: Purchases) -> ResponseModel | None:
-            log = self._holdout.whole
-            if not categories:
-                return ResponseModel.learn(self._holdout) if len(log.item) else None
-            log = self.shelf.categories.log(log)
-            return (
-                CategoryResponseModel.learn(Holdout.of(log, self._seed)) if len(log.item) else None
+            if categories and not len(self.shelf.categories.names):
+                return None
+            holdout = (
+                self._holdout.mapped(self.shelf.categories.log) if categories else self._holdout
             )
+            return kind.learn(holdout) if len(holdout.seen.item) else None
 
-        return self._part(CategoryResponseModel if categories else ResponseModel, learn)
+        return self._part(kind, learn)
 
     @property
     def _assortment(self) -> Assortment:

@@ -23,10 +23,19 @@ _LINES = 200_000
 _WEEK = 7 * DAY
 
 
+def stretch(ratio: float) -> float:
+    """How rates grow in a period that is this many times as long.
+
+    A little less than in proportion, as the keenest buy first and some customers leave. The power
+    was about 0.94 on weeks 1-45 of Complete Journey, and 0.89 on a simulated gift shop.
+    """
+    return float(ratio**0.9)
+
+
 class Period(NamedTuple):
     """How far ahead an audience looks."""
 
-    stretch: float  # its length over that of the period which the weights were learned on
+    stretch: float  # its rates over those of the period that the weights were learned on
     length: float | None
     words: str
 
@@ -50,11 +59,13 @@ class Period(NamedTuple):
         number = f"{length:,.0f}" if length % 1 == 0 else f"{length:.2g}"
         if dated:
             return cls(
-                length / learned,
+                stretch(length / learned),
                 length,
                 "the next week" if length == 1 else f"the next {number} weeks",
             )
-        return cls(length / learned, length, f"the next {number} of the log's units of time")
+        return cls(
+            stretch(length / learned), length, f"the next {number} of the log's units of time"
+        )
 
 
 class Audiences(NamedTuple):

@@ -73,14 +73,14 @@ def audience_table(
         if not len(offer := np.flatnonzero(group)):
             continue
         model = model_for(grouped)
-        period = Period.of(model, length) if period is None else period
+        period = Period.of(model, length)
         columns, like = np.unique(
             (offers.category if grouped else offers.item)[offer], return_inverse=True
         )
         found = likeliest(model, by_category if grouped else data, columns, n, again)
         bounds, rows = take_groups(found.column.searchsorted(np.arange(len(columns) + 1)), like)
         offer = offer.repeat(np.diff(bounds))
-        rate = found.rate[rows] * share[offer] * Period.of(model, period.length).stretch
+        rate = found.rate[rows] * share[offer] * period.stretch
         parts.append((offer, found.place[rows], found.person[rows], -np.expm1(-rate)))
     offer, place, person, score = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(offer, kind="stable")

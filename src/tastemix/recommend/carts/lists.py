@@ -78,7 +78,7 @@ def cart_lists(
         if len(options.unsold):
             unsold = shelf.unsold_scores(scores, options.unsold, held)
             own = np.isin(keys(np.arange(count)[:, None], options.unsold), keys(cart, item))
-            scores = np.hstack([scores, unsold * ~own], dtype=np.float32)
+            scores = np.hstack([scores, np.minimum(unsold, 1) * ~own], dtype=np.float32)
             usual = np.hstack([usual, np.tile(shares, (count, 1))], dtype=np.float32)
         scores[:, options.barred] = 0
         order = scores / np.maximum(usual, 1e-30) if options.by_lift else scores

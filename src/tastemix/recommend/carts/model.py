@@ -33,6 +33,7 @@ _ITEM, _ASSOCIATION, _CATEGORY = slice(_ITEM_TERMS), _ITEM_TERMS, _ITEM_TERMS + 
 # With no evidence the score is the shrunk confidence. Item terms are held more firmly, since all
 # orders of one period share an item's luck.
 _PRIOR = Prior(np.array([0, 1, 0, 0, 0, 1, 0], "f4"), np.array([0.1, 30, 30, 30, 30, 5, 5]))
+_CATEGORY_ALONE = np.float32(5)  # enough to put a category first, unless it hardly sells
 _MOST_CARTS = 4_000  # of each size, to learn from
 _BEST_SELLERS = 40
 _MISSES = 200_000  # pairs kept of those that were not bought
@@ -78,7 +79,9 @@ class CartModel(Part):
         scores[row, excess.indices] *= (1 + excess.data / floor[row]) ** weights[row, _ASSOCIATION]
         shared = kinds @ self._members
         row = owners(shared.indptr)
-        scores[row, shared.indices] *= np.exp(shared.data * weights[row, _CATEGORY])
+        # The weight is for what a category adds to the pairs. Unsold products have no pairs.
+        weight = np.where(np.diff(carts.indptr), weights[:, _CATEGORY], _CATEGORY_ALONE)
+        scores[row, shared.indices] *= np.exp(shared.data * weight[row])
         return scores
 
     def usual(self, carts: Any) -> Floats:
