@@ -12,6 +12,7 @@ from tastemix.recommend.orders import times_of
 # Times are measured in spans of the training log, so days, weeks and years all work.
 _HALF_LIVES = np.array([[1 / 64], [1 / 16], [1 / 4]], np.float32)
 TERMS = 10 + 2 * len(_HALF_LIVES)
+FADED_COUNT = 9 + len(_HALF_LIVES)  # the term that is the log of the count, fading most slowly
 
 
 class RepeatFeatures(NamedTuple):

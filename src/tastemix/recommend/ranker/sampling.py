@@ -22,6 +22,7 @@ from tastemix.recommend.ranker.features import (
     WITH_POPULARITY,
     Features,
 )
+from tastemix.recommend.ranker.repeat_features import FADED_COUNT
 
 
 def sample_cases(
@@ -50,6 +51,10 @@ def sample_cases(
     cells = np.flatnonzero(rng.random(len(own.item)) < size / max(len(own.item), 1))
     repeats = cases(own.person[cells], own.item[cells], REPEAT.stop)
     repeats.features[REPEAT] = own.terms[:, cells]
+    # Lean towards staples, since lists are made of those, but not so far that one is everything.
+    staple = np.exp(np.minimum(own.terms[FADED_COUNT, cells], 3))
+    staple *= (repeats.bought.sum() + 1) / (staple @ repeats.bought + 1)
+    repeats = repeats._replace(weight=repeats.weight * staple)
 
     rate = buyers / buyers.sum() * min(size / count, 5 * items)
     drawn = _drawn(people.membership, features.lifts, rate.astype(float), rng)
