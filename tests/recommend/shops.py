@@ -42,7 +42,10 @@ def gift_shop(people=1_200):
     ids = [f"G{number}" for number in (*item, *item[mated] ^ 1)] + ["POST"] * len(posted)
     order = np.concatenate([order, order[mated], posted])
     lines = pl.DataFrame({"person": person[order], "order": order, "item": ids, "day": day[order]})
-    time, amount = datetime(2024, 1, 1) + pl.duration(days="day"), 1.5 + pl.col("item").rank("dense") % 7
+    time, amount = (
+        datetime(2024, 1, 1) + pl.duration(days="day"),
+        1.5 + pl.col("item").rank("dense") % 7,
+    )
     lines = lines.with_columns(time=time, amount=amount).drop("day").unique()
     return lines.sort("time", "order", "item")
 

@@ -22,6 +22,7 @@ from tastemix.evaluation.picks import score_picks
 from tastemix.evaluation.splits import Split, positions, split
 from tastemix.learning.options import Options, whole
 from tastemix.messages import Notice, Option
+from tastemix.models import MODELS
 
 MOST_PLACES = 1_000
 _FOR_BOTH_FITS = ("constraints", "seed", "threads", "client", "progress")
@@ -81,7 +82,7 @@ def evaluate(
     plain = {name: options[name] for name in _FOR_BOTH_FITS if name in options}
     fits = {
         intervals.MODEL: fit(parts.training, **options),
-        intervals.ONE_SEGMENT: fit(parts.training, 1, **plain),
+        intervals.ONE_SEGMENT: fit(parts.training, 1, model=next(iter(MODELS[data.kind])), **plain),
     }
     with Threads(options.get("threads")), tracking(options.get("progress")) as tracker:
         tracker.listener(f"Scoring {parts.what}")

@@ -23,6 +23,11 @@ COMMANDS = {
     "switch": "show",
     "assign": "assign",
     "recommend": "recommend",
+    "audience": "recommend",
+    "also-bought": "recommend",
+    "pairs": "recommend",
+    "segment-value": "recommend",
+    "segment-moves": "recommend",
     "predict": "assign",
     "study": "study",
     "evaluate": "evaluate",
@@ -39,7 +44,8 @@ def app_for(arguments: Sequence[str]) -> App:
     quiet = Parameter(negative=(), show_default=lambda value: str(value) if value else None)
     app = App("tastemix", _HELP, version=_version, help_format="plaintext", default_parameter=quiet)
     for order, name in enumerate([name for name in arguments[:1] if name in COMMANDS] or COMMANDS):
-        app.command(getattr(import_module(f"tastemix.cli.{COMMANDS[name]}"), name), name)
+        module = import_module(f"tastemix.cli.{COMMANDS[name]}")
+        app.command(getattr(module, name.replace("-", "_")), name)
         app[name].sort_key = order
     return app
 
