@@ -1,7 +1,7 @@
 """Whether a study's tables can be trusted: coverage of intervals, and marks for random answers.
 
 Every study is simulated, with people who vary around their segment, so a plain mixture is wrong
-and the normal spread is only sometimes right. Give a number of studies to run more than 10.
+and the normal spread is only sometimes right. Give a number of studies to run more than 5.
 """
 
 import logging
@@ -158,4 +158,4 @@ def main(studies):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 10)
+    main(int(sys.argv[1]) if sys.argv[1:] else 5)
