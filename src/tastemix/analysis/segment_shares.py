@@ -74,7 +74,8 @@ def refits(estimate: Estimate, data: Data) -> ShareRefits:
         """A refit's shares, paired off with the fit's segments by the people in common."""
         rng = np.random.default_rng([problem.options.seed, number])
         options = replace(problem.options, seed=int(rng.integers(2**62)))
-        weights = np.split(np.bincount(rows, data.bootstrap_weight(order, rng)), ends[:-1])
+        by_row = np.bincount(rows, data.bootstrap_weight(order, rng)).astype(float)
+        weights = np.split(by_row, ends[:-1])
         drawn = [replace(shard, weight=w) for shard, w in zip(shards, weights, strict=True)]
         sample = replace(problem, options=options, packed=Packed(drawn, rows))
         found = sample.solve(count, [start], _STARTS).parameters
