@@ -107,3 +107,11 @@ def test_what_is_not_a_ballot_is_refused():
         tm.fit(subsets, 2, model="ballot")
     with pytest.raises(tm.InputError, match="Only ballots"):
         tm.fit(subsets, 1, model="mixture").transfers()
+
+
+def test_the_default_takes_it_for_ballots_and_not_for_a_plain_mixture(ward):
+    assert tm.fit(ward, 3).model == "ballot"
+    plain = tm.uniform_geometric(10, 2, 1.5).simulate(1_000, length=4)
+    assert tm.fit(plain, 2).model == "mixture"
+    lengths = np.random.default_rng(0).geometric(0.6, 1_000)
+    assert tm.fit(plain.keep(plain.rank <= lengths.repeat(4)), 2).model == "ballot"

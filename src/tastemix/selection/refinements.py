@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.data import Tasks
+from tastemix.arrays import owners
+from tastemix.data import Rankings, Tasks
 from tastemix.learning.problem import Problem
 from tastemix.models import ballots
 from tastemix.models.parameters import Parameters
@@ -26,8 +27,8 @@ def _polished(problem: Problem, classes: Sequence[Parameters]) -> list[Parameter
     return [kept.solve(len(start.shares), [start], starts=0).parameters for start in classes]
 
 
-def _sure(problem: Problem) -> float:
-    return _SURE
+def _sure(problem: Problem, gain: Gain) -> bool:
+    return gain.exceeds(_SURE)
 
 
 def _ranked(problem: Problem) -> bool:
@@ -40,10 +41,18 @@ def _one_ballot_each(problem: Problem) -> bool:
     return single and data.is_open and _ranked(problem)
 
 
-def _unless_worse(problem: Problem) -> float:
-    """No other model says where a ranking stops, so where lengths differ this need only keep up."""
-    evidence = problem.packed.column("evidence")
-    return -3 if np.ptp(evidence[evidence > 0]) else _SURE
+def _unless_worse(problem: Problem, gain: Gain) -> bool:
+    """No other model says where a ranking stops, so where lengths differ this need only keep up.
+
+    `gain` is on orders alone. To it is added the gain on lengths, over even odds of those seen.
+    """
+    data = problem.data
+    assert isinstance(data, Rankings)
+    counts = np.bincount(data.lengths(), data.weight[owners(data.task_bounds)])[1:]
+    if len(counts := counts[counts > 0]) < 2:
+        return _sure(problem, gain)
+    on_lengths = float(counts @ np.log(counts / counts.mean())) / problem.picks
+    return gain._replace(mean=gain.mean + on_lengths).exceeds(-3)
 
 
 class Refinement(NamedTuple):
@@ -53,13 +62,13 @@ class Refinement(NamedTuple):
         model: Its name.
         suits: Whether it is worth trying on the plain mixture's problem.
         fit: Its parameters for each set of latent classes, whose segments keep their numbers.
-        bar: The standard errors by which it must beat the classes on held-out people.
+        bar: Whether its gain over the classes, on held-out people, is enough.
     """
 
     model: str
     suits: Callable[[Problem], bool]
     fit: Callable[[Problem, Sequence[Parameters]], list[Parameters]] = _polished
-    bar: Callable[[Problem], float] = _sure
+    bar: Callable[[Problem, Gain], bool] = _sure
 
 
 # The first that held-out people support is taken.
@@ -91,7 +100,7 @@ def refine(problem: Problem, classes: Mapping[int, Parameters], sample: Sample |
     split, count = sample.holding_out(0.5), next(iter(classes))
     half = grown(split.training, count, given=[classes[count]], starts=0)
     for refinement in suited:
-        if (gain := _gain(refinement, sample, split, half)).exceeds(refinement.bar(problem)):
+        if refinement.bar(problem, gain := _gain(refinement, sample, split, half)):
             return _applied(refinement, problem, classes)._replace(gain=gain.mean)
     return plain
 
