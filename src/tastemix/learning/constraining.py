@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tastemix.errors import InputError
 from tastemix.learning.problem import Problem
-from tastemix.messages import Notice, Option
+from tastemix.messages import Notice, Option, Part
 from tastemix.models.mixture import Mixture
 from tastemix.utility.constraints import DECREASING, FREE, Constraints, spelt
 
@@ -19,6 +19,7 @@ def constrained(problem: Problem) -> tuple[Problem, list[Notice]]:
     asked, price = _under(problem, rules), utility.likely_price
     if problem.options.named or given == {} or price is None or price.name in rules:
         return asked, []
+    advice: list[Part]
     with suppress(InputError):  # the price interacts too widely to be held
         held = _under(problem, rules | {price.name: DECREASING})
         if _contradicted(held, asked):

@@ -62,16 +62,15 @@ def _codes(utility: AttributeUtility) -> dict[str, Any]:
     A number counts as one level, its unit. People's columns stand at their means.
     """
     every, coding = utility.attributes, utility.every_column
-    blocks = [utility.blocks_of(one) for one in utility.main_attributes]
-    if len(blocks) < len(every):  # items that have no constants, but interact
-        blocks.append({"item": coding.contrasts("item")})
     blocks = [
         own if one.levels else {one.name: np.ones((1, 1))}
-        for one, own in zip(every, blocks, strict=True)
+        for one, own in zip(every, utility.level_blocks, strict=True)
     ]
 
     def terms(*levels: tuple[int, int]) -> Floats:
-        given = {c: np.zeros((1, len(coding.terms_of(c)))) for c in utility.product_columns}
+        given: dict[str, Floats] = {
+            c: np.zeros((1, len(coding.terms_of(c)))) for c in utility.product_columns
+        }
         for attribute, level in levels:
             given |= {column: block[[level]] for column, block in blocks[attribute].items()}
         return np.ravel(utility.from_blocks(given))

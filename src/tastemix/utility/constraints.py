@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from tastemix.arrays import Floats
+from tastemix.arrays import Bools, Floats
 from tastemix.errors import InputError, listed
 from tastemix.messages import Option
 from tastemix.utility.grouping import FEATURE, Attribute
@@ -81,7 +81,7 @@ def gaps_of(utility: "AttributeUtility", rules: Constraints) -> Floats:
     return gaps
 
 
-def on_bounds(gaps: Floats, coefficients: Floats, held: Floats) -> Floats:
+def on_bounds(gaps: Floats, coefficients: Floats, held: Bools) -> Floats:
     """One taste with its `held` gaps, which are 0 but for rounding, made exact ties or zeros."""
     exact = coefficients.copy()
     ties = [np.flatnonzero(gap) for gap in gaps[held] if gap.sum() == 0 or (gap != 0).sum() == 1]
