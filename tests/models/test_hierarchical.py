@@ -63,7 +63,7 @@ THREE = stated([[1.0, 0, -0.5], [-1.5, 0.5, 1]], np.diag([2.0, 1, 0.5]), [0.7, 0
 @pytest.fixture(scope="module")
 def study():
     frame, taste = conjoint(500, 12)
-    return frame, taste, tm.fit(read(frame), model="hierarchical")
+    return frame, taste, tm.fit(read(frame), model="hierarchical", criterion="bic")
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_recovers_simulated_segments_and_their_spread(kind, design):
     means = np.array([[2.0, 1, 0, 0, -1, -2], [-2, 0, 2, -1, 0, 1]])
     truth = stated(means, 0.8 * np.eye(6), [0.65, 0.35], kind)
     data = truth.simulate(600, **design)
-    fit = tm.fit(data, model="hierarchical")
+    fit = tm.fit(data, model="hierarchical", criterion="bic")
 
     found = fit.estimate.parameters
     assert found.shares == pytest.approx([0.65, 0.35], abs=0.05)
