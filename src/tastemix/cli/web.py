@@ -38,23 +38,26 @@ def app(
 
 def as_commands(steps: "Steps") -> str:
     """The commands that repeat what was done in the app."""
-    from tastemix.web.script import PEOPLE, REPORT, SAVED, WORKBOOK
+    from tastemix.web.script import FIRST, PEOPLE, REPORT, SAVED, WORKBOOK
 
-    data = [quoted(steps.source)] if steps.source else []
-    model, reading, lines = quoted(steps.opened or SAVED), _flags(steps.reading), []
+    ends = FIRST, SAVED, REPORT, WORKBOOK, PEOPLE
+    first, saved, page, workbook, people = (quoted(steps.prefix + end) for end in ends)
+    data, reading = ([quoted(steps.source)], _flags(steps.reading)) if steps.source else ([], [])
+    model, lines = quoted(steps.opened) if steps.opened else first if steps.segments else saved, []
     if not steps.opened:
         fitting = dict(steps.fitting)
         if isinstance(counts := fitting.get("segments"), list):
             fitting["segments"] = f"{counts[0]}-{counts[-1]}"
-        lines.append(["fit", steps.kind, *data, *reading, *_flags(fitting), "-o", SAVED])
+        lines.append(["fit", steps.kind, *data, *reading, *_flags(fitting), "-o", model])
+    if steps.segments:
+        lines.append(["switch", model, str(steps.segments), "-o", model := saved])
     if steps.names:
         names = [quoted(f"{number}={name}") for number, name in steps.names.items()]
-        lines.append(["rename", model, *names, *(["-o", SAVED] if model != SAVED else [])])
-        model = SAVED
+        lines.append(["rename", model, *names, *(["-o", saved] if model != saved else [])])
+        model = saved
     title = _flags({"title": steps.title} if steps.title else {})
-    given = [model, *data, *(reading if data else [])]
-    lines += [["report", *given, *title, "-o", name] for name in (REPORT, WORKBOOK)]
-    lines += [["assign", *given, "-o", PEOPLE]] * len(data)
+    lines += [["report", model, *data, *reading, *title, "-o", name] for name in (page, workbook)]
+    lines += [["assign", model, *data, *reading, "-o", people]] * len(data)
     return "\n".join(" ".join(["tastemix", *line]) for line in lines)
 
 

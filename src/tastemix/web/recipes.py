@@ -15,6 +15,7 @@ SIDE_FILES = {
     "orders": "Table of orders",
 }
 USES = {DATA: "Answers or purchases", **SIDE_FILES, MODEL: "Saved model", UNUSED: "Not used"}
+FITTING = ("segments", "model", "criterion", "covariates", "constraints")  # what a page can set
 
 
 class Upload(NamedTuple):
@@ -32,6 +33,11 @@ class Reading:
 
     def paths(self, use: str) -> list[Path]:
         return [file.path for file in self.files if file.use == use]
+
+    @property
+    def name(self) -> str:
+        """That of the main file."""
+        return next((path.name for path in self.paths(DATA) or self.paths(MODEL)), "study")
 
     @property
     def side_files(self) -> dict[str, Path]:

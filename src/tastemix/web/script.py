@@ -1,12 +1,14 @@
 """The Python that repeats a study. The command line writes its version from the same `Steps`."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tastemix.messages import Option, in_python
-from tastemix.web.recipes import DATA, Model
+from tastemix.web.recipes import DATA, Model, Reading
 
 REPORT, WORKBOOK, PEOPLE, SAVED = "report.html", "workbook.xlsx", "people.csv", "model.tmx"
+FIRST = "first.tmx"  # the fit, before another of its solutions is taken
 FOLDER = "data"  # in which several files of answers are to be put
 _WIDTH = 88
 
@@ -22,6 +24,7 @@ class Steps(NamedTuple):
     segments: int | None
     names: dict[int, str]
     title: str
+    prefix: str  # of the files to write
 
     @property
     def source(self) -> str | None:
@@ -42,7 +45,17 @@ def steps_of(model: Model, kind: str, title: str) -> Steps:
         model.segments,
         model.names,
         title,
+        prefix_of(reading),
     )
+
+
+def prefix_of(reading: Reading) -> str:
+    """What the names of a study's results start with, such that none can replace an input."""
+    inputs = {file.path.name.casefold() for file in reading.files}
+    prefix = f"{Path(reading.name).stem}-"
+    while inputs & {f"{prefix}{end}".casefold() for end in (REPORT, WORKBOOK, PEOPLE, SAVED, FIRST)}:
+        prefix += "new-"
+    return prefix
 
 
 def as_python(steps: Steps) -> str:
@@ -59,13 +72,17 @@ def as_python(steps: Steps) -> str:
             lines.append(_call("data = read_again", given, steps.reading))
         elif data:
             lines.append(f"data = {source}")
+    if steps.segments:
+        lines.append(f"fit = fit.with_segments({steps.segments})")
     if steps.names:
         names = ", ".join(f"{number}: {_literal(name)}" for number, name in steps.names.items())
         lines.append(_call("fit.rename", [f"{{{names}}}"]))
     title = {"title": steps.title} if steps.title else {}
-    lines += [_call("fit.report", [_literal(name), *data], title) for name in (REPORT, WORKBOOK)]
-    lines += [f'fit.assign(data).write_csv("{PEOPLE}")'] * len(data)
-    return "\n".join([*lines, f'fit.save("{SAVED}")'])
+    ends = REPORT, WORKBOOK, PEOPLE, SAVED
+    page, workbook, people, saved = (_literal(steps.prefix + end) for end in ends)
+    lines += [_call("fit.report", [name, *data], title) for name in (page, workbook)]
+    lines += [f"fit.assign(data).write_csv({people})"] * len(data)
+    return "\n".join([*lines, f"fit.save({saved})"])
 
 
 def _literal(value: Any) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tastemix.web.jobs import Job
-from tastemix.web.recipes import DATA, UNUSED, Model, Query, Reading, Upload
+from tastemix.web.recipes import UNUSED, Model, Query, Reading, Upload
 
 _LONGEST_NAME = 200  # bytes; file systems allow 255
 
@@ -26,11 +26,6 @@ class Study:
     query: Query | None = None  # the table that was looked at last
     _fitted: Model | None = None
     _solutions: dict[Path, int] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        files = self.reading.paths(DATA) or [file.path for file in self.reading.files]
-        return files[0].name if files else "No files"
 
     @property
     def model(self) -> Model | None:

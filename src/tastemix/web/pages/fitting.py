@@ -53,6 +53,8 @@ def _arguments(form: FormData) -> dict[str, Any]:
         arguments["segments"] = list(range(low, high + 1))
     arguments |= {name: forms.text(form, name) for name in ("model", "criterion")}
     arguments["covariates"] = [json.loads(str(name)) for name in form.getlist("covariates")]
+    rules = [json.loads(str(rule)) for rule in form.getlist("constraints") if rule]
+    arguments["constraints"] = dict(rules)
     return {name: value for name, value in arguments.items() if value or name == "segments"}
 
 

@@ -1,10 +1,12 @@
 """Options as a form shows them, and a form's fields as options."""
 
 import json
+from collections.abc import Container
 from typing import Any
 
 from starlette.datastructures import FormData
 
+from tastemix.messages import Notice, Part
 from tastemix.web.recipes import USES, Control
 
 _LABELS = {
@@ -26,6 +28,7 @@ _LABELS = {
     "segments": "Number of segments",
     "model": "Model",
     "covariates": "What predicts a segment",
+    "constraints": "Directions",
     "by": "Split by",
 }
 
@@ -33,6 +36,14 @@ _LABELS = {
 def label(option: str) -> str:
     """What a page calls an option."""
     return _LABELS.get(option, option.replace("_", " ").capitalize())
+
+
+def parts(notice: str, offered: Container[str]) -> tuple[Part, ...]:
+    """A notice, with its advice only if the app has the controls to follow it."""
+    if not isinstance(notice, Notice):
+        return (notice,)
+    usable = all(isinstance(part, str) or part.name in offered for part in notice.advice)
+    return (notice.fact, " ", *notice.advice) if usable else (notice.fact,)
 
 
 def shown(value: Any) -> str:

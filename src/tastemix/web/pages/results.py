@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -83,4 +82,4 @@ async def download(visit: Visit) -> Response:
     path = await visit.awaited(*calls[name])
     if "prepare" in visit.request.query_params:
         return Response(status_code=204)
-    return FileResponse(path, filename=f"{Path(visit.study.name).stem}-{path.name}")
+    return FileResponse(path, filename=script.prefix_of(model.reading) + path.name)

@@ -53,7 +53,8 @@ async def open_example(visit: Visit) -> Response:
 async def place_people(visit: Visit) -> Response:
     """Begin another study with this one's model."""
     paths = await uploaded(visit)
-    saved = await visit.awaited("files.saved", visit.model, script.SAVED)
+    name = script.prefix_of(visit.model.reading) + script.SAVED  # as it is downloaded
+    saved = await visit.awaited("files.saved", visit.model, name)
     (study := visit.desk.new_study()).add([Upload(saved, MODEL)])
     await take_in(visit, study, paths)
     return visit.go("data", study)

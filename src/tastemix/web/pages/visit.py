@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from tastemix.display import colour, ink
-from tastemix.messages import Notice, Option, worded
+from tastemix.messages import Option, worded
 from tastemix.report.numbers import percent
 from tastemix.web import guard, recipes
 from tastemix.web.jobs import Job, Jobs
@@ -121,10 +121,8 @@ def _environment() -> Environment:
     )
     environment.filters.update(percent=percent, colour=colour, ink=ink, json=json.dumps)
     environment.filters.update(label=forms.label, shown=forms.shown, typed=forms.typed)
+    environment.filters.update(parts=forms.parts)
     environment.tests["option"] = lambda part: isinstance(part, Option)
     environment.tests["given"] = lambda value: value is not ...
-    environment.filters["parts"] = lambda note: (
-        (note.fact, " ", *note.advice) if isinstance(note, Notice) else (note,)
-    )
     environment.globals.update(guard=guard, recipes=recipes)
     return environment

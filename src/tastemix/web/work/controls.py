@@ -7,6 +7,7 @@ from inspect import getdoc
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import tastemix as tm
+from tastemix.data import Choices, Data, Rankings
 from tastemix.readers import registry
 from tastemix.readers.checking import Check
 from tastemix.readers.framework.request import PASSING
@@ -50,6 +51,14 @@ def of(found: Check) -> dict[str, Control]:
             shape = "number" if form is float else "text"
         controls[name] = Control(name, shape, about, tuple(choices))
     return controls
+
+
+def amounts(data: Data | None) -> list[str]:
+    """The attributes of which more may be held to be better or worse."""
+    if not isinstance(data, Rankings | Choices) or data.attributes is None:
+        return []
+    numeric = [name for name, form in data.attributes.schema.items() if form.is_numeric()]
+    return [*dict.fromkeys([*numeric, *data.amounts])]
 
 
 @cache

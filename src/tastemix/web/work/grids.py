@@ -9,6 +9,8 @@ from tastemix.report.numbers import figure, percent, times
 
 MOST_ROWS = 200  # on a page; the download has them all
 _PARTS = ("observed", "probability", "score", "weight")  # shown as percentages in a list
+_COUNTS = ("customers", "purchases", "orders", "evidence")
+_HEADINGS = {"score": "Chance", "evidence": "Picks", "weight": "Share"}
 _ABSENT = "\N{EN DASH}"
 
 
@@ -48,17 +50,23 @@ def listed(frame: pl.DataFrame, names: list[str]) -> dict[str, Any]:
     def head(column: str) -> dict[str, Any]:
         if number := leanings.get(column):
             return _head("", number)
-        return _head(column.replace("_", " ").capitalize(), numeric=frame[column].dtype.is_float())
+        numeric = frame[column].dtype.is_float() or column in _COUNTS
+        return _head(_HEADINGS.get(column, column.replace("_", " ").capitalize()), numeric=numeric)
 
     def cell(column: str, value: Any) -> dict[str, Any]:
         if column == "segment" and value is not None:
             return _cell(names[value - 1], segment=value)
+        if column in _COUNTS and isinstance(value, int):
+            return _cell(f"{value:,}", numeric=True)
         if not isinstance(value, float):
             return _cell("" if value is None else value)
-        part = column in leanings or column in _PARTS
+        part = column in leanings or column in _PARTS or column.endswith("_share")
         spell = percent if part else times if column == "lift" else figure
         return _cell(spell(value) if math.isfinite(value) else _ABSENT, numeric=True)
 
+    if "name" in frame and "item" in frame:  # beside the id, not at the far end
+        before = frame.columns[: frame.columns.index("item") + 1]
+        frame = frame.select(*dict.fromkeys([*before, "name", *frame.columns]))
     rows = frame.head(MOST_ROWS).iter_rows(named=True)
     body = [[cell(column, value) for column, value in row.items()] for row in rows]
     return {"head": list(map(head, frame.columns)), "body": body, "rows": len(frame)}

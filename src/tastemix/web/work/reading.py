@@ -86,5 +86,6 @@ def read(reading: Reading) -> dict[str, Any]:
         "layout": data.source.layout if data else "",
         "notes": data.source.notes if data else (),
         "about": data.columns.columns if data and data.columns is not None else [],
+        "amounts": controls.amounts(data),
         "examples": found.examples,
     }

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 import tastemix as tm
 from tastemix.analysis.ballots import is_election
-from tastemix.api import inputs
 from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.fitted.export import write
@@ -23,6 +21,11 @@ from tastemix.web.work.reading import data_of
 
 _MOST_SUGGESTED = 5_000  # people or products that a search box completes
 _LISTED = 20  # products in a list
+_REPEATED = {  # columns that only say again what was looked up
+    "recommend": ("person",),
+    "audience": ("item", "name", "category"),
+    "also_bought": ("order",),
+}
 
 
 class Table(NamedTuple):
@@ -56,6 +59,21 @@ TABLES = {
         "What they are likeliest to buy next. Lift compares them with everybody.",
         _shop,
         subject="person",
+    ),
+    "audience": Table(
+        "A product's audience",
+        "The customers who are likeliest to buy a product, or from a category.",
+        _shop,
+        subject="item",
+    ),
+    "also_bought": Table(
+        "Bought together",
+        "What is likeliest to join a product in a cart. Lift compares it with any other cart.",
+        lambda fit, _: fit.kind == "purchases",
+        subject="item",
+    ),
+    "segment_value": Table(
+        "What each segment is worth", "Each customer counts in their likeliest segment.", _shop
     ),
     "scores": Table(
         "Scores",
@@ -138,13 +156,12 @@ def show(model: Model, query: Query) -> dict[str, Any]:
     names = fit.segment_names()
     if table.crossed:
         return {"grid": grids.crossed(frame, table.crossed, names, bool(query.by and table.by))}
-    if table.subject:
-        frame = frame.drop("person" if table.subject == "person" else [], strict=False)
-    return {"grid": grids.listed(frame, names), "history": history}
+    shown = frame.drop(_REPEATED.get(query.table, ()), strict=False)
+    return {"grid": grids.listed(shown, names), "history": history}
 
 
 def save(model: Model, query: Query) -> Path:
-    if query.table not in TABLES:
+    if query.table not in menu(model):
         raise InputError(f"There is no table {query.table!r}.")
     write(_frame(model, query)[0], path := new_file(f"{query.table}.xlsx"))
     return path
@@ -154,12 +171,24 @@ def _frame(model: Model, query: Query) -> tuple[pl.DataFrame, list[str]]:
     """A table and, if it is about one person, what is known of them."""
     fit, data = chosen(model), data_of(model.reading)
     if query.table == "recommend":
-        people = inputs.people(fit, data)
-        if (position := people.people.find([query.subject])[0]) < 0:
-            raise InputError(f"There is no customer {query.subject!r} in {people.source.name}.")
-        one = (data or people).take(np.array([position]))
-        return fit.recommend(one, _LISTED, query.repeats), examples(one)
+        assert data is not None
+        if (position := data.people.find([query.subject]))[0] < 0:
+            raise InputError(f"There is no customer {query.subject!r} in {data.source.name}.")
+        return fit.recommend(one := data.take(position), _LISTED, query.repeats), examples(one)
+    if query.table == "audience":  # in a list, since a lone text may be taken for a file's name
+        return fit.audience([query.subject], data, repeats=query.repeats), []
+    if query.table == "also_bought":
+        return fit.also_bought([_product(fit, query.subject)], _LISTED), []
     if query.table == "tastes":
         return fit.tastes(), []
     split = {"by": query.by} if query.by and TABLES[query.table].by else {}
     return getattr(fit, query.table)(data=data, **split), []
+
+
+def _product(fit: tm.Fit, typed: str) -> str:
+    """The id of a product that was asked for by its id or its name."""
+    ids = list(map(str, fit.estimate.items.values))
+    by_name = dict(zip((name.casefold() for name in fit.estimate.item_names), ids, strict=True))
+    if (product := typed if typed in ids else by_name.get(typed.casefold())) is None:
+        raise InputError(f"There is no product {typed!r}. Choose one from the list.")
+    return product
