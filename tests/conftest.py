@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -62,3 +63,13 @@ def command(capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """A Chromium that makes no requests of its own."""
+    program = shutil.which("chromium") or pytest.skip("install Chromium and put it on PATH")
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet)]
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)

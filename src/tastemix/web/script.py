@@ -53,7 +53,9 @@ def prefix_of(reading: Reading) -> str:
     """What the names of a study's results start with, such that none can replace an input."""
     inputs = {file.path.name.casefold() for file in reading.files}
     prefix = f"{Path(reading.name).stem}-"
-    while inputs & {f"{prefix}{end}".casefold() for end in (REPORT, WORKBOOK, PEOPLE, SAVED, FIRST)}:
+    while inputs & {
+        f"{prefix}{end}".casefold() for end in (REPORT, WORKBOOK, PEOPLE, SAVED, FIRST)
+    }:
         prefix += "new-"
     return prefix
 

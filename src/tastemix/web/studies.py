@@ -25,7 +25,7 @@ class Study:
     named_at: float = 0  # when those were typed
     query: Query | None = None  # the table that was looked at last
     _fitted: Model | None = None
-    _solutions: dict[Path, int] = field(default_factory=dict)
+    _solutions: dict[Path, int | None] = field(default_factory=dict)
 
     @property
     def model(self) -> Model | None:
@@ -38,7 +38,8 @@ class Study:
         model = replace(model, segments=self._solutions.get(model.path))
         return replace(model, names=self.names.get(model.key, {}))
 
-    def choose(self, model: Model, segments: int) -> None:
+    def choose(self, model: Model, segments: int | None) -> None:
+        """Take a runner-up or, with None, the fit's own solution."""
         self._solutions[model.path] = segments
 
     def add(self, uploads: Iterable[Upload]) -> None:

@@ -78,9 +78,10 @@ async def overview_of(visit: Visit) -> dict[str, Any]:
 
 
 async def choose(visit: Visit) -> Response:
-    count = forms.text(await visit.request.form(), "segments")
-    if count.isdecimal():
-        visit.study.choose(visit.model, int(count))
+    count, model = forms.text(await visit.request.form(), "segments"), visit.model
+    for solution in (await visit.awaited("fitting.overview", model))["solutions"]:
+        if str(solution["count"]) == count:
+            visit.study.choose(model, None if solution["suggested"] else solution["count"])
     return visit.go("segments?kept")
 
 

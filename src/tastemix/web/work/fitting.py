@@ -1,10 +1,12 @@
 """Fitting, and the model file as the user has it: one solution, with its names."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import tastemix as tm
 from tastemix.errors import InputError
+from tastemix.fitted.summary import FINDINGS
 from tastemix.report import portraits
 from tastemix.web.recipes import Model
 from tastemix.web.work.reading import data_of, keeping_the_last, opened
@@ -22,13 +24,18 @@ def fit(model: Model) -> None:
 
 @keeping_the_last
 def _solution(model: Model) -> tm.Fit:
-    return opened(model.path)
+    fit = opened(model.path)
+    if model.segments in (None, fit.estimate.segments):
+        return fit
+    # A runner-up has no errors or recommender yet. They come from the people who were fitted.
+    data = None if model.fitting is None else data_of(model.reading)
+    return tm.Fit(fit.estimate, data and data.normalised()).with_segments(model.segments)
 
 
 @keeping_the_last
 def chosen(model: Model) -> tm.Fit:
     """The chosen solution under the user's names."""
-    fit = tm.Fit(_solution(replace(model, names={})).estimate)
+    fit = copy(_solution(replace(model, names={})))  # as `rename` changes a fit
     return fit.rename(model.names) if model.names else fit
 
 
@@ -43,13 +50,28 @@ def overview(model: Model) -> dict[str, Any]:
     cards = portraits.likings(fit.estimate).portraits[: portraits.MOST_SHOWN]
     return {
         "kind": fit.kind,
+        "blended": fit.kind == "purchases" and fit.estimate.model.blends,
         "described": fit.estimate.described,
         "cards": [_plain(card) for card in cards],
         "suggested": suggested,
         "refusal": refusal,
-        "solutions": [],
+        "solutions": _solutions(opened(model.path), fit),
+        "finding": (finding := fit.verdict().finding, FINDINGS[finding]),
         "notes": fit.notes,
     }
+
+
+def _solutions(first: tm.Fit, fit: tm.Fit) -> list[dict[str, Any]]:
+    return [
+        {
+            "count": count,
+            "segments": rows.select("name", "share").rows(),
+            "finding": rows["finding"][0],
+            "chosen": count == fit.estimate.segments,
+            "suggested": count == first.estimate.segments,
+        }
+        for (count,), rows in fit.solutions().group_by("segments", maintain_order=True)
+    ]
 
 
 def _plain(card: portraits.Portrait) -> dict[str, Any]:

@@ -1,0 +1,83 @@
+import shutil
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import tastemix as tm
+from tastemix.web.recipes import DATA, MODEL, Model, Query, Reading, Upload
+from tastemix.web.work import arranging, controls, examples, fitting, reading, tables
+
+
+@pytest.fixture(scope="module")
+def drawn(tmp_path_factory):
+    return examples.draw(tmp_path_factory.mktemp("examples"))
+
+
+def test_the_examples_are_those_of_the_manual(drawn, examples):
+    for path in examples.glob("*.csv"):
+        assert (drawn / path.name).read_bytes() == path.read_bytes(), "run examples/make.py"
+
+
+@pytest.mark.parametrize(
+    "uses",
+    [
+        {"holidays-levels": "levels", "holidays": "data", "holidays-design": "design"},
+        {"products": "items", "orders": "data"},
+    ],
+    ids=["conjoint", "shop"],
+)
+def test_files_are_told_apart_by_what_they_hold(uses, examples, tmp_path):
+    paths = [
+        shutil.copy(examples / f"{name}.csv", tmp_path / f"{n}.csv") for n, name in enumerate(uses)
+    ]
+    assert dict(arranging.arrange(Reading(), paths)) == dict(zip(paths, uses.values(), strict=True))
+
+
+def test_two_waves_are_one_table(examples, tmp_path):
+    waves = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for path, part in zip(
+        waves, pl.read_csv(examples / "drinks.csv").iter_slices(300), strict=True
+    ):
+        part.write_csv(path)
+    both = Reading(tuple(arranging.arrange(Reading(), waves)), options={"unranked": "worse"})
+    assert reading.read(both)["summary"].startswith("600 rankings")
+
+
+def test_no_option_can_name_a_file(examples):
+    assert not controls.settable() & {"source", "items", "design", "levels", "orders", "store"}
+    log = Upload(examples / "orders.csv", DATA)
+    found = reading.read(Reading((log,), options={"items": str(examples / "products.csv")}))
+    assert found["problem"].parts == ("The app has no setting 'items'.",)
+
+
+def test_a_saved_model_cannot_name_a_file(examples, tmp_path):
+    answers, design = examples / "holidays.csv", examples / "holidays-design.csv"
+    data = tm.read_choices(answers, design=design, levels=examples / "holidays-levels.csv")
+    estimate = tm.fit(data, 1, model="mixture").estimate
+    for remembered, reads in ((estimate.source.options["design"], True), (str(design), False)):
+        source = replace(estimate.source, options=estimate.source.options | {"design": remembered})
+        tm.Fit(replace(estimate, source=source)).save(path := tmp_path / f"{reads}.tmx")
+        found = reading.read(Reading((Upload(path, MODEL), Upload(answers, DATA))))
+        assert (found["problem"] is None) is reads
+
+
+@pytest.mark.parametrize("name", ["ward.csv", "laptops.csv", "orders.csv"])
+def test_every_table_on_offer_can_be_shown(name, examples, tmp_path):
+    options = {"unranked": "worse"} if name == "ward.csv" else {}
+    how = Reading((Upload(examples / name, DATA),), options=options)
+    fitting.fit(model := Model(tmp_path / "m.tmx", how, {"segments": 2, "model": "mixture"}))
+    alone = Model(model.path, Reading((Upload(model.path, MODEL),)))
+    for opened in (model, alone):
+        for table, about in tables.menu(opened).items():
+            subject = about["suggestions"][0][0] if about["subject"] else ""
+            grid = tables.show(opened, Query(table, subject=subject))["grid"]
+            assert {len(row) for row in grid["body"]} == {len(grid["head"])}
+
+
+def test_a_product_to_look_up_is_never_a_file(examples, tmp_path):
+    how = Reading((Upload(examples / "orders.csv", DATA),))
+    fitting.fit(model := Model(tmp_path / "m.tmx", how, {"segments": 1}))
+    for table in ("audience", "also_bought"):
+        with pytest.raises(tm.InputError, match=r"products\.csv"):
+            tables.show(model, Query(table, subject=str(examples / "products.csv")))
