@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import tastemix as tm
 
-PATIENCE = 180_000  # a worker may have its kernels to compile
+PATIENCE = 60_000  # a worker may have its kernels to compile
 MARKUP = "<img src=x onerror=alert(1)> $HOME `id` 'tea'"
 
 
@@ -127,7 +127,7 @@ def test_conjoint_with_a_design_and_the_code_that_repeats_it(page, examples, com
     page.set_input_files("#problem [type=file]", "holidays-design.csv")
     page.wait_for_selector("#summary, #question")
     page.set_input_files("[data-drop]", "holidays-levels.csv")
-    see(page, ".quotes", "Campsite")
+    see(page, ".quotes", "place Mountains")
 
     page.click("text=This is right")
     page.fill("[name=exactly]", "999")

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import tastemix as tm
@@ -57,7 +58,7 @@ def report(model: Model, name: str, title: str, group: tuple[str, str] | None = 
         raise InputError(f"Nobody has {label!r} for {column!r}.")
     theirs = everybody.take(people)
     own = tm.Fit(fit.estimate).rename(fit.segment_names()).estimate
-    among = tm.Fit(subgroup(own, theirs, None).estimate)
+    among = tm.Fit(replace(subgroup(own, theirs, None).estimate, described=theirs.describe()))
     among.report(path, theirs, title=f"{column}: {label}", resamples=0)
     return path
 
