@@ -129,10 +129,8 @@ def test_conjoint_with_a_design_and_the_code_that_repeats_it(page, examples, com
     page.set_input_files("[data-drop]", "holidays-levels.csv")
     see(page, ".quotes", "place Mountains")
 
-    page.click("text=This is right")
-    page.fill("[name=exactly]", "999")
-    page.click("text=Find the segments")
-    see(page, "#problem", "segments")
+    fit(page, exactly="")
+    see(page, "#problem", "not 0")
     page.fill("[name=exactly]", "2")
     page.click("summary")
     page.select_option("#model", "mixture")
