@@ -29,7 +29,9 @@ def _solution(model: Model) -> tm.Fit:
         return fit
     # A runner-up has no errors or recommender yet. They come from the people who were fitted.
     data = None if model.fitting is None else data_of(model.reading)
-    return tm.Fit(fit.estimate, None if data is None else data.normalised()).with_segments(model.segments)
+    return tm.Fit(fit.estimate, None if data is None else data.normalised()).with_segments(
+        model.segments
+    )
 
 
 @keeping_the_last
