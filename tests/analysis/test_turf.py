@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -63,3 +64,11 @@ def test_reach_of_products_is_the_share_that_buys(laptops, shelf):
 def test_bad_options(hotel, options):
     with pytest.raises(tm.InputError):
         hotel.turf(**options)
+
+
+def test_an_anchored_item_reaches_those_who_put_it_above_the_threshold():
+    known = tm.from_tastes({"a": 6, "anchor": 2, "b": 1}, kind="choices").estimate
+    design = replace(known.design, utility=replace(known.utility, anchor=1))
+    table = tm.Fit(replace(known, design=design)).turf(2)
+    assert table["item"].to_list() == ["a", "b"]
+    assert table["reach"].to_list() == pytest.approx([6 / 8, 7 / 9])

@@ -75,13 +75,15 @@ def turf(
 def _appeal(
     estimate: Estimate, offer: LineUp, tastes: Floats, top: int | None, smooth: bool = False
 ) -> Floats:
-    """(candidates, tastes): the odds against "none", or else against a task of average items.
+    """(candidates, tastes): the odds against "none", the anchor, or a task of average items.
 
     Being among the `top` is all or nothing, unless it must be `smooth` to be differentiated.
     """
     utility = offer.utilities(estimate, tastes).T
     if offer.none:
         utility, outside = utility[:-1], utility[-1]
+    elif (anchor := estimate.utility.anchor) is not None:
+        outside = estimate.utility.item_values(tastes)[:, anchor]
     else:
         every = utility if offer.item is None else estimate.utility.item_values(tastes).T
         outside = every.mean(axis=0) + np.log(rivals(estimate))
@@ -91,7 +93,7 @@ def _appeal(
     least = ordered[-top]
     if smooth:  # halfway to the best of the rest
         least = (least + ordered[-top - 1]) / 2 if top < len(utility) else least - np.log(_SURE)
-    if offer.none:
+    if offer.none or estimate.utility.anchor is not None:
         least = np.maximum(least, outside)
     if smooth:
         return np.exp(np.minimum(_STEEP * (utility - least), np.log(_SURE)))
