@@ -1,5 +1,7 @@
 import shutil
 
+import numpy as np
+import polars as pl
 import pytest
 
 import tastemix as tm
@@ -16,12 +18,12 @@ QUIET = [
 
 @pytest.fixture(scope="session")
 def drinks(examples):
-    return tm.fit(tm.read_rankings(examples / "drinks.csv", unranked="worse"), range(1, 5))
+    return tm.fit(tm.read_rankings(examples / "drinks.csv", unranked="worse"))
 
 
 @pytest.fixture(scope="session")
 def laptops(examples):
-    return tm.fit(tm.read_choices(examples / "laptops.csv"), 2)
+    return tm.fit(tm.read_choices(examples / "laptops.csv"), 2, model="mixture")
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +38,32 @@ def hotels(examples):
 
 
 @pytest.fixture(scope="session")
+def ward(examples):
+    return tm.fit(tm.read_rankings(examples / "ward.csv", unranked="worse"), 2, model="ballot")
+
+
+@pytest.fixture(scope="session")
+def tariffs():
+    """A simulated study in which a plan with no fixed rate, and only that, is time-of-day."""
+    rng, rows = np.random.default_rng(0), 3 * 600
+    timed = rng.random(rows) < 0.3
+    frame = pl.DataFrame(
+        {
+            "person": np.arange(rows) // 18,
+            "task": np.arange(rows) // 3,
+            "item": np.arange(rows) % 3,
+            "rate": np.where(timed, 0, rng.choice([7, 9], rows)),
+            "plan": np.where(timed, "timed", "flat"),
+            "fee": rng.choice(["$1", "$2", "$4"], rows),
+        }
+    )
+    utility = -0.6 * frame["rate"].to_numpy() - 5 * timed + rng.gumbel(size=rows)
+    best = utility.reshape(-1, 3).argmax(axis=1).repeat(3)
+    data = tm.read_choices(frame.with_columns(chosen=pl.col("item") == best), categorical=["fee"])
+    return tm.fit(data, 1, model="mixture")
+
+
+@pytest.fixture(scope="session")
 def hostile():
     """A fit whose every label tries to be markup, a template or a formula."""
     labels = [
@@ -47,7 +75,7 @@ def hostile():
         "{=1+1}",
     ]
     truth = tm.from_tastes([[32, 16, 8, 4, 2, 1], [1, 2, 4, 8, 16, 32]], items=labels)
-    return tm.fit(truth.simulate(200), 2).rename({2: "=<b>bold</b>"})
+    return tm.fit(truth.simulate(200), 2, model="mixture").rename({2: "=<b>bold</b>"})
 
 
 @pytest.fixture(scope="package")
@@ -64,11 +92,11 @@ def visit(browser, tmp_path):
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", trouble.append)
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    own = (path.as_uri(), "data:", "blob:")
+    own = (tmp_path.as_uri(), "data:", "blob:")
     page.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
 
     def visit(fit, **options):
-        fit.report(path, **{"resamples": 2} | options)
+        fit.report(path, **options)
         page.goto(path.as_uri())
         return page
 

@@ -1,20 +1,38 @@
-import numpy as np
 import polars as pl
 import pytest
 
 import tastemix as tm
-from tastemix.report.advice import offers
 
 
-def test_what_everybody_has_bought_is_not_offered_first():
-    fit = tm.from_tastes({"milk": 6, "jam": 3, "salt": 1}, kind="purchases")
-    lines = pl.DataFrame({"person": [1, 1, 2, 3], "item": ["milk", "jam", "milk", "milk"]})
-    data = tm.read_purchases(lines).over(fit.estimate.items)[0]
-    table = offers(fit.estimate, data, np.ones((3, 1)))
-    assert table["item"].to_list() == ["jam", "salt", "milk"]
-    assert table["new_to"].to_list() == pytest.approx([2 / 3, 1, 0])
-    assert offers(fit.estimate, None, None)["item"][0] == "milk"
+@pytest.fixture
+def offers(tmp_path):
+    def offers(fit, data=None):
+        fit.report(tmp_path / "out.xlsx", data)
+        return pl.read_excel(tmp_path / "out.xlsx", sheet_name="Recommendations")
+
+    return offers
 
 
-def test_the_best_product_is_the_cheapest_tested(laptops):
-    assert offers(laptops.estimate, None, None)["item"][0] == "price: 600"
+def test_an_offer_is_new_to_some_and_suits_most(offers):
+    fit = tm.from_tastes({"milk": 6, "jam": 3, "nappies": 3}, kind="purchases")
+    lines = {
+        "person": [1, 1, 1, 2, 2, 3],
+        "item": ["milk", "jam", "nappies", "milk", "jam", "milk"],
+    }
+    table = offers(fit, pl.DataFrame(lines))
+    assert table["item"].to_list() == ["jam", "milk"]
+    assert table["new_to"].to_list() == pytest.approx([1 / 3, 0])
+    assert offers(fit)["item"][0] == "milk"
+
+
+def test_no_price_is_advised(offers, laptops):
+    assert {text.split(":")[0] for text in offers(laptops)["item"]} == {
+        "brand",
+        "memory_gb",
+        "battery_hours",
+    }
+
+
+def test_nothing_that_the_study_ruled_out_is_advised(offers, tariffs):
+    best = set(offers(tariffs)["item"])
+    assert best in ({"rate: 0", "plan: timed"}, {"rate: 7", "plan: flat"})

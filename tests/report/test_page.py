@@ -1,23 +1,26 @@
 import re
 from dataclasses import replace
+from html import unescape
 
 import numpy as np
 import polars as pl
 import pytest
 
 import tastemix as tm
+from tastemix.fitted.verdict import Verdict
+from tastemix.report import wording
+from tastemix.report.vocabulary import SURVEY
 
 NO_EVIDENCE = "no evidence of segments"
 
 
 @pytest.fixture
 def page(tmp_path):
-    """A report's source, without the Plotly library."""
+    """A report's source."""
 
     def page(fit, data=None, **options):
-        fit.report(tmp_path / "out.html", data, **{"resamples": 0} | options)
-        source = (tmp_path / "out.html").read_text("utf-8")
-        return "".join(part for part in source.split("<script>") if "plotly.js v" not in part[:99])
+        fit.report(tmp_path / "out.html", data, **options)
+        return (tmp_path / "out.html").read_text("utf-8")
 
     return page
 
@@ -26,8 +29,7 @@ def page(tmp_path):
 @pytest.mark.parametrize("kind", ["rankings", "choices", "purchases"])
 def test_one_taste_gives_no_evidence_of_segments(page, kind, segments):
     data = tm.geometric(range(8), 1.4, kind=kind).simulate(200)
-    expected = "These segments do not hold up" if segments == 3 else NO_EVIDENCE
-    assert expected in page(tm.fit(data, segments, starts=2))
+    assert NO_EVIDENCE in page(tm.fit(data, segments, starts=2))
 
 
 @pytest.mark.parametrize(
@@ -39,7 +41,7 @@ def test_real_segments_are_found_under_every_model(page, kind, model):
     truth = tm.from_tastes([2.0 ** np.arange(6), 0.5 ** np.arange(6)], kind=kind)
     text = page(tm.fit(truth.simulate(300), 2, model=model, starts=2))
     assert NO_EVIDENCE not in text
-    assert "Tastes really do differ" in text
+    assert "The segments hold up" in text
 
 
 def test_one_segment_of_purchases_that_have_several_is_flagged(page, shop):
@@ -48,8 +50,8 @@ def test_one_segment_of_purchases_that_have_several_is_flagged(page, shop):
 
 def test_dublin_west_has_segments(page, public):
     ballots = tm.read_rankings(public / "rankings/dublin-west.soi", unranked="worse")
-    assert "The segments hold up" in page(tm.fit(ballots, 3, starts=4), resamples=2)
-    assert "One segment hides real differences" in page(tm.fit(ballots, 1))
+    assert "The blocs hold up" in page(tm.fit(ballots, 3, starts=4))
+    assert "The average hides real differences" in page(tm.fit(ballots, 1))
 
 
 def test_a_loaded_model_says_what_it_could_not_check(page, drinks, tmp_path):
@@ -58,7 +60,7 @@ def test_a_loaded_model_says_what_it_could_not_check(page, drinks, tmp_path):
     assert "Unknown.</strong> This needs people" in page(loaded)
     assert "more likely than one taste does" in page(loaded)
     assert page(loaded, drinks.training) == page(drinks)
-    assert "were not checked" in page(tm.from_tastes([[1, 2], [2, 1]]))
+    assert "No test for segments" in page(tm.from_tastes([[1, 2], [2, 1]]))
 
 
 def test_what_the_reader_dropped_is_stated(page):
@@ -75,7 +77,7 @@ def test_weights_that_add_up_to_a_nation_are_no_evidence(page):
 def test_the_client_is_not_told_of_options(page, laptops):
     text = page(laptops)
     assert "Took as attributes" in text
-    assert "--attributes" not in text
+    assert "attributes=" not in text
 
 
 def test_answers_about_other_items_are_refused(page, drinks):
@@ -97,7 +99,7 @@ def test_nobody_can_be_picked_out_unless_that_is_asked_for(page, drinks):
     data = replace(drinks.training, people=ids, columns=columns)
     text = page(drinks, data)
     assert "secret" not in text
-    assert set(re.findall(r'rowgroup".*?>(\w+) <', text)) == {"age", "region", "town"}
+    assert set(re.findall(r'rowgroup".*?<span>(\w+) <', text)) == {"age", "region", "town"}
     assert "secret-id-599" in page(drinks, data, people=True)
 
 
@@ -123,18 +125,82 @@ def test_a_thin_sample_is_not_taken_to_rule_segments_out(page, monkeypatch):
 def test_a_vast_study_makes_a_small_page(tmp_path):
     truth = tm.uniform_geometric(20_000, 150, 1.01)
     truth.report(tmp_path / "wide.html")
-    assert (tmp_path / "wide.html").stat().st_size < 2_500_000
+    assert (tmp_path / "wide.html").stat().st_size < 1_000_000
     truth = tm.uniform_geometric(8, 3, 2)
     truth.report(tmp_path / "long.html", truth.simulate(100_000, length=2), resamples=0)
-    assert (tmp_path / "long.html").stat().st_size < 5_500_000
+    assert (tmp_path / "long.html").stat().st_size < 500_000
     assert "a random 30,000 of the 100,000" in (tmp_path / "long.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("lists", [[["a", "b"]], [["a", "b"], ["b", "a"]], [[{"a", "b"}, "c"]] * 4])
 def test_tiny_data_has_a_report(page, lists, tmp_path):
     fit = tm.fit(tm.read_rankings(lists), 2)
-    assert "too few people" in page(fit, resamples=2)
+    assert "says too little" in page(fit, resamples=2)
     fit.report(tmp_path / "out.xlsx", resamples=2)
+
+
+def words(source, start="<header>", end='<section id="method"'):
+    """The text of a part of the page; by default, all that is for the client."""
+    return unescape(re.sub(r"<[^>]*>", " ", source[source.index(start) : source.index(end)]))
+
+
+def test_the_top_names_every_segment_with_its_share(page):
+    truth = tm.uniform_geometric(200, 40, 1.1)
+    source = page(truth)
+    top = words(source, end="</header>")
+    assert all(name in top for name in truth.segment_names())
+    assert top.count("2.5%") == 40
+    assert source.count("<article") == 12
+
+
+def test_one_spread_is_not_approved_without_a_test(page, examples):
+    fit = tm.fit(tm.read_choices(examples / "maxdiff.csv"), 1, model="hierarchical")
+    text = words(page(fit))
+    assert "hides real differences" in text
+    assert "How far people differ" in text
+    assert "No test for segments" in words(page(tm.Fit(fit.estimate)))
+
+
+def test_a_few_unstable_segments_and_many_get_different_verdicts():
+    def tone(*overlaps):
+        verdict = Verdict("given", "unstable", stability=overlaps, gain=0.1, gain_error=0.01)
+        return wording.judged(verdict, SURVEY).tone
+
+    assert tone(*[0.9] * 4, 0.3) == "fair"
+    assert tone(*[0.9] * 24, *[0.3] * 40) == "poor"
+
+
+@pytest.mark.parametrize("name", ["drinks", "laptops", "shop", "ward"])
+def test_the_client_reads_no_statistics(page, request, name):
+    text = words(page(request.getfixturevalue(name)))
+    assert not re.search(r"BIC|Dirichlet|held-out|likelihood|Jaccard|posterior|logit", text)
+
+
+def test_ballots_have_voters_and_candidates(page, ward):
+    text = words(page(ward))
+    assert not re.search(r"\b(item|option|offer|segment|people)", text)
+    assert all(title in text for title in ("Where the votes go next", "Where each bloc lives"))
+
+
+def test_maxdiff_has_one_order(page, hotels):
+    source = page(hotels)
+    order = hotels.scores().filter(pl.col("segment").is_null())["item"].to_list()
+    for start, end in (('id="ranking"', 'id="segments"'), ('"items":', '"observed":')):
+        part = source[source.index(start) : source.index(end)]
+        assert sorted(order, key=part.index) == order
+
+
+def test_a_conjoint_page_says_what_price_does(page, laptops):
+    text = words(page(laptops))
+    titles = "What matters most", "each level is worth", "would pay", "What price does to share"
+    assert all(title in text for title in (*titles, "Price makes up"))
+
+
+def test_other_people_are_described_with_the_same_segments(page, drinks):
+    second = np.flatnonzero(drinks.assign(drinks.training)["segment"] == 2)
+    top = words(page(drinks, drinks.training.take(second)), end="</header>")
+    assert re.search(rf"{re.escape(drinks.segment_names()[1])}\s+(9\d|100)%", top)
+    assert "The segments hold up" in top
 
 
 def test_bad_requests_are_refused(drinks, tmp_path):

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 import naive
 import tastemix as tm
 from tastemix.display import colour
-from tastemix.report.advice import offers
+from tastemix.report.advice import best_products
 from tastemix.report.naming import level_phrases
 from tastemix.report.portraits import likings, top
+from tastemix.report.products import Products
 from tastemix.utility.grouping import Attribute
 
 WEIGHTS = [
@@ -36,7 +37,9 @@ def test_the_heat_map_of_a_vast_catalogue_has_each_segments_favourite():
     estimate = tm.uniform_geometric(20_000, 20, 1.01).estimate
     heat = likings(estimate).heat(0)
     assert heat.shade.shape == (30, 20)
-    assert {estimate.item_names[item] for item in estimate.weights.argmax(1)} <= set(heat.labels)
+    assert {estimate.item_names[item] for item in estimate.weights[:12].argmax(1)} <= set(
+        heat.labels
+    )
 
 
 def test_conjoint_cards_speak_of_levels(laptops):
@@ -53,7 +56,7 @@ def test_brands_as_columns_read_as_one_column_of_brands_does(laptops):
         for columns in ([*(e.alias(n) for n, e in brands.items()), "price"], ["brand", "price"])
     )
     assert likings(split.estimate).worth == pytest.approx(likings(named.estimate).worth, abs=1e-4)
-    assert offers(split.estimate, None, None).height == 2
+    assert best_products(Products.of(split.estimate, split.estimate, None)).height == 1
 
 
 def test_items_of_the_same_name_are_told_apart(tmp_path):
@@ -121,6 +124,10 @@ def test_advice_ranks_attributes_by_their_importance(laptops):
     spread = np.diag([9.0, 9, 1e-6, 1e-6, 1e-9, 1e-6])
     fit = naive.with_spread(laptops, spread)
     ranked = fit.importance().drop_nulls("segment").sort("segment", -pl.col("importance"))
-    advised = offers(fit.estimate, None, None)["item"].str.split(":").list.first()
-    assert advised.to_list() == ranked["attribute"].to_list()
+    advised = (
+        best_products(Products.of(fit.estimate, fit.estimate, None))["item"]
+        .str.split(":")
+        .list.first()
+    )
+    assert advised.to_list() == [name for name in ranked["attribute"] if name != "price"]
     assert advised[0] == "brand"

@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import polars as pl
@@ -37,7 +38,23 @@ def test_a_conjoint_workbook_says_what_matters(laptops, tmp_path):
     book = sheets(laptops, tmp_path / "out.xlsx")
     assert "price" in book["Coefficients"]["term"]
     expected = laptops.importance()["importance"].to_list()
-    assert book["Importance"][:, 1:].to_numpy().T.ravel().tolist() == pytest.approx(expected)
+    assert sorted(book["Importance"][:, 1:4].to_numpy().ravel()) == pytest.approx(sorted(expected))
+
+
+@pytest.mark.parametrize("name", ["drinks", "laptops", "shop", "ward"])
+def test_every_table_of_the_page_has_a_sheet(request, name, tmp_path):
+    fit = request.getfixturevalue(name)
+    fit.report(tmp_path / "out.html")
+    fit.report(tmp_path / "out.xlsx")
+    blocks = re.findall(
+        r'class="block[^"]*" id="(.*?)"', (tmp_path / "out.html").read_text("utf-8")
+    )
+    names = {
+        name.lower().replace(" ", "-") for name in pl.read_excel(tmp_path / "out.xlsx", sheet_id=0)
+    }
+    assert len(blocks) > 5
+    assert set(blocks) - names == {"map"}
+    assert {"likes", "sets-apart"} < names
 
 
 def test_no_label_becomes_a_formula_or_a_link(hostile, tmp_path):

@@ -89,6 +89,13 @@ class Shown(Part):
             ruled_out[block] = (met == 0) & (expected >= _BY_CHANCE)
         return cls(attributes, ruled_out | ruled_out.T)
 
+    @classmethod
+    def unrecorded(cls, utility: AttributeUtility) -> Self:
+        """For a model that kept no record: each level, each number's ends, and no clashes."""
+        ends = pl.DataFrame({one.name: one.span for one in utility.attributes if one.span})
+        attributes = [_settings(utility, one, ends) for one in utility.attributes]
+        return cls(attributes, np.zeros((sum(len(one.labels) for one in attributes),) * 2, bool))
+
     @property
     def starts(self) -> Ints:
         """The number of each attribute's first setting, then the number of settings."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +21,12 @@ from tastemix.errors import InputError, listed, notify
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
 from tastemix.files import check_writable
+from tastemix.inference import uncertainty
+from tastemix.inference.factors import NoErrors
+from tastemix.inference.subgroups import with_baseline
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of
+from tastemix.messages import Notice
 from tastemix.report import portraits
 from tastemix.report.numbers import percent
 from tastemix.selection import stability as resampling
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
     from tastemix.report.findings import Findings
 
 _MOST_RESAMPLES = 1_000
+_Z = 1.96  # standard errors, for margins at 95%
 
 
 def report(
@@ -44,15 +50,26 @@ def report(
     resamples: int | None = None,
     people: bool = False,
 ) -> None:
-    """Write a fit-contained page (.html) or a workbook (.xlsx) to send to a client.
+    """Write a self-contained page (.html) or a workbook (.xlsx) to send to a client.
 
     Args:
         path: Its ending picks the form.
-        data: The answers that the map, the profiles and the checks use. By default the fit's
-            own. A loaded model has none, and its report says what it could not check.
+        data: The people to describe. By default the fit's own. Other people, such as one region's,
+            get the same segments with their own sizes and tastes. A loaded model has none, and its
+            report says what it could not check.
         title: The heading.
-        resamples: The refits that measure stability; 0 skips it. By default 5 to 20.
+        resamples: Add this many bootstrap refits, as in `stability`, to the section on method.
         people: Show people's ids on the map, or list each person's segment in the workbook.
+
+    Raises:
+        InputError: The path has another ending or cannot be written, or the data is about other
+            items.
+
+    Examples:
+        >>> fit = tm.from_tastes([{"tea": 3, "milk": 1}, {"tea": 1, "milk": 3}], [0.6, 0.4])
+        >>> fit.report("drinks.html", title="What our guests drink")
+        >>> "What our guests drink" in open("drinks.html", encoding="utf-8").read()
+        True
     """
     check_writable(path)
     if is_workbook(path):
@@ -61,36 +78,46 @@ def report(
         from tastemix.report.page import write
     if resamples not in (0, None):
         resamples = whole("resamples", resamples, 2, _MOST_RESAMPLES)
-    with _findings(fit, data, resamples, people) as findings:
+    with _findings(fit, data, resamples or 0, people) as findings:
         write(findings, path, title)
     if data is None and fit.training is None and fit.estimate.settings:
-        notify(
-            "A model file holds no people, so this report has no map, profiles or stability. "
-            "Give their answers too."
+        fact = (
+            "A model file holds no people, so this report has no map, profiles or counted figures."
         )
+        notify(Notice("report-without-people", fact, "Give their answers too."))
 
 
 def stability(
     fit: Fit, data: Readable | None = None, *, resamples: int | None = None
 ) -> pl.DataFrame:
-    """segment, share, stability, verdict, came_back, share_low, share_high.
-
-    The model is refitted to resamples of the people. `stability` is the mean overlap, from 0 to
-    1, between those who lean to a segment and those who lean to its match in a refit. The
-    verdict is "stable" from 0.75, "fair" from 0.6, and otherwise "unstable". `came_back` is the
-    part of the refits with an overlap of a half or more, and the last two columns are the range
-    of the share in those.
+    """Whether each segment comes back when the model is refitted to bootstrap resamples.
 
     Args:
         data: People's answers. By default the fit's own.
         resamples: By default 20, or as few as 5 where a refit is costly.
+
+    Returns:
+        segment, share, stability, verdict, came_back, share_low, share_high. `stability` is the
+        mean Jaccard overlap, from 0 to 1, between those who lean to a segment and those who lean to
+        its match in a refit. The verdict is "stable" from 0.75, "fair" from 0.6, and otherwise
+        "unstable" (Hennig 2007). `came_back` is the part of the refits with an overlap of a half or
+        more, and the last two columns are the range of the share in those.
+
+    Raises:
+        InputError: The model was loaded from a file, and no data is given.
+
+    Examples:
+        >>> truth = tm.from_tastes([[27, 9, 3, 1], [1, 3, 9, 27]])
+        >>> tm.fit(truth.simulate(200), 2, model="mixture").stability(resamples=2)["verdict"][0]
+        'stable'
     """
     with _findings(fit, data) as findings:
         if findings.sample is None:
             raise InputError("A model file holds no people. Give their answers as the data.")
         problem = problem_of(fit.estimate, findings.sample, findings.driver)
         if findings.thin:
-            notify("The sample is thin for this many items, so stability is understated.")
+            fact = "The sample is thin for this many items, so stability is understated."
+            notify(Notice("thin-sample", fact))
         if resamples is None:
             resamples = resampling.resamples_for(fit.estimate, problem)
         count = whole("resamples", resamples, 2, _MOST_RESAMPLES)
@@ -104,6 +131,17 @@ def plot(fit: Fit, chart: str = "heat_map", data: Readable | None = None) -> Fig
         chart: "segments", "heat_map", "people", "selection", "stability", "first_choices" or
             "pairwise_wins".
         data: People's answers. By default the fit's own.
+
+    Returns:
+        The figure, to show or to save.
+
+    Raises:
+        InputError: There is no such chart, or it needs something that this fit lacks.
+
+    Examples:
+        >>> fit = tm.from_tastes([{"tea": 3, "milk": 1}, {"tea": 1, "milk": 3}], [0.6, 0.4])
+        >>> fit.plot("segments").data[0].text
+        ('60%', '40%')
     """
     from tastemix.report.charts import CHARTS, NEEDS
 
@@ -116,12 +154,36 @@ def plot(fit: Fit, chart: str = "heat_map", data: Readable | None = None) -> Fig
 
 
 def segment_names(fit: Fit) -> list[str]:
-    """The names given by `rename`, or else made from what sets each segment apart."""
+    """The names given by `rename`, or else made from what sets each segment apart.
+
+    Returns:
+        A name for each segment, in order.
+
+    Examples:
+        >>> fit = tm.from_tastes([{"tea": 3, "milk": 1}, {"tea": 1, "milk": 3}], [0.6, 0.4])
+        >>> fit.segment_names()
+        ['Tea', 'Milk']
+    """
     return list(portraits.likings(fit.estimate).names)
 
 
 def rename(fit: Fit, names: Mapping[int, str] | Sequence[str]) -> Fit:
-    """Name some segments by number, or all in order. `save` keeps them. Returns the fit."""
+    """Name the segments, for reports and tables. `save` keeps the names.
+
+    Args:
+        names: Some by their numbers, or all in order.
+
+    Returns:
+        This fit, which is changed in place.
+
+    Raises:
+        InputError: A name is blank or used twice, or there is no such segment.
+
+    Examples:
+        >>> fit = tm.from_tastes([{"tea": 3, "milk": 1}, {"tea": 1, "milk": 3}], [0.6, 0.4])
+        >>> fit.rename({1: "Purists"}).segment_names()
+        ['Purists', 'Milk']
+    """
     current = fit.segment_names()
     if not isinstance(names, Mapping):
         if isinstance(names, str) or len(names) != len(current):
@@ -153,14 +215,28 @@ def as_html(fit: Fit) -> str:
 
 @contextmanager
 def _findings(
-    fit: Fit, data: Readable | None, resamples: int | None = None, people: bool = False
+    fit: Fit, data: Readable | None, resamples: int = 0, people: bool = False
 ) -> Iterator[Findings]:
     from tastemix.report.findings import Findings
 
-    given = fit.training if data is None else data
+    estimate, given = fit.estimate, fit.training if data is None else data
     answers = None if given is None else inputs.read(fit, given)
+    if answers is not None and answers.describe() != estimate.described and estimate.settings:
+        estimate = with_baseline(estimate, fit.training)
     with Threads() as threads:
-        yield Findings(fit.estimate, answers, Driver(threads, coarse=True), resamples, people)
+        driver, errors = Driver(threads, coarse=True), partial(_quick_errors, fit)
+        yield Findings(estimate, answers, driver, errors, fit._recommender, resamples, people)
+
+
+def _quick_errors(fit: Fit) -> uncertainty.Uncertainty:
+    """Those that a model file would keep. A report without them only lacks its margins."""
+    estimate, factor = fit.estimate, None
+    if fit.training is None or uncertainty.is_quick(estimate, fit.training):
+        with suppress(NoErrors):
+            factor = (
+                fit._factors.classical if fit._factors.clustered is None else fit._factors.clustered
+            )
+    return uncertainty.Uncertainty(estimate.parameters, factor, _Z)
 
 
 def is_workbook(path: str | os.PathLike[str]) -> bool:
@@ -177,6 +253,16 @@ def dirichlet_triangle(alpha: Sequence[float], labels: Sequence[str] = ("1", "2"
         alpha: Its three parameters. The first belongs to the bottom right corner, the second to the
             top and the third to the bottom left.
         labels: The corners' names, in that order.
+
+    Returns:
+        The figure, to show or to save.
+
+    Raises:
+        InputError: There are not three positive parameters and three labels.
+
+    Examples:
+        >>> tm.dirichlet_triangle([8, 2, 3], ["tea", "coffee", "cola"]).layout.title.text
+        'Dirichlet(8, 2, 3)'
     """
     from tastemix.report import maps
 

@@ -32,10 +32,10 @@ def report(
 
     Args:
         model: A model saved by fit.
-        file: People's answers or purchases. The map, the profiles and most checks need them.
+        file: The people to describe. The map, the profiles and the counted figures need them.
         output: An .html page or an .xlsx workbook. By default, the model's name with .html.
         title: The heading.
-        resamples: The refits that measure stability; 0 skips it. By default 5 to 20.
+        resamples: Add this many bootstrap refits to the section on method.
         people: Show people's ids on the map, or list each person's segment in the workbook.
     """
     output = output or model.with_suffix(".html")

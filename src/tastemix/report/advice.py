@@ -1,64 +1,92 @@
 """What to offer each segment."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from tastemix.analysis.worth import mean_importances
-from tastemix.arrays import Floats, owners, top
-from tastemix.data import Data, Purchases
-from tastemix.fitted.estimate import Estimate
-from tastemix.utility.grouping import Attribute
+from tastemix.arrays import Floats, Ints, owners, top
+from tastemix.data import Labels, Purchases
+from tastemix.report.exhibits import Exhibit, named
+from tastemix.report.findings import Findings
+from tastemix.report.portraits import ItemLikings
+from tastemix.report.products import Products
+from tastemix.report.vocabulary import ELECTION
 
-_OFFERS = 5
+_OFFERS = 3
 _CANDIDATES = 100  # a segment's favourites, among which to look for what its people lack
 
 
-def offers(estimate: Estimate, data: Data | None, membership: Floats | None) -> pl.DataFrame:
-    """segment, rank, item, weight, and for purchases `new_to`: the part who have yet to buy it.
+def offers(findings: Findings) -> Exhibit | None:
+    """segment, name, rank, item, and for purchases `new_to`: the part who have yet to buy it."""
+    if findings.words is ELECTION:
+        return None
+    likings, data, membership = findings.likings, findings.sample, findings.membership
+    if findings.products is not None:
+        table = best_products(findings.products)
+        caption = (
+            "The best-liked combination that the study allowed, with what matters most first. "
+            "What it would cost to make is not considered."
+        )
+        if findings.products.price is not None:
+            caption += " Price is left open: try some below."
+    elif (
+        isinstance(likings, ItemLikings) and isinstance(data, Purchases) and membership is not None
+    ):
+        rows = list(_for_customers(likings, data, membership))
+        table = pl.DataFrame(rows, ["segment", "rank", "item", "new_to"], orient="row")
+        caption = (
+            "Products that suit the segment's taste and that some of its customers have yet to "
+            "buy, best first. Those of a kind that most of them already buy come before any other."
+        )
+    else:
+        rows = [
+            (card.number, rank, mention.label)
+            for card in likings.portraits
+            for rank, mention in enumerate(card.favourites, 1)
+        ]
+        table = pl.DataFrame(rows, ["segment", "rank", "item"], orient="row")
+        caption = "The best liked, best first."
+    if table.is_empty():
+        return None
+    title = "What to offer " + ("each segment" if findings.estimate.segments > 1 else "first")
+    return Exhibit("Recommendations", title, caption, named(table, likings.names))
 
-    An offer is worth its weight times that part. With attributes, it is each one at its best.
+
+def _for_customers(
+    likings: ItemLikings, data: Purchases, membership: Floats
+) -> Iterator[tuple[int, int, str, float]]:
+    """An offer is worth its weight times the part of the segment who lack it.
+
+    It must be liked by the segment at least as much as by everybody. It must also be of a category
+    that most of the segment buy, unless nothing is, as in a log of one-time visitors.
     """
-    if not estimate.utility.by_item:
-        return _best_products(estimate)
-    labels, rows = estimate.item_labels, []
-    liked = [top(weight, _CANDIDATES) for weight in estimate.weights]
-    new_to = None
-    if isinstance(data, Purchases) and membership is not None:
-        new_to = _new_to(data, membership)
-    for k, items in enumerate(liked):
-        weight = estimate.weights[k, items]
-        lacking = np.ones(len(items)) if new_to is None else new_to[k][items]
-        for rank, at in enumerate(top(weight * lacking, _OFFERS), 1):
-            rows.append((k + 1, rank, labels[items[at]], float(weight[at]), float(lacking[at])))
-    table = pl.DataFrame(rows, ["segment", "rank", "item", "weight", "new_to"], orient="row")
-    return table.drop("new_to") if new_to is None else table
-
-
-def _new_to(data: Purchases, membership: Floats) -> list[Floats]:
+    catalogue, kinds = likings.estimate.catalogue, np.arange(len(data.items))
+    if catalogue is not None and "category" in catalogue:
+        labels, codes = Labels.encode(catalogue["category"].cast(pl.String).fill_null(""))
+        kinds = np.where(catalogue["category"].is_null().to_numpy(), kinds + len(labels), codes)
     bounds, item, _ = data.cells()
-    person, members = owners(bounds), membership.T * data.weight
-    return [
-        np.maximum(1 - np.bincount(item, mass[person], len(data.items)) / (mass.sum() + 1e-300), 0)
-        for mass in members
-    ]
+    person, width, own = owners(bounds), kinds.max() + 1, membership.argmax(axis=1)
+    shopper, kind = np.divmod(np.unique(person.astype(np.int64) * width + kinds[item]), width)
+    for k, weight in enumerate(likings.liking * likings.shown * (likings.lift > 1 - 1e-6)):
+        mass = data.weight * (own == k) if (own == k).any() else data.weight * membership[:, k]
+        mass = mass / (mass.sum() + 1e-300)
+        liked: Ints = top(weight, _CANDIDATES)
+        liked = liked[weight[liked] > 0]
+        suits = np.bincount(kind, mass[shopper], width)[kinds[liked]] >= 0.5
+        liked = liked[suits] if suits.any() else liked
+        lacking = np.maximum(1 - np.bincount(item, mass[person], len(weight))[liked], 0)
+        for rank, at in enumerate(top(weight[liked] * lacking, _OFFERS), 1):
+            yield k + 1, rank, likings.labels[liked[at]], float(lacking[at])
 
 
-def best_value(attribute: Attribute, taste: Floats) -> str | float:
-    """The level or the number that a taste likes most, among those tested."""
-    best = int(attribute.utilities(taste).argmax())
-    if attribute.levels:
-        return attribute.levels[best]
-    assert attribute.tested is not None
-    return attribute.tested[best]
-
-
-def _best_products(estimate: Estimate) -> pl.DataFrame:
+def best_products(products: Products) -> pl.DataFrame:
     """Attributes come in order of their importance to the segment, after any that are decisive."""
-    every, rows = estimate.utility.with_attributes().attributes, []
+    estimate, rows = products.estimate, []
     orders = np.argsort(-np.nan_to_num(mean_importances(estimate), nan=np.inf), kind="stable")
     for k, taste in enumerate(estimate.parameters.coefficients, 1):
-        for rank, one in enumerate((every[at] for at in orders[k]), 1):
-            value = best_value(one, taste)
-            text = value if isinstance(value, str) else f"{value:g}"
-            rows.append((k, rank, f"{one.name}: {text}" if one.named else text))
+        settings = products.described(products.best(taste))
+        kept = (settings[at] for at in orders[k] if at != products.price)
+        rows += [(k, rank, text) for rank, text in enumerate(kept, 1)]
     return pl.DataFrame(rows, ["segment", "rank", "item"], orient="row")

@@ -39,6 +39,8 @@ def agreement(estimate: Estimate, data: Data, membership: Floats) -> Agreement:
     rng = np.random.default_rng(estimate.settings.get("seed", 0))
     if isinstance(data, Purchases):
         return _of_purchases(estimate, data, membership, rng)
+    if isinstance(data, Choices) and data.direct.any():  # which are no picks among items
+        data = data.keep(~data.direct[owners(data.entry_bounds)])
     twins, fewest = _twins(estimate, data, rng), _FEWEST_MEETINGS * data.weight.mean()
     parts = [
         _compared(names, _tally(data, real, len(names)), _tally(twins, drawn, len(names)), fewest)
@@ -139,7 +141,7 @@ def _groupings(
     terms = np.vstack([estimate.utility.alternatives(some) for some in (data, twins)])[products]
     measured = [
         one
-        for one in estimate.utility.with_attributes().attributes
+        for one in estimate.utility.with_attributes().main_attributes
         if one.columns[0] in data.attributes
     ]
     for attribute in measured[:_MOST_ATTRIBUTES]:
@@ -166,7 +168,7 @@ def _levels(attribute: Attribute, terms: Floats) -> tuple[list[str], Ints]:
 def _tally(data: Rankings | Choices, code: Ints, count: int) -> Tally:
     """Each code's share of first places, which ties split, and its wins over each other."""
     task, weight = owners(data.entry_bounds), data.weight[owners(data.task_bounds)]
-    place = data.rank if isinstance(data, Rankings) else 2 - data.pick
+    place = data.rank if isinstance(data, Rankings) else data.places
     first = place == 1
     credit = (weight / np.maximum(np.bincount(task, first, len(weight)), 1))[task] * first
     firsts = np.bincount(code + 1, credit, count + 1)[1:] / max(credit.sum(), 1e-300)

@@ -7,10 +7,11 @@ import polars as pl
 
 from tastemix.display import colour
 from tastemix.report import maps
+from tastemix.report.exhibits import MOST_DETAILED
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import percent
-from tastemix.report.plotting import INK, MUTED, RULE, Chart, axis, chart, plain, rows
-from tastemix.report.portraits import picks_of
+from tastemix.report.plotting import INK, MUTED, Chart, axis, chart, plain, rows
+from tastemix.report.portraits import ItemLikings
 from tastemix.selection.stability import STABLE
 
 _MOST_ROWS = 30
@@ -26,10 +27,10 @@ def segments(findings: Findings) -> Chart:
 
 
 def stability(findings: Findings) -> Chart | None:
-    """Each segment's overlap with itself over resamples."""
-    if findings.stability is None:
+    """Each segment's overlap with itself in halves of the people."""
+    if findings.verdict.stability is None:
         return None
-    figure = _bars("Stability over resamples", findings, findings.stability["stability"].to_list())
+    figure = _bars("Stability of each segment", findings, list(findings.verdict.stability))
     line = {"color": MUTED, "dash": "dot", "width": 1}
     mark = {"type": "line", "x0": STABLE, "x1": STABLE, "y0": 0, "y1": 1, "yref": "paper"}
     figure["layout"]["shapes"] = [mark | {"line": line}]
@@ -38,9 +39,10 @@ def stability(findings: Findings) -> Chart | None:
 
 def heat_map(findings: Findings) -> Chart:
     """Segments x items, with a slider from most liked to most distinctive."""
-    heats, steps = findings.heats, list[dict[str, Any]]()
+    heats, steps = findings.heats or [findings.likings.heat(0)], list[dict[str, Any]]()
+    figures = [[list(map(heat.write, row)) for row in heat.values] for heat in heats]
     for step, heat in enumerate(heats):
-        cells = {"z": [heat.shade.round(3).tolist()], "text": [heat.figures]}
+        cells = {"z": [heat.shade.round(3).tolist()], "text": [figures[step]]}
         label = {0: "liked", len(heats) - 1: "distinctive"}.get(step, "")
         labels = {"yaxis.ticktext": rows(heat.labels)["ticktext"]}
         steps.append({"method": "update", "label": label, "args": [cells, labels]})
@@ -50,7 +52,7 @@ def heat_map(findings: Findings) -> Chart:
         "type": "heatmap",
         "x": numbers,
         "z": first.shade.round(3).tolist(),
-        "text": first.figures,
+        "text": figures[0],
         "texttemplate": "%{text}",
         "hoverinfo": "x+text",
         "colorscale": [[0, "#e0b48a"], [0.5, "#ffffff"], [1, "#93a7c0"]],
@@ -85,8 +87,8 @@ def people(findings: Findings) -> Chart | None:
 
 def selection(findings: Findings) -> Chart | None:
     """The criterion at each number of segments tried."""
-    table, criterion = findings.estimate.selection, findings.estimate.criterion
-    if criterion is None:
+    table, criterion = findings.fitted.selection, findings.fitted.criterion
+    if criterion is None or len(table := table.drop_nulls(criterion)) < 2:
         return None
     chosen = table["chosen"].to_list()
     trace = {
@@ -95,12 +97,7 @@ def selection(findings: Findings) -> Chart | None:
         "x": table["segments"].to_list(),
         "y": table[criterion].to_list(),
         "line": {"color": MUTED, "width": 1.5},
-        "marker": {
-            "size": [14 if one else 7 for one in chosen],
-            "color": [INK if one else "#fff" for one in chosen],
-            "line": {"color": MUTED, "width": 1.5},
-            "opacity": 1,
-        },
+        "marker": {"size": [14 if one else 6 for one in chosen], "color": INK, "opacity": 1},
         "hovertemplate": "%{x} segments: %{y:,.6~r}<extra></extra>",
     }
     return chart(
@@ -112,13 +109,54 @@ def selection(findings: Findings) -> Chart | None:
     )
 
 
+def price_curve(table: pl.DataFrame, price: str) -> Chart:
+    """From columns of prices, of everybody's shares, and of each segment's."""
+    prices, everybody, *segments = table.get_columns()
+    lines = [(shares, colour(k), 2) for k, shares in enumerate(segments[:MOST_DETAILED])]
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "x": prices.to_list(),
+            "y": shares.to_list(),
+            "line": {"color": hue, "width": width},
+            "marker": {"color": hue, "size": 2 * width + 1, "opacity": 1},
+            "hovertext": [
+                plain(f"{shares.name}: {y:.1%} at {x:g}")
+                for x, y in zip(prices, shares, strict=True)
+            ],
+        }
+        for shares, hue, width in [*lines, (everybody, INK, 3.5)]
+    ]
+    shares = axis("Share", tickformat=".0%", rangemode="tozero")
+    return chart("Price curve", traces, 330, xaxis=axis(plain(price)), yaxis=shares)
+
+
+def first_choices_of(findings: Findings) -> pl.DataFrame | None:
+    """item, observed, predicted. Ballots are counted in full, and items come in ranking order."""
+    likings, ballots = findings.likings, findings.ballot_agreement
+    if ballots is not None:
+        firsts = ballots.table.filter(check="first choices")
+        table = firsts.select(
+            item=pl.Series(likings.labels), observed="observed", predicted="modelled"
+        )
+    elif findings.agreement is not None and len(findings.agreement.firsts):
+        table = findings.agreement.firsts
+    else:
+        return None
+    if not isinstance(likings, ItemLikings):
+        return table
+    liking = dict(zip(likings.labels, likings.overall.tolist(), strict=True))
+    return table.sort(
+        pl.col("item").replace_strict(liking, default=0), descending=True, maintain_order=True
+    )
+
+
 def first_choices(findings: Findings) -> Chart | None:
     """Observed shares as bars, and predicted ones as marks on them."""
-    if findings.agreement is None or findings.agreement.firsts.is_empty():
+    if (table := first_choices_of(findings)) is None:
         return None
-    table = findings.agreement.firsts.head(_MOST_ROWS)
-    if findings.estimate.utility.by_item:
-        table = table.sort("observed", descending=True, maintain_order=True)
+    table = table.head(_MOST_ROWS)
     shared = {
         "y": list(range(len(table))),
         "hovertext": _comparisons(table, table["item"].to_list()),
@@ -132,7 +170,7 @@ def first_choices(findings: Findings) -> Chart | None:
         | {"type": "scatter", "mode": "markers", "marker": mark}
         | {"name": "Predicted", "x": table["predicted"].to_list()},
     ]
-    picks = picks_of(findings.estimate)
+    picks = findings.words.picks
     return chart(
         f"Observed and predicted {picks}",
         traces,
@@ -151,7 +189,12 @@ def pairwise_wins(findings: Findings) -> Chart | None:
     if findings.agreement is None or (table := findings.agreement.pairs).is_empty():
         return None
     labels = [f"{item} over {other}" for item, other in table.select("item", "other").rows()]
-    line = {"type": "scatter", "mode": "lines", "line": {"color": RULE}, "hoverinfo": "skip"}
+    line = {
+        "type": "scatter",
+        "mode": "lines",
+        "line": {"color": MUTED, "width": 1},
+        "hoverinfo": "skip",
+    }
     dots = {
         "type": "scatter",
         "mode": "markers",
@@ -162,10 +205,11 @@ def pairwise_wins(findings: Findings) -> Chart | None:
         "hoverinfo": "text",
     }
     shares = table.select("observed", "predicted").to_numpy()
-    scale = {"tickformat": ".0%", "range": [shares.min() - 0.04, shares.max() + 0.04], "nticks": 7}
+    ends = [shares.min() - 0.04, shares.max() + 0.04]
+    scale = {"tickformat": ".0%", "range": ends, "nticks": 7}
     return chart(
         "Observed and predicted pairwise wins",
-        [line | {"x": [0, 1], "y": [0, 1]}, dots],
+        [line | {"x": ends, "y": ends}, dots],
         390,
         xaxis=axis("Predicted wins", **scale),
         yaxis=axis("Observed wins", **scale),

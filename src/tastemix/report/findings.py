@@ -1,21 +1,29 @@
 """Everything that a report can say of a fit. Each part is worked out when it is first wanted."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from tastemix.analysis import ballot_checks, ballots, holdouts, scores
+from tastemix.analysis.recounts import Recount
 from tastemix.arrays import Floats
 from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.scoring import posteriors
+from tastemix.fitted.scoring import conform, posteriors
 from tastemix.fitted.verdict import Verdict, verdict_of
+from tastemix.inference.subgroups import subgroup
+from tastemix.inference.uncertainty import Uncertainty
 from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of
-from tastemix.report import advice, agreement, groups, portraits
+from tastemix.recommend.recommender import Recommender
+from tastemix.report import agreement, groups, portraits
+from tastemix.report.products import Products
+from tastemix.report.vocabulary import Vocabulary, vocabulary_of
 from tastemix.selection import stability, trust, verdicts
 
 _MOST_DOTS = 3_000
@@ -26,28 +34,85 @@ _HEAT_STEPS = (0, 0.25, 0.5, 0.75, 1)
 class Findings:
     """Whatever needs `data` is None without it."""
 
-    estimate: Estimate
+    fitted: Estimate
     data: Data | None
     driver: Driver
-    resamples: int | None = None  # 0 leaves stability out
+    errors: Callable[[], Uncertainty]  # of `fitted`
+    recommender: Recommender
+    resamples: int = 0  # of the bootstrap
     people: bool = False  # whether people's ids may appear
 
     @cached_property
+    def is_subgroup(self) -> bool:
+        """Whether the data holds other people than the model was fitted to."""
+        if self.data is None or not self.fitted.settings:
+            return False
+        return self.data.describe() != self.fitted.described
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The fitted segments, with the sizes and tastes that they have among the data's people."""
+        if not self.is_subgroup or self.sample is None:
+            return self.fitted
+        names = portraits.likings(self.fitted).names
+        return replace(subgroup(self.fitted, self.sample, None).estimate, names=names)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(self.estimate.parameters, None, 0) if self.is_subgroup else self.errors()
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        return vocabulary_of(self.fitted)
+
+    @cached_property
     def likings(self) -> portraits.Likings:
-        return portraits.likings(self.estimate)
+        """With first choices as counted, where they can be."""
+        if self.recount is None:
+            return portraits.likings(self.estimate)
+        everything = np.ones(len(self.estimate.items), bool)
+        return portraits.ItemLikings(self.estimate, self.recount.votes(everything))
 
     @cached_property
     def heats(self) -> list[portraits.Heat]:
         """From most liked to most distinctive."""
-        steps = _HEAT_STEPS if self.estimate.segments > 1 else _HEAT_STEPS[:1]
+        steps = _HEAT_STEPS if self.estimate.segments > 1 else ()
         return [self.likings.heat(step) for step in steps]
+
+    @cached_property
+    def scores(self) -> pl.DataFrame:
+        """As `Fit.scores` gives them, for a model of items."""
+        errors = self.uncertainty if self.uncertainty.factor is not None else None
+        return scores.scores(self.estimate, self.everybody, errors)
+
+    @cached_property
+    def products(self) -> Products | None:
+        """Where the model has attributes."""
+        if self.estimate.utility.by_item:
+            return None
+        return Products.of(self.estimate, self.fitted, self.sample)
+
+    @cached_property
+    def everybody(self) -> Data | None:
+        """All the data, conformed, for what is counted."""
+        if self.data is None or self.sample is None:
+            return None
+        whole = len(self.sample.people) == len(self.data.people)
+        return self.sample if whole else conform(self.fitted, self.data, quiet=True)
+
+    @cached_property
+    def recount(self) -> Recount | None:
+        """Where the data can be counted as ballots."""
+        if not (self.estimate.utility.by_item and ballots.is_election(self.estimate, self.sample)):
+            return None
+        return ballots.recount_of(self.estimate, self.everybody)
 
     @cached_property
     def sample(self) -> Data | None:
         """The people on whom the checks, the map and the profiles rest."""
         if self.data is None:
             return None
-        if not len((sample := trust.sample(self.estimate, self.data)).item):
+        if not len((sample := trust.sample(self.fitted, self.data)).item):
             raise InputError(
                 f"{self.data.source.name} has none of the model's items. Give the answers that it "
                 "was fitted to, or others about the same items."
@@ -81,16 +146,12 @@ class Findings:
         return groups.safe_profiles(self.estimate, self.sample, self.membership)
 
     @cached_property
-    def offers(self) -> pl.DataFrame:
-        return advice.offers(self.estimate, self.sample, self.membership)
-
-    @cached_property
     def problem(self) -> Problem | None:
         """None also where the data is too thin to refit, as with attributes that never vary."""
         if self.sample is None:
             return None
         try:
-            return problem_of(self.estimate, self.sample, self.driver)
+            return problem_of(self.fitted, self.sample, self.driver)
         except InputError:
             return None
 
@@ -99,31 +160,38 @@ class Findings:
         """Whether the sample is too small for this many items and segments."""
         if self.problem is None or self.data is None:
             return False
-        return trust.is_thin(self.estimate, self.problem, self.data)
+        return trust.is_thin(self.fitted, self.problem, self.data)
 
     @cached_property
     def verdict(self) -> Verdict:
-        """A thin sample can show that there are segments, but never that there are none."""
-        own = verdict_of(self.estimate)
-        found = own if self.problem is None else verdicts.tested(self.estimate, self.problem)
-        return own if self.thin and found.finding not in ("reproducible", "unsplit") else found
-
-    @cached_property
-    def refits(self) -> int:
-        """The resamples behind `stability`. A thin sample would call sound segments unstable."""
-        if self.problem is None or self.estimate.segments == 1:
-            return 0
-        default = 0 if self.thin else stability.resamples_for(self.estimate, self.problem)
-        return default if self.resamples is None else self.resamples
+        """A thin sample or a subgroup can show that there are segments, but not that none exist."""
+        own = verdict_of(self.fitted)
+        if own.finding != "untested" or self.problem is None:
+            return own
+        found, partial = verdicts.tested(self.fitted, self.problem), self.thin or self.is_subgroup
+        return own if partial and found.finding not in ("reproducible", "unsplit") else found
 
     @cached_property
     def stability(self) -> pl.DataFrame | None:
-        if self.problem is None or not self.refits:
+        """Over bootstrap resamples, if any were asked for."""
+        if self.problem is None or not self.resamples or self.estimate.segments == 1:
             return None
-        return stability.stability(self.estimate, self.problem, self.refits)
+        return stability.stability(self.fitted, self.problem, self.resamples)
 
     @cached_property
     def agreement(self) -> agreement.Agreement | None:
         if self.problem is None or self.membership is None:
             return None
         return agreement.agreement(self.estimate, self.problem.data, self.membership)
+
+    @cached_property
+    def ballot_agreement(self) -> ballot_checks.Agreement | None:
+        if self.recount is None:
+            return None
+        return ballot_checks.agreement(self.estimate, self.recount.ballots)
+
+    @cached_property
+    def holdouts(self) -> pl.DataFrame | None:
+        if not holdouts.has_holdouts(self.sample) or self.everybody is None:
+            return None
+        return holdouts.holdouts(self.estimate, self.everybody)

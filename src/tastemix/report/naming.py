@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tastemix.utility import AttributeUtility
 from tastemix.utility.grouping import FEATURE, Attribute
 
 _LENGTH = 50  # of a name, unless it takes more to tell two segments apart
@@ -54,6 +55,32 @@ def row_labels(attribute: Attribute) -> list[str]:
         return [name]
     levels = _shortened(attribute.levels)
     return [f"{name}: {one}" if attribute.named and not _says(one, name) else one for one in levels]
+
+
+def level_of(utility: AttributeUtility, term: str) -> tuple[Attribute | None, str | None]:
+    """The attribute of one of the model's main terms, and the level that it marks if any."""
+    coding = utility.coding
+    for one in utility.main_attributes:
+        for at, column in enumerate(one.columns):
+            if term not in (terms := coding.terms_of(column)):
+                continue
+            if levels := coding.levels[column]:
+                others = [x for i, x in enumerate(levels) if i != coding.base_of(column)]
+                return one, others[terms.index(term)]
+            return one, one.levels[at] if one.levels and len(one.columns) > 1 else None
+    return None, None
+
+
+def leaning(utility: AttributeUtility, term: str) -> str:
+    """What people lean to who weigh a term more than others: "Sony", "minding price less"."""
+    attribute, level = level_of(utility, term)
+    if attribute is None:
+        return "buying nothing" if term == "none" else term
+    if attribute.name == getattr(utility.likely_price, "name", None):
+        return "minding price less"
+    if level is None or attribute.levels is None:
+        return row_labels(attribute)[0]
+    return level_phrases(attribute, utility.main_attributes)[attribute.levels.index(level)]
 
 
 def level_phrases(attribute: Attribute, others: Sequence[Attribute]) -> list[str]:

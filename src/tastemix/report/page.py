@@ -10,35 +10,33 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tastemix.display import colour, ink
 from tastemix.files import replacing
-from tastemix.report import charts, numbers, wording
+from tastemix.report import charts, exhibits, method, numbers, svg, wording
+from tastemix.report.contents import contents
 from tastemix.report.findings import Findings
 from tastemix.report.portraits import MOST_SHOWN
 from tastemix.report.simulator import simulator
 
-# The other charts are mostly labels, which HTML wraps and prints better than a plot does.
-_PLOTTED = (charts.people, charts.selection, charts.first_choices, charts.pairwise_wins)
 _MOST_PROFILES = 10
 
 
 def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -> None:
     """Write the page atomically."""
-    estimate = findings.estimate
-    plots = {draw.__name__: plot for draw in _PLOTTED if (plot := draw(findings))}
-    stability = findings.stability
+    portraits = findings.likings.portraits
     page = (
         _environment()
         .get_template("page.html")
         .render(
             title=title or wording.headline(findings),
             findings=findings,
-            estimate=estimate,
-            cards=findings.likings.portraits[:MOST_SHOWN],
-            stability=None if stability is None else stability.to_dicts(),
-            offers=findings.offers.rows_by_key("segment", named=True),
+            estimate=findings.estimate,
+            words=findings.words,
+            listed=portraits[:MOST_SHOWN],
+            cards=portraits[: exhibits.MOST_DETAILED],
+            tags=wording.tags(findings),
+            contents=contents(findings),
             profiles=_profiles(findings.profiles),
-            plots=plots,
-            simulator=simulator(estimate),
-            plotly=_plotly() if plots else "",
+            map=charts.people(findings),
+            simulator=simulator(findings),
         )
     )
     with replacing(path) as stream:
@@ -58,11 +56,6 @@ def _profiles(table: pl.DataFrame | None) -> list[dict[str, Any]]:
 
 
 @cache
-def _plotly() -> str:
-    return files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
-
-
-@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("tastemix.report", "assets"),
@@ -75,7 +68,9 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=numbers.percent, figure=numbers.figure, colour=colour, ink=ink
     )
-    environment.globals["wording"] = wording
+    environment.globals.update(
+        wording=wording, method=method, layout=exhibits.layout, drawing=svg.drawing
+    )
     environment.globals["asset"] = lambda name: (
         files("tastemix.report").joinpath("assets", name).read_text("utf-8")
     )

@@ -1,4 +1,4 @@
-"""What the page's simulator needs: the tastes, and the items or products to start from."""
+"""What the page's simulator needs: ballots to recount, or tastes and a line-up to start from."""
 
 from base64 import b64encode
 from itertools import combinations
@@ -6,34 +6,83 @@ from typing import Any
 
 import numpy as np
 
-from tastemix.arrays import Floats, top
+from tastemix.analysis import ballot_checks
+from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted.estimate import Estimate
-from tastemix.report.advice import best_value
+from tastemix.report import rankings
+from tastemix.report.exhibits import MOST_DETAILED
+from tastemix.report.findings import Findings
+from tastemix.report.numbers import fine_percent
+from tastemix.report.portraits import ItemLikings
+from tastemix.report.products import Products
+from tastemix.report.vocabulary import SHOP
 from tastemix.utility import AttributeUtility
 from tastemix.utility.grouping import Attribute
 
 MOST_ITEMS = 200
 _MOST_NUMBERS = 300_000  # of the spread, which make 1.6 MB of the page
-_TICKED = 40  # a survey starts with all its items, so that the shares are those of the cards
+_TICKED = 40  # a survey starts with all its items
 
 
-def simulator(estimate: Estimate) -> dict[str, Any] | None:
-    """JSON values. A taste is the link of a segment's centre plus a draw. None for purchases."""
-    if estimate.design.kind == "purchases":
+def simulator(findings: Findings) -> dict[str, Any] | None:
+    """JSON values. None for purchases."""
+    estimate, likings = findings.estimate, findings.likings
+    if findings.words is SHOP:
         return None
-    parameters, spread = estimate.parameters, estimate.offsets
-    shares, means = parameters.shares, parameters.spread.centres(parameters.coefficients)
-    link = parameters.spread.link(estimate.utility.size)
-    if estimate.utility.by_item:
-        most = min(MOST_ITEMS, _MOST_NUMBERS // max(spread.shape[1], len(shares) * 4))
-        listed, labels = estimate.utility.listed(len(estimate.items)), estimate.item_labels
-        items = listed[top((shares @ estimate.weights)[listed], most)]
-        means, spread = means[:, items], spread[items]
-        form = {"items": [labels[item] for item in items], "ticked": _TICKED}
+    common = {"shares": estimate.parameters.shares.tolist(), "coloured": MOST_DETAILED}
+    if findings.products is not None:
+        return common | _products(findings.products) | _tastes(estimate, None)
+    assert isinstance(likings, ItemLikings)
+    listed = np.flatnonzero(likings.shown)
+    items = listed[top(likings.overall[listed], MOST_ITEMS)]
+    if findings.recount is not None or estimate.model.stops:
+        form = _ballots(findings, items)
     else:
-        spread, form = spread[:, : _MOST_NUMBERS // len(spread)], _products(estimate)
-    return form | {
-        "shares": shares.tolist(),
+        items = items[: _MOST_NUMBERS // max(estimate.offsets.shape[1], estimate.segments * 4)]
+        form = _tastes(estimate, items) | {"ticked": _TICKED}
+    names = [likings.labels[item] for item in items]
+    return common | form | {"items": names, "observed": _observed(findings, likings, items)}
+
+
+def _observed(findings: Findings, likings: ItemLikings, items: Ints) -> dict[str, Any] | None:
+    """What people did, for everybody and for each segment, to set beside the simulated shares."""
+    if findings.recount is not None:
+        heading, parts = "Actual first choices", np.vstack([likings.overall, likings.liking])
+    elif findings.data is not None and likings.scored:
+        table, heading = findings.scores, rankings.PICKED
+        parts = np.full((1 + findings.estimate.segments, len(likings.labels)), np.nan)
+        at = table["segment"].fill_null(0), findings.estimate.items.find(table["item"])
+        parts[at] = table["best"] / table["shown"]
+    else:
+        return None
+    rows = parts[: 1 + MOST_DETAILED, items].tolist()
+    return {
+        "heading": heading,
+        "figures": [[fine_percent(x) if x == x else "" for x in row] for row in rows],
+    }
+
+
+def _ballots(findings: Findings, items: Ints) -> dict[str, Any]:
+    """Simulated ballots, each as its candidates' rows and its [segment, weight] pairs."""
+    orders = ballot_checks.orders(findings.estimate, findings.recount and findings.recount.ballots)
+    row, weights = np.argsort(items), orders.drop("items", "ranks").to_numpy()
+    ballots = [
+        [row[order].tolist(), [[k, float(f"{w:.7g}")] for k, w in _sparse(weight)]]
+        for order, weight in zip(orders["items"].to_list(), weights, strict=True)
+    ]
+    return {"ballots": ballots, "ticked": len(items), "counted": findings.recount is not None}
+
+
+def _tastes(estimate: Estimate, items: Ints | None) -> dict[str, Any]:
+    """A taste is the link of a segment's centre plus a draw. Without `items`, of every term."""
+    parameters, spread = estimate.parameters, estimate.offsets
+    means = parameters.spread.centres(parameters.coefficients)
+    link = parameters.spread.link(estimate.utility.size)
+    if items is None:
+        spread = spread[:, : _MOST_NUMBERS // len(spread)]
+    else:
+        means, spread = means[:, items], spread[items]
+    return {
         "means": means.tolist(),
         "gaps": [_sparse(row) for row in link.gaps],
         "pushes": link.pushes.tolist(),
@@ -41,19 +90,20 @@ def simulator(estimate: Estimate) -> dict[str, Any] | None:
     }
 
 
-def _products(estimate: Estimate) -> dict[str, Any]:
-    """The line-up starts with three products that trade what people like against each other."""
-    utility, parameters = estimate.utility.with_attributes(), estimate.parameters
-    every, mean = utility.attributes, parameters.shares @ parameters.coefficients
-    products = [
-        [
-            best_value(one, mean if (column + turn) % 3 else -mean)
-            for column, one in enumerate(every)
-        ]
-        for turn in range(3)
-    ]
-    none = None if utility.none is None else _sparse(utility.of_none())
-    return {"products": products, "none": none} | _codes(utility)
+def _products(products: Products) -> dict[str, Any]:
+    """A product holds a level's position for each attribute, or else a number."""
+    utility, shown = products.utility, products.shown
+    form, values = _codes(utility), []
+    for field, settings in zip(form["attributes"], shown.attributes, strict=True):
+        field["settings"] = settings.labels
+        field["amounts"] = None if field["levels"] else settings.amounts
+        values.append(field["amounts"] or range(len(settings.labels)))
+    rivals = [[values[a][at] for a, at in enumerate(one)] for one in products.rivals.tolist()]
+    return form | {
+        "products": rivals,
+        "none": None if utility.none is None else _sparse(utility.of_none()),
+        "ruledOut": np.argwhere(np.triu(shown.ruled_out)).tolist(),
+    }
 
 
 def _codes(utility: AttributeUtility) -> dict[str, Any]:

@@ -1,36 +1,31 @@
-"""The report's sentences, which the page and the workbook share."""
+"""The sentences for the client, which the page and the workbook share. They hold no statistics."""
 
-import math
-import re
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
-from tastemix.fitted.summary import CRITERIA, FINDINGS
+from tastemix.analysis.worth import mean_importances
+from tastemix.arrays import top
+from tastemix.errors import counted, joined
+from tastemix.fitted.verdict import Verdict
 from tastemix.report.findings import Findings
-from tastemix.report.numbers import percent
-from tastemix.report.portraits import picks_of
+from tastemix.report.numbers import fine_percent, percent
+from tastemix.report.portraits import ItemLikings
+from tastemix.report.vocabulary import ELECTION, SHOP, Vocabulary
+from tastemix.selection.stability import FAIR, STABLE
 
 Tone = Literal["good", "fair", "poor", "unknown"]
 
-STEADINESS = {"stable": "stable", "fair": "fairly stable", "unstable": "unstable"}
-# A last sentence that names an option is for the analyst, and means nothing to their client.
-_HOW_TO = re.compile(r"(?<=\.) [A-Z][^.]* \(--[^.]*\.$")
-_EXISTENCE: dict[str, tuple[Tone, str, str]] = {
-    "reproducible": ("good", "Tastes really do differ", ""),
-    "unstable": ("poor", "These segments do not hold up", "They may be noise: do not act on them."),
-    "gradual": ("good", "Tastes differ by degrees", ""),
-    "alike": ("poor", "There is no evidence of segments", ""),
-    "unsplit": ("fair", "One segment hides real differences", "Fit more."),
-}
 _NEEDS_DATA = "This needs people's answers, which a model file does not hold."
+_MOST_NAMED = 6  # unstable segments that the verdict lists
+_CLOSE, _ROUGH = 0.1, 0.3  # the mean miss of a share, as a part of the mean share
+_CLOSE_PAIRS, _ROUGH_PAIRS = 0.05, 0.1  # and that of a pairwise win
 
 
 class Check(NamedTuple):
-    """A question about trust, its short answer, and the reason."""
+    """A short answer to a question about trust, and the reason."""
 
-    question: str
     tone: Tone
     answer: str
     reason: str
@@ -38,197 +33,192 @@ class Check(NamedTuple):
 
 def headline(findings: Findings) -> str:
     """The page's title."""
-    count = findings.estimate.segments
+    count, words = findings.estimate.segments, findings.words
     if count == 1:
-        return "What people like"
-    return "No clear segments" if unfounded(findings) else f"{count} kinds of taste"
+        return "How people voted" if words is ELECTION else f"What {words.people} like"
+    if judged(findings.verdict, words).tone == "poor":
+        return f"No clear {words.segment}s"
+    return f"{count} kinds of {'taste' if words.person == 'person' else words.person}"
+
+
+def source(findings: Findings) -> str:
+    """Whom the report describes."""
+    if findings.data is None:
+        return f"From {findings.fitted.described}."
+    if findings.words is ELECTION:
+        ballots = counted(round(findings.data.head_count.sum()), "ballot")
+        return f"From {ballots} and {counted(len(findings.fitted.items), 'candidate')}."
+    return f"From {findings.data.describe()}."
 
 
 def lead(findings: Findings) -> str:
-    """The segments in a sentence or two."""
-    cards = findings.likings.portraits
-    if len(cards) == 1:
-        liked = [mention.label for mention in cards[0].favourites]
-        return f"This model has one segment. Its favourites are {_joined(liked)}." if liked else ""
-    if unfounded(findings):
-        return f"This model has {len(cards)} segments, and the data does not bear them out."
-    first, last = cards[0], cards[-1]
-    return (
-        f"The largest segment is \u201c{first.name}\u201d, at {percent(first.share)}, and the "
-        f"smallest is \u201c{last.name}\u201d, at {percent(last.share)}. "
-        f"{findings.estimate.model.story}"
+    """What matters most overall, in the figures of the first exhibit."""
+    likings, words = findings.likings, findings.words
+    if isinstance(likings, ItemLikings):
+        best = top(likings.overall * likings.shown, min(3, int(likings.shown.sum())))
+        names = [likings.labels[item] for item in best]
+        if not likings.scored and words is not SHOP:
+            shares = map(fine_percent, likings.overall[best])
+            names = [f"{name} ({share})" for name, share in zip(names, shares, strict=True)]
+        verb = "sells best" if words is SHOP else "ranks highest"
+        verb = verb if likings.scored or words is SHOP else "has the most first choices"
+        return _leader(names, verb)
+    assert findings.products is not None
+    attributes, importance = (
+        findings.products.utility.attributes,
+        mean_importances(likings.estimate)[0],
     )
+    order = top(np.nan_to_num(importance, nan=np.inf), 3).tolist()
+    text = _leader([f"\u201c{attributes[at].name}\u201d" for at in order], "sways choices most")
+    if (price := findings.products.price) is not None and np.isfinite(importance[price]):
+        text += f" Price makes up {importance[price]:.0f}% of what matters."
+    return text
 
 
-def unfounded(findings: Findings) -> bool:
-    """Whether segments were looked for, and these did not come back."""
-    return findings.verdict.finding in ("unstable", "gradual", "alike")
+def shares(findings: Findings) -> str:
+    """What introduces the list of segments, and says what their shares are of."""
+    estimate, words = findings.estimate, findings.words
+    segments = counted(estimate.segments, words.segment)
+    if estimate.model.blends:
+        return (
+            f"Each {words.person} is a blend of {segments}. A share is the {words.segment}'s part "
+            f"of the average {words.person}'s {words.picks}."
+        )
+    return f"The {words.people} are divided into {segments}:"
 
 
 def verdict(findings: Findings) -> Check:
-    """Whether to trust the segments, all things considered, and with no statistics."""
-    real, table = _existence(findings), findings.stability
-    if real.tone != "good" or findings.estimate.segments == 1:
-        return real
-    if table is None:
-        reason = f"{real.reason} Whether each segment is stable was not checked."
-        return real._replace(reason=reason)
-    stable = _stable(table)
-    if stable == len(table):
-        reason = f"{real.reason} When we resampled the people, {_returns(findings, table)}."
-        return real._replace(answer="The segments hold up", reason=reason)
-    advice = "Act on the stable ones first." if stable else "Read them as a sketch, or fit fewer."
-    reason = f"{real.reason} But when we resampled the people, {_counts(table)}. {advice}"
-    return Check(real.question, "fair", "Tastes differ, but take care", reason)
+    """Whether to trust the segments. Everything else that the report says of that follows this."""
+    found = judged(findings.verdict, findings.words)
+    if found.tone == "unknown":
+        return found._replace(reason=_unchecked(findings))
+    if found.tone == "good" and not _converged(findings):
+        return Check("fair", "These figures may still move", "The fit was stopped unfinished.")
+    return found
 
 
-def checks(findings: Findings) -> list[Check]:
-    """Each question in turn."""
-    several = [_steadiness(findings), _search(findings)] if findings.estimate.segments > 1 else []
-    real = _existence(findings)
-    return [
-        real._replace(reason=f"{real.reason} {_gain(findings)}".strip()),
-        *several,
-        _match(findings),
-    ]
-
-
-def choice_of_count(findings: Findings) -> str:
-    """How the number of segments came about."""
-    estimate = findings.estimate
-    if estimate.criterion is None:
-        return "The number of segments was set in advance, so no others were compared with it."
-    tried = estimate.selection["segments"]
-    return (
-        f"From {tried[0]} to {tried[-1]} segments were tried, and "
-        f"{CRITERIA[estimate.criterion]} chose {estimate.segments}."
-    )
-
-
-def notes(findings: Findings) -> Iterator[str]:
-    """What the reader dropped, what the fit said, and whom the checks rest on."""
-    estimate, data, sample = findings.estimate, findings.data, findings.sample
-    dropped = dict.fromkeys([*estimate.source.notes, *(data.source.notes if data else ())])
-    if estimate.selection.height and not dropped:
-        yield "Nothing was dropped or merged when the data was read."
-    for note in (*dropped, *estimate.notes):
-        yield _HOW_TO.sub("", note)
-    if data and estimate.selection.height and data.describe() != estimate.described:
-        yield f"The map, the profiles and the checks use {data.describe()}."
-    if data and sample and len(sample.people) < len(data.people):
-        yield (
-            f"The map, the profiles and the checks rest on a random {len(sample.people):,} of the "
-            f"{len(data.people):,} people, so they understate how sure the whole fit is."
+def judged(found: Verdict, words: Vocabulary) -> Check:
+    """A fit's verdict, in the client's words."""
+    people, segments = words.people, f"{words.segment}s"
+    test = f"We split the {people} into halves and searched each half afresh."
+    if found.finding == "untested":
+        return Check("unknown", f"No test for {segments} was made", "")
+    if found.finding == "gradual":
+        reason = f"{test} They differ, but do not fall into separate {segments}."
+        return Check("good", "Tastes differ by degrees", reason)
+    if found.finding == "alike":
+        reason = f"{test} One taste described them as well as several did."
+        return Check("good", f"There is no evidence of {segments}", reason)
+    if found.finding == "unsplit":
+        reason = (
+            f"{test} Both halves hold {found.suggested} {segments}, which this report averages."
         )
+        return Check("fair", "The average hides real differences", reason)
+    overlaps = np.array(found.stability or ())
+    count, shaky = len(overlaps), (np.flatnonzero(overlaps < FAIR) + 1).tolist()
+    which = f"{len(shaky)} of the {count} {segments}"
+    if 0 < len(shaky) <= _MOST_NAMED:
+        which = f"{words.segment}{'s' * (len(shaky) > 1)} {joined(list(map(str, shaky)))}"
+    if found.finding == "reproducible":
+        blurred = f" Just who belongs to {which} is less certain." if shaky else ""
+        return Check("good", f"The {segments} hold up", f"{test} The same ones came back.{blurred}")
+    if (found.gain or 0) <= 2 * (found.gain_error or 0):
+        reason = f"{test} One taste did as well, so these may be noise: do not act on them."
+        return Check("poor", f"There is no evidence of {segments}", reason)
+    if shaky and 2 * len(shaky) < count:
+        reason = f"{test} {count - len(shaky)} of the {count} came back. Do not rely on {which}."
+        return Check("fair", f"Most of the {segments} hold up", reason)
+    lost = f"{len(shaky)} of the {count} did not come back" if shaky else "The halves disagreed"
+    reason = f"{test} {lost}. Tastes do differ, but read this division only as a sketch."
+    return Check("poor", f"These {segments} do not hold up", reason)
 
 
-def _existence(findings: Findings) -> Check:
-    question, finding = "Are there segments?", findings.verdict.finding
-    if finding == "untested":
-        reason = _unchecked(findings)
-        if findings.thin:
-            reason += " Fit a range of segments from 1, which compares them on everybody."
-        elif findings.problem is not None:
-            reason = "There are too few people or answers to fit halves of them apart."
-        return Check(question, "unknown", "The segments were not checked", reason)
-    tone, answer, advice = _EXISTENCE[finding]
-    return Check(question, tone, answer, f"{FINDINGS[finding]} {advice}".strip())
+def tags(findings: Findings) -> list[tuple[Tone, str] | None]:
+    """A word on each segment, which never says more for it than the verdict does."""
+    found, tone = findings.verdict, judged(findings.verdict, findings.words).tone
+
+    def tag(overlap: float) -> tuple[Tone, str] | None:
+        if overlap < FAIR:
+            return ("fair", "blurred") if tone == "good" else ("poor", "unstable")
+        if tone == "poor":
+            return None
+        return "good", "stable" if overlap >= STABLE else "fairly stable"
+
+    return list(map(tag, found.stability or ())) or [None] * findings.estimate.segments
 
 
-def _gain(findings: Findings) -> str:
-    found, count = findings.verdict, findings.estimate.segments
-    if found.gain is None or found.gain_error is None or count == 1:
-        return ""
-    low, middle, high = (math.expm1(found.gain + z * found.gain_error) for z in (-1.96, 0, 1.96))
-    return (
-        f"For people kept out of the fit, {count} segments make each pick {abs(middle):.1%} "
-        f"{'more' if middle > 0 else 'less'} likely than one taste does (95% interval {low:+.1%} "
-        f"to {high:+.1%})."
-    )
+def checks(findings: Findings) -> dict[str, Check]:
+    """By their questions."""
+    words = findings.words
+    every = {
+        f"Would other {words.people} give the same {words.segment}s?"
+        if findings.estimate.segments > 1
+        else f"Are there {words.segment}s?": verdict(findings),
+        f"Does the model match what {words.people} did?": _match(findings),
+    }
+    if findings.holdouts is not None:
+        every["Does it predict answers that it never saw?"] = _holdouts(findings.holdouts)
+    return every
 
 
-def _steadiness(findings: Findings) -> Check:
-    question, table = "Would another sample give the same segments?", findings.stability
-    if table is None:
-        skipped = findings.problem and not findings.thin
-        reason = "This report was written with no resamples." if skipped else _unchecked(findings)
-        return Check(question, "unknown", "Unknown", reason)
-    reason = f"Over {findings.refits} refits on resampled people, {_counts(table)}."
-    if _stable(table) == len(table):
-        if (table["came_back"] == 1).all():
-            return Check(question, "good", "Yes", reason)
-        reason += " Some refits divided people another way, which suits the data about as well."
-        return Check(question, "good", "Usually", reason)
-    if (table["verdict"] == "unstable").sum() > len(table) / 2:
-        return Check(question, "poor", "Mostly not", reason)
-    return Check(question, "fair", "In part", reason)
+def _leader(names: list[str], verb: str) -> str:
+    rest = f", followed by {joined(names[1:])}" if names[1:] else ""
+    first = names[0].capitalize() if names and names[0].islower() else "".join(names[:1])
+    return f"{first} {verb}{rest}." if names else ""
 
 
-def _returns(findings: Findings, table: pl.DataFrame) -> str:
-    fewest = round(table["came_back"].to_numpy().min() * findings.refits)
-    if fewest == findings.refits:
-        return "each segment came back every time"
-    return f"each segment came back at least {fewest} times in {findings.refits}"
-
-
-def _counts(table: pl.DataFrame) -> str:
-    found = {word: int((table["verdict"] == key).sum()) for key, word in STEADINESS.items()}
-    parts = [f"{n} {'was' if n == 1 else 'were'} {word}" for word, n in found.items() if n]
-    if len(parts) == 1:
-        return f"every segment was {next(word for word, n in found.items() if n)}"
-    return _joined(parts).replace(" ", " of the segments ", 1)
-
-
-def _search(findings: Findings) -> Check:
-    question, table = "Did the search find the best fit?", findings.estimate.selection
-    if table.is_empty():
-        return Check(question, "unknown", "Unknown", "These tastes were given, not fitted.")
-    row = table.filter("chosen").row(0, named=True)
-    if not row["converged"]:
-        return Check(question, "poor", "No", "The fit was stopped before it had settled.")
-    if row["finished"] == 1:
-        return Check(question, "unknown", "Unknown", "One run was taken to the end, with no rival.")
-    reason = f"Of {row['finished']} runs taken to the end, {row['agreed']} reached the best fit."
-    if row["agreed"] > 1:
-        return Check(question, "good", "Very likely", reason)
-    return Check(question, "fair", "Perhaps", f"{reason} More starts may find a better one.")
+def _converged(findings: Findings) -> bool:
+    table = findings.fitted.selection
+    return table.is_empty() or table.filter("chosen")["converged"].all()
 
 
 def _match(findings: Findings) -> Check:
-    question, found = "Does the model match what people did?", findings.agreement
-    if found is None or found.firsts.is_empty():
-        return Check(question, "unknown", "Unknown", _unchecked(findings))
-    picks = picks_of(findings.estimate)
-    miss = _miss(found.firsts)
-    reason = f"Predicted shares of {picks} are off by {_points(miss)} percentage points on average"
-    if len(found.pairs):
-        reason += f", and pairwise wins by {_points(_miss(found.pairs))}"
-    relative = miss / (100 * found.firsts["observed"].to_numpy().mean() + 1e-300)
-    pairs = _miss(found.pairs) if len(found.pairs) else 0
-    if relative < 0.1 and pairs < 5:
-        return Check(question, "good", "Closely", f"{reason}.")
-    if relative < 0.3 and pairs < 10:
-        return Check(question, "fair", "Roughly", f"{reason}.")
-    return Check(question, "poor", "Loosely", f"{reason}. With few people, part of that is chance.")
+    if (ballots := findings.ballot_agreement) is not None:
+        over = (ballots.checks["miss"] / ballots.checks["limit"]).to_numpy().max()
+        reason = f"We compared its {joined(ballots.checks['check'].to_list())} with the count. "
+        reason += f"The worst miss: {ballots.sentence}"
+        return _graded(ballots.close, over <= 3, reason)
+    if (found := findings.agreement) is None or found.firsts.is_empty():
+        return Check("unknown", "Unknown", _unchecked(findings))
+    misses, pairs = _misses(found.firsts), _misses(found.pairs).mean() if len(found.pairs) else 0
+    relative = misses.mean() / (found.firsts["observed"].to_numpy().mean() + 1e-300)
+    item, observed, predicted = found.firsts.row(int(misses.argmax()))
+    reason = (
+        f"Its shares of {findings.words.picks} are off by {_points(misses.mean())} on average. The "
+        f"worst miss is \u201c{item}\u201d: {fine_percent(observed)} in fact, and "
+        f"{fine_percent(predicted)} in the model."
+    )
+    close = relative < _CLOSE and pairs < _CLOSE_PAIRS
+    return _graded(close, relative < _ROUGH and pairs < _ROUGH_PAIRS, reason)
+
+
+def _holdouts(table: pl.DataFrame) -> Check:
+    miss, tasks = _misses(table).mean(), table.unique("task")
+    relative = miss * len(table) / len(tasks)
+    reason = (
+        f"On {counted(len(tasks), 'question')} kept back as a test, its shares are off by "
+        f"{_points(miss)} on average. It names a person's own pick "
+        f"{percent(tasks['hit_rate'].to_numpy().mean())} of the time, where a guess would get "
+        f"{percent(len(tasks) / len(table))}."
+    )
+    return _graded(relative < _CLOSE, relative < _ROUGH, reason)
+
+
+def _graded(close: bool, rough: bool, reason: str) -> Check:
+    if close:
+        return Check("good", "Closely", reason)
+    return Check("fair", "Roughly", reason) if rough else Check("poor", "Loosely", reason)
 
 
 def _unchecked(findings: Findings) -> str:
     if findings.thin:
-        return "A sample that can be refitted quickly is too thin for this many items."
+        return "A sample that can be checked quickly is too thin for this many items."
     return _NEEDS_DATA if findings.data is None else "The data says too little to check this."
 
 
-def _miss(table: pl.DataFrame) -> float:
-    return 100 * float(abs((table["observed"] - table["predicted"]).to_numpy()).mean())
+def _misses(table: pl.DataFrame) -> np.ndarray:
+    return (table["observed"] - table["predicted"]).abs().to_numpy()
 
 
 def _points(miss: float) -> str:
-    return f"{miss:.1f}" if miss >= 0.05 else "under 0.1"
-
-
-def _stable(table: pl.DataFrame) -> int:
-    return int((table["verdict"] == "stable").sum())
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return f"{100 * miss:.1f} percentage points" if miss >= 0.0005 else "under 0.1 of a point"

@@ -1,36 +1,26 @@
-// Draws the plots, and works the heat map's control.
-(() => {
-  const plots = JSON.parse(document.getElementById("plots").textContent);
-
-  // The page has its own headings and keys, and a map keeps its shape at any width.
-  function draw() {
-    for (const [name, { data, layout }] of Object.entries(plots)) {
-      const box = document.getElementById(`plot-${name}`);
-      const aspect = layout.meta?.aspect;
-      const width = box.clientWidth;
-      if (box.layout?.width === width) continue;
-      const edge = aspect ? 0 : 8;
-      Plotly.react(box, data, {
-        ...structuredClone(layout),
-        title: undefined,
-        width,
-        height: aspect ? Math.min(width * aspect, 620) : layout.height - 40,
-        margin: { l: edge, r: 2 * edge, b: edge, t: layout.legend ? 28 : edge },
-        showlegend: Boolean(layout.legend),
-      }, { displayModeBar: false });
-    }
+// What a reader has set is kept in the page's history entry, so that Back and Reload bring back the
+// controls together with their figures. The browser's own restoring of controls is switched off, as
+// it comes after the scripts have run and tells them nothing.
+const memory = (() => {
+  const state = { ...history.state };
+  function save() {
+    try {
+      history.replaceState(state, "");
+    } catch {} // A browser may ration or forbid this. The page then starts afresh.
   }
-  draw();
-  addEventListener("resize", draw);
+  addEventListener("hashchange", save);
+  return { get: (name) => state[name], set: (name, value) => save((state[name] = value)) };
+})();
 
+(() => {
   const control = document.getElementById("heat-control");
-  function showStep() {
+  if (!control) return;
+  function show() {
     document.querySelectorAll("#heat .step").forEach((step, position) => {
       step.hidden = position !== control.valueAsNumber;
     });
   }
-  if (control) {
-    control.addEventListener("input", showStep);
-    showStep();
-  }
+  control.value = memory.get("heat") ?? 0;
+  control.oninput = () => show(memory.set("heat", control.value));
+  show();
 })();

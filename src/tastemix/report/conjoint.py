@@ -1,0 +1,137 @@
+"""The exhibits of a conjoint study: importance, part-worths, willingness to pay and price."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from tastemix.analysis import pricing, willingness, worth
+from tastemix.analysis.simulator import Market
+from tastemix.report import charts, naming
+from tastemix.report.exhibits import EVERYBODY, RANGE, Exhibit, by_segment, range_note
+from tastemix.report.findings import Findings
+from tastemix.report.numbers import MINUS, figure, signed
+from tastemix.report.products import Products
+from tastemix.utility.grouping import FEATURE
+
+_MOST_LEVELS = 80
+
+
+def exhibits(findings: Findings, products: Products) -> Iterator[Exhibit]:
+    """Those about money need an attribute that is known to be the price."""
+    yield _importance(findings)
+    yield _part_worths(findings, products)
+    if products.price is not None:
+        if len(products.shown.attributes) > 1:
+            yield _willingness_to_pay(findings, products)
+        if len(products.line_up.keys) > 1:
+            yield _price_curve(findings, products)
+
+
+def _importance(findings: Findings) -> Exhibit:
+    table = worth.importance(findings.estimate, findings.uncertainty)
+    table = by_segment(table, ["attribute"], "importance", findings.likings.headings)
+    table = table.sort(EVERYBODY, descending=True, maintain_order=True)
+    caption = (
+        "How much each attribute sways a choice, over the range that the study showed. A column "
+        f"adds up to 100.{range_note(table)}"
+    )
+    if table[EVERYBODY].has_nulls():
+        caption += " A dash marks one that decided some choices outright, and so has no figure."
+    return Exhibit(
+        "Importance", "What matters most", caption, table, "{:.0f}".format, bar=EVERYBODY
+    )
+
+
+def _part_worths(findings: Findings, products: Products) -> Exhibit:
+    """On the scale of the segments' cards, on which the attributes' ranges add up to 1."""
+    table = worth.mean_part_worths(findings.estimate, findings.uncertainty)
+    table = by_segment(table, ["attribute", "level"], "utility", ())
+    table = table.with_columns(pl.selectors.float() / len(products.shown.attributes))
+    caption = (
+        "The points that each level adds to a product's appeal or takes away, for the average "
+        "person. A person's ideal product is 100 points above their worst." + range_note(table)
+    )
+    return Exhibit(
+        "Points",
+        "What each level is worth",
+        caption,
+        table.rename({EVERYBODY: "Points"}),
+        signed,
+        bar="Points",
+        grouped=True,
+        most_rows=_MOST_LEVELS,
+    )
+
+
+def _willingness_to_pay(findings: Findings, products: Products) -> Exhibit:
+    """Where price may not sway a group at all, its figures could be anything, and are left out."""
+    utility, price = products.utility, products.utility.price()
+    table = willingness.willingness_to_pay(findings.estimate, findings.uncertainty, price.name)
+    bounded = pl.col("std_error").is_null() | pl.col(RANGE[0]).is_not_null()
+    labels = [_feature(products, *row) for row in table.select("term", "base").rows()]
+    table = table.with_columns(
+        pl.when(bounded).then("willingness_to_pay"),
+        attribute=pl.Series([group for group, _ in labels]),
+        feature=pl.Series([feature for _, feature in labels]),
+    )
+    table = by_segment(
+        table, ["attribute", "feature"], "willingness_to_pay", findings.likings.headings
+    )
+    unit, (low, high) = utility.units.get(price.name, "{}"), price.tested or (0, 0)
+
+    def money(amount: float) -> str:
+        digits = figure(abs(amount)) if high - low < 0.1 else f"{abs(amount):,.{2 * (high < 100)}f}"
+        return MINUS * (amount < 0) + unit.replace("{}", digits)
+
+    caption = (
+        f"How far the price of a product with the feature can rise, and it still sell as well "
+        f"as one without. The study tested prices of {money(low)} to {money(high)}, so treat a "
+        f"figure beyond {money(high - low)} as a rough guide.{range_note(table)}"
+    )
+    if table.drop(RANGE, strict=False).null_count().sum_horizontal().item():
+        caption += " A dash means that price sways those people too little to tell."
+    return Exhibit(
+        "Willingness to pay",
+        "What people would pay",
+        caption,
+        table,
+        money,
+        bar=EVERYBODY,
+        grouped=True,
+        most_rows=_MOST_LEVELS,
+    )
+
+
+def _feature(products: Products, term: str, base: str | None) -> tuple[str, str]:
+    """The group and the name of a row: a level against its base, or one more of a number."""
+    attribute, level = naming.level_of(products.utility, term)
+    if attribute is None or attribute.levels is FEATURE:
+        return "Features", term
+    if level is None:
+        return "For one more of each", term
+    if base is None:  # 0/1 columns, whose last level has none of them, unless every product has one
+        levels = attribute.levels or []
+        base = levels[-1] if len(levels) > len(attribute.columns) else "choosing none"
+    return f"{attribute.name}, against {base}" if attribute.named else f"Against {base}", level
+
+
+def _price_curve(findings: Findings, products: Products) -> Exhibit:
+    estimate, offer, price = findings.estimate, products.line_up, products.utility.price()
+    prices = pricing.prices_to_try(findings.fitted, offer, 0, price, None)
+    curve = pricing.price_curve(Market(estimate), offer, 0, price.name, prices, None)
+    table = by_segment(curve, ["price"], "share", findings.likings.headings)
+    settings = products.described(products.rivals[0])
+    own = "; ".join(text for at, text in enumerate(settings) if at != products.price)
+    caption = (
+        f"The modelled share of Product 1 at each price, against the others in the line-up under "
+        f"\u201c{findings.words.actions}\u201d. Product 1 has {own or 'only its price'}."
+    )
+    chart = charts.price_curve(table, price.name)
+    return Exhibit(
+        "Price curve",
+        "What price does to share",
+        caption,
+        table,
+        formats={"price": figure},
+        chart=chart,
+    )

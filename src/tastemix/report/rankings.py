@@ -1,0 +1,131 @@
+"""The exhibits of a study of items: their overall ranking and, on ballots, where votes go next."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from tastemix.analysis import ballots, precincts
+from tastemix.arrays import top
+from tastemix.report import numbers
+from tastemix.report.exhibits import Exhibit, range_note
+from tastemix.report.findings import Findings
+from tastemix.report.groups import FEWEST_PEOPLE
+from tastemix.report.portraits import ItemLikings
+from tastemix.report.vocabulary import ELECTION
+
+PICKED = "Picked best when shown"
+_MOST_ITEMS = 1_000  # in a sheet
+_MOST_SOURCES = 12  # candidates in the table of transfers
+_PLACE = re.compile(r"(?i)precinct|(?<![a-z])(ward|district)")
+
+
+def exhibits(findings: Findings, likings: ItemLikings) -> Iterator[Exhibit]:
+    """The ranking is in the measure of the segments' cards, so that the page has only one."""
+    yield _by_scores(findings, likings) if likings.scored else _by_shares(findings, likings)
+    countable = findings.recount is not None or findings.estimate.model.stops
+    if findings.words is ELECTION and countable and len(likings.labels) > 2:
+        yield _transfers(findings, likings)
+
+
+def picked_when_shown(findings: Findings) -> pl.DataFrame:
+    """Everybody's scores, highest first, with each item's position and what was observed of it."""
+    estimate, table = findings.estimate, findings.scores.filter(pl.col("segment").is_null())
+    counts = {PICKED: "best", "Picked worst when shown": "worst"}
+    rates = {
+        name: (pl.col(count) / pl.col("shown")).fill_nan(None)
+        for name, count in counts.items()
+        if count in table
+    }
+    return table.with_columns(position=estimate.items.find(table["item"]), **rates)
+
+
+def _by_scores(findings: Findings, likings: ItemLikings) -> Exhibit:
+    found = picked_when_shown(findings).head(_MOST_ITEMS)
+    labels = pl.Series(findings.words.item, likings.labels).gather(found["position"])
+    table = found.select(labels, pl.col("score").alias("Score"), pl.col("^Picked .*|lower|upper$"))
+    table = table.drop(column.name for column in table if column.is_null().all())
+    scale = "Scores add up to 100, and twice the score is twice as likely to be picked."
+    if findings.estimate.utility.anchor is not None:
+        scale = "A score above 100 passes the bar that people were asked about."
+    counted = " The percentages are counted from the answers." if PICKED in table else ""
+    caption = f"{scale}{range_note(table)}{counted}"
+    formats = dict.fromkeys(("Score", "lower", "upper"), numbers.score)
+    return Exhibit("Ranking", "The overall ranking", caption, table, formats=formats, bar="Score")
+
+
+def _by_shares(findings: Findings, likings: ItemLikings) -> Exhibit:
+    words, recount = findings.words, findings.recount
+    order = top(likings.overall * likings.shown, min(_MOST_ITEMS, int(likings.shown.sum())))
+    heading = "Counted" if recount is not None else "Modelled"
+    table = pl.DataFrame(
+        {words.item: pl.Series(likings.labels).gather(order), heading: likings.overall[order]}
+    )
+    if recount is not None and words is ELECTION:
+        table = table.with_columns(Ballots=(likings.overall[order] * recount.sizes.sum()).round())
+    return Exhibit(
+        "Ranking",
+        f"Share of {words.picks}",
+        f"Each {words.item}'s part of all {words.picks}.",
+        table,
+        numbers.fine_percent,
+        {"Ballots": numbers.whole},
+        bar=heading,
+        most_rows=30 if len(likings.labels) <= 100 else 15,
+    )
+
+
+def _transfers(findings: Findings, likings: ItemLikings) -> Exhibit:
+    """Among the leading candidates. The rest are one column."""
+    estimate, recount = findings.estimate, findings.recount
+    moves = ballots.transfers(estimate, recount and recount.ballots).filter(
+        pl.col("segment").is_null()
+    )
+    items, leaders = len(estimate.items), top(likings.overall, _MOST_SOURCES)
+    flows = np.full((items, items + 1), np.nan)
+    flows[~np.eye(items, items + 1, dtype=bool)] = moves["observed" if recount else "modelled"]
+    columns = {f"to {likings.labels[to]}": flows[leaders, to] for to in leaders}
+    if len(rest := np.setdiff1d(np.arange(items), leaders)):
+        columns["to others"] = flows[leaders][:, rest].sum(axis=1)
+    columns["Nobody"] = flows[leaders, items]
+    sources = {"first choice": [likings.labels[one] for one in leaders]}
+    caption = (
+        "Each row is one candidate's voters, and shows whom they put second, "
+        f"{'as counted' if recount else 'as modelled'}. \u201cNobody\u201d is the ballots that "
+        "would be exhausted."
+    )
+    table = pl.DataFrame(sources | columns, nan_to_null=True)
+    return Exhibit(
+        "Transfers",
+        "Where the votes go next",
+        caption,
+        table,
+        shaded=list(columns),
+        corner="First choice",
+    )
+
+
+def by_precinct(findings: Findings) -> Exhibit | None:
+    """Each bloc's share of each precinct that has enough voters to hide any one of them."""
+    estimate, data = findings.estimate, findings.recount and findings.recount.ballots
+    if data is None or data.columns is None or estimate.segments == 1:
+        return None
+    places = [c.name for c in data.columns if _PLACE.search(c.name) and c.n_unique() > 1]
+    if not places:
+        return None
+    table = precincts.blocs(estimate, data, places[:1]).filter(pl.col("people") >= FEWEST_PEOPLE)
+    if table.is_empty():
+        return None
+    shares = table["share"].to_numpy().reshape(-1, estimate.segments)
+    each = table.filter(segment=1)
+    wide = pl.DataFrame(
+        {"precinct": each[:, 0].cast(pl.String).fill_null("(blank)"), "Voters": each["people"]}
+        | dict(zip(findings.likings.headings, shares.T, strict=True))
+    )
+    if len(wide) > Exhibit.most_rows:
+        wide = wide.sort("Voters", descending=True, maintain_order=True)
+    segment = findings.words.segment
+    caption = f"Each {segment}'s modelled share of the voters in each {places[0]}."
+    title = f"Where each {segment} lives"
+    return Exhibit("Precincts", title, caption, wide, formats={"Voters": numbers.whole})
