@@ -4,7 +4,7 @@ from polars.testing import assert_frame_equal
 from recommend.shops import gift_shop, gift_table
 
 import tastemix as tm
-from tastemix.recommend.non_products import find_non_products
+from tastemix.fitted.non_products import find_non_products
 
 CHARGES = [
     *("POSTAGE", "Dotcom postage", "Next Day Carriage", "AMAZON FEE", "Bank Charges", "Manual"),
@@ -53,6 +53,7 @@ def test_postage_is_left_out_unless_asked_for(fit, caplog, tmp_path):
     assert [r.msg.code for r in caplog.records if "Postage" in r.msg] == ["non-products"]
     assert loaded.non_products()["item"].to_list() == ["POST"]
     assert "POST" not in table["item"]
+    assert "Postage" not in loaded.summary(top=99)
     assert not table["reason"].str.contains("Postage|segment").any()
     assert loaded.recommend(["G100"], only=["POST"])["item"].to_list() == ["POST"]
 

@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats, Ints, top
+from tastemix.data import Purchases
 from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.non_products import find_non_products
 
 
 def by_segment(keys: pl.DataFrame, columns: dict[str, Floats]) -> pl.DataFrame:
@@ -58,7 +60,7 @@ def lift(estimate: Estimate) -> Floats:
 
 def favourites(estimate: Estimate, count: int) -> list[Ints]:
     """Each segment's heaviest items."""
-    listed = estimate.utility.listed(len(estimate.items))
+    listed = _shown(estimate)
     return [listed[top(weights[listed], count)] for weights in estimate.weights]
 
 
@@ -69,6 +71,14 @@ def distinctive(estimate: Estimate, count: int) -> list[Ints]:
     """
     lifts = lift(estimate)
     scores = np.sqrt(estimate.weights) * np.log(np.maximum(lifts, 1))
-    listed = estimate.utility.listed(len(estimate.items))
+    listed = _shown(estimate)
     tops = [listed[top(score[listed], count)] for score in scores]
     return [some[ratio[some] > 1.1] for some, ratio in zip(tops, lifts, strict=True)]
+
+
+def _shown(estimate: Estimate) -> Ints:
+    """The items that may describe a segment. Postage says nothing of anybody's taste."""
+    listed = estimate.utility.listed(len(estimate.items))
+    if estimate.design.kind != Purchases.kind:
+        return listed
+    return listed[~find_non_products(estimate.items.values, estimate.catalogue)[listed]]

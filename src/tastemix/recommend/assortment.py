@@ -9,9 +9,9 @@ import polars as pl
 from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Labels, Purchases
 from tastemix.fitted.estimate import Estimate, Part
+from tastemix.fitted.non_products import find_non_products
 from tastemix.recommend import stored
 from tastemix.recommend.keys import keys
-from tastemix.recommend.non_products import find_non_products
 
 
 class Categories(NamedTuple):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import chain, takewhile
 from numbers import Real
@@ -67,6 +68,10 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
         fields = dict.fromkeys(chain.from_iterable(rows))
         columns = {name: [row.get(name) for row in rows] for name in fields}
     _check(estimate, columns)
+    plain = kind == Purchases.kind and not mappings
+    if plain and (item := np.sort(estimate.items.find(history)))[0] >= 0:  # nothing to read
+        lines = {"line_bounds": np.array([0, len(item)]), "count": np.ones(len(item), np.float32)}
+        return replace(_empty(estimate), item=item, **lines)
     cells = {name: pl.Series(list(map(_text, columns[name])), dtype=pl.String) for name in columns}
     ids = {"person": 0} | ({} if kind == Purchases.kind or "task" in cells else {"task": 1})
     frame = pl.DataFrame(cells | {name: np.full(len(history), n) for name, n in ids.items()})

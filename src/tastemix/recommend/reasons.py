@@ -28,8 +28,7 @@ class Reasons:
         # A segment with no name goes by the product that stands out most in it, or by the next
         # where that one is being recommended.
         self._emblem = np.full(estimate.segments, -1)
-        for segment, items in enumerate(distinctive(estimate, 2 + len(shelf.non_products))):
-            emblems = items[~np.isin(items, shelf.non_products)][:2]
+        for segment, emblems in enumerate(distinctive(estimate, 2)):
             fans = [f"fans of {labels[item]}" for item in emblems] + ["people of like taste"] * 2
             names = [estimate.names[segment]] * 2 if estimate.names else fans[:2]
             phrases += [f"liked by {name}" for name in names]
