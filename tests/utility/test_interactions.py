@@ -101,3 +101,43 @@ def test_simulated_people_keep_the_columns_that_interact(fit):
         .is_between(estimate["lower"], estimate["upper"])
         .all()
     )
+
+
+def everybody(table):
+    return table.filter(pl.col("segment").is_null())
+
+
+@pytest.mark.parametrize("pairs", [PAIRS, [*PAIRS, ("price", "item"), ("age", "price")]])
+@pytest.mark.parametrize("constants", [True, False])
+def test_a_line_up_of_items_is_seen_through_people_s_own_columns(study, pairs, constants):
+    data = replace(study(interacting, interactions=pairs), constants=constants)
+    fit = tm.fit(data, 1, model="mixture")
+    old = replace(data, columns=data.columns.with_columns(age=6.5))
+    utility = fit.estimate.utility
+    seen = utility.alternatives(old).reshape(-1, 3, utility.size).mean(axis=0)
+    weight = np.exp(seen @ fit.estimate.parameters.coefficients[0])
+    shares = everybody(fit.shares(["x", "y", "z"], old))["share"]
+    assert np.allclose(shares, weight / weight.sum())
+    assert shares[1] > everybody(fit.shares(["x", "y", "z"]))["share"][1] + 0.05
+
+
+def test_a_group_s_interval_is_that_of_its_own_terms(request):
+    path = request.config.rootpath / "examples/laptops.csv"
+    pairs = [("use", "memory_gb"), ("use", "brand")]
+    fit = tm.fit(tm.read_choices(path, interactions=pairs), 1, model="mixture")
+    laptop = {"brand": "A", "memory_gb": 8, "battery_hours": 12, "price": 900}
+    table = fit.shares([laptop, laptop | {"brand": "B", "memory_gb": 32}], by="use")
+    assert table["std_error"].max() < 0.06
+
+
+def test_the_best_product_is_best_for_the_people_given(study):
+    def utility(room, price, age, **_):
+        return (age - 4) * (room == "balcony") + 0.5 * (room == "inside") - price
+
+    data = study(utility, interactions=[("age", "room")])
+    fit, rival = tm.fit(data, 1, model="mixture"), [{"room": "sea view", "price": 2}]
+    young, old = (
+        data.take(np.flatnonzero(sign * (data.columns["age"] - 4) > 0)) for sign in (-1, 1)
+    )
+    assert fit.best_products(rival, data=young)["room"][0] == "inside"
+    assert fit.best_products(rival, data=old)["room"][0] == "balcony"

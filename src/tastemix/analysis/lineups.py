@@ -17,7 +17,7 @@ from tastemix.fitted.tables import item_keys
 from tastemix.messages import Notice, Option
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.values import numbers
-from tastemix.utility import AttributeUtility
+from tastemix.utility import AttributeUtility, Utility
 from tastemix.utility.base import Alternatives
 from tastemix.utility.coding import Coding
 
@@ -58,9 +58,24 @@ class LineUp(NamedTuple):
         rows[row] |= cells
         return of_products(utility, rows, self.keys, self.none)
 
+    def open_columns(self, utility: Utility) -> list[str]:
+        """The columns about people that enter the utility, and that the line-up does not set."""
+        people = [] if utility.by_item else utility.with_attributes().interactions.people
+        return [name for name in people if self.products is None or name not in self.products]
+
+    def at_means(self, utility: Utility) -> "LineUp":
+        """As the mean person of this utility sees it, who may be that of a subgroup."""
+        if not (names := self.open_columns(utility)):
+            return self
+        unknown = pl.DataFrame({name: [None] for name in names})
+        return self._replace(alternatives=self.for_people(utility.with_attributes(), unknown)[0])
+
     def for_people(self, utility: AttributeUtility, people: pl.DataFrame) -> Floats:
         """(people, alternatives, terms), where what is known of a person enters the utility."""
-        assert self.products is not None
+        if self.item is not None:
+            return utility.of_items_for(self.item, self.keys["item"], people)
+        if self.products is None:  # "none" alone
+            return utility.of_none(people)[:, None]
         pairs = people.join(self.products, how="cross", maintain_order="left_right")
         terms = utility.of_products(pairs).reshape(len(people), len(self.products), -1)
         return np.hstack([terms, utility.of_none(people)[:, None]]) if self.none else terms

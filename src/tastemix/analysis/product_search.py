@@ -61,6 +61,7 @@ def best_products(
             Option("fixed"),
             ". Ask for fewer, or leave more attributes open.",
         )
+    rivals = rivals.at_means(market.utility)
     search = _Search(market, space, earnings[objective], tastes, mass, rivals, pool, listable)
     chosen = search.line_up(size)
     if not (exact := listable and size == 1):
@@ -138,6 +139,4 @@ class _Search:
         return values
 
     def _terms(self, products: Ints) -> Floats:
-        return self.market.estimate.utility.with_attributes().of_products(
-            self.space.frame(products)
-        )
+        return self.market.utility.with_attributes().of_products(self.space.frame(products))

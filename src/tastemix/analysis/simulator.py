@@ -9,6 +9,7 @@ tastes of given people.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -28,7 +29,7 @@ from tastemix.fitted.scoring import conform
 from tastemix.inference.uncertainty import Uncertainty
 from tastemix.messages import Option
 from tastemix.models.parameters import Parameters
-from tastemix.utility import AttributeUtility
+from tastemix.utility import AttributeUtility, Utility
 
 RULES = ("preference", "first-choice")
 _CERTAIN = 1e9  # a scale at which the favourite always wins, and only exact ties are split
@@ -57,12 +58,19 @@ class Market:
     scale: float = 1.0
     uncertainty: Uncertainty | None = None
 
+    @cached_property
+    def utility(self) -> Utility:
+        """The model's, in which the mean person is that of these people."""
+        utility = self.estimate.utility
+        return utility if self.people is None else utility.among(self.people)
+
     def shares(self, offers: Sequence[LineUp]) -> dict[str, Floats]:
         """The column "share", and with `uncertainty` those of its interval.
 
         Each is (1 + segments, offers, alternatives), with everybody first. All the offers are of
         one size.
         """
+        offers = [offer.at_means(self.utility) for offer in offers]
         sums = sum(
             on_all_cores(lambda run: self._sums(run, offers), self._runs(offers[0])), np.zeros(())
         )
@@ -139,20 +147,10 @@ class Market:
         for offer in offers:
             if not isinstance(utility, AttributeUtility):
                 yield tastes[:, offer.alternatives]
-            elif (
-                held is None
-                or offer.products is None
-                or not (
-                    known := [
-                        c
-                        for c in utility.interactions.people
-                        if c in held and c not in offer.products
-                    ]
-                )
-            ):
-                yield offer.alternatives @ tastes
-            else:
+            elif held is not None and (known := set(offer.open_columns(utility)) & {*held.columns}):
                 yield offer.for_people(utility, held.select(known)[run]) @ tastes
+            else:
+                yield offer.alternatives @ tastes
 
 
 def holdout_scale(estimate: Estimate, data: Data | None) -> float:

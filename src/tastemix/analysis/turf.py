@@ -39,6 +39,7 @@ def turf(
     uncertainty: Uncertainty | None,
 ) -> pl.DataFrame:
     """rank, item, reach, gain, exact: the line-up, in the order that adds most at each step."""
+    offer = offer.at_means(estimate.utility)
     appeal = _appeal(estimate, offer, people.tastes, top)
     labels = offer.labels
     if offer.item is not None:  # items may go by their names

@@ -27,7 +27,6 @@ from tastemix.inference.factors import factor_of
 from tastemix.inference.shifts import Shifted, positive
 from tastemix.inference.uncertainty import Uncertainty
 from tastemix.models.parameters import Parameters
-from tastemix.utility import AttributeUtility, Utility
 
 FEWEST_PEOPLE = 10  # whose answers can set a mean taste, and show how far people differ
 MOST_TERMS = 200
@@ -147,19 +146,9 @@ def _log_likelihood(estimate: Estimate, data: Data) -> float:
 
 def _shifted(estimate: Estimate, data: Data) -> Shifted:
     """The group's own answers say whatever its covariates would, so those are left out."""
-    design = replace(estimate.design, covariates=None, utility=_among(estimate.utility, data))
+    design = replace(estimate.design, covariates=None, utility=estimate.utility.among(data))
     whole = replace(estimate, design=design, parameters=estimate.parameters.marginal(), parts=())
     return Shifted.of(whole, data.normalised())
-
-
-def _among(utility: Utility, data: Data) -> Utility:
-    """Where a column about people enters an interaction, tables take it at these people's mean."""
-    if not isinstance(utility, AttributeUtility) or data.columns is None:
-        return utility
-    old, held = utility.interactions, data.columns
-    known = [name for name in old.people if name in held and held[name].count()]
-    means = {name: utility.every_column.mean(held[name], data.weight) for name in known}
-    return replace(utility, interactions=replace(old, means=old.means | means))
 
 
 def _maximum(shifted: Shifted, usual: Floats) -> tuple[Floats, Floats]:

@@ -199,6 +199,24 @@ class AttributeUtility(Utility):
         )
         return np.ravel(rows) if people is None else rows
 
+    def of_items_for(self, item: Ints, labels: pl.Series, people: pl.DataFrame) -> Floats:
+        """(people, items, terms): `of_items`, as each of these people sees them."""
+        sides, every = self.interactions.sides, self._blocks(self._of_people(people))
+        named = {}
+        if "item" in sides.levels:
+            same = labels.cast(pl.String).to_numpy()[:, None] == sides.contrasted("item")
+            named["item"] = same.astype(float)
+        own = {name: every[name] for name in self.interactions.people}
+        return self.interactions.for_people(self.coding, self.item_terms[item], named, own)
+
+    def among(self, data: Data) -> Self:
+        if data.columns is None:
+            return self
+        old, held = self.interactions, data.columns
+        known = [name for name in old.people if name in held and held[name].count()]
+        means = {name: self.every_column.mean(held[name], data.weight) for name in known}
+        return replace(self, interactions=replace(old, means=old.means | means))
+
     def blocks_of(self, attribute: Attribute) -> dict[str, Floats]:
         """The terms of each column of one of `main_attributes`, a row for each of its levels."""
         widths = [len(self.coding.terms_of(name)) for name in attribute.columns]

@@ -6,7 +6,7 @@ only marks the item, or else the row x itself.
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -67,6 +67,10 @@ class Utility(ABC):
     @abstractmethod
     def with_attributes(self) -> "AttributeUtility":
         """This utility, for an analysis that needs attributes. Raises `InputError` without them."""
+
+    def among(self, data: Data) -> Self:
+        """With any column about people that enters an interaction at these people's mean."""
+        return self
 
     @abstractmethod
     def conform(self, data: Data, items: Labels) -> tuple[Data, int]:

@@ -5,7 +5,7 @@ They are held as names and positions, so nothing in a model file is ever evaluat
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import accumulate, pairwise, product, starmap
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -123,6 +123,26 @@ class Interactions:
             if pair.own_slopes:
                 main[pair.first] = main[pair.first] - crossed[-1].sum(axis=1, keepdims=True)
         return np.concatenate([*main.values(), *crossed], axis=1, dtype=np.float64)
+
+    def for_people(self, coding: Coding, terms: Floats, items: Blocks, own: Blocks) -> Floats:
+        """(people, rows, terms): rows of `terms`, crossed anew with each person's `own` columns.
+
+        `items` has the rows' block for "item", where that is no main term.
+        """
+        blocks = {name: terms[:, span] for name, span in coding.spans.items()} | dict(items)
+        ends = accumulate((len(pair.cells) for pair in self.pairs), initial=len(coding.terms))
+        spans = list(zip(self.pairs, starmap(slice, pairwise(ends)), strict=True))
+        for pair, span in spans:
+            if pair.own_slopes:
+                blocks[pair.first] = blocks[pair.first] + terms[:, span].sum(axis=1, keepdims=True)
+        people = len(next(iter(own.values())))
+        blocks = {name: np.tile(block, (people, 1)) for name, block in blocks.items()}
+        blocks |= {name: np.repeat(block, len(terms), axis=0) for name, block in own.items()}
+        rows = np.tile(terms, (people, 1))
+        for pair, span in spans:
+            if pair.first in own:
+                rows[:, span] = pair.matrix(blocks)
+        return rows.reshape(people, len(terms), -1)
 
     def identified(self, coding: Coding, within_tasks: Floats) -> Self:
         """Without the cells that follow from earlier terms, as where a pair was never shown.
