@@ -1,5 +1,6 @@
 """The app's addresses. Each step of a study has a page, and forms that lead back to a page."""
 
+import json
 from collections.abc import Awaitable, Callable
 
 from starlette.applications import Starlette
@@ -11,6 +12,7 @@ from starlette.staticfiles import StaticFiles
 from tastemix.web.pages import data, fitting, results, start, waiting
 from tastemix.web.pages.visit import Desk, Diverted, Page, Visit
 
+_NO_PAGE = "There is no such page."
 _STUDY = "/{study:int}"
 _ADDRESSES: list[tuple[str, str, Page]] = [
     ("GET", "/", start.page),
@@ -47,6 +49,8 @@ def create_app(desk: Desk) -> Starlette:
                 return await page(Visit(desk, request, step))
             except Diverted as diversion:
                 return diversion.response
+            except json.JSONDecodeError:  # an address that was cut short or edited
+                return Visit(desk, request, step).page("lost", 400, problem=_NO_PAGE)
             except OSError as error:
                 problem = f"The app could not keep the files: {error.strerror}."
                 return Visit(desk, request, step).page("lost", 507, problem=problem)
@@ -56,7 +60,7 @@ def create_app(desk: Desk) -> Starlette:
         return answer
 
     async def lost(request: Request, _: Exception) -> Response:
-        return Visit(desk, request, "").page("lost", 404, problem="There is no such page.")
+        return Visit(desk, request, "").page("lost", 404, problem=_NO_PAGE)
 
     routes: list[BaseRoute] = [
         *(Route(path, endpoint(path, page), methods=[verb]) for verb, path, page in _ADDRESSES),

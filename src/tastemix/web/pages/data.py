@@ -15,15 +15,18 @@ from tastemix.web.recipes import USES, Reading
 
 KINDS = {
     "rankings": "Rankings or ballots",
-    "choices": "Choices: conjoint, MaxDiff or pairs",
+    "choices": "Conjoint, MaxDiff or pairs",
     "purchases": "Purchases",
 }
 _MOST_COLUMNS = 500  # whose roles the page shows; settings reach the rest
 _MOST_FIELDS = 10 * _MOST_COLUMNS
+_NOTHING: dict[str, Any] = {"kind": "", "columns": [], "controls": {}, "examples": []}
 
 
 async def found_by(visit: Visit) -> dict[str, Any]:
-    return await visit.value("Reading the file", "reading.read", visit.study.reading)
+    """If reading was stopped or broke down, the files and the choices can still be changed."""
+    job = await visit.ended("Reading the file", "reading.read", visit.study.reading)
+    return job.outcome.value or _NOTHING | {"problem": job.outcome.problem, "failed": job}
 
 
 async def page(visit: Visit) -> Response:
@@ -40,7 +43,7 @@ async def change(visit: Visit) -> Response:
     """Apply the page's one form: the files' uses, the kind of data, the roles and the settings."""
     study, form = visit.study, await visit.request.form(max_fields=_MOST_FIELDS)
     reading = study.reading
-    found = await visit.awaited("reading.read", reading)
+    found = await _found_before(visit)
     files = tuple(
         file._replace(use=use)
         if (use := forms.text(form, f"use-{file.path.name}")) in USES
@@ -57,11 +60,17 @@ async def change(visit: Visit) -> Response:
     return visit.go("data")
 
 
+async def _found_before(visit: Visit) -> dict[str, Any]:
+    await (job := visit.desk.jobs.get("reading.read", visit.study.reading)).wait(None)
+    return job.outcome.value or _NOTHING | {"kind": visit.study.reading.kind}
+
+
 def _options(form: FormData, reading: Reading, found: dict[str, Any]) -> dict[str, Any]:
-    """Fields are named for their columns, so a page left open in another tab changes no other."""
+    """The options with the form's changes, which are all that it sends."""
     options = dict(reading.options)
     for name, control in found["controls"].items():
-        options[name] = forms.option_of(control, form, options.get(name))
+        if (field := f"option-{name}") in form:
+            options[name] = forms.option_of(control, form, field)
     roles = dict(options.get("roles", {}))
     for column in found["columns"]:
         if (field := f"role-{json.dumps(column['name'])}") in form:
@@ -74,7 +83,7 @@ async def answer(visit: Visit) -> Response:
     """Set one option, as a button does. A value of null takes it back."""
     study = visit.study
     name, value = json.loads(forms.text(await visit.request.form(), "answer"))
-    found = await visit.awaited("reading.read", study.reading)
+    found = await _found_before(visit)
     options = {n: v for n, v in (study.reading.options | {name: value}).items() if v is not None}
     study.reading = replace(study.reading, kind=found["kind"] or None, options=options)
     return visit.go("data")

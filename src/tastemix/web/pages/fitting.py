@@ -59,12 +59,9 @@ def _arguments(form: FormData) -> dict[str, Any]:
 
 
 async def segments(visit: Visit) -> Response:
-    study = visit.study
-    if study.run and not study.run[0].outcome.problem and not study.run[0].done:
-        return visit.go("fit")
     model = visit.model
-    if study.run and "kept" not in visit.request.query_params:
-        return visit.go("fit")  # where the failure is shown
+    if visit.study.run and "kept" not in visit.request.query_params:
+        return visit.go("fit")  # where a newer fit's progress or failure is shown
     overview = await visit.value("Opening the model", "fitting.overview", model)
     return visit.page("segments", model=model, overview=overview)
 
@@ -91,9 +88,8 @@ async def rename(visit: Visit) -> Response:
     typed = float(forms.text(form, "typed") or 1000 * time.time())  # as JavaScript counts time
     if typed >= study.named_at:
         fields = {name.removeprefix("name-"): forms.text(form, name) for name in form}
-        names = {
-            int(number): name for number, name in fields.items() if number.isdecimal() and name
-        }
-        study.names[forms.text(form, "of")] = names
-        study.title, study.named_at = forms.text(form, "title"), typed
+        names = study.names.get(fields["of"], {})
+        names = names | {int(key): name for key, name in fields.items() if key.isdecimal()}
+        study.names[fields["of"]] = {key: name for key, name in sorted(names.items()) if name}
+        study.title, study.named_at = fields.get("title", study.title), typed
     return Response(status_code=204) if "typed" in form else visit.go("results")

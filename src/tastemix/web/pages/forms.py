@@ -53,7 +53,7 @@ def shown(value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{key} = {its}" for key, its in value.items()]
     if isinstance(value, list | tuple):
-        return ", ".join(" = ".join(v) if isinstance(v, list) else str(v) for v in value) or "none"
+        return ", ".join(" = ".join(v) if isinstance(v, tuple) else str(v) for v in value) or "none"
     return str(value) or "none"
 
 
@@ -71,20 +71,15 @@ def text(form: FormData, name: str) -> str:
     return value.strip() if isinstance(value, str) else ""
 
 
-def option_of(control: Control, form: FormData, before: Any) -> Any:
+def option_of(control: Control, form: FormData, field: str) -> Any:
     """The value that a form gives an option, or None to leave it to the reader."""
-    field = f"option-{control.name}"
-    if control.shape == "several":
-        ticked = [json.loads(str(value)) for value in form.getlist(field)]
-        return ticked or ([] if before == [] else None)
-    if field not in form or text(form, field).replace("\r", "") == typed(before).strip():
-        return before
     if not (given := text(form, field)):
         return None
+    if control.shape == "several":
+        return [json.loads(str(value)) for value in form.getlist(field)]
     if control.shape in ("one", "number"):
         return float(given) if control.shape == "number" else json.loads(given)
-    if control.shape == "text":
-        return given
     lines = [line.strip() for line in given.splitlines() if line.strip()]
-    pairs = [[half.strip() for half in line.partition("=")[::2]] for line in lines]
-    return {"lines": lines, "pairs": pairs, "mapping": dict(map(tuple, pairs))}[control.shape]
+    pairs = [(a.strip(), b.strip()) for a, _, b in (line.partition("=") for line in lines)]
+    values = {"text": given, "lines": lines, "pairs": pairs, "mapping": dict(pairs)}
+    return values[control.shape]

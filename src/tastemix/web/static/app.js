@@ -50,11 +50,23 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 addEventListener("submit", () => document.body.classList.add("busy"));
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-// The reading's form shows its button once something has changed.
-for (const form of all("[data-watch]")) {
-  const bar = form.querySelector(".apply");
-  form.addEventListener("input", ({ target }) => { if (target.form === form) bar.hidden = false; });
-  form.addEventListener("reset", () => { bar.hidden = true; });
+// A form sends only the fields that were changed in it, so that it undoes nothing from another tab.
+for (const form of all("[data-changes]")) {
+  const changed = new Set();
+  const bar = form.querySelector(".apply") ?? {};
+  form.addEventListener("input", ({ target }) => {
+    if (target.form !== form) return;
+    changed.add(target.name);
+    bar.hidden = false;
+  });
+  form.addEventListener("reset", () => { changed.clear(); bar.hidden = true; });
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const { name, type } of form.elements) {
+      if (type !== "hidden" && !changed.has(name)) formData.delete(name);
+    }
+    // Boxes that are all unticked would send nothing.
+    for (const name of changed) if (!formData.has(name)) formData.set(name, "");
+  });
 }
 all('a[href^="#option-"]').forEach((link) => link.addEventListener("click", () => {
   document.querySelector(link.hash)?.closest("details")?.setAttribute("open", "");
@@ -63,11 +75,11 @@ all(".tile input[type=number]").forEach((box) => box.addEventListener("input", (
   box.closest(".tile").querySelector("[type=radio]").checked = true;
 }));
 
-// Names are kept at every keystroke. Each is numbered, since requests may overtake one another.
+// Names are kept at every keystroke. Each has its time, since requests may overtake one another.
 for (const form of all("[data-keep]")) {
   form.addEventListener("input", () => {
     const body = new URLSearchParams(new FormData(form));
-    body.set("typed", performance.timeOrigin + performance.now());
+    body.set("typed", Date.now());
     fetch(form.action, { method: "POST", body, keepalive: true }).catch(() => leaving || alertWith(STOPPED));
   });
 }
