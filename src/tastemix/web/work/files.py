@@ -2,17 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-import tastemix as tm
 from tastemix.analysis import breakdowns
 from tastemix.api import inputs
 from tastemix.arrays import Ints
 from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.fitted.export import write
-from tastemix.inference.subgroups import subgroup
 from tastemix.web.recipes import Model, Reading
 from tastemix.web.work.fitting import chosen
 from tastemix.web.work.reading import data_of
@@ -50,16 +47,15 @@ def report(model: Model, name: str, title: str, group: tuple[str, str] | None = 
     """The page or the workbook. A subgroup's shows the same segments among its people."""
     fit, data, path = chosen(model), data_of(model.reading), new_file(name)
     tell("Checking the segments and drawing the charts")
-    if group is None:
-        fit.report(path, data, title=title or None)
-        return path
-    everybody, (column, label) = inputs.people(fit, data), group
-    if (people := dict(_groups(everybody, column)).get(label)) is None:
-        raise InputError(f"Nobody has {label!r} for {column!r}.")
-    theirs = everybody.take(people)
-    own = tm.Fit(fit.estimate).rename(fit.segment_names()).estimate
-    among = tm.Fit(replace(subgroup(own, theirs, None).estimate, described=theirs.describe()))
-    among.report(path, theirs, title=f"{column}: {label}", resamples=0)
+    if group:
+        everybody, (column, label) = inputs.people(fit, data), group
+        if (people := dict(_groups(everybody, column)).get(label)) is None:
+            raise InputError(f"Nobody has {label!r} for {column!r}.")
+        data, title = (
+            everybody.take(people),
+            f"{title} ({column}: {label})" if title else f"{column}: {label}",
+        )
+    fit.report(path, data, title=title or None)
     return path
 
 

@@ -14,7 +14,8 @@ from tastemix.web.recipes import DATA, SIDE_FILES, USES, Reading
 from tastemix.web.work import controls
 from tastemix.web.worker import problem_of, tell
 
-Recipe, Made = TypeVar("Recipe"), TypeVar("Made")
+Recipe = TypeVar("Recipe")
+Made = TypeVar("Made")
 
 
 def keeping_the_last(make: Callable[[Recipe], Made]) -> Callable[[Recipe], Made]:
