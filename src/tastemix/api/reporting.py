@@ -27,7 +27,7 @@ from tastemix.inference.subgroups import with_baseline
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of
 from tastemix.messages import Notice
-from tastemix.report import portraits
+from tastemix.report import summaries
 from tastemix.report.numbers import percent
 from tastemix.selection import stability as resampling
 
@@ -164,7 +164,7 @@ def segment_names(fit: Fit) -> list[str]:
         >>> fit.segment_names()
         ['Tea', 'Milk']
     """
-    return list(portraits.likings(fit.estimate).names)
+    return list(summaries.summarise(fit.estimate).names)
 
 
 def rename(fit: Fit, names: Mapping[int, str] | Sequence[str]) -> Fit:
@@ -205,8 +205,8 @@ def as_html(fit: Fit) -> str:
     """What a notebook shows."""
     estimate = fit.estimate
     rows = [
-        [f"{card.number}. {card.name}", percent(card.share), *portraits.listing(card, "; ")]
-        for card in portraits.likings(estimate).portraits[: portraits.MOST_SHOWN]
+        [f"{card.number}. {card.name}", percent(card.share), *summaries.listing(card, "; ")]
+        for card in summaries.summarise(estimate).cards[: summaries.MOST_SHOWN]
     ]
     header = ["Segment", "Share", "Favourites", "Sets it apart", "Avoids"]
     body = display.table(header, rows, segments=True)

@@ -7,11 +7,12 @@ import polars as pl
 
 from tastemix.analysis.worth import mean_importances
 from tastemix.arrays import Floats, Ints, owners, top
-from tastemix.data import Labels, Purchases
+from tastemix.data import Purchases
+from tastemix.report import wording
 from tastemix.report.exhibits import Exhibit, named
 from tastemix.report.findings import Findings
-from tastemix.report.portraits import ItemLikings
 from tastemix.report.products import Products
+from tastemix.report.summaries import ItemSummaries
 from tastemix.report.vocabulary import ELECTION
 
 _OFFERS = 3
@@ -22,7 +23,7 @@ def offers(findings: Findings) -> Exhibit | None:
     """segment, name, rank, item, and for purchases `new_to`: the part who have yet to buy it."""
     if findings.words is ELECTION:
         return None
-    likings, data, membership = findings.likings, findings.sample, findings.membership
+    summaries, data, membership = findings.summaries, findings.sample, findings.membership
     if findings.products is not None:
         table = best_products(findings.products)
         caption = (
@@ -32,9 +33,11 @@ def offers(findings: Findings) -> Exhibit | None:
         if findings.products.price is not None:
             caption += " Price is left open: try some below."
     elif (
-        isinstance(likings, ItemLikings) and isinstance(data, Purchases) and membership is not None
+        isinstance(summaries, ItemSummaries)
+        and isinstance(data, Purchases)
+        and membership is not None
     ):
-        rows = list(_for_customers(likings, data, membership))
+        rows = list(_for_customers(summaries, data, membership))
         table = pl.DataFrame(rows, ["segment", "rank", "item", "new_to"], orient="row")
         caption = (
             "Products that suit the segment's taste and that some of its customers have yet to "
@@ -43,33 +46,35 @@ def offers(findings: Findings) -> Exhibit | None:
     else:
         rows = [
             (card.number, rank, mention.label)
-            for card in likings.portraits
+            for card in summaries.cards
             for rank, mention in enumerate(card.favourites, 1)
         ]
         table = pl.DataFrame(rows, ["segment", "rank", "item"], orient="row")
         caption = "The best liked, best first."
     if table.is_empty():
         return None
+    if findings.estimate.segments > 1 and wording.verdict(findings).tone == "poor":
+        caption += " As the segments are in doubt, test these before acting on them."
     title = "What to offer " + ("each segment" if findings.estimate.segments > 1 else "first")
-    return Exhibit("Recommendations", title, caption, named(table, likings.names))
+    return Exhibit("Recommendations", title, caption, named(table, summaries.names))
 
 
 def _for_customers(
-    likings: ItemLikings, data: Purchases, membership: Floats
+    summaries: ItemSummaries, data: Purchases, membership: Floats
 ) -> Iterator[tuple[int, int, str, float]]:
     """An offer is worth its weight times the part of the segment who lack it.
 
     It must be liked by the segment at least as much as by everybody. It must also be of a category
     that most of the segment buy, unless nothing is, as in a log of one-time visitors.
     """
-    catalogue, kinds = likings.estimate.catalogue, np.arange(len(data.items))
-    if catalogue is not None and "category" in catalogue:
-        labels, codes = Labels.encode(catalogue["category"].cast(pl.String).fill_null(""))
-        kinds = np.where(catalogue["category"].is_null().to_numpy(), kinds + len(labels), codes)
+    kinds = np.arange(len(data.items))
+    if summaries.categories is not None:
+        names, codes = summaries.categories
+        kinds = np.where(codes < len(names), codes, len(names) + kinds)
     bounds, item, _ = data.cells()
     person, width, own = owners(bounds), kinds.max() + 1, membership.argmax(axis=1)
     shopper, kind = np.divmod(np.unique(person.astype(np.int64) * width + kinds[item]), width)
-    for k, weight in enumerate(likings.liking * likings.shown * (likings.lift > 1 - 1e-6)):
+    for k, weight in enumerate(summaries.liking * summaries.shown * (summaries.lift > 1 - 1e-6)):
         mass = data.weight * (own == k) if (own == k).any() else data.weight * membership[:, k]
         mass = mass / (mass.sum() + 1e-300)
         liked: Ints = top(weight, _CANDIDATES)
@@ -78,7 +83,7 @@ def _for_customers(
         liked = liked[suits] if suits.any() else liked
         lacking = np.maximum(1 - np.bincount(item, mass[person], len(weight))[liked], 0)
         for rank, at in enumerate(top(weight[liked] * lacking, _OFFERS), 1):
-            yield k + 1, rank, likings.labels[liked[at]], float(lacking[at])
+            yield k + 1, rank, summaries.labels[liked[at]], float(lacking[at])
 
 
 def best_products(products: Products) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from tastemix.report.exhibits import MOST_DETAILED
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import percent
 from tastemix.report.plotting import INK, MUTED, Chart, axis, chart, plain, rows
-from tastemix.report.portraits import ItemLikings
+from tastemix.report.summaries import ItemSummaries
 from tastemix.selection.stability import STABLE
 
 _MOST_ROWS = 30
@@ -39,7 +39,7 @@ def stability(findings: Findings) -> Chart | None:
 
 def heat_map(findings: Findings) -> Chart:
     """Segments x items, with a slider from most liked to most distinctive."""
-    heats, steps = findings.heats or [findings.likings.heat(0)], list[dict[str, Any]]()
+    heats, steps = findings.heats or [findings.summaries.heat(0)], list[dict[str, Any]]()
     figures = [[list(map(heat.write, row)) for row in heat.values] for heat in heats]
     for step, heat in enumerate(heats):
         cells = {"z": [heat.shade.round(3).tolist()], "text": [figures[step]]}
@@ -79,7 +79,7 @@ def people(findings: Findings) -> Chart | None:
     membership, ids = findings.dots
     return maps.people_map(
         membership,
-        findings.likings.names,
+        findings.summaries.names,
         findings.estimate.parameters.segment_prior.columns().get("alpha"),
         ids,
     )
@@ -134,19 +134,19 @@ def price_curve(table: pl.DataFrame, price: str) -> Chart:
 
 def first_choices_of(findings: Findings) -> pl.DataFrame | None:
     """item, observed, predicted. Ballots are counted in full, and items come in ranking order."""
-    likings, ballots = findings.likings, findings.ballot_agreement
+    summaries, ballots = findings.summaries, findings.ballot_agreement
     if ballots is not None:
         firsts = ballots.table.filter(check="first choices")
         table = firsts.select(
-            item=pl.Series(likings.labels), observed="observed", predicted="modelled"
+            item=pl.Series(summaries.labels), observed="observed", predicted="modelled"
         )
     elif findings.agreement is not None and len(findings.agreement.firsts):
         table = findings.agreement.firsts
     else:
         return None
-    if not isinstance(likings, ItemLikings):
+    if not isinstance(summaries, ItemSummaries):
         return table
-    liking = dict(zip(likings.labels, likings.overall.tolist(), strict=True))
+    liking = dict(zip(summaries.labels, summaries.overall.tolist(), strict=True))
     return table.sort(
         pl.col("item").replace_strict(liking, default=0), descending=True, maintain_order=True
     )
@@ -239,7 +239,7 @@ def _bars(title: str, findings: Findings, values: list[float]) -> Chart:
         "text": [percent(value) for value in values],
         "hoverinfo": "skip",
     }
-    yaxis = rows(findings.likings.headings) | {"showgrid": False}
+    yaxis = rows(findings.summaries.headings) | {"showgrid": False}
     return chart(title, [trace], 120 + 36 * len(values), xaxis=axis(tickformat=".0%"), yaxis=yaxis)
 
 

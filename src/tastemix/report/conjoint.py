@@ -1,5 +1,6 @@
 """The exhibits of a conjoint study: importance, part-worths, willingness to pay and price."""
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -29,7 +30,7 @@ def exhibits(findings: Findings, products: Products) -> Iterator[Exhibit]:
 
 def _importance(findings: Findings) -> Exhibit:
     table = worth.importance(findings.estimate, findings.uncertainty)
-    table = by_segment(table, ["attribute"], "importance", findings.likings.headings)
+    table = by_segment(table, ["attribute"], "importance", findings.summaries.headings)
     table = table.sort(EVERYBODY, descending=True, maintain_order=True)
     caption = (
         "How much each attribute sways a choice, over the range that the study showed. A column "
@@ -75,18 +76,25 @@ def _willingness_to_pay(findings: Findings, products: Products) -> Exhibit:
         feature=pl.Series([feature for _, feature in labels]),
     )
     table = by_segment(
-        table, ["attribute", "feature"], "willingness_to_pay", findings.likings.headings
+        table, ["attribute", "feature"], "willingness_to_pay", findings.summaries.headings
     )
     unit, (low, high) = utility.units.get(price.name, "{}"), price.tested or (0, 0)
+    short = re.search(r"\S*\{\}\S*", unit)  # "${}" of "${} per person per day"
 
-    def money(amount: float) -> str:
-        digits = figure(abs(amount)) if high - low < 0.1 else f"{abs(amount):,.{2 * (high < 100)}f}"
-        return MINUS * (amount < 0) + unit.replace("{}", digits)
+    def money(amount: float, form: str = short[0] if short else "{}") -> str:
+        size = min(abs(amount), high - low)
+        digits = figure(size) if high - low < 0.1 else f"{size:,.{2 * (high - low < 50)}f}"
+        beyond = "<" if amount < low - high else ">" * (amount > high - low)
+        return (
+            beyond
+            + MINUS * (amount < 0 < float(digits.replace(",", "")))
+            + form.replace("{}", digits)
+        )
 
     caption = (
-        f"How far the price of a product with the feature can rise, and it still sell as well "
-        f"as one without. The study tested prices of {money(low)} to {money(high)}, so treat a "
-        f"figure beyond {money(high - low)} as a rough guide.{range_note(table)}"
+        "How much more a product with the feature can cost, and still sell as well as one without. "
+        f"The study's prices span {money(high - low, unit)}, so it cannot measure more than that."
+        + range_note(table)
     )
     if table.drop(RANGE, strict=False).null_count().sum_horizontal().item():
         caption += " A dash means that price sways those people too little to tell."
@@ -119,7 +127,7 @@ def _price_curve(findings: Findings, products: Products) -> Exhibit:
     estimate, offer, price = findings.estimate, products.line_up, products.utility.price()
     prices = pricing.prices_to_try(findings.fitted, offer, 0, price, None)
     curve = pricing.price_curve(Market(estimate), offer, 0, price.name, prices, None)
-    table = by_segment(curve, ["price"], "share", findings.likings.headings)
+    table = by_segment(curve, ["price"], "share", findings.summaries.headings)
     settings = products.described(products.rivals[0])
     own = "; ".join(text for at, text in enumerate(settings) if at != products.price)
     caption = (

@@ -8,7 +8,7 @@ import polars as pl
 from tastemix.report import advice, charts, conjoint, differences, method, numbers, rankings, shops
 from tastemix.report.exhibits import Exhibit
 from tastemix.report.findings import Findings
-from tastemix.report.portraits import ItemLikings
+from tastemix.report.summaries import ItemSummaries
 
 
 class Contents(NamedTuple):
@@ -41,8 +41,8 @@ def _kept(exhibits: Iterable[Exhibit | None]) -> list[Exhibit]:
 def _overall(findings: Findings) -> Iterator[Exhibit]:
     if findings.products is not None:
         yield from conjoint.exhibits(findings, findings.products)
-    if isinstance(findings.likings, ItemLikings):
-        yield from rankings.exhibits(findings, findings.likings)
+    if isinstance(findings.summaries, ItemSummaries):
+        yield from rankings.exhibits(findings, findings.summaries)
         yield from shops.pairs(findings)
 
 
@@ -52,7 +52,7 @@ def _first_choices(findings: Findings) -> Exhibit | None:
     what = f"each {findings.words.item}'s part of all {findings.words.picks}"
     if findings.products is not None:
         what = "how often the product that people chose had each level"
-    elif findings.recount is None and findings.likings.scored:
+    elif findings.recount is None and findings.summaries.scored:
         what += ", made among the few that were on offer each time"
     return _compared("Observed and predicted", "The model beside what happened", what, table)
 

@@ -12,7 +12,7 @@ from tastemix.arrays import Floats, top
 from tastemix.errors import counted
 from tastemix.fitted import summary
 from tastemix.fitted.verdict import RunnersUp
-from tastemix.report import naming, numbers, portraits, wording
+from tastemix.report import naming, numbers, summaries, wording
 from tastemix.report.exhibits import MOST_DETAILED, Exhibit
 from tastemix.report.findings import Findings
 
@@ -104,7 +104,7 @@ def runners_up(findings: Findings) -> Iterator[Exhibit]:
         if verdict.finding == "reproducible" and findings.verdict.finding in ("gradual", "alike"):
             standing = "these come back, but only as slices of one gradual spread"
         group += f": {standing}" * (count > 1)
-        for k, heading in enumerate(portraits.likings(other).headings):
+        for k, heading in enumerate(summaries.summarise(other).headings):
             origin = "" if before in (None, 1) else _origins(kept.flows[before][:, k])
             rows.append((group, heading, other.parameters.shares[k], origin))
         before = count

@@ -9,8 +9,8 @@ import polars as pl
 
 from tastemix.analysis import ballot_checks, ballots, holdouts, scores
 from tastemix.analysis.recounts import Recount
-from tastemix.arrays import Floats
-from tastemix.data import Data
+from tastemix.arrays import Floats, owners
+from tastemix.data import Data, Purchases
 from tastemix.errors import InputError
 from tastemix.estimation.driver import Driver
 from tastemix.fitted.estimate import Estimate
@@ -21,7 +21,8 @@ from tastemix.inference.uncertainty import Uncertainty
 from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of
 from tastemix.recommend.recommender import Recommender
-from tastemix.report import agreement, groups, portraits
+from tastemix.report import agreement, groups
+from tastemix.report.summaries import MOST_SHOWN, Heat, ItemSummaries, Summaries, summarise
 from tastemix.report.products import Products
 from tastemix.report.vocabulary import Vocabulary, vocabulary_of
 from tastemix.selection import stability, trust, verdicts
@@ -54,7 +55,7 @@ class Findings:
         """The fitted segments, with the sizes and tastes that they have among the data's people."""
         if not self.is_subgroup or self.sample is None:
             return self.fitted
-        names = portraits.likings(self.fitted).names
+        names = summarise(self.fitted).names
         return replace(subgroup(self.fitted, self.sample, None).estimate, names=names)
 
     @cached_property
@@ -66,18 +67,28 @@ class Findings:
         return vocabulary_of(self.fitted)
 
     @cached_property
-    def likings(self) -> portraits.Likings:
+    def summaries(self) -> Summaries:
         """With first choices as counted, where they can be."""
         if self.recount is None:
-            return portraits.likings(self.estimate)
+            return summarise(self.estimate)
         everything = np.ones(len(self.estimate.items), bool)
-        return portraits.ItemLikings(self.estimate, self.recount.votes(everything))
+        return ItemSummaries(self.estimate, self.recount.votes(everything))
 
     @cached_property
-    def heats(self) -> list[portraits.Heat]:
+    def sales(self) -> Floats | None:
+        """Each item's part of all the purchases, as counted."""
+        if not isinstance(log := self.everybody, Purchases):
+            return None
+        counts = np.bincount(
+            log.item, log.count * log.weight[owners(log.line_bounds)], len(log.items)
+        )
+        return counts / counts.sum()
+
+    @cached_property
+    def heats(self) -> list[Heat]:
         """From most liked to most distinctive."""
         steps = _HEAT_STEPS if self.estimate.segments > 1 else ()
-        return [self.likings.heat(step) for step in steps]
+        return [self.summaries.heat(step) for step in steps]
 
     @cached_property
     def scores(self) -> pl.DataFrame:
@@ -129,7 +140,7 @@ class Findings:
         """The memberships on the map, and their people's ids if those were asked for."""
         if self.sample is None or self.membership is None:
             return None
-        if not 1 < self.estimate.segments <= portraits.MOST_SHOWN:
+        if not 1 < self.estimate.segments <= MOST_SHOWN:
             return None
         order = np.lexsort((self.sample.weight, self.membership[:, 0]))
         order = order[self.sample.weight[order] > 0]

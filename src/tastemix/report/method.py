@@ -25,6 +25,7 @@ def topics(findings: Findings) -> list[tuple[str, str]]:
     estimate = findings.fitted
     model = f"\u201c{estimate.model_name}\u201d. {estimate.model.story}"
     every = {
+        "Data": f"{estimate.described[:1].upper()}{estimate.described[1:]}.",
         "Model": f"{model} {_refinement(findings)}",
         "Number of segments": _count(findings),
         "The test": _test(findings),
@@ -42,7 +43,7 @@ def notes(findings: Findings) -> Iterator[str]:
         yield "Nothing was dropped or merged when the data was read."
     told = (note for note in (*read, *estimate.notes) if note.code not in _OF_THE_VERDICT)
     yield from dict.fromkeys(note.fact for note in told)
-    if len(charges := findings.likings.charges):
+    if len(charges := findings.summaries.charges):
         names = listed([estimate.item_names[item] for item in charges], 10)
         yield f"The lists leave out postage, fees and the like: {names}."
     if findings.is_subgroup:
@@ -88,7 +89,7 @@ def exhibits(findings: Findings) -> Iterator[Exhibit]:
 
 
 def _stability(findings: Findings) -> Iterator[Exhibit]:
-    names = findings.likings.names
+    names = findings.summaries.names
     if (halves := findings.verdict.stability) is not None:
         table = pl.DataFrame({"segment": range(1, len(halves) + 1), "Overlap": halves})
         caption = (

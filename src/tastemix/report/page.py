@@ -13,15 +13,15 @@ from tastemix.files import replacing
 from tastemix.report import charts, exhibits, method, numbers, svg, wording
 from tastemix.report.contents import contents
 from tastemix.report.findings import Findings
-from tastemix.report.portraits import MOST_SHOWN
 from tastemix.report.simulator import simulator
+from tastemix.report.summaries import MOST_SHOWN
 
 _MOST_PROFILES = 10
 
 
 def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -> None:
     """Write the page atomically."""
-    portraits = findings.likings.portraits
+    cards = findings.summaries.cards
     page = (
         _environment()
         .get_template("page.html")
@@ -30,12 +30,12 @@ def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -
             findings=findings,
             estimate=findings.estimate,
             words=findings.words,
-            listed=portraits[:MOST_SHOWN],
-            cards=portraits[: exhibits.MOST_DETAILED],
+            listed=cards[:MOST_SHOWN],
+            cards=cards[: exhibits.MOST_DETAILED],
             tags=wording.tags(findings),
             contents=contents(findings),
             profiles=_profiles(findings.profiles),
-            map=charts.people(findings),
+            map=charts.people(findings) if len(cards) <= exhibits.MOST_DETAILED else None,
             simulator=simulator(findings),
         )
     )

@@ -12,7 +12,7 @@ from tastemix.report import numbers
 from tastemix.report.exhibits import Exhibit, range_note
 from tastemix.report.findings import Findings
 from tastemix.report.groups import FEWEST_PEOPLE
-from tastemix.report.portraits import ItemLikings
+from tastemix.report.summaries import ItemSummaries
 from tastemix.report.vocabulary import ELECTION
 
 PICKED = "Picked best when shown"
@@ -21,12 +21,12 @@ _MOST_SOURCES = 12  # candidates in the table of transfers
 _PLACE = re.compile(r"(?i)precinct|(?<![a-z])(ward|district)")
 
 
-def exhibits(findings: Findings, likings: ItemLikings) -> Iterator[Exhibit]:
+def exhibits(findings: Findings, summaries: ItemSummaries) -> Iterator[Exhibit]:
     """The ranking is in the measure of the segments' cards, so that the page has only one."""
-    yield _by_scores(findings, likings) if likings.scored else _by_shares(findings, likings)
+    yield _by_scores(findings, summaries) if summaries.scored else _by_shares(findings, summaries)
     countable = findings.recount is not None or findings.estimate.model.stops
-    if findings.words is ELECTION and countable and len(likings.labels) > 2:
-        yield _transfers(findings, likings)
+    if findings.words is ELECTION and countable and len(summaries.labels) > 2:
+        yield _transfers(findings, summaries)
 
 
 def picked_when_shown(findings: Findings) -> pl.DataFrame:
@@ -41,9 +41,9 @@ def picked_when_shown(findings: Findings) -> pl.DataFrame:
     return table.with_columns(position=estimate.items.find(table["item"]), **rates)
 
 
-def _by_scores(findings: Findings, likings: ItemLikings) -> Exhibit:
+def _by_scores(findings: Findings, summaries: ItemSummaries) -> Exhibit:
     found = picked_when_shown(findings).head(_MOST_ITEMS)
-    labels = pl.Series(findings.words.item, likings.labels).gather(found["position"])
+    labels = pl.Series(findings.words.item, summaries.labels).gather(found["position"])
     table = found.select(labels, pl.col("score").alias("Score"), pl.col("^Picked .*|lower|upper$"))
     table = table.drop(column.name for column in table if column.is_null().all())
     scale = "Scores add up to 100, and twice the score is twice as likely to be picked."
@@ -55,41 +55,42 @@ def _by_scores(findings: Findings, likings: ItemLikings) -> Exhibit:
     return Exhibit("Ranking", "The overall ranking", caption, table, formats=formats, bar="Score")
 
 
-def _by_shares(findings: Findings, likings: ItemLikings) -> Exhibit:
+def _by_shares(findings: Findings, summaries: ItemSummaries) -> Exhibit:
     words, recount = findings.words, findings.recount
-    order = top(likings.overall * likings.shown, min(_MOST_ITEMS, int(likings.shown.sum())))
-    heading = "Counted" if recount is not None else "Modelled"
+    parts = summaries.overall if findings.sales is None else findings.sales
+    order = top(parts * summaries.shown, min(_MOST_ITEMS, int(summaries.shown.sum())))
+    heading = "Modelled" if recount is None and findings.sales is None else "Counted"
     table = pl.DataFrame(
-        {words.item: pl.Series(likings.labels).gather(order), heading: likings.overall[order]}
+        {words.item: pl.Series(summaries.labels).gather(order), heading: parts[order]}
     )
     if recount is not None and words is ELECTION:
-        table = table.with_columns(Ballots=(likings.overall[order] * recount.sizes.sum()).round())
+        table = table.with_columns(Ballots=(summaries.overall[order] * recount.sizes.sum()).round())
     return Exhibit(
         "Ranking",
         f"Share of {words.picks}",
         f"Each {words.item}'s part of all {words.picks}.",
         table,
-        numbers.fine_percent,
+        numbers.fine_percent if len(parts) <= 100 else "{:.2%}".format,
         {"Ballots": numbers.whole},
         bar=heading,
-        most_rows=30 if len(likings.labels) <= 100 else 15,
+        most_rows=30 if len(parts) <= 30 else 15,
     )
 
 
-def _transfers(findings: Findings, likings: ItemLikings) -> Exhibit:
+def _transfers(findings: Findings, summaries: ItemSummaries) -> Exhibit:
     """Among the leading candidates. The rest are one column."""
     estimate, recount = findings.estimate, findings.recount
     moves = ballots.transfers(estimate, recount and recount.ballots).filter(
         pl.col("segment").is_null()
     )
-    items, leaders = len(estimate.items), top(likings.overall, _MOST_SOURCES)
+    items, leaders = len(estimate.items), top(summaries.overall, _MOST_SOURCES)
     flows = np.full((items, items + 1), np.nan)
     flows[~np.eye(items, items + 1, dtype=bool)] = moves["observed" if recount else "modelled"]
-    columns = {f"to {likings.labels[to]}": flows[leaders, to] for to in leaders}
+    columns = {f"to {summaries.labels[to]}": flows[leaders, to] for to in leaders}
     if len(rest := np.setdiff1d(np.arange(items), leaders)):
         columns["to others"] = flows[leaders][:, rest].sum(axis=1)
     columns["Nobody"] = flows[leaders, items]
-    sources = {"first choice": [likings.labels[one] for one in leaders]}
+    sources = {"first choice": [summaries.labels[one] for one in leaders]}
     caption = (
         "Each row is one candidate's voters, and shows whom they put second, "
         f"{'as counted' if recount else 'as modelled'}. \u201cNobody\u201d is the ballots that "
@@ -121,7 +122,7 @@ def by_precinct(findings: Findings) -> Exhibit | None:
     each = table.filter(segment=1)
     wide = pl.DataFrame(
         {"precinct": each[:, 0].cast(pl.String).fill_null("(blank)"), "Voters": each["people"]}
-        | dict(zip(findings.likings.headings, shares.T, strict=True))
+        | dict(zip(findings.summaries.headings, shares.T, strict=True))
     )
     if len(wide) > Exhibit.most_rows:
         wide = wide.sort("Voters", descending=True, maintain_order=True)

@@ -20,7 +20,7 @@ _VALUES = {
     "purchase_share": ("Share of purchases", numbers.percent),
     "customers": ("Customers", numbers.whole),
     "revenue_per_customer": ("Revenue per customer", numbers.figure),
-    "revenue_per_order": ("Revenue per order", numbers.figure),
+    "revenue_per_order": ("Revenue per order", "{:,.2f}".format),
     "orders_per_customer": ("Orders per customer", numbers.score),
     "purchases_per_order": ("Products per order", numbers.score),
     "recency": ("Days since last order", numbers.whole),
@@ -38,6 +38,7 @@ def pairs(findings: Findings) -> Iterator[Exhibit]:
         rules.with_columns(a=item, b=other)
         .sort("orders", "confidence", descending=True, maintain_order=True)
         .filter(pl.concat_list("a", "b").list.sort().is_first_distinct())
+        .filter(pl.col("b").is_first_distinct())  # or one best seller would be every partner
         .head(_MOST_PAIRS)
     )
     labels = pl.Series(estimate.item_labels)
@@ -46,12 +47,12 @@ def pairs(findings: Findings) -> Iterator[Exhibit]:
             "orders with": labels.gather(rules["a"]),
             "Also hold": labels.gather(rules["b"]),
             "This often": rules["confidence"],
-            "Against all orders": rules["lift"],
+            "Times the usual": rules["lift"],
             "Orders": rules["orders"],
         }
     )
     caption = "Of the orders that hold the first product, how many also hold the second."
-    formats = {"Against all orders": numbers.times, "Orders": numbers.whole}
+    formats = {"Times the usual": numbers.times, "Orders": numbers.whole}
     yield Exhibit(
         "Pairs",
         "Bought together",
@@ -78,7 +79,7 @@ def worth(findings: Findings) -> Iterator[Exhibit]:
         "Value",
         "What each segment is worth" if findings.estimate.segments > 1 else "What customers spend",
         "Counted from the orders, with each customer in the one segment that suits them best.",
-        named(table, findings.likings.names),
+        named(table, findings.summaries.names),
         formats=dict(kept.values()),
         shaded=[heading for heading, write in kept.values() if write is numbers.percent],
         most_rows=MOST_DETAILED,
@@ -100,10 +101,10 @@ def _moves(findings: Findings, segments: pl.Series) -> pl.DataFrame | None:
     except InputError:  # the log has no dates
         return None
     customers, target = pl.col("customers"), pl.col("target").fill_null(0)
-    columns = [*enumerate(findings.likings.headings, 1), (0, "No order")]
+    columns = [*enumerate(findings.summaries.headings, 1), (0, "No order")]
     table = (
         moves.filter(pl.col("source").is_in(segments.to_list()))
         .group_by(segment="source")
         .agg((customers.filter(target == k).sum() / customers.sum()).alias(x) for k, x in columns)
     )
-    return named(table.sort("segment"), findings.likings.names)
+    return named(table.sort("segment"), findings.summaries.names)

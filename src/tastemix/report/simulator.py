@@ -13,8 +13,8 @@ from tastemix.report import rankings
 from tastemix.report.exhibits import MOST_DETAILED
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import fine_percent
-from tastemix.report.portraits import ItemLikings
 from tastemix.report.products import Products
+from tastemix.report.summaries import ItemSummaries
 from tastemix.report.vocabulary import SHOP
 from tastemix.utility import AttributeUtility
 from tastemix.utility.grouping import Attribute
@@ -26,31 +26,31 @@ _TICKED = 40  # a survey starts with all its items
 
 def simulator(findings: Findings) -> dict[str, Any] | None:
     """JSON values. None for purchases."""
-    estimate, likings = findings.estimate, findings.likings
+    estimate, summaries = findings.estimate, findings.summaries
     if findings.words is SHOP:
         return None
     common = {"shares": estimate.parameters.shares.tolist(), "coloured": MOST_DETAILED}
     if findings.products is not None:
         return common | _products(findings.products) | _tastes(estimate, None)
-    assert isinstance(likings, ItemLikings)
-    listed = np.flatnonzero(likings.shown)
-    items = listed[top(likings.overall[listed], MOST_ITEMS)]
+    assert isinstance(summaries, ItemSummaries)
+    listed = np.flatnonzero(summaries.shown)
+    items = listed[top(summaries.overall[listed], MOST_ITEMS)]
     if findings.recount is not None or estimate.model.stops:
         form = _ballots(findings, items)
     else:
         items = items[: _MOST_NUMBERS // max(estimate.offsets.shape[1], estimate.segments * 4)]
         form = _tastes(estimate, items) | {"ticked": _TICKED}
-    names = [likings.labels[item] for item in items]
-    return common | form | {"items": names, "observed": _observed(findings, likings, items)}
+    names = [summaries.labels[item] for item in items]
+    return common | form | {"items": names, "observed": _observed(findings, summaries, items)}
 
 
-def _observed(findings: Findings, likings: ItemLikings, items: Ints) -> dict[str, Any] | None:
+def _observed(findings: Findings, summaries: ItemSummaries, items: Ints) -> dict[str, Any] | None:
     """What people did, for everybody and for each segment, to set beside the simulated shares."""
     if findings.recount is not None:
-        heading, parts = "Actual first choices", np.vstack([likings.overall, likings.liking])
-    elif findings.data is not None and likings.scored:
+        heading, parts = "Actual first choices", np.vstack([summaries.overall, summaries.liking])
+    elif findings.data is not None and summaries.scored:
         table, heading = findings.scores, rankings.PICKED
-        parts = np.full((1 + findings.estimate.segments, len(likings.labels)), np.nan)
+        parts = np.full((1 + findings.estimate.segments, len(summaries.labels)), np.nan)
         at = table["segment"].fill_null(0), findings.estimate.items.find(table["item"])
         parts[at] = table["best"] / table["shown"]
     else:

@@ -9,9 +9,10 @@ from tastemix.analysis.worth import mean_importances
 from tastemix.arrays import top
 from tastemix.errors import counted, joined
 from tastemix.fitted.verdict import Verdict
+from tastemix.report import naming
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import fine_percent, percent
-from tastemix.report.portraits import ItemLikings
+from tastemix.report.summaries import ItemSummaries
 from tastemix.report.vocabulary import ELECTION, SHOP, Vocabulary
 from tastemix.selection.stability import FAIR, STABLE
 
@@ -45,31 +46,36 @@ def source(findings: Findings) -> str:
     """Whom the report describes."""
     if findings.data is None:
         return f"From {findings.fitted.described}."
-    if findings.words is ELECTION:
-        ballots = counted(round(findings.data.head_count.sum()), "ballot")
-        return f"From {ballots} and {counted(len(findings.fitted.items), 'candidate')}."
-    return f"From {findings.data.describe()}."
+    words, people = findings.words, round(findings.data.head_count.sum())
+    if words is ELECTION:
+        candidates = counted(len(findings.fitted.items), "candidate")
+        return f"From {counted(people, 'ballot')} and {candidates}."
+    what = "orders" if words is SHOP else "answers"
+    return f"From the {what} of {counted(people, words.person, words.people)}."
 
 
 def lead(findings: Findings) -> str:
     """What matters most overall, in the figures of the first exhibit."""
-    likings, words = findings.likings, findings.words
-    if isinstance(likings, ItemLikings):
-        best = top(likings.overall * likings.shown, min(3, int(likings.shown.sum())))
-        names = [likings.labels[item] for item in best]
-        if not likings.scored and words is not SHOP:
-            shares = map(fine_percent, likings.overall[best])
+    summaries, words = findings.summaries, findings.words
+    if isinstance(summaries, ItemSummaries):
+        parts = summaries.overall if findings.sales is None else findings.sales
+        best = top(parts * summaries.shown, min(3, int(summaries.shown.sum())))
+        names = [summaries.labels[item] for item in best]
+        if not summaries.scored and words is not SHOP:
+            shares = map(fine_percent, summaries.overall[best])
             names = [f"{name} ({share})" for name, share in zip(names, shares, strict=True)]
         verb = "sells best" if words is SHOP else "ranks highest"
-        verb = verb if likings.scored or words is SHOP else "has the most first choices"
+        verb = verb if summaries.scored or words is SHOP else "has the most first choices"
         return _leader(names, verb)
     assert findings.products is not None
     attributes, importance = (
         findings.products.utility.attributes,
-        mean_importances(likings.estimate)[0],
+        mean_importances(summaries.estimate)[0],
     )
     order = top(np.nan_to_num(importance, nan=np.inf), 3).tolist()
-    text = _leader([f"\u201c{attributes[at].name}\u201d" for at in order], "sways choices most")
+    names = [naming.spoken(attributes[at]) for at in order]
+    rest = f", followed by {joined(names[1:])}" if names[1:] else ""
+    text = f"What sways choices most is {names[0]}{rest}."
     if (price := findings.products.price) is not None and np.isfinite(importance[price]):
         text += f" Price makes up {importance[price]:.0f}% of what matters."
     return text
@@ -129,6 +135,7 @@ def judged(found: Verdict, words: Vocabulary) -> Check:
         reason = f"{test} {count - len(shaky)} of the {count} came back. Do not rely on {which}."
         return Check("fair", f"Most of the {segments} hold up", reason)
     lost = f"{len(shaky)} of the {count} did not come back" if shaky else "The halves disagreed"
+    lost = f"None of the {count} came back" if len(shaky) == count else lost
     reason = f"{test} {lost}. Tastes do differ, but read this division only as a sketch."
     return Check("poor", f"These {segments} do not hold up", reason)
 

@@ -19,7 +19,7 @@ from tastemix.report import charts, method, numbers, wording
 from tastemix.report.contents import contents
 from tastemix.report.exhibits import EVERYBODY, Exhibit, by_segment
 from tastemix.report.findings import Findings
-from tastemix.report.portraits import listing
+from tastemix.report.summaries import listing
 from tastemix.report.vocabulary import SHOP
 
 _MOST_CELLS = 100_000  # of tastes
@@ -31,7 +31,7 @@ def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -
     *for_client, for_analyst = contents(findings)
     every = [_segments(findings), *chain(*for_client), *_details(findings), *for_analyst]
     every += _estimates(findings)
-    fills = {label: colour(k) for k, label in enumerate(findings.likings.headings)}
+    fills = {label: colour(k) for k, label in enumerate(findings.summaries.headings)}
     with replacing(path) as stream, workbook(stream) as book:
         add_sheet(book, "Summary", _summary(findings, title, every)).hide_gridlines(2)
         for one in every:
@@ -53,7 +53,7 @@ def _details(findings: Findings) -> Iterator[Exhibit]:
     if findings.profiles is not None:
         profiles = findings.profiles.with_columns(pl.col("p_value").round(4))
         table = by_segment(
-            profiles, ["column", "level", "p_value"], "value", findings.likings.headings
+            profiles, ["column", "level", "p_value"], "value", findings.summaries.headings
         )
         caption = (
             "The percentage at each level, or the mean. A p_value under 0.01 is a clear difference "
@@ -64,7 +64,7 @@ def _details(findings: Findings) -> Iterator[Exhibit]:
 
 def _estimates(findings: Findings) -> Iterator[Exhibit]:
     """What an analyst wants beyond the page."""
-    estimate, headings, plain = findings.estimate, findings.likings.headings, numbers.figure
+    estimate, headings, plain = findings.estimate, findings.summaries.headings, numbers.figure
     if findings.products is not None:
         table = worth.mean_part_worths(estimate, findings.uncertainty)
         table = by_segment(table, ["attribute", "level"], "utility", headings)
@@ -116,15 +116,15 @@ def _summary(findings: Findings, title: str | None, sheets: list[Exhibit]) -> pl
 def _segments(findings: Findings) -> Exhibit:
     rows = [
         (card.number, card.name, card.share, tag and tag[1], *listing(card, "\n"))
-        for card, tag in zip(findings.likings.portraits, wording.tags(findings), strict=True)
+        for card, tag in zip(findings.summaries.cards, wording.tags(findings), strict=True)
     ]
     header = ["segment", "name", "share", "stability", "favourites", "sets it apart", "avoids"]
     table = pl.DataFrame(rows, header, schema_overrides={"stability": pl.String}, orient="row")
-    return Exhibit("Segments", "Each segment's size and tastes", findings.likings.legend, table)
+    return Exhibit("Segments", "Each segment's size and tastes", findings.summaries.legend, table)
 
 
 def _beside(findings: Findings, keys: pl.DataFrame, values: Floats) -> pl.DataFrame:
-    return keys.hstack(pl.DataFrame(dict(zip(findings.likings.headings, values, strict=True))))
+    return keys.hstack(pl.DataFrame(dict(zip(findings.summaries.headings, values, strict=True))))
 
 
 def _shade(sheet: Any, table: pl.DataFrame, fills: dict[str, str]) -> None:

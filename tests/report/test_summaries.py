@@ -11,8 +11,8 @@ import tastemix as tm
 from tastemix.display import colour
 from tastemix.report.advice import best_products
 from tastemix.report.naming import level_phrases
-from tastemix.report.portraits import likings, top
 from tastemix.report.products import Products
+from tastemix.report.summaries import summarise, top
 from tastemix.utility.grouping import Attribute
 
 WEIGHTS = [
@@ -22,7 +22,7 @@ WEIGHTS = [
 
 
 def test_a_card_tells_favourites_from_what_sets_a_segment_apart():
-    card = likings(tm.from_tastes(WEIGHTS).estimate).portraits[0]
+    card = summarise(tm.from_tastes(WEIGHTS).estimate).cards[0]
     assert card.name == "Tea"
     assert card.favourites[0] == ("milk", "50%")
     assert [label for label, _ in card.apart] == ["tea"]
@@ -35,7 +35,7 @@ def test_identical_segments_still_get_distinct_names():
 
 def test_the_heat_map_of_a_vast_catalogue_has_each_segments_favourite():
     estimate = tm.uniform_geometric(20_000, 20, 1.01).estimate
-    heat = likings(estimate).heat(0)
+    heat = summarise(estimate).heat(0)
     assert heat.shade.shape == (30, 20)
     assert {estimate.item_names[item] for item in estimate.weights[:12].argmax(1)} <= set(
         heat.labels
@@ -43,7 +43,7 @@ def test_the_heat_map_of_a_vast_catalogue_has_each_segments_favourite():
 
 
 def test_conjoint_cards_speak_of_levels(laptops):
-    card = likings(laptops.estimate).portraits[0]
+    card = summarise(laptops.estimate).cards[0]
     assert card.avoids[0].label == "higher price"
     assert "none" not in str(card)
 
@@ -55,7 +55,9 @@ def test_brands_as_columns_read_as_one_column_of_brands_does(laptops):
         tm.fit(replace(data, attributes=data.attributes.select(columns)), 1, prior=0)
         for columns in ([*(e.alias(n) for n, e in brands.items()), "price"], ["brand", "price"])
     )
-    assert likings(split.estimate).worth == pytest.approx(likings(named.estimate).worth, abs=1e-4)
+    assert summarise(split.estimate).worth == pytest.approx(
+        summarise(named.estimate).worth, abs=1e-4
+    )
     assert best_products(Products.of(split.estimate, split.estimate, None)).height == 1
 
 
