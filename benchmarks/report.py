@@ -12,11 +12,11 @@ import tastemix as tm
 def fits():
     """A name and a fit for each study."""
     ballots = tm.read_rankings(public("rankings/dublin-west.soi"), unranked="worse")
-    yield "Dublin West, 6 segments", tm.fit(ballots, 6)
+    yield "Dublin West, default fit", tm.fit(ballots)
     attributes = ["pf", "cl", "loc", "wk", "tod", "seas"]
     study = tm.read_choices(public("choices/electricity.csv"), attributes=attributes)
-    yield "Electricity, 5 segments", tm.fit(study, 5)
-    yield "MaxDiff, 5 segments", tm.fit(tm.read_choices(public("choices/issues-maxdiff.csv")), 5)
+    yield "Electricity, default fit", tm.fit(study)
+    yield "MaxDiff, default fit", tm.fit(tm.read_choices(public("choices/issues-maxdiff.csv")))
     lines = judge().log().select("person", "item").filter(pl.len().over("item") >= 10)
     yield "Complete Journey, 20 segments", tm.fit(tm.read_purchases(lines), 20)
     truth = tm.uniform_geometric(50, 4, 1.2)
@@ -31,17 +31,16 @@ def measure(fit, folder):
     """Seconds and megabytes."""
     page, book = folder / "report.html", folder / "report.xlsx"
     return [
-        timed(lambda: fit.report(page, resamples=0), 2)[0],
+        timed(lambda: fit.report(page), 1)[0],
         page.stat().st_size / 1e6,
-        timed(lambda: fit.report(book, resamples=0), 1)[0],
-        timed(fit.stability, 1)[0],
+        timed(lambda: fit.report(book), 1)[0],
     ]
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         rows = [[name, *measure(fit, Path(folder))] for name, fit in fits()]
-    table(["study", "page, s", "page, MB", "workbook, s", "stability adds, s"], rows)
+    table(["study", "page, s", "page, MB", "workbook, s"], rows)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,8 @@
-import shutil
-
 import numpy as np
 import polars as pl
 import pytest
 
 import tastemix as tm
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="session")
@@ -76,13 +65,6 @@ def hostile():
     ]
     truth = tm.from_tastes([[32, 16, 8, 4, 2, 1], [1, 2, 4, 8, 16, 32]], items=labels)
     return tm.fit(truth.simulate(200), 2, model="mixture").rename({2: "=<b>bold</b>"})
-
-
-@pytest.fixture(scope="package")
-def browser():
-    program = shutil.which("chromium") or pytest.skip("install Chromium and put it on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture

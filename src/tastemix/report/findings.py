@@ -22,8 +22,8 @@ from tastemix.learning.problem import Problem
 from tastemix.learning.refits import problem_of
 from tastemix.recommend.recommender import Recommender
 from tastemix.report import agreement, groups
-from tastemix.report.summaries import MOST_SHOWN, Heat, ItemSummaries, Summaries, summarise
 from tastemix.report.products import Products
+from tastemix.report.summaries import MOST_SHOWN, Heat, ItemSummaries, Summaries, summarise
 from tastemix.report.vocabulary import Vocabulary, vocabulary_of
 from tastemix.selection import stability, trust, verdicts
 

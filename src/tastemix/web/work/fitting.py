@@ -7,7 +7,7 @@ from typing import Any
 import tastemix as tm
 from tastemix.errors import InputError
 from tastemix.fitted.summary import FINDINGS
-from tastemix.report import portraits
+from tastemix.report import summaries
 from tastemix.web.recipes import Model
 from tastemix.web.work.reading import data_of, keeping_the_last, opened
 from tastemix.web.worker import problem_of, tell
@@ -49,7 +49,7 @@ def overview(model: Model) -> dict[str, Any]:
         fit = chosen(model)
     except InputError as error:
         refusal = problem_of(error)
-    cards = portraits.likings(fit.estimate).portraits[: portraits.MOST_SHOWN]
+    cards = summaries.summarise(fit.estimate).cards[: summaries.MOST_SHOWN]
     return {
         "kind": fit.kind,
         "blended": fit.kind == "purchases" and fit.estimate.model.blends,
@@ -76,7 +76,7 @@ def _solutions(first: tm.Fit, fit: tm.Fit) -> list[dict[str, Any]]:
     ]
 
 
-def _plain(card: portraits.Portrait) -> dict[str, Any]:
+def _plain(card: summaries.Card) -> dict[str, Any]:
     lists = {"Favourites": card.favourites, "Sets it apart": card.apart, "Avoids": card.avoids}
     mentions = {heading: [(m.label, m.figure) for m in its] for heading, its in lists.items()}
     return {"number": card.number, "name": card.name, "share": card.share, "lists": mentions}
