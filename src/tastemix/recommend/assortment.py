@@ -101,9 +101,11 @@ class Shelf:
         self.unsold_category = self.categories.names.find(unsold["category"])
         self.labels, self.catalogue = estimate.items, estimate.catalogue
         # Each unsold product's share of sales if it were on offer, and the part of it that lists
-        # give it. Most of a long table's unsold rows are discontinued, so they split one share.
+        # give it. Most of a long table's unsold rows are discontinued, so a category's split
+        # one share, which is the smaller the more of the table is unsold.
         self.typical = self.categories.medians(estimate.usual)[self.unsold_category]
         self.unsold_share = self.typical / np.bincount(self.unsold_category)[self.unsold_category]
+        self.unsold_share *= self.sold / (self.sold + len(unsold))
         if len(unsold) and self.catalogue is not None:
             ids = estimate.items.values
             more = unsold["item"].cast(ids.dtype, strict=False)
