@@ -52,7 +52,7 @@ class Driver:
         if self.coarse:
             passes, tolerance = min(passes, 150), max(tolerance, 1e-7)
         model = model.for_shards(shards)
-        size = _side_by_side(model, *theta.shape)
+        size = _side_by_side(model, *theta.shape, 1 if self.coarse else 2)
         groups = [theta[first : first + size] for first in range(0, len(theta), size)]
         optimise = partial(_optimise, model, shards, passes, tolerance)
         if self.executor.takes_whole(shards, len(groups)):
@@ -79,10 +79,14 @@ class Driver:
         return ascent
 
 
-def _side_by_side(model: Model, starts: int, numbers: int) -> int:
-    """How many starts share a pass: enough to fill whole vectors, unless they are large."""
+def _side_by_side(model: Model, starts: int, numbers: int, groups: int) -> int:
+    """How many starts share a pass: enough to fill whole vectors, unless they are large.
+
+    A fit leaves at least two `groups` for the threads. Coarse fits run beside each other instead,
+    and fewer passes then spend less time in Python, which one thread runs at a time.
+    """
     filling = 8 if model.segments % 2 or model.segments < 4 else 4
-    return max(min(filling, -(-starts // 2), 100_000 // numbers), 1)
+    return max(min(filling, -(-starts // groups), 100_000 // numbers), 1)
 
 
 def _optimise(

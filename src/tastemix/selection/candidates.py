@@ -7,16 +7,16 @@ from typing import Any
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import on_all_cores
 from tastemix.learning.problem import Problem
-from tastemix.likelihoods.base import cost_of
 from tastemix.models.parameters import Parameters
 from tastemix.selection import table
-from tastemix.selection.criteria import LARGE, Criterion, Tried
+from tastemix.selection.criteria import Criterion, Tried, is_large
 from tastemix.selection.neighbors import seeds
 from tastemix.selection.table import Selected
 from tastemix.selection.trials import Trial, grown
 
 Announce = Callable[[int], None]
-_MOST_NUMBERS = 1_000_000  # in the tastes of the runners-up that are kept
+_ROUGH_PASSES = 10  # from the fit to a half, on large data
+_MOST_KEPT, _MOST_NUMBERS = 6, 1_000_000  # runners-up, and the numbers in their tastes
 
 
 def try_counts(criterion: Criterion, announce: Announce) -> Tried:
@@ -33,13 +33,18 @@ def try_counts(criterion: Criterion, announce: Announce) -> Tried:
 
 def wholes(criterion: Criterion, tried: Tried, counts: Iterable[int]) -> dict[int, Parameters]:
     """Carry the fits of parts on to a rough fit of everybody, or of the sample if they are many."""
-    base, large = criterion.problem, cost_of(criterion.problem.packed.shards) > LARGE
+    base, large = criterion.problem, is_large(criterion.problem)
     base = criterion.sample.problem if large else replace(base, driver=Driver(coarse=True))
 
     def whole(count: int) -> tuple[int, Parameters]:
         if solution := tried[count].solution:
             return count, solution.parameters
-        return count, grown(base, count, given=tried[count].fits[: 1 if large else None], starts=0)
+        if not large:
+            return count, grown(base, count, given=tried[count].fits, starts=0)
+        model = base.model(count)
+        theta = model.theta(tried[count].fits[0])[None]
+        top = base.driver.optimise(model, base.packed.shards, theta, _ROUGH_PASSES, 0)
+        return count, model.parameters(top.theta[0])
 
     return dict(on_all_cores(whole, counts))
 
@@ -47,7 +52,7 @@ def wholes(criterion: Criterion, tried: Tried, counts: Iterable[int]) -> dict[in
 def select(problem: Problem, criterion: Criterion, tried: Tried, announce: Announce) -> Selected:
     """Choose among the trials, and take the winner to its maximum on everybody."""
     compared, counts = criterion.problem, problem.options.segments or sorted(tried)
-    large = cost_of(problem.packed.shards) > LARGE
+    large = is_large(problem)
     solutions = {
         count: tried[count].solution or compared.judge(parameters)
         for count, parameters in wholes(criterion, tried, counts).items()
@@ -72,6 +77,6 @@ def select(problem: Problem, criterion: Criterion, tried: Tried, announce: Annou
 
     others, room = {}, _MOST_NUMBERS if compared is problem else 0
     for count in sorted(fits.keys() - {chosen}, key=lambda count: (abs(count - chosen), count)):
-        if (room := room - fits[count].coefficients.size) >= 0:
+        if (room := room - fits[count].coefficients.size) >= 0 and len(others) < _MOST_KEPT:
             others[count] = fits[count]
     return Selected(best, list(map(row, counts)), criterion.name, others=others)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, product
 
+from tastemix.data import Data, Tasks
 from tastemix.estimation.executors import on_all_cores
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.base import cost_of
@@ -20,7 +21,7 @@ from tastemix.selection.neighbors import Seeds, seeds
 from tastemix.selection.splits import Sample, Score
 from tastemix.selection.trials import Trial, Trials
 
-LARGE = 300_000  # entries, past which the last digits of a count that loses are not worth finding
+_LARGE = 300_000  # entries, past which the last digits of a count that loses are not worth finding
 FEWEST_PEOPLE = 30  # who can be split in halves that still show anything
 _MOST_BY_BIC, _MOST = 12, 64
 _PATIENCE = 2  # counts past the best before a search stops
@@ -66,6 +67,16 @@ class Criterion(ABC):
         """The winner among the counts of `fits`."""
 
 
+def is_large(problem: Problem) -> bool:
+    """Whether counts that lose are worth only a rough fit."""
+    return cost_of(problem.packed.shards) > _LARGE
+
+
+def is_one_list_each(data: Data) -> bool:
+    """Whether each person gave a single ranking from the top, as on a ballot."""
+    return isinstance(data, Tasks) and data.is_open and len(data.tasks) <= len(data.people)
+
+
 def criterion_for(problem: Problem, limit: int) -> Criterion:
     """The one that was asked for, unless there are too few people to set any aside."""
     name = problem.options.criterion
@@ -93,7 +104,7 @@ class BIC(Criterion):
         problem, trial = self.problem, Trial(segments)
         if self.sample.people > 2 and not problem.model_class.personal:
             trial = self._trials.run(segments)
-        if cost_of(problem.packed.shards) > LARGE:
+        if is_large(problem):
             problem = problem.coarse()
         solution = problem.solve(segments, self._seeds(segments))
         self._values[segments] = table.row(problem, solution, sparse=self.name != "bic")[self.name]
@@ -191,7 +202,7 @@ class Reproducibility(Criterion):
                 back += [count] * (self._bic(fits[count]) < self._bic(fits[back[-1]]))
         faint = [k for k in faint if all(_gain(tried, j, k) > 0 for j in tried if j < k)]
         # Ballots that stop early say too little of each voter to tell a bloc from a slice.
-        rivalled = spread.suits(problem) and not problem.data.is_open
+        rivalled = spread.suits(problem) and not is_one_list_each(problem.data)
         if len({*back, *faint}) == 1 or problem.model_class.unit != "person" or not rivalled:
             return back[-1]
         return self._beside_a_spread(back, faint, fits)
@@ -241,7 +252,7 @@ class Reproducibility(Criterion):
     @cached_property
     def _trials(self) -> Trials:
         """Three splits even out the luck of one, which matters most where they are cheapest."""
-        times = min(max(LARGE // cost_of(self.sample.problem.packed.shards), 1), 3)
+        times = min(max(_LARGE // cost_of(self.sample.problem.packed.shards), 1), 3)
         return Trials(self.sample, self.sample.halves(times), own_rates=True)
 
 

@@ -5,26 +5,33 @@ Segments describe, so they are few. A refinement keeps them, and predicts more f
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tastemix.arrays import owners
-from tastemix.data import Rankings, Tasks
+from tastemix.data import Rankings
+from tastemix.estimation.executors import on_all_cores
 from tastemix.learning.problem import Problem
 from tastemix.models import ballots
 from tastemix.models.parameters import Parameters
 from tastemix.selection import spread
-from tastemix.selection.criteria import FEWEST_PEOPLE
-from tastemix.selection.splits import Gain, Sample, Score, Split
+from tastemix.selection.criteria import FEWEST_PEOPLE, is_large, is_one_list_each
+from tastemix.selection.splits import Gain, Sample, Score, Split, infer
 from tastemix.selection.trials import grown
 
 _SURE = 2  # standard errors
 
 
 def _polished(problem: Problem, classes: Sequence[Parameters]) -> list[Parameters]:
-    kept = replace(problem, renumber=False)
-    return [kept.solve(len(start.shares), [start], starts=0).parameters for start in classes]
+    """The first to its maximum, and the runners-up side by side, nearly to theirs."""
+
+    def polished(one: Problem, start: Parameters) -> Parameters:
+        return replace(one, renumber=False).solve(len(start.shares), [start], starts=0).parameters
+
+    others = on_all_cores(partial(polished, problem.coarse().alone()), classes[1:])
+    return [polished(problem, classes[0]), *others]
 
 
 def _sure(problem: Problem, gain: Gain) -> bool:
@@ -36,9 +43,7 @@ def _ranked(problem: Problem) -> bool:
 
 
 def _one_ballot_each(problem: Problem) -> bool:
-    data = problem.data
-    single = isinstance(data, Tasks) and len(data.tasks) <= len(data.people)
-    return single and data.is_open and _ranked(problem)
+    return is_one_list_each(problem.data) and _ranked(problem)
 
 
 def _unless_worse(problem: Problem, gain: Gain) -> bool:
@@ -100,8 +105,14 @@ def refine(problem: Problem, classes: Mapping[int, Parameters], sample: Sample |
     split, count = sample.holding_out(0.5), next(iter(classes))
     half = grown(split.training, count, given=[classes[count]], starts=0)
     for refinement in suited:
-        if refinement.bar(problem, gain := _gain(refinement, sample, split, half)):
+        if not refinement.bar(problem, gain := _gain(refinement, sample, split, half)):
+            continue
+        if len(classes) == 1 or not is_large(problem):
             return _applied(refinement, problem, classes)._replace(gain=gain.mean)
+        own = _applied(refinement, problem, {count: classes[count]})
+        others = {other: fit for other, fit in classes.items() if other != count}
+        rough = _applied(refinement, sample.problem, others)
+        return Refined(own.problem, {**own.fits, **rough.fits}, gain.mean)
     return plain
 
 
@@ -123,7 +134,7 @@ def _gain(refinement: Refinement, sample: Sample, split: Split, classes: Paramet
 
     def score(problem: Problem, parameters: Parameters) -> Score:
         model = problem.estimate(parameters).model.for_shards(packed.shards)
-        by_row = sample.infer(model, parameters).log_likelihood
+        by_row = infer(sample.problem, model, parameters, on_all_cores).log_likelihood
         return sample.score([split], [by_row], packed.column("evidence"))
 
     problem = training.under(refinement.model)

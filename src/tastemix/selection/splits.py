@@ -1,6 +1,7 @@
 """The one way to split people: into those whom a trial fit sees, and those on whom it is judged."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
 from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import on_all_cores
 from tastemix.learning.problem import Problem
+from tastemix.likelihoods.base import Map
 from tastemix.models.base import Model, Posterior
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
@@ -110,7 +113,8 @@ class Sample:
     def halves(self, times: int) -> list[Split]:
         """Both halves of one random split after another, each judged on the other."""
         draws = [self._draw(0.5, number) for number in range(times)]
-        return [self._split(held) for draw in draws for held in (draw, self.heads - draw)]
+        both = [held for draw in draws for held in (draw, self.heads - draw)]
+        return list(on_all_cores(self._split, both))
 
     def holding_out(self, part: float) -> Split:
         """A random split that holds out this part of the people."""
@@ -166,10 +170,10 @@ class Sample:
         return self._kept(self.problem, heads, self.weight / self.heads)
 
 
-def infer(problem: Problem, model: Model, parameters: Parameters) -> Posterior:
+def infer(problem: Problem, model: Model, parameters: Parameters, spread: Map = map) -> Posterior:
     """The membership and log-likelihood of each of the problem's rows."""
     prepared = model.prepare(model.theta(parameters)[None])
-    parts = [model.infer(prepared, shard)[:2] for shard in problem.packed.shards]
+    parts = [part[:2] for part in spread(partial(model.infer, prepared), problem.packed.shards)]
     membership, log_likelihood = (np.concatenate(p, dtype=float) for p in zip(*parts, strict=True))
     return Posterior(membership, log_likelihood)
 

@@ -16,7 +16,8 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Tasks
-from tastemix.estimation.executors import on_all_cores
+from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import Threads, on_all_cores
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.base import Packed, Shard
 from tastemix.models.hierarchical import Hierarchical
@@ -76,8 +77,10 @@ class Draws:
         model, shards = _model(problem, 1), problem.packed.shards
         theta = model.theta(Parameters.latent_classes(np.ones(1), problem.centre))[None]
         rows = sum(len(shard.weight) for shard in shards)
-        for stride in sorted({max(rows // model.search.sample_rows, 1), 1}, reverse=True):
-            theta = problem.driver.optimise(model, shards[::stride], theta, _PASSES, _TOLERANCE)[0]
+        with Threads() as threads:
+            driver = Driver(threads, problem.driver.on_pass)
+            for stride in sorted({max(rows // model.search.sample_rows, 1), 1}, reverse=True):
+                theta = driver.optimise(model, shards[::stride], theta, _PASSES, _TOLERANCE).theta
         numbers = rows * model.draws_per_segment * problem.likelihood.terms
         shards = shards[:: -(-numbers // _MOST_NUMBERS)]
         normals = model.prepare(theta)[0]
