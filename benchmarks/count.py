@@ -110,8 +110,10 @@ def accuracy(kind, twist, seeds):
             data = study(kind, twist, segments, seed)
             truth.append(segments)
             for criterion, counts in found.items():
-                usual = kind == "purchases" and criterion != "bic"
-                fit = tm.fit(data, model="lda" if usual else "mixture", criterion=criterion)
+                # Naming the default's own model saves fitting a spread, and changes no count.
+                model = "lda" if kind == "purchases" and criterion != "bic" else "mixture"
+                starts = 6 if criterion == "bic" else None
+                fit = tm.fit(data, model=model, criterion=criterion, starts=starts)
                 counts.append(len(fit.segments()))
     row, truth = [f"{kind}, {twist}", len(truth)], np.array(truth)
     for counts in map(np.array, found.values()):

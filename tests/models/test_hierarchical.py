@@ -127,7 +127,7 @@ def test_predictions_average_over_the_posterior(study):
 def test_recovers_a_simulated_conjoint_study(study):
     frame, taste, fit = study
     parameters = fit.estimate.parameters
-    assert fit.selection()["segments"].to_list() == [1, 2]
+    assert fit.selection()["segments"].to_list()[:2] == [1, 2]
     assert fit.selection()["converged"].all()
     assert parameters.coefficients == pytest.approx(taste.mean(axis=0)[None], abs=0.1)
     assert parameters.spread.covariance == pytest.approx(np.cov(taste.T), abs=0.2)

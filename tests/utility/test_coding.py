@@ -32,6 +32,7 @@ def test_an_attribute_s_unit_changes_only_its_coefficient(laptops):
                 laptops.with_columns(pl.col("price") * unit), attributes=["price", "brand"]
             ),
             2,
+            model="mixture",
         )
         for unit in (1, 1e6)
     ]

@@ -76,7 +76,7 @@ def switch(
     """
     if output is None:
         raise InputError(f"Name the new model, as in: tastemix switch {model} {segments} -o FILE")
-    guard([output], [model])
+    guard([output], (model,))
     fit = tm.load(model).with_segments(segments)
     fit.save(output)
     say(fit.summary())

@@ -52,7 +52,7 @@ class Driver:
         if self.coarse:
             passes, tolerance = min(passes, 150), max(tolerance, 1e-7)
         model = model.for_shards(shards)
-        size = _side_by_side(model, *theta.shape, 1 if self.coarse else 2)
+        size = _side_by_side(model, len(theta), theta.shape[1], 1 if self.coarse else 2)
         groups = [theta[first : first + size] for first in range(0, len(theta), size)]
         optimise = partial(_optimise, model, shards, passes, tolerance)
         if self.executor.takes_whole(shards, len(groups)):

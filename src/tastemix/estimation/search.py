@@ -208,7 +208,7 @@ class Search:
         luck = self.rng.exponential(size=odds.size) if count > 1 else 1
         order = np.argsort(luck / (odds.ravel() + 1e-300))
         pairs = np.resize(order[: odds.size - len(shares)], count)
-        return np.array([self._moved(best, *divmod(pair, len(shares))) for pair in pairs])
+        return np.array([self._moved(best, *divmod(int(pair), len(shares))) for pair in pairs])
 
     def _moved(self, best: Parameters, dropped: int, split: int) -> Floats:
         """The start in which the two halves of one segment take its place and that of another."""

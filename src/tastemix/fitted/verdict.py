@@ -115,8 +115,8 @@ class RunnersUp(Part):
     def from_arrays(cls, arrays: dict[str, NDArray[Any]], version: int, estimate: Estimate) -> Self:
         by_count: dict[int, dict[str, NDArray[Any]]] = {}
         for key, array in arrays.items():
-            count, name = key.split(".", 1)
-            by_count.setdefault(int(count), {})[name] = array
+            prefix, name = key.split(".", 1)
+            by_count.setdefault(int(prefix), {})[name] = array
         kept, counts = cls({}, {}, {}), sorted({*by_count, estimate.segments})
         for count, following in pairwise(counts):
             kept.flows[count] = by_count[count]["flows"]

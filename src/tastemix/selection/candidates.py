@@ -9,14 +9,29 @@ from tastemix.estimation.executors import on_all_cores
 from tastemix.learning.problem import Problem
 from tastemix.models.parameters import Parameters
 from tastemix.selection import table
-from tastemix.selection.criteria import Criterion, Tried, is_large
+from tastemix.selection.criteria import BIC, FEWEST_PEOPLE, Criterion, HeldOut, Tried, is_large
 from tastemix.selection.neighbors import seeds
+from tastemix.selection.reproducibility import Reproducibility
+from tastemix.selection.splits import Sample
 from tastemix.selection.table import Selected
 from tastemix.selection.trials import Trial, grown
 
 Announce = Callable[[int], None]
 _ROUGH_PASSES = 10  # from the fit to a half, on large data
 _MOST_KEPT, _MOST_NUMBERS = 6, 1_000_000  # runners-up, and the numbers in their tastes
+
+
+def criterion_for(problem: Problem, limit: int) -> Criterion:
+    """The one that was asked for, unless there are too few people to set any aside."""
+    name = problem.options.criterion
+    if name == "reproducibility" and problem.people < FEWEST_PEOPLE:
+        name = "held_out" if problem.model_class.blends else "bic"
+    model = problem.model(1)
+    if name == "reproducibility" and (model.nested() or model.first_step()):
+        problem = problem.under("mixture")  # which has the same segments, and is far quicker
+    sample = Sample.of(problem)
+    kinds = {"reproducibility": Reproducibility, "held_out": HeldOut, "bic": BIC}
+    return kinds[name if sample.people > 2 else "bic"](problem, sample, limit)
 
 
 def try_counts(criterion: Criterion, announce: Announce) -> Tried:
@@ -75,7 +90,7 @@ def select(problem: Problem, criterion: Criterion, tried: Tried, announce: Annou
             "reproducibility": tried[count].reproducibility,
         }
 
-    others, room = {}, _MOST_NUMBERS if compared is problem else 0
+    others, room = dict[int, Parameters](), _MOST_NUMBERS if compared is problem else 0
     for count in sorted(fits.keys() - {chosen}, key=lambda count: (abs(count - chosen), count)):
         if (room := room - fits[count].coefficients.size) >= 0 and len(others) < _MOST_KEPT:
             others[count] = fits[count]

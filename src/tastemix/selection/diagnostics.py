@@ -44,7 +44,7 @@ def on_selection(problem: Problem, selected: Selected, limit: Limit) -> Iterator
             fact += f", where the search stopped: {limit.reason}."
             yield Notice("at-ceiling", fact, segments=chosen)
         elif chosen < min(limit.segments, len(problem.data.people)):
-            advice = ["Ask for more with ", Option("segments"), " to look further."]
+            advice = "Ask for more with ", Option("segments"), " to look further."
             fact += ", the most that were tried."
             yield Notice("at-ceiling", fact, advice, segments=chosen)
 
@@ -53,7 +53,7 @@ def on_verdict(estimate: Estimate) -> Iterator[Notice]:
     """That no segments come back, or that those asked for do not."""
     finding = verdict_of(estimate).finding
     if finding == "gradual":
-        advice = ["To cut people into groups all the same, give ", Option("segments"), "."]
+        advice = "To cut people into groups all the same, give ", Option("segments"), "."
         yield Notice("gradual", FINDINGS[finding], advice)
     elif finding == "unstable":
         yield Notice("unstable", FINDINGS[finding], "Take another number of segments.")

@@ -14,8 +14,7 @@ from tastemix.learning.problem import Problem
 from tastemix.likelihoods.packing import of_draws
 from tastemix.messages import Notice
 from tastemix.selection import diagnostics, identifiability, neighbors, refinements, verdicts
-from tastemix.selection.candidates import Announce, select, try_counts
-from tastemix.selection.criteria import criterion_for
+from tastemix.selection.candidates import Announce, criterion_for, select, try_counts
 from tastemix.selection.stability import latent_classes
 from tastemix.selection.table import only
 

@@ -17,7 +17,8 @@ from tastemix.learning.problem import Problem
 from tastemix.models import ballots
 from tastemix.models.parameters import Parameters
 from tastemix.selection import spread
-from tastemix.selection.criteria import FEWEST_PEOPLE, is_large, is_one_list_each
+from tastemix.selection.criteria import FEWEST_PEOPLE, is_large
+from tastemix.selection.reproducibility import is_one_list_each
 from tastemix.selection.splits import Gain, Sample, Score, Split, infer
 from tastemix.selection.trials import grown
 

@@ -82,7 +82,7 @@ class Sample:
     def of(cls, problem: Problem) -> Self:
         """Draw it from everybody who picked anything."""
         data, packed = problem.data, problem.packed
-        heads = np.bincount(packed.rows, data.head_count * (data.weight > 0)).astype(np.int64)
+        heads: Ints = np.bincount(packed.rows, data.head_count * (data.weight > 0)).astype(np.int64)
         each = packed.column("weight") / np.maximum(heads, 1)
         heads = _without_copies(problem, heads * (packed.column("evidence") > 0))
         entries = sum(shard.size for shard in packed.shards) / len(heads)

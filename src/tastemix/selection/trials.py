@@ -72,7 +72,7 @@ class Trials:
         outcomes = list(on_all_cores(partial(self._judged, segments, self._scorer), jobs))
         fits, memberships, scores = map(list, zip(*outcomes, strict=True))
         agreements = [
-            agreement(*memberships[first : first + 2], self.sample.weight)
+            agreement(memberships[first], memberships[first + 1], self.sample.weight)
             for first in range(0, len(fits) - 1, 2)
         ]
         self.done[segments] = Trial(

@@ -12,9 +12,10 @@ from tastemix.fitted.verdict import Directions, Finding, RunnersUp, Verdict, ver
 from tastemix.learning.problem import Problem
 from tastemix.models.parameters import Parameters
 from tastemix.selection import identifiability
-from tastemix.selection.candidates import try_counts, wholes
-from tastemix.selection.criteria import FAIR, Criterion, Reproducibility, Tried, criterion_for
+from tastemix.selection.candidates import criterion_for, try_counts, wholes
+from tastemix.selection.criteria import Criterion, Tried
 from tastemix.selection.refinements import Refined
+from tastemix.selection.reproducibility import FAIR, Reproducibility
 from tastemix.selection.splits import Sample
 from tastemix.selection.stability import leaning, overlap
 
@@ -120,7 +121,7 @@ def _flows(sample: Sample, by_count: Mapping[int, Floats]) -> dict[int, Floats]:
     part, crossed = sample.weight / sample.weight.sum(), {}
     for fewer, more in pairwise(sorted(by_count)):
         cell = by_count[fewer].argmax(axis=1) * more + by_count[more].argmax(axis=1)
-        crossed[fewer] = np.bincount(cell, part, fewer * more).reshape(fewer, more)
+        crossed[fewer] = np.bincount(cell, part, fewer * more).astype(float).reshape(fewer, more)
     return crossed
 
 
