@@ -130,3 +130,8 @@ def test_a_covariate_with_no_part_in_the_fit_is_refused(examples):
     data = tm.read_choices(examples / "laptops.csv")
     with pytest.raises(tm.InputError, match="'age' had no part in the fit"):
         tm.fit(data, 1, model="mixture", covariates="age")
+
+
+def test_an_anchor_is_asked_again_in_tasks_like_a_table_s(anchored):
+    again = anchored.simulate(20, like=anchored.training.to_frame(), worst=True)
+    assert again.describe() == "80 best-worst tasks and 120 direct answers on 6 items by 20 people"

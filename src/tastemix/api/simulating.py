@@ -97,9 +97,10 @@ def simulate(
 
 
 def _tasks(fit: Fit, like: Readable) -> Rankings | Choices:
-    """Top-l rankings list what was picked and not what was offered, so are read with answers."""
+    """Top-l rankings and an anchor's questions are no table of offers, so are read with answers."""
     estimate = fit.estimate
-    if estimate.model.stops or estimate.design.unranked == "worse":
+    is_open = estimate.model.stops or estimate.design.unranked == "worse"
+    if is_open or estimate.utility.anchor is not None:
         with suppress(InputError):  # then it may be a table of offered sets
             like = inputs.read(fit, like)
     return inputs.tasks(fit, like)
