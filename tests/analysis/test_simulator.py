@@ -200,3 +200,22 @@ def test_the_commands_give_the_same_tables(laptops, shelf, tmp_path, monkeypatch
     }.items():
         command(f"study {line} -o out.parquet")
         assert_frame_equal(pl.read_parquet("out.parquet"), expected)
+
+
+def test_the_first_words_of_a_level_name_it(request):
+    names = {"A": "Acme (new)", "B": "Best Buy", "C": "Best Price"}
+    table = pl.read_csv(request.config.rootpath / "examples/laptops.csv")
+    study = tm.read_choices(table.with_columns(pl.col("brand").replace(names)))
+    fit, laptop = (
+        tm.fit(study, 1, model="mixture"),
+        {"memory_gb": 8, "battery_hours": 8, "price": 800},
+    )
+
+    def shares(*brands):
+        return fit.shares([laptop | {"brand": brand} for brand in brands])
+
+    assert_frame_equal(shares("acme", "BEST BUY"), shares("Acme (new)", "Best Buy"))
+    assert fit.best_products(fixed={"brand": "Acme"})["brand"][0] == "Acme (new)"
+    for unclear in ("Best", "Ac", "(", ""):
+        with pytest.raises(tm.InputError, match="brand"):
+            shares(unclear)

@@ -1,6 +1,7 @@
 """Line-ups of items or products, as users give them."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -189,7 +190,7 @@ def _products(
         raise InputError("The line-up is empty. Give at least one product with its attributes.")
     if "item" in names and name is not None:
         frame = frame.with_columns(item=pl.col(name).cast(pl.String))
-    frame = _with_blanks_filled(estimate, frame)
+    frame = _with_labels_in_full(utility, _with_blanks_filled(estimate, frame))
     for column in (frame[column] for column in names if column in frame):
         if column.has_nulls():
             row = column.is_null().arg_true()[0] + 1
@@ -204,6 +205,28 @@ def _products(
         _distinct(labels)
     _note_untested(estimate, offer)
     return offer
+
+
+def label_in_full(text: str, labels: list[str]) -> str:
+    """The one label that is the text but for case, or else begins with its words; or the text."""
+    words = re.escape(text.strip())
+    for pattern in (words + "$", words + r"(?!\w|[.,]\d)"):
+        found = [label for label in labels if re.match(pattern, label, re.IGNORECASE)]
+        if found and words and text not in labels:
+            if len(found) == 1 and found[0].casefold() != text.strip().casefold():
+                notify(Notice("level-by-start", f"Took {text!r} as {found[0]!r}."))
+            return found[0] if len(found) == 1 else text
+    return text
+
+
+def _with_labels_in_full(utility: AttributeUtility, frame: pl.DataFrame) -> pl.DataFrame:
+    """A questionnaire's labels are long, so a product may give just the first words of one."""
+    for name, levels in utility.coding.levels.items():
+        if levels and name != "item" and frame.schema.get(name) == pl.String:
+            given = frame[name].drop_nulls().unique(maintain_order=True)
+            full = [label_in_full(text, levels) for text in given]
+            frame = frame.with_columns(frame[name].replace(given, full))
+    return frame
 
 
 def _with_blanks_filled(estimate: Estimate, frame: pl.DataFrame) -> pl.DataFrame:

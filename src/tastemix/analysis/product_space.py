@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tastemix.analysis.lineups import label_in_full
 from tastemix.analysis.pricing import is_number
 from tastemix.analysis.shown import Settings, Shown
 from tastemix.arrays import Floats, Ints
@@ -138,14 +139,13 @@ def _attribute(shown: Shown, name: Any) -> int:
 
 
 def _setting(attribute: Settings, value: Any) -> int:
-    """By its label in any case, or by its number."""
+    """By its label or the first words of that, or by its number."""
     amounts = attribute.amounts or ([0.0, 1.0] if attribute.labels == ["no", "yes"] else [])
     number = pl.Series([value], strict=False).cast(pl.Float64, strict=False)[0]
     if number in amounts:
         return amounts.index(number)
-    for at, label in enumerate(attribute.labels):
-        if label.casefold() == str(value).strip().casefold():
-            return at
+    if (label := label_in_full(str(value), attribute.labels)) in attribute.labels:
+        return attribute.labels.index(label)
     raise InputError(
         f"The study did not show {attribute.name} as {value!r}. Choose among "
         f"{listed(attribute.labels, 12)}."
