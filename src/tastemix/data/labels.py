@@ -58,11 +58,14 @@ class Labels:
         return np.array([self._positions.get(str(value), -1) for value in ids], np.int32)
 
     def match(self, other: "Labels") -> Ints:
-        """Like `find`, for items: failing an exact match, case and spacing do not count."""
+        """Like `find`, for items: failing an exact match, case, spacing and a ".0" do not count."""
         positions = self.find(other.values)
-        if (positions < 0).any() and self.values.dtype == other.values.dtype == pl.String:
+        if (positions < 0).any() and pl.String in (self.values.dtype, other.values.dtype):
             free = np.setdiff1d(np.arange(len(self)), positions)
-            mine, theirs = fold(self.take(free)), fold(other.values)
+            mine, theirs = (
+                fold(ids.cast(pl.String)).str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
+                for ids in (self.take(free), other.values)
+            )
             spare = dict(zip(mine.filter(mine.is_unique()), free[mine.is_unique()], strict=True))
             for lost in np.flatnonzero(positions < 0):
                 positions[lost] = spare.pop(theirs[int(lost)], -1)

@@ -5,6 +5,7 @@ from tastemix.readers.choices import (
     cho,
     conjoint,
     displays,
+    linked,
     long,
     marks,
     maxdiff,
@@ -19,7 +20,7 @@ from tastemix.readers.tables.names import OF_TASKS, id_names, names
 USUAL = OF_TASKS | {
     "person": [*OF_TASKS["person"], "unitid"],
     "task": [*OF_TASKS["task"], "case"],
-    "chosen": names("chosen choice pick picked selected ischosen chose response answer y"),
+    "chosen": names("chosen choice pick picked selected ischosen chose response answer y bw"),
     "best": names("best most isbest mostimportant mostpreferred"),
     "worst": names("worst least isworst leastimportant leastpreferred"),
     "winner": id_names("winner won preferred"),
@@ -30,6 +31,7 @@ USUAL = OF_TASKS | {
 
 LAYOUTS = (
     qualtrics.LAYOUT,
+    linked.LAYOUT,
     maxdiff.LAYOUT,
     conjoint.LAYOUT,
     displays.LAYOUT,

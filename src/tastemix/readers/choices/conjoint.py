@@ -27,7 +27,7 @@ from tastemix.readers.choices.designs import (
 from tastemix.readers.choices.follow_ups import DUAL
 from tastemix.readers.choices.headings import one_exercise, series_of
 from tastemix.readers.columns.ids import encode
-from tastemix.readers.columns.varying import ROW_NUMBERS
+from tastemix.readers.columns.varying import NO_ATTRIBUTE
 from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.names import squash
@@ -104,7 +104,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     version, seen = _tasks_seen(draft, design, tasks, name, answers, numbered)
     fixed = series.get(squash(name).replace("random", "fixed"), {})
     answers, seen = _with_fixed_tasks(draft, design, tasks, answers, seen, fixed)
-    columns = _describing(design, rows)
+    columns = describing(design, rows)
     design.remember(draft, columns, version)
     shape = "A row for each person, the concept picked in each task, and a design"
     shown, concepts = {task: rows[at] for task, at in seen.items()}, _concepts(design, rows)
@@ -163,12 +163,12 @@ def _is_series(series: tuple[str, Columns]) -> bool:
     return len(series[1]) > 1 or bool(_LIGHTHOUSE.fullmatch(series[0]))
 
 
-def _describing(design: Design, rows: Ints) -> list[str]:
+def describing(design: Design, rows: Ints) -> list[str]:
     """The columns that differ within some task. Others, such as "Question", count the tasks."""
     firsts = np.broadcast_to(rows[:, :1], rows.shape)[rows >= 0]
     cells = {column: design.table.cells(column).codes for column in design.columns.others()}
     varying = [c for c, codes in cells.items() if (codes[rows[rows >= 0]] != codes[firsts]).any()]
-    return [column for column in varying if squash(column) not in ROW_NUMBERS]
+    return [column for column in varying if not NO_ATTRIBUTE.fullmatch(squash(column))]
 
 
 def _concepts(design: Design, rows: Ints) -> tuple[Labels, Ints]:

@@ -1,8 +1,11 @@
 """A design file: what each version of a questionnaire shows in each task."""
 
+import base64
+import gzip
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -16,12 +19,14 @@ from tastemix.readers.columns.ids import encode, tidy_ids
 from tastemix.readers.columns.sorting import first_repeat, order_by, turns
 from tastemix.readers.framework import Draft, Request
 from tastemix.readers.tables import limits
-from tastemix.readers.tables.load import side_table
+from tastemix.readers.tables.load import damage, side_table
 from tastemix.readers.tables.names import names, squash
 from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Table
+from tastemix.readers.tables.text import unpack
 from tastemix.readers.tables.values import missing, numbers
 
+_PLAIN_ROWS = 1_000
 FIXED = 0  # the version under which Sawtooth lists the tasks that everybody sees
 
 
@@ -48,7 +53,7 @@ class Design:
     @classmethod
     def load(cls, draft: Draft) -> Self:
         """The design that was given, or that a model remembers."""
-        table = replace(side_table(draft.asked["design"]), notes=draft.notes)
+        table = replace(side_table(_unpacked(draft.asked["design"])), notes=draft.notes)
         table.decimal = draft.table.decimal
         # Beside "Concept", a column such as "Product" is an attribute.
         concepts = names("item concept alternative alt choice")
@@ -148,7 +153,21 @@ class Design:
                 {c: tidy_ids(self.table, v).gather(at) for c, (v, at) in kept.items()}
             )
             plain = tidy.with_columns((~pl.selectors.numeric()).cast(pl.String))
-            draft.options["design"] = plain.to_dict(as_series=False)
+            cells = plain.to_dict(as_series=False)
+            draft.options["design"] = cells if len(plain) <= _PLAIN_ROWS else _packed(cells)
+
+
+def _packed(cells: dict[str, list[Any]]) -> dict[str, str]:
+    """A large design would be most of a model file."""
+    packed = gzip.compress(json.dumps(cells, separators=(",", ":")).encode(), 6, mtime=0)
+    return {"gzip": base64.b64encode(packed).decode()}
+
+
+def _unpacked(source: object) -> object:
+    if not (isinstance(source, dict) and source.keys() == {"gzip"}):
+        return source
+    with damage("The model's design", "a table"):
+        return dict(json.loads(unpack(base64.b64decode(source["gzip"]), "The model's design")))
 
 
 def task_of(tasks: pl.DataFrame, key: str, version: Ints, number: Ints | int) -> Ints:

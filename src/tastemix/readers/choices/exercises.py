@@ -14,7 +14,7 @@ from tastemix.readers.columns.tasks import Agenda
 from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.framework import UNUSED, Draft, Reading
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import words
+from tastemix.readers.tables.values import says
 
 
 def find_respondents(draft: Draft) -> None:
@@ -68,9 +68,8 @@ def _qualified(table: Table, reading: Reading) -> Ints:
     """
     if not (column := reading.column("status")):
         return np.arange(len(table))
-    cells = table.cells(column)
-    out = cells.where(words(cells.values).str.contains(r"^4([.,]0)?$|disqualified|terminate"))
-    done = cells.where(words(cells.values).str.contains(r"^5([.,]0)?$|\bcomplete"))
+    out = says(table, column, r"^4([.,]0)?$|disqualified|terminate")
+    done = says(table, column, r"^5([.,]0)?$|\bcomplete")
     table.note(~out & ~done, "incomplete", "Kept what was answered in {records} left unfinished.")
     table.drop(out, "disqualified", "Dropped {records} that the survey disqualified.")
     return np.flatnonzero(~out)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tastemix.arrays import Ints
 from tastemix.data import Choices
 from tastemix.readers.choices.answers import item_grid
 from tastemix.readers.choices.sets import a_task_per_row
@@ -40,16 +41,21 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
         yield draft.reading("A row for each pair of items, with the wins of each")
 
 
-def build(table: Table, reading: Reading) -> Choices:
-    columns = reading.columns("shown")
-    wins = np.stack([numbers(table, column) for column in reading.columns("wins")], axis=1)
-    for column, item, counts in zip(reading.columns("wins"), columns, wins.T, strict=True):
+def each_win(table: Table, columns: list[str]) -> tuple[Table, Ints]:
+    """A table with a row for each win that these columns count, and the column of each."""
+    wins = np.stack([numbers(table, column) for column in columns], axis=1)
+    for column, counts in zip(columns, wins.T, strict=True):
         problem = "{} is not a count of wins. Give a whole number from 0 up."
         table.refuse((counts < 0) | (counts % 1 != 0), column, problem)
-        table.refuse(table.empty(item), item, "{} names no item. Fill it in or delete the row.")
     limits.check(table.name, wins.sum(), limits.PEOPLE, "comparisons")
-    row, side = np.divmod(np.arange(wins.size).repeat(wins.ravel().astype(int)), 2)
-    each = table.derived(table.frame[row], row)
+    row, side = np.divmod(np.arange(wins.size).repeat(wins.ravel().astype(int)), len(columns))
+    return table.derived(table.frame[row], row), side
+
+
+def build(table: Table, reading: Reading) -> Choices:
+    for item in (columns := reading.columns("shown")):
+        table.refuse(table.empty(item), item, "{} names no item. Fill it in or delete the row.")
+    each, side = each_win(table, reading.columns("wins"))
     picks = [side] if reading.details["answered"] else []
     return a_task_per_row(each, reading, *item_grid(each, columns), picks)
 

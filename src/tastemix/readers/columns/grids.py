@@ -71,8 +71,9 @@ def split_lists(values: pl.Series, separator: str) -> tuple[Ints, pl.Series, Int
         places = values.fill_null([])
     else:
         text = values.cast(pl.String).fill_null("")
-        if separator == ",":  # perhaps as Python prints a list
+        if separator == ",":  # perhaps as Python prints a list, or R's arules a set
             text = text.str.replace_all(r"""^\[['"]?|['"]?\]$""", "")
+            text = text.str.replace(r"""^\{['"]?([^{}]*?)['"]?\}$""", "${1}")
             text = text.str.replace_all(r"""['"], ?['"]""", ",")
         places = text.str.split(separator)
     bounds, names = bounds_of(places.list.len().to_numpy()), places.explode(empty_as_null=False)

@@ -141,6 +141,11 @@ def _few_moved(table: Table, column: str, person: Ints, row: Ints) -> bool:
     One that is nearly always the same for everybody, such as a rare discount, does not.
     """
     values = table.frame[column]
+    if len(person) <= _GLANCE:  # one mover may be many of a small log's rows
+        moved = np.unique(person[values.ne_missing(values.gather(row[person])).to_numpy()])
+        steady = np.setdiff1d(np.flatnonzero(np.bincount(person) > 1), moved)
+        if len(moved) == 1 and len(steady) > 3 and values.gather(row[steady]).n_unique() > 1:
+            return True
     for length in (_GLANCE, len(person)):
         own = values.head(length)
         differ = own.ne_missing(values.gather(row[person[:length]])).to_numpy()

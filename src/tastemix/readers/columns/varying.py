@@ -1,5 +1,7 @@
 """The columns that differ between the alternatives of a task, and so may describe them."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -9,7 +11,11 @@ from tastemix.readers.framework import Draft
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
 
-ROW_NUMBERS = {"id", "row", "rowid", "index", "column1", "unnamed0", "alt", "concept", "position"}
+# Columns that differ within a task and describe no product: they number it, or time the pick.
+NO_ATTRIBUTE = re.compile(
+    r"id|row(id)?|index|column1|unnamed0|position|(alt|concept|profile)(id)?"
+    r"|(response|reaction)time"
+)
 _GLANCE = 20_000  # rows in which an attribute shows that it is one
 _STRAYS = 0.05  # of the tasks. In a design, even an attribute of two levels varies in half of them.
 
@@ -25,10 +31,24 @@ def varying_columns(draft: Draft, table: Table, task: Ints) -> list[str]:
     return [
         column
         for column in draft.others()
-        if squash(column) not in ROW_NUMBERS
+        if not NO_ATTRIBUTE.fullmatch(squash(column))
         and not is_constant(table, column, task, rows, folded=True)
+        and not _fill_from_first(table, column, task)
         and not _mend_strays(table, column, task, rows)
     ]
+
+
+def _fill_from_first(table: Table, column: str, task: Ints) -> bool:
+    """A column that only the first row of a task fills speaks for the whole task."""
+    filled = np.flatnonzero(~table.empty(column)) if table.frame[column].has_nulls() else task[:0]
+    if not 0 < 2 * len(filled) <= len(task):
+        return False
+    first = np.unique(task, return_index=True)[1][task]
+    if (first[filled] != filled).any():
+        return False
+    table.say("first-rows-only", f"{column!r} is no attribute, as only tasks' first rows fill it.")
+    table.replace_column(table.frame[column].gather(first))
+    return True
 
 
 def _mend_strays(table: Table, column: str, task: Ints, rows: Ints) -> bool:

@@ -13,9 +13,12 @@ from tastemix.readers.tables.values import are_whole, parse_numbers
 # Headings that say how many times a row was seen.
 COUNT = re.compile(
     r"(n|no|nr|num|number|total)?(of)?(counts?|freq|frequency|voters|votes|ballots|papers|wins"
-    r"|times|people|respondents|copies|anzahl|stimmen)(count)?|(vote|ballot|voter)count|n|number"
-    r"|total|tally|cnt|num"
+    r"|times|people|respondents|responses|occurrences|games|matches|copies"
+    r"|anzahl|stimmen)(count)?|(vote|ballot|voter)count|n|number"
+    r"|total|tally|cnt|num|multiplicity|nombre|qty|quantity"
 )
+_SHARE = re.compile(r"share|percent(age)?|pct|proportion|(vote|voter)share")
+_VOTES = re.compile(r".*(vote|ballots|wins|papers).*")
 
 
 def find_weights(draft: Draft) -> None:
@@ -29,7 +32,8 @@ def find_weights(draft: Draft) -> None:
     if column is None:
         return
     values, name = _numbers(table, column), squash(column)
-    tally = name not in WEIGHTS and are_whole(values) and _is_tally(draft, column)
+    relative = name in WEIGHTS or _SHARE.fullmatch(name)
+    tally = not relative and are_whole(values) and _is_tally(draft, column)
     if not given and not tally and _may_be_a_question(draft, column):
         if draft.answered and not draft.later:
             problem = f"{table.name}, column {column!r} ({values[0]:g} to {values[-1]:g})"
@@ -47,15 +51,19 @@ def find_weights(draft: Draft) -> None:
 
 
 def _lone_count(draft: Draft) -> str | None:
-    """A column such as "votes" or "n" in a table that names nobody."""
-    if draft.column("person") or draft.request.kind == "purchases":
+    """A column such as "votes", or in a table that names nobody one such as "n" or "share"."""
+    if draft.request.kind == "purchases":
         return None
-    others = draft.others()
-    said = [column for column in others if COUNT.fullmatch(squash(column))]
-    for column in said[:1]:
-        values = _numbers(draft.table, column)
-        if len(values) and values[0] >= 0 and are_whole(values):
-            return column
+    person = draft.column("person")
+    if person and len(draft.table.cells(person).distinct()) < len(draft.table):
+        return None
+    for column in draft.others():
+        name = squash(column)
+        counts = COUNT.fullmatch(name) and (not person or name == "n" or _VOTES.fullmatch(name))
+        if counts or (_SHARE.fullmatch(name) and not person):
+            values = _numbers(draft.table, column)
+            if len(values) and values[0] >= 0 and (are_whole(values) or not counts):
+                return column
     return None
 
 
@@ -71,9 +79,7 @@ def _may_be_a_question(draft: Draft, column: str) -> bool:
     name, values = squash(column), _numbers(table, column)
     if {name, squash(table.title(column))} & {*WEIGHTS} or (values == 1).all():
         return False
-    if not draft.column("person") and re.search(
-        "vote|ballot|wins|papers", name
-    ):  # by precinct, say
+    if not draft.column("person") and _VOTES.fullmatch(name):  # by precinct, say
         return False
     if name not in ("weight", "weights", "wt", "wgt", "count") or "?" in table.title(column):
         return True

@@ -17,15 +17,19 @@ from tastemix.readers.purchases import logs, roles
 from tastemix.readers.tables.names import names, squash
 from tastemix.readers.tables.table import Table, trimmed
 
-_PLURAL = names("items products skus articles basket itemset lineitems productlist itemlist")
+_PLURAL = names(
+    "items products skus articles basket itemset lineitems productlist itemlist purchases itemids "
+    "productids"
+)
 _NUMBERED = re.compile(r"(?:item|product|productitem|sku|article)(\d+)(name|sku)?")
-_TIMES = r"^(\d{1,6}) ?[x\u00d7] +"  # as in "2 x Latte"
+_TIMES = r"^(\d{1,6}) ?[x\u00d7] +| [x\u00d7] ?(\d{1,2})$"  # as in "2 x Latte" and "Latte x2"
+_IN_NAMES_TOO = (" / ", " + ", " & ", " ")
 _SAMPLE = 2_000
 
 
 def detect_cell(table: Table, request: Request) -> Iterator[Reading]:
     draft = Draft(table, request)
-    if table.matches("Lineitem name") or (draft.usual("quantity") and not draft.insisted):
+    if table.matches("Lineitem name"):
         return
     plural = [column for name in _PLURAL for column in table.spelt(name)]
     plural = [column for column in plural if not table.frame[column].dtype.is_numeric()]
@@ -35,7 +39,9 @@ def detect_cell(table: Table, request: Request) -> Iterator[Reading]:
     said = draft.listed("basket") or draft.options.get("layout") == IN_A_CELL.name
     if draft.later and "item" in draft.options and not said:  # the model's own log had no lists
         return
-    if (separator := _separator(table.frame[column], bool(said) or column in plural)) is not None:
+    plainly = bool(said) or (column in plural and not draft.usual("quantity"))
+    if (separator := _separator(table.frame[column], plainly)) is not None:
+        draft.options.setdefault("quantity", "")  # of the whole basket
         draft.give("basket", [column])
         draft.options["layout"] = IN_A_CELL.name  # a later file may be too short to show it
         shape = f"A row for each basket, with its items listed in {column!r}"
@@ -54,13 +60,22 @@ def _separator(values: pl.Series, said: bool) -> str | None:
     values = values.head(_SAMPLE).drop_nulls()
     uses = {sign: values.str.contains(sign, literal=True).sum() for sign in "|;\n,"}
     separator = max(uses, key=lambda sign: uses[sign] * (1 if sign == "," else 4))
-    if not uses[separator]:
-        return "|" if said else None
+    if uses[separator]:
+        mixed = _moving(values, separator) >= 0.2 and 4 * uses[separator] >= len(values)
+        return separator if said or mixed else None
+    for sign in _IN_NAMES_TOO if values.n_unique() > 4 else ():
+        if 4 * values.str.contains(sign, literal=True).sum() >= len(values) and (
+            _moving(values, sign) > 0.5
+        ):
+            return sign
+    return "|" if said else None
+
+
+def _moving(values: pl.Series, separator: str) -> float:
+    """The share of the items that come first in one list and later in another."""
     bounds, items, _ = split_lists(values.unique(), separator)
     items, first = items.str.replace(_TIMES, ""), np.isin(np.arange(len(items)), bounds)
-    moving = len({*items.filter(first)} & {*items.filter(~first)})
-    mixed = 5 * moving >= items.n_unique() and 4 * uses[separator] >= len(values)
-    return separator if said or mixed else None
+    return len({*items.filter(first)} & {*items.filter(~first)}) / max(1, items.n_unique())
 
 
 def detect_columns(table: Table, request: Request) -> Iterator[Reading]:
@@ -128,7 +143,8 @@ def from_baskets(table: Table, reading: Reading, basket: Ints, items: pl.Series)
         r: number for r in ("person", "order") if not (reading.column(r) or reading.options.get(r))
     }
     if items.dtype == pl.String and items.str.contains(_TIMES).any():
-        added["quantity"] = items.str.extract(_TIMES).cast(pl.Int32).fill_null(1)
+        before, after = items.str.extract_groups(_TIMES).struct.unnest().cast(pl.Int32)
+        added["quantity"] = before.fill_null(after).fill_null(1)
         added["item"] = items.str.replace(_TIMES, "")
     frame = table.frame.drop(reading.columns("basket"))
     columns = [column.gather(basket) for column in frame]

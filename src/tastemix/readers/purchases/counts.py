@@ -17,10 +17,10 @@ from tastemix.readers.framework import POSSIBLE, SURE, Draft, Layout, Reading, R
 from tastemix.readers.purchases.lines import MOST_UNITS, Coded, Lines
 from tastemix.readers.purchases.logs import drop_nobody
 from tastemix.readers.purchases.roles import refuse_headless
-from tastemix.readers.tables.names import DEMOGRAPHICS, TOTALS, squash
+from tastemix.readers.tables.names import DEMOGRAPHICS, NAMELESS, TOTALS, squash
 from tastemix.readers.tables.questions import question
-from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import is_missing, numbers, parse_numbers
+from tastemix.readers.tables.table import Cells, Table
+from tastemix.readers.tables.values import is_missing, numbers, parse_numbers, words
 
 _ENOUGH = 10  # rows, in which a column of counts should show a gap
 _QUESTION = re.compile(r"(?i)q\d|sys_|cbc|choice|rank")
@@ -30,9 +30,16 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     draft = Draft(table, request)
     columns = draft.listed("count", "columns")
     logged = any(draft.usual(role) for role in ("item", "quantity", "time"))
-    if not draft.insisted and (logged or (draft.options.get("header") is False and not columns)):
+    if logged and not draft.insisted:
         return
     refuse_headless(draft)
+    if not (draft.insisted or columns) and all(map(NAMELESS.fullmatch, table.columns)):
+        counted = len(table.columns) > 4 and all(_holds_counts(table, c) for c in table.columns[1:])
+        if draft.options.get("header") is False and not counted:
+            return
+        if len(table.columns) < 5 and not draft.later and _may_be_a_log(table):
+            meanings = {"counts": "each column is an item", "log": "a person, an item and so on"}
+            raise question(f"The columns of {table.name} have no names", "layout", meanings)
     draft.give("count", columns)
     person = draft.find("person") or _find_ids(draft)
     find_weights(draft)
@@ -55,6 +62,13 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
         yield draft.reading(shape, evidence)
 
 
+def _may_be_a_log(table: Table) -> bool:
+    """Whether the first two columns are hardly ever 0, as ids are."""
+    first = table.columns[:2]
+    zeros = (table.cells(c).where(_cells(table, c).values == 0).mean() for c in first)
+    return len(table) >= _ENOUGH and len(first) == 2 and max(zeros) < 0.1
+
+
 def _find_ids(draft: Draft) -> str | None:
     """A column of ids under any heading, which must not become an item that is bought often."""
     table, first = draft.table, draft.table.columns[0]
@@ -63,21 +77,16 @@ def _find_ids(draft: Draft) -> str | None:
     person = unnamed_ids(draft) or draft.usual("order")
     if not person and (squash(first) == "id" or not _holds_counts(table, first)):
         person = first
-    numeric = (
-        {}
-        if person or draft.later
-        else {c: _counts(table, c) for c in draft.others() if _holds_counts(table, c)}
+    columns = (
+        [] if person or draft.later else [c for c in draft.others() if _holds_counts(table, c)]
     )
+    numeric = {column: _counts(table, column) for column in columns}
     total = sum(values.mean() for values in numeric.values())
     for column, values in numeric.items() if min(len(numeric), len(table)) > 2 else ():
-        if (
-            squash(column) in TOTALS + DEMOGRAPHICS
-            or not values.all()
-            or len({*values}) < len(table)
-        ):
-            continue
+        apart = len({*values}) == len(table) and (values.all() or len(table) >= _ENOUGH)
         large = values.mean() > 10 * (total - values.mean()) / (len(numeric) - 1)
-        if large or (column == first and (np.diff(values) > 0).all()):
+        rising = (column == first or len(table) >= _ENOUGH) and (np.diff(values) > 0).all()
+        if apart and (large or rising) and squash(column) not in TOTALS + DEMOGRAPHICS:
             problem = f"{table.name}, column {column!r} has another number in each row"
             meanings = {column: "they are people's ids", "": "they are counts of an item"}
             raise question(f"{problem}. That has two readings", "person", meanings)
@@ -86,22 +95,31 @@ def _find_ids(draft: Draft) -> str | None:
 
 
 def _counts(table: Table, column: str) -> np.ndarray:
+    cells = _cells(table, column)
+    return cells.values.fill_null(0).to_numpy()[cells.codes]
+
+
+def _cells(table: Table, column: str) -> Cells:
+    """A column as numbers, where "True" is 1 and an empty cell 0."""
     values, codes = table.cells(column)
-    return parse_numbers(table, values, ask=False).fill_null(0).to_numpy()[codes]
+    truth = words(values).replace_strict({"true": 1, "false": 0}, default=None)
+    numbers = parse_numbers(table, values, ask=False).fill_null(truth)
+    return Cells(numbers.set(is_missing(values), 0), codes)
 
 
 def _bought(draft: Draft, columns: list[str], person: str | None) -> tuple[list[str], int]:
     """The columns that count items, and the evidence that they do.
 
     Nobody buys everything, so counts have gaps, as a survey's answers do not. Among columns with
-    gaps, one that is always filled and ten times as large is an id, a year or a sum.
+    gaps, one that is always filled, and in order or ten times as large, is an id, a year or a sum.
     """
     table = draft.table
-    gaps, means = np.array(
-        [((v == 0).mean(), v.mean()) for c in columns for v in [_counts(table, c)]]
+    counts = (_counts(table, column) for column in columns)
+    gaps, means, ordered = np.array(
+        [((v == 0).sum(), v.mean(), (np.diff(v) >= 0).all() and v[-1] > 1) for v in counts]
     ).T
-    if len(table) >= _ENOUGH and (gaps > 0).sum() > 1 and not draft.later:
-        apart = (gaps == 0) & (means > 10 * means[gaps > 0].max())
+    if len(table) >= _ENOUGH and (gaps > 1).sum() > 1 and not draft.later:
+        apart = (gaps <= 1) & ((means > 10 * means[gaps > 1].max()) | (ordered > 0))
         columns, gaps = [*compress(columns, ~apart)], gaps[~apart]
     asked = sum(bool(_QUESTION.match(column)) for column in columns) > 1
     full = (gaps > 0).mean() < 0.25 and (len(table) >= _ENOUGH or not person)
@@ -109,9 +127,8 @@ def _bought(draft: Draft, columns: list[str], person: str | None) -> tuple[list[
 
 
 def _holds_counts(table: Table, column: str) -> bool:
-    cells = table.cells(column)
-    number = parse_numbers(table, cells.values, ask=False).is_not_null() | is_missing(cells.values)
-    return bool(cells.where(number).mean() > 0.5)
+    cells = _cells(table, column)
+    return bool(cells.where(cells.values.is_not_null()).mean() > 0.5)
 
 
 def build(table: Table, reading: Reading) -> Purchases:
@@ -122,7 +139,10 @@ def build(table: Table, reading: Reading) -> Purchases:
     people = find_people(table, person)
     rows, counts = [], []
     for column in columns:
-        count = np.nan_to_num(numbers(table, column, allow_empty=True))
+        if words(table.cells(column).distinct()).is_in(["true", "false"]).all():
+            count = _counts(table, column)
+        else:
+            count = np.nan_to_num(numbers(table, column, allow_empty=True))
         problem = "{} is not a count. For a log, name the column of items with "
         table.refuse((count < 0) | (count > MOST_UNITS), column, problem, Option("item"), ".")
         rows.append(np.flatnonzero(count))

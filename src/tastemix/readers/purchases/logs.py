@@ -21,7 +21,7 @@ from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Cells, Table, trimmed
 from tastemix.readers.tables.times import read_times
 
-_CODED = ("person", "item", "quantity", "amount", "price", "name", "category")
+CODED = ("person", "item", "quantity", "amount", "price", "name", "category")
 
 
 def detect(table: Table, request: Request) -> Iterator[Reading]:
@@ -34,6 +34,8 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
 
 
 def build(table: Table, reading: Reading) -> Purchases:
+    table.code(reading.columns(*CODED))
+    fill_down(table, reading)
     lines, people = clean_lines(table, reading)
     fields = lines.fields(reading.options.get("count") == "units", table.notes)
     return Purchases(
@@ -51,8 +53,6 @@ def clean_lines(table: Table, reading: Reading, whole: bool = True) -> tuple[Lin
     """
     item, time, order = reading["item"], reading.column("time"), reading.options.get("order")
     person = reading.column("person")
-    table.code(reading.columns(*_CODED))
-    fill_down(table, reading)
     _name_the_uncoded(table, item, reading.column("name"))
     sales.drop_unsold(table, reading)
     if person:
@@ -80,7 +80,7 @@ def drop_nobody(table: Table, person: str, rows: str) -> None:
 
 def _name_the_uncoded(table: Table, item: str, name: str | None) -> None:
     """Web shops sell products that were never given a SKU. Those go by their names."""
-    if not name or squash(name) not in LINE_NAMES:
+    if not name or squash(name) not in ("name", *LINE_NAMES):
         return
     if (uncoded := table.empty(item) & ~table.empty(name)).any():
         ids, labels = (trimmed(table.frame[column]).cast(pl.String) for column in (item, name))
@@ -134,7 +134,8 @@ def catalogue(labels: dict[str, pl.DataFrame], items: Labels) -> pl.DataFrame | 
     """Each item's commonest name and category. Clerks also write "damaged" where the name goes."""
     ids, columns = items.values.cast(pl.String), []
     for role, counts in labels.items():
-        totals = counts.drop_nulls().group_by("id", "label").sum()
+        known = pl.col("label") != ("None" if role == "category" else "")  # as Square writes it
+        totals = counts.filter(known).group_by("id", "label").sum()
         best = totals.sort("lines", "label", descending=[True, False]).unique("id", keep="first")
         label = ids.replace_strict(best["id"], best["label"], default=None, return_dtype=pl.String)
         columns.append((label.fill_null(ids) if role == "name" else label).alias(role))

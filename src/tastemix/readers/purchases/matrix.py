@@ -28,9 +28,13 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
 
 
 def _may_be_a_log(matrix: np.ndarray) -> bool:
-    """Whether the first of a few columns is in order and repeats, as people's ids do."""
+    """Whether the first of a few columns is in order and repeats, or two look like ids."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "iuf" or matrix.shape[1] not in (2, 3, 4):
         return False
+    if len(matrix) >= 20 and all(
+        (ids > 0).mean() > 0.9 and len(np.unique(ids)) >= 15 for ids in matrix[:1_000, :2].T
+    ):
+        return True
     steps = np.diff(matrix[:, 0].astype(np.float64))
     return bool(len(steps) >= 10 and (steps >= 0).all() and 1 < (steps > 0).sum() <= len(steps) / 2)
 

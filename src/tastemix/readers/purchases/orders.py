@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from tastemix.arrays import Bools, Ints
 from tastemix.errors import InputError
 from tastemix.messages import Option
 from tastemix.readers.columns.ids import encode
@@ -20,28 +21,75 @@ _OF_A_LINE = ("item", "name", "category", "quantity", "amount", "price", "discou
 _FEW_FILES = 12  # a shop's tables; more are parts of one log
 
 
-def fill_down(table: Table, reading: Reading) -> None:
-    """Give every line of an order the cells that only its first line has."""
+def fill_down(table: Table, reading: Reading) -> list[str]:
+    """Give every line of an order the cells that only one of its lines has, and list the columns.
+
+    An order has one customer and one time. Of any other column, only first lines may be filled.
+    """
     marks = reading.columns("person", "time", "status", "cancelled")
     if not any(table.empty(column).any() for column in marks):
-        return
-    order = reading.options.get("order")
-    bare = np.all([table.empty(c) for c in reading.columns("order", "person", "time")], axis=0)
-    key = order or reading.column("time")
-    if key and 10 * bare.sum() >= len(table) and not bare[0] and (table.empty(key) == bare).all():
-        first = np.maximum.accumulate(np.where(bare, 0, np.arange(len(table))))  # as in a report
+        return []
+    order, rows, filled = reading.options.get("order"), np.arange(len(table)), []
+    if (bare := _bare_rows(table, reading)) is not None:
+        first = np.maximum.accumulate(np.where(bare, 0, rows))
     elif order:
-        codes = table.cells(order).codes
-        starts = np.zeros(codes.max() + 1, np.int64)
-        starts[codes[::-1]] = np.arange(len(table))[::-1]
-        first = np.where(table.empty(order), np.arange(len(table)), starts[codes])
+        first = _first_of_order(table, order, rows)
+        for column in reading.columns("person", "time"):
+            if (empty := table.empty(column)).any():
+                source = np.where(empty, _first_of_order(table, order, rows[~empty]), rows)
+                if (source != rows).any():
+                    table.replace_column(table.frame[column].gather(source))
+                filled.append(column)
     else:
-        return
-    later = pl.Series(first != np.arange(len(table)))
-    for column in table.others(reading.columns(*_OF_A_LINE)) if later.any() else ():
+        return []
+    later = pl.Series(first != rows)
+    for column in table.others([*reading.columns(*_OF_A_LINE), *filled]) if later.any() else ():
         values = table.frame[column]
-        if values.null_count() < len(values) and not trimmed(values.filter(later)).count():
+        if not trimmed(values.filter(later)).count():
             table.replace_column(values.gather(first))
+            filled.append(column)
+    return filled
+
+
+def _bare_rows(table: Table, reading: Reading) -> Bools | None:
+    """The rows that go with the one above, if the log is laid out as a report is."""
+    key, person = reading.column("order") or reading.column("time"), reading.column("person")
+    bare = np.all([table.empty(c) for c in reading.columns("order", "person", "time")], axis=0)
+    if key and 10 * bare.sum() >= len(table) and not bare[0] and (table.empty(key) == bare).all():
+        return np.asarray(bare)
+    if person and not reading.column("order"):  # guests, unless nobody is named twice
+        bare = table.empty(person)
+        if not bare[0] and 2 <= len(table.cells(person).distinct()) == (~bare).sum() < bare.sum():
+            fact = f"Gave {{lines}} with no {person!r} to the one above, as nobody is named twice."
+            table.note(bare, "filled-down", fact)
+            return bare
+    return None
+
+
+def _first_of_order(table: Table, order: str, among: Ints) -> Ints:
+    """For each row, the first of these that is in its order, or else itself."""
+    values, codes = table.cells(order)
+    starts = np.full(len(values), -1)
+    starts[codes[among[::-1]]] = among[::-1]
+    alone = table.empty(order) | (starts[codes] < 0)
+    return np.where(alone, np.arange(len(table)), starts[codes])
+
+
+def carry_over(last: pl.DataFrame, table: Table, reading: Reading) -> None:
+    """Let an order that was cut between two pieces start again in the second.
+
+    `last` is the earlier piece's last row, in its column of orders and those that were filled down.
+    """
+    key = reading.options.get("order") or reading.column("time")
+    if not (key and key in last and {*last.columns} <= {*table.columns}):
+        return
+    ours, theirs = (trimmed(frame[key][:1].cast(pl.String))[0] for frame in (last, table.frame))
+    keys = [c for c in reading.columns("order", "person", "time") if c in table.frame]
+    bare = all(table.empty(column)[0] for column in keys)
+    if (ours == theirs and reading.options.get("order")) or (bare and {*keys} <= {*last.columns}):
+        for column in (column for column in last.columns if table.empty(column)[0]):
+            parts = [last[[column]], table.frame[1:, [column]]]
+            table.replace_column(pl.concat(parts, how="vertical_relaxed").to_series())
 
 
 def load(origin: Origin, request: Request) -> Table | None:

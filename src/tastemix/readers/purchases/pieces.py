@@ -15,6 +15,7 @@ from tastemix.readers.columns.people import MOVERS
 from tastemix.readers.framework import Reading
 from tastemix.readers.purchases import logs
 from tastemix.readers.purchases.lines import Lines
+from tastemix.readers.purchases.orders import fill_down
 from tastemix.readers.tables.table import Table, trimmed
 from tastemix.store import Span, Store
 
@@ -69,8 +70,14 @@ class Log:
     items: Tally = field(default_factory=Tally)
     names: dict[str, list[pl.DataFrame]] = field(default_factory=dict)
     typed: bool = False
+    last: pl.DataFrame = field(default_factory=pl.DataFrame)  # for `orders.carry_over`
 
     def add(self, table: Table, reading: Reading) -> None:
+        table.code(reading.columns(*logs.CODED))
+        filled = fill_down(table, reading)
+        self.last = table.frame.tail(1).select(
+            dict.fromkeys(reading.columns("order") + filled).keys()
+        )
         lines, about = logs.clean_lines(table, reading, whole=False)
         self.notes += table.notes
         if not len(people := about["people"]):

@@ -1,15 +1,14 @@
 """Which column of a log is which. A usual heading is believed only if its cells agree."""
 
-import math
 from collections.abc import Callable
 
 import polars as pl
 
 from tastemix.readers.columns.weights import find_weights
-from tastemix.readers.framework import Draft
-from tastemix.readers.purchases import sales
+from tastemix.readers.framework import UNUSED, Draft
+from tastemix.readers.purchases import outcomes, sales
 from tastemix.readers.purchases.headings import EMAILS
-from tastemix.readers.tables.names import names, squash
+from tastemix.readers.tables.names import NAMELESS, names, squash
 from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import trimmed
 from tastemix.readers.tables.times import are_clocks, are_dates, could_be_times, date_order
@@ -21,7 +20,8 @@ _ARGUMENTS = names("person item name category time quantity order amount price s
 
 def by_position(draft: Draft) -> None:
     """Without a header, a log has the person, the item, and perhaps numbers and dates."""
-    if not all(column.startswith("column ") for column in draft.table.columns):
+    headings = draft.table.columns
+    if not all(NAMELESS.fullmatch(c) if draft.insisted else c[:7] == "column " for c in headings):
         return refuse_headless(draft)
     spare = draft.others(draft.usual(role) for role in _ARGUMENTS)
     dated = [column for column in spare if are_dates(draft.table, _glance(draft, column))]
@@ -32,7 +32,7 @@ def by_position(draft: Draft) -> None:
             draft.options[role] = spare.pop(0)
     if len(spare) == 1 and not draft.options.keys() & {"quantity", "rating"}:
         values = _numbers(draft, spare[0])
-        stars = values.is_between(0.5, 5).all() and 2 * (values >= 3).sum() > len(values)
+        stars = values.is_between(0.5, 5).all() and 3 * (values >= 3).sum() > len(values)
         if len(values) and (stars or are_whole(values)):
             draft.options["rating" if stars else "quantity"] = spare[0]
     return None
@@ -46,9 +46,7 @@ def refuse_headless(draft: Draft) -> None:
         return
     first = pl.Series([column.split(" (")[0] for column in table.columns])
     numbers = first.cast(pl.Float64, strict=False)
-    counting = (
-        len(first) > 2 and (numbers.diff() == 1).sum() == len(first) - 1
-    )  # as pandas heads a matrix
+    counting = len(first) > 2 and (numbers.diff() == 1).sum() == len(first) - 1  # as in pandas
     rows = table.frame[:_GLANCE, :3]
     again = any(
         (cells.cast(pl.String) == name).any() for cells, name in zip(rows, first, strict=False)
@@ -72,7 +70,26 @@ def find_item(draft: Draft) -> None:
         good = [c for c in columns if len(cells[c]) and not _numbers_lines(draft, c, repeat)]
         if good and good[0] != columns[0]:
             draft.options["item"] = good[0]
+    if len(columns) == 1 and "item" not in draft.options and not draft.later:
+        _ask_if_lines(draft, columns[0])
     draft.need("item")
+
+
+def _ask_if_lines(draft: Draft, column: str) -> None:
+    """The only usual heading may number the lines of each order, as the product has another."""
+    rows, orders = draft.table.frame.head(_GLANCE), _candidates(draft, "order")
+    if orders and len(rows) > 5 and _numbers_lines(draft, column, others_repeat=False):
+        steady = rows[orders[0]].n_unique()
+        spare = [c for c in _spare(draft) if rows.select(orders[0], c).n_unique() > steady]
+        if spare:
+            problem = f"{draft.table.name}, column {column!r} seems to number each order's lines"
+            meanings = dict.fromkeys(spare, "") | {column: "its numbers are the products"}
+            raise question(f"{problem}. Name the column of products", "item", meanings)
+
+
+def _spare(draft: Draft) -> list[str]:
+    """The columns that have no role, and no usual heading."""
+    return draft.others(c for role in draft.request.usual for c in _candidates(draft, role))
 
 
 def _numbers_lines(draft: Draft, column: str, others_repeat: bool) -> bool:
@@ -83,9 +100,13 @@ def _numbers_lines(draft: Draft, column: str, others_repeat: bool) -> bool:
         return False
     if others_repeat and values.is_unique().all():
         return True
+    low = values.sort(nulls_last=True)[0]  # some count from 0, and SAP in tens
+    values = values + 1 if low == 0 else values / 10 if low == 10 else values
     if orders := _candidates(draft, "order"):
         lines = pl.DataFrame({"order": rows[orders[0]], "place": values})
-        counts = lines.select((pl.max("place") == pl.len()).over("order")).to_series()
+        place = pl.col("place")
+        counts = lines.select(((place.max() == pl.len()) & place.is_unique()).over("order"))
+        counts = counts.to_series()
         if counts.sum() > 0.8 * len(rows):
             return True
     return (values == 1).sum() > 1 and ((values == 1) | (values.diff() == 1)).all()
@@ -108,14 +129,31 @@ def find_the_rest(draft: Draft, anonymous: bool = False) -> None:
     draft.options.setdefault("count", "units" if summed else "lines")
     if draft.options["count"] == "units" and not draft.later:
         draft.need("quantity")
-    for role in ("order", "cancelled") if anonymous else ("order", "name", "category", "cancelled"):
-        _take(draft, role, _are_words if role == "name" else None)
-    _take(draft, "status", lambda values: not values.dtype.is_numeric())
-    _take(draft, "event", sales.are_events)
-    _take(draft, "document", lambda values: sales.are_documents(_distinct(draft, values.name)))
+    _take(draft, "order")
+    if not anonymous:
+        _find_name(draft)
+        _take(draft, "category")
     _find_money(draft)
-    _find_rating(draft)
+    outcomes.find_outcomes(draft)
     find_weights(draft)
+
+
+def _find_name(draft: Draft) -> None:
+    """A plain "Name" or "Title" is the product's if it goes with the product, not the person."""
+    if _take(draft, "name", _are_words) or "name" in draft.options:
+        return
+    item, person = draft.column("item"), draft.column("person")
+    for column in draft.others(draft.by_hand):
+        if item and person and squash(column) in ("name", "title"):
+            rows = draft.table.frame.head(_GLANCE).drop_nulls([item, person, column])
+            of_item, of_person = (
+                rows.n_unique([key, column]) - rows[key].n_unique() for key in (item, person)
+            )
+            webshop = draft.table.matches("Item Cost")
+            if (webshop or 10 * of_item < of_person) and _are_words(rows[column]):
+                draft.options["name"] = column
+                draft.find("name")
+                return
 
 
 def _are_words(values: pl.Series) -> bool:
@@ -124,6 +162,11 @@ def _are_words(values: pl.Series) -> bool:
 
 def _find_person(draft: Draft) -> None:
     columns = _candidates(draft, "person")
+    if not draft.later and "person" not in draft.options and draft.usual("order"):
+        empty = [column for column in columns if not len(_glance(draft, column))]
+        draft.give(UNUSED, empty)
+        if empty and not (columns := _candidates(draft, "person")):  # a till that asks no names
+            draft.options["person"] = ""
     if len(columns) > 1 and "person" not in draft.options:
         email = next((column for column in columns[1:] if squash(column) in EMAILS), None)
         ids = trimmed(draft.table.frame[columns[0]])
@@ -148,9 +191,8 @@ def _find_person(draft: Draft) -> None:
 def _may_be_people(draft: Draft, order: str) -> list[str]:
     """The columns of no known role that have one value in each order, and not one in all."""
     rows = draft.table.frame.head(_GLANCE)
-    spare = draft.others(c for role in draft.request.usual for c in _candidates(draft, role))
     orders = rows[order].n_unique()
-    steady = (c for c in spare if c != order and rows.select(order, c).n_unique() == orders)
+    steady = (c for c in _spare(draft) if c != order and rows.n_unique([order, c]) == orders)
     return [column for column in steady if rows[column].n_unique() > 1]
 
 
@@ -168,26 +210,6 @@ def _find_money(draft: Draft) -> None:
         return
     if draft.options.get("amount") != "" and _take(draft, "price", are_numbers):
         _take(draft, "discount", are_numbers)
-
-
-def _find_rating(draft: Draft) -> None:
-    """Where nothing shows a sale, a row with a rating may be a dislike."""
-    if "min_rating" in draft.options:
-        (draft.find if draft.later else draft.need)("rating")
-        return
-    sold = any(draft.column(role) for role in ("quantity", "order", "amount", "price"))
-    if draft.later or (sold and not draft.options.get("rating")):
-        return
-    if (column := draft.usual("rating")) is None:
-        return
-    values = parse_numbers(draft.table, _distinct(draft, column), ask=False).drop_nulls().sort()
-    if len(values) > 1:
-        low, high = values[0], values[-1]
-        liked = min(high, math.ceil(low + 0.7 * (high - low)))  # 4 of 5 stars, or 8 of 10
-        meanings = {low: "count every row", liked: f"count only ratings of {liked:g} or more"}
-        problem = f"{draft.table.name}, column {column!r} has ratings from {low:g} to {high:g}"
-        answers = {int(at) if at == int(at) else at: text for at, text in meanings.items()}
-        raise question(f"{problem}, and a low one is a dislike. Choose", "min_rating", answers)
 
 
 def _take(draft: Draft, role: str, fits: Callable[[pl.Series], bool] | None = None) -> str | None:
@@ -215,10 +237,6 @@ def _glance(draft: Draft, column: str) -> pl.Series:
     values = draft.table.frame[column]
     head = trimmed(values.head(_GLANCE)).drop_nulls()
     return head if len(head) else trimmed(values).drop_nulls().head(_GLANCE)
-
-
-def _distinct(draft: Draft, column: str) -> pl.Series:
-    return draft.table.cells(column).distinct()
 
 
 def _numbers(draft: Draft, column: str) -> pl.Series:

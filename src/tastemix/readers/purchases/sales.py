@@ -14,19 +14,34 @@ from tastemix.readers.tables.values import (
     number_cells,
     parse_marks,
     parse_numbers,
+    says,
     words,
 )
 
 _CREDIT = r"^(credit ?(note|memo)|return|refund|gutschrift|retoure)(s|ed)?$"
 # Orders that came to nothing. One that is pending, on hold or partly refunded was still wanted.
 _VOID = (
-    r"^(wc-|(order|payment)[ _])?"
-    r"(cancel+ed|cancel|failed|void(ed)?|(fully[ _])?refunded|expired|declined"
+    r"^(wc-|(order|payment|shipping|suspected)[ _]|shipped - )?"
+    r"(cancel+ed|charge ?back|cancel|failed|void(ed)?|(fully[ _])?refunded|expired|declined"
     r"|rejected|fraud|abandoned|trash|(checkout-|auto-)?draft|unavailable|returned|storniert"
-    r"|storno|abgebrochen|fehlgeschlagen|annul[eé]e?|cancelad[oa]|geannuleerd)($|[ _]by| \()"
+    r"|storno|abgebrochen|fehlgeschlagen|annul[eé]e?|cancelad[oa]|geannuleerd)($|[ _](by|to)| \()"
 )
-_BOUGHT = r"^(purchase[ds]?|buy|bought|transaction|order(ed)?|sale|payment|paid)$"
-_LOOKED = r"view|click|cart|basket|wish|search|impression|checkout|^(pv|fav|like|visit|detail)$"
+_BOUGHT = (
+    r"^(purchase[ds]?|buy|bought|transaction|order(ed)?|sale|payment|paid"
+    r"|(order|purchase|checkout)[ _]?(completed?|placed)|(completed|placed)[ _]order)$"
+)
+_LOOKED = (
+    r"view|click|cart|basket|wish|search|impression|checkout|added|^(pv|fav|like|visit|detail)$"
+)
+_OPINIONS = {
+    1: r"^(liked?|(thumbs?[ _])?up|positive)$",
+    0: r"^(disliked?|(thumbs?[ _])?down|negative)$",
+}
+
+
+def are_statuses(values: pl.Series) -> bool:
+    """Whether some values say that an order came to nothing."""
+    return words(values).str.contains(_VOID).any()
 
 
 def are_events(values: pl.Series) -> bool:
@@ -34,25 +49,36 @@ def are_events(values: pl.Series) -> bool:
     return words(values).str.contains(f"{_BOUGHT}|{_LOOKED}|{_CREDIT}").any()
 
 
+def are_only_looks(values: pl.Series) -> bool:
+    """Whether some events are views or carts, and none is a purchase."""
+    text = words(values)
+    return not text.str.contains(_BOUGHT).any() and text.str.contains(_LOOKED).any()
+
+
 def are_documents(values: pl.Series) -> bool:
+    """Whether purchases stand beside views, or some lines are credit notes."""
     text = words(values)
     looks = text.str.contains(_BOUGHT).any() and text.str.contains(_LOOKED).any()
     return looks or text.str.contains(_CREDIT).any()
 
 
-def _says(table: Table, column: str, pattern: str) -> Bools:
-    cells = table.cells(column)
-    return cells.where(words(cells.values).str.contains(pattern))
+def ratings(table: Table, values: pl.Series) -> pl.Series:
+    """Values as numbers, in which a yes or a like is 1, and a no or a dislike 0."""
+    marks = parse_marks(values)
+    for mark, pattern in _OPINIONS.items():
+        marks[words(values).str.contains(pattern).fill_null(False).to_numpy()] = mark
+    worded = pl.Series(marks, nan_to_null=True).set(is_missing(values), None)
+    return parse_numbers(table, values, ask=False).fill_null(worded)
 
 
 def drop_unsold(table: Table, reading: Reading) -> None:
     """Leave out cancelled orders, events that are no purchase, and ratings that are too low."""
-    if column := reading.column("cancelled"):
+    for column in reading.columns("cancelled"):
         cells = table.cells(column)
         fact = f"Dropped {{lines}} of orders that {column!r} marks as cancelled."
         table.drop(cells.where(parse_marks(cells.values) != 0), "cancelled", fact)
-    if column := reading.column("status"):
-        void = _says(table, column, _VOID)
+    for column in reading.columns("status"):
+        void = says(table, column, _VOID)
         if quantity := reading.column("quantity"):  # such a line is the return itself
             values, codes = table.cells(quantity)
             void &= (
@@ -61,16 +87,20 @@ def drop_unsold(table: Table, reading: Reading) -> None:
         fact = f"Dropped {{lines}} whose {column!r} is cancelled, failed or refunded."
         table.drop(void, "cancelled", fact, "To keep them, give ", Option("status", ""), ".")
     for column in reading.columns("event", "document"):
-        if _says(table, column, _BOUGHT).any() or reading.details.get("later"):
-            other = _says(table, column, _LOOKED)
-            if other.any() and reading.roles[column] == "event":
-                other = ~_says(table, column, f"{_BOUGHT}|{_CREDIT}")
-            fact = f"Dropped {{lines}} whose {column!r} is not a purchase."
-            table.drop(other, "not-a-purchase", fact)
+        other = says(table, column, _LOOKED)
+        if other.any() and reading.roles[column] == "event":
+            other[:] = True
+        other &= ~says(table, column, f"{_BOUGHT}|{_CREDIT}")
+        table.drop(
+            other, "not-a-purchase", f"Dropped {{lines}} whose {column!r} is not a purchase."
+        )
     if (column := reading.column("rating")) and "min_rating" in reading.options:
-        least, cells = reading.options["min_rating"], number_cells(table, column, allow_empty=True)
+        least, cells = reading.options["min_rating"], table.cells(column)
+        rating = ratings(table, cells.values)
+        wrong = cells.where(rating.is_null() & ~is_missing(cells.values))
+        table.refuse(wrong, column, "{} is not a rating. Correct it or delete the row.")
         fact = f"Dropped {{lines}} with a rating below {least:g}."
-        table.drop(cells.where(cells.values < least), "low-rating", fact)
+        table.drop(cells.where(rating < least), "low-rating", fact)
 
 
 def quantities(table: Table, reading: Reading) -> Coded | None:
@@ -110,7 +140,7 @@ def _credit_notes(table: Table, reading: Reading) -> Bools:
         if cells.values.head(1_000).str.contains(r"^\d+$").any():
             credits |= cells.where(cells.values.str.contains(r"^CN?-?\d+$"))
     for column in reading.columns("document", "event"):
-        credits |= _says(table, column, _CREDIT)
+        credits |= says(table, column, _CREDIT)
     for column in () if reading.column("quantity") else reading.columns("amount", "price"):
         cells = table.cells(column)
         credits |= cells.where(money(table, cells.values) < 0)

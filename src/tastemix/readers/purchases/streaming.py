@@ -110,10 +110,12 @@ def build(origin: Origin, reading: Reading) -> Purchases:
     log.add(first, reading.details["first"])
     # The other pieces are read as the first was, as far as they have its columns.
     given = {**request.given, **{k: reading.options[k] for k in _SETTLED if k in reading.options}}
-    request = replace(request, given=given, remembered=reading.options)
+    remembered = {name: value for name, value in reading.options.items() if name != "roles"}
+    request = replace(request, given=given, remembered=remembered)
     tables = chain([] if second is None else [second], tables)
     del first, second
     for table in tables:
+        orders.carry_over(log.last, table, reading)
         its = next(logs.detect(table, request))
         given |= {name: its.options[name] for name in _SETTLED if name in its.options}
         log.add(table, its)

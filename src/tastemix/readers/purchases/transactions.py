@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,10 @@ from tastemix.arrays import bounds_of, owners
 from tastemix.data import Purchases
 from tastemix.readers.framework import Layout, Reading, Request
 from tastemix.readers.purchases.baskets import from_baskets
+from tastemix.readers.tables.delimited import separator_of
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Table
 
 _SAMPLE = 500  # lines
@@ -29,6 +32,14 @@ def _are_lists(value: object) -> bool:
     )
 
 
+def _may_be_lines(lists: Any) -> bool:
+    """Whether short lists of one length start with what none has later, as records of a log do."""
+    if len(lists) < 4 or {len(row) for row in lists[:_SAMPLE]} not in ({2}, {3}, {4}):
+        return False
+    firsts, seconds, *_ = zip(*(map(str, row) for row in lists[:_SAMPLE]), strict=True)
+    return isinstance(lists[0], tuple) or {*firsts}.isdisjoint(seconds)
+
+
 def _rows(lines: list[str], separator: str) -> list[list[str]]:
     with suppress(csv.Error):
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -38,13 +49,19 @@ def _rows(lines: list[str], separator: str) -> list[list[str]]:
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     if _are_lists(origin.value):
+        if "layout" not in request.given and not request.later and _may_be_lines(origin.value):
+            meanings = {
+                "log": "each is a person, an item and so on",
+                LAYOUT.name: "each is a basket",
+            }
+            raise question("The lists have two readings", "layout", meanings)
         yield Reading("A list for each basket", options=request.only("a list", "count"))
         return
     insisted = request.options.get("layout") == LAYOUT.name
     if origin.text is None or any(map(request.given.get, ("person", "item", "roles", "columns"))):
         return
     head = origin.text.head[:100_000]
-    separator = max(",;\t|", key=head.count) if any(sign in head for sign in ",;\t|") else " "
+    separator = separator_of(head) if any(sign in head for sign in ",;\t|") else " "
     rows = _rows(head.split("\n")[:_SAMPLE], separator)
     headings = {*request.usual["person"], *request.usual["item"]}
     if not rows or any(squash(cell) in headings for row in rows[:5] for cell in row):
@@ -65,10 +82,14 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
 def _are_baskets(rows: list[list[str]], uses: Counter[str]) -> bool:
     """Lines differ in length, repeat no item, and share items across places, as the first does."""
     sizes = Counter(map(len, rows))
-    if len(sizes) < 2 or max(sizes.values()) > 0.8 * len(rows):
+    if not rows[0]:
         return False
     firsts, rest = {cell for row in rows for cell in row[:1]}, {c for row in rows for c in row[1:]}
     numbers = all(cell.isdigit() for cell in uses)
+    if max(sizes.values()) > 0.8 * len(rows):  # as in a table, so every sign must be there
+        named = len(rows) > 9 and not any(re.match(r"[-+\d]", cell) for cell in uses)
+        if not (named and 2 * len(firsts & rest) > len(firsts | rest) and uses[rows[0][0]] > 1):
+            return False
     distinct = np.mean([len({*row}) == len(row) for row in rows]) > 0.9
     shared = 2 * sum(uses[cell] > 1 for cell in rows[0]) >= len(rows[0])
     moving = 3 * len(firsts & rest) >= min(len(firsts), len(rest))

@@ -169,8 +169,8 @@ def _name_and_party(line: str) -> list[str]:
     line = line.rstrip(",;\t| ")
     if line.startswith('"""'):  # a spreadsheet has quoted the quotes
         line = line[1:-1].replace('""', '"')
-    if pair := re.fullmatch(r'"([^"]+)"[ \t,;|]+(?:"([^"]*)"|([^"]+))', line):
-        return [pair[1].strip(), (pair[2] or pair[3] or "").strip()]
+    if pair := re.fullmatch(r'"((?:[^"]|"")+)"[ \t,;|]+(?:"([^"]*)"|([^"]+))', line):
+        return [pair[1].replace('""', '"').strip(), (pair[2] or pair[3] or "").strip()]
     return [re.sub(r'^"+(.*?)"+$', r"\1", line).strip(), ""]
 
 

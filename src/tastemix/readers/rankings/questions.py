@@ -157,8 +157,10 @@ def _refuse_headless(draft: Draft) -> None:
     cells = {str(cell).strip() for row in table.frame.head(20).rows() for cell in row}
     cells |= {name for cell in cells for name in re.split(_LISTED, cell)}
     echoes = sum(heading in cells for heading in headings)
-    if echoes > max(1, 0.7 * len(headings)) and (not numbers or numbers != sorted(numbers)):
+    if echoes > max(1, 0.7 * len(headings)) and (len(numbers) < 2 or numbers != sorted(numbers)):
         meanings = {False: "it is the first ranking"}
-        meanings |= {True: "it names the items, and the cells are their ranks"} if numbers else {}
+        meanings |= (
+            {True: "it names the items, and the cells are their ranks"} if numbers[1:] else {}
+        )
         problem = f"{table.name} seems to have no header: its first row is {listed(headings)}"
         raise ask(f"{problem}. Say what that row is", "header", meanings)

@@ -29,7 +29,10 @@ SAMPLE = 1_000  # rows, spread over the table, that are enough to tell
 _MOST = 0.7  # of rows must be in good order: real ballots have spoiled ones among them
 _FEW_TIES = 0.25  # of the ranks. A conjoint's 15 answers from 1 to 4 have about twice as many.
 _FIELDS = re.compile(r"(?i)comment|remark|\bnotes?\b|e-?mail|name|^column \d+$")
-_NOT_ANSWERS = re.compile(r"(^|[-_ ])(DO|TEXT)($|[-_])|(?i:display order|viewing order)")
+_NOT_ANSWERS = re.compile(
+    r"(^|[-_ ])(DO|TEXT)($|[-_])"
+    r"|(?i:display order|viewing order|^(status|finished|progress|is_?test)$)"
+)
 
 
 class Question(NamedTuple):
@@ -55,6 +58,15 @@ def wanted_layout(draft: Draft) -> str | None:
     return draft.request.given.get("layout") or cells
 
 
+def leading_ids(draft: Draft) -> str | None:
+    """In a file with no header, a first column whose cells are unlike the others'."""
+    if draft.asked.get("header") is not False or len(draft.table.columns) < 3:
+        return None
+    first, *rest = draft.table.frame.head(SAMPLE).cast(pl.String, strict=False)
+    shared = first.is_in(pl.concat(rest).unique().to_list()).sum()
+    return first.name if first.n_unique() > max(3, 2 * shared) else None
+
+
 class Survey:
     """A sample of the rows, in the columns that were listed or that may hold answers."""
 
@@ -64,6 +76,7 @@ class Survey:
         others = draft.others(
             map(draft.usual, ["person", *draft.asked.keys() & {"task", "weight"}])
         )
+        others = others[1:] if others[:1] == [leading_ids(draft)] else others
         self.columns = self.listed or [name for name in others if not _NOT_ANSWERS.search(name)]
         rows = table.frame.sample(SAMPLE, seed=0) if len(table) > SAMPLE else table.frame
         self.cells = {column: Cells.of(rows[column]) for column in self.columns}
@@ -146,7 +159,8 @@ class Survey:
         strict, tied = orderliness(grid := self._grid(columns))
         if strict >= _MOST:
             return SURE
-        return LIKELY if tied >= 0.9 and _share_tied(grid) <= _FEW_TIES else POSSIBLE
+        few = tied >= 0.9 and _share_tied(grid) <= _FEW_TIES
+        return LIKELY if few and not (grid == 0).any() else POSSIBLE  # counts have ties and zeros
 
     def _as_places(self, columns: list[str], worded: bool) -> int:
         """`worded` headings say that they are places. Others must show it by their cells."""
@@ -180,12 +194,14 @@ class Survey:
             small = [column for column in columns if self._is_small(column, len(columns))]
             runs = [list(run) for inside, run in groupby(columns, {*small}.__contains__) if inside]
             runs = [self._trim(run) for run in runs + [small] * (len(runs) > 1)]
-        places = self.listed or columns
-        asked = wanted_layout(self.draft) == "places" or (self.listed and not runs)
+        places, headless = self.listed or columns, columns[:1] == ["column 2"]
+        asked = wanted_layout(self.draft) == "places" or ((self.listed or headless) and not runs)
         if asked and len(places) > 1:
             yield Question("", "", places, places, "places", self._as_places(places, False))
         for run in (run for run in runs if len(run) > 1):
             yield Question("", "", run, [*map(self.table.title, run)], "ranks", self._as_ranks(run))
+            if headless and not asked:  # beside ids, with no header to say which
+                yield Question("", "", run, run, "places", self._as_places(run, False))
 
     def _is_small(self, column: str, most: int) -> bool:
         ranks = self.ranks[column]

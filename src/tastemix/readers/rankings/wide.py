@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from tastemix.data import Rankings
 from tastemix.errors import InputError, listed
@@ -15,7 +16,8 @@ from tastemix.readers.rankings.elections import find_election
 from tastemix.readers.rankings.joined import catalogue_of, note_files_without
 from tastemix.readers.rankings.orders import Orders
 from tastemix.readers.rankings.questions import find_question, questions_in
-from tastemix.readers.rankings.survey import Question
+from tastemix.readers.rankings.survey import Question, leading_ids
+from tastemix.readers.tables.questions import question as ask
 from tastemix.readers.tables.table import Table
 
 
@@ -55,6 +57,7 @@ def _give_roles(draft: Draft, question: Question) -> None:
     contests = [q for q in questions_in(draft) if q.contest and not draft.listed("answer")]
     draft.give(UNUSED, (c for q in contests for c in q.columns if c not in draft.by_hand))
     draft.give("answer", question.columns)
+    _ask_if_counts(draft)
     election, person = find_election(draft, question.columns), draft.usual("person")
     if person and "person" not in draft.options:
         again = (ids := table.frame[person].drop_nulls()).n_unique() < len(ids)
@@ -67,6 +70,16 @@ def _give_roles(draft: Draft, question: Question) -> None:
             draft.note("rows-of-one-person", fact, *advice)
     find_wide(draft)
     find_weights(draft)
+
+
+def _ask_if_counts(draft: Draft) -> None:
+    """With no header, numbers in no order before the rankings may be a tally's counts."""
+    first, table = leading_ids(draft), draft.table
+    if first and first not in draft.roles and not draft.options.keys() & {"weight", "person"}:
+        numbers = table.frame[first].cast(pl.Int64, strict=False)
+        if not (numbers.has_nulls() or (numbers.diff() > 0).all() or draft.later):
+            meanings = {first: "how many people gave each ranking", "": "they are people's ids"}
+            raise ask(f"The first column of {table.name} has two readings", "weight", meanings)
 
 
 def _rankings(table: Table, reading: Reading, orders: Orders) -> Rankings:

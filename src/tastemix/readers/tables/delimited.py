@@ -35,10 +35,17 @@ class Dialect(NamedTuple):
         return bool(self.heading) and text.data[: len(self.heading)] == self.heading
 
 
+def separator_of(head: str) -> str:
+    """The sign that parts the cells of the first rows most regularly."""
+    if re.fullmatch(r"\s*(-?[\d.]+ +)+[-\d. \r\n]+", head[:5_000]):
+        return " "
+    return max("\t;,|", key=lambda candidate: _regularity(head, candidate))
+
+
 def dialect_of(text: Text, headed: bool | None = None) -> Dialect:
     """Find the separator and the header. `headed` is False for a file that has none."""
     head = text.head
-    separator = max("\t;,|", key=lambda candidate: _regularity(head, candidate))
+    separator = separator_of(head)
     sample, lines = _sample(head, separator)
     if _is_one_column(sample):
         separator = "\x1f"

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,9 @@ def _as_frame(source: Any) -> pl.DataFrame:
         return _from_pandas(source)
     if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "iuf":
         return pl.DataFrame(source, distinct_names([""] * source.shape[1]), orient="row")
+    if isinstance(source, list) and source and isinstance(source[0], list | tuple):
+        columns = zip_longest(*source)
+        source = dict(zip(distinct_names([""] * len(source[0])), columns, strict=False))
     if isinstance(source, dict):
         try:
             return pl.DataFrame(source, strict=False)

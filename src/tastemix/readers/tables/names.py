@@ -37,7 +37,7 @@ _TASK = id_names(
 OF_TASKS = {  # in rankings and in choices
     "person": [
         *(name for name in PERSON if name not in _ALSO_ASKED),
-        *names("id pid uid caseid record uuid"),
+        *names("id pid uid caseid record uuid internalinterviewnumbers"),
         *_ALSO_ASKED,
     ],
     "task": [*_TASK, *names("chid obs obsid ques")],
@@ -46,12 +46,14 @@ OF_TASKS = {  # in rankings and in choices
 }
 
 # What the cells of a column with a usual name may not all be.
-NEVER = {"person": r"(?i)^ *(yes|no|true|false|ja|nein|oui|non) *$", "weight": r"^\D*$"}
+NEVER = {"person": r"(?i)^ *(yes|no|true|false|ja|nein|oui|non) *$|^[^<]+>.", "weight": r"^\D*$"}
+NAMELESS = re.compile(r"(column[ _]|V)?\d+")  # as this reader, pandas, Polars and R number columns
 
 NUMBERING = re.compile(r"(?i)(alt|alternative|option|concept|profile)?[ _]?(\d+|[a-h])|none.*")
-TOTALS = names("total totals grandtotal sum summe gesamt")
+TOTALS = names("total totals grandtotal all sum summe gesamt")
 DEMOGRAPHICS = names(
-    "age gender sex income zip zipcode postcode postalcode birthyear householdsize"
+    "age gender sex income zip zipcode postcode postalcode birthyear householdsize children kids "
+    "education region store segment cluster year"
 )
 
 OF_ITEMS = {  # in a table that describes the items

@@ -21,9 +21,12 @@ _HEAD = 2**20  # bytes in which to look for the separator and the header
 
 _ENCODINGS = [  # Unicode, and the code pages in which Windows saves text
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (*range(1250, 1258), 932, 949)),
+    *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)),
     *("gb18030", "big5hkscs"),
 ]
+# The head start of the commonest page. On invented lists of a few products, a wrong page led it by
+# under this in Western languages, and the right page by more in others.
+_WESTERN = 0.02
 
 
 class Text(NamedTuple):
@@ -44,7 +47,7 @@ def read_text(path: Path, encoding: str | None = None) -> Text:
     limits.check(path.name, size := path.stat().st_size, limits.FILE_BYTES, "bytes")
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > _HEAD else file.read()
-    text = decoded(path.name, _unpack(data[:], path.name) if data[:2] == GZIP else data, encoding)
+    text = decoded(path.name, unpack(data[:], path.name) if data[:2] == GZIP else data, encoding)
     return text._replace(path=path) if text.data is data and size > _HEAD else text
 
 
@@ -84,8 +87,11 @@ def _likeliest(data: bytes) -> str:
         start = int((np.frombuffer(data, np.uint8) > 127).argmax())
         cells = re.split(rb'[,;\t\r\n"]', data[max(0, start - 100) : start + 4 * _HEAD])
         data = b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
-    found = chardet.detect(data, include_encodings=_ENCODINGS, prefer_superset=True)
-    return found["encoding"] or "UTF-8"
+    found = chardet.detect_all(
+        data, ignore_threshold=True, include_encodings=_ENCODINGS, prefer_superset=True
+    )
+    best = max(found, key=lambda f: f["confidence"] + _WESTERN * (f["encoding"] == "Windows-1252"))
+    return best["encoding"] or "UTF-8"
 
 
 def _is_utf8(data: bytes | mmap.mmap) -> bool:
@@ -95,7 +101,7 @@ def _is_utf8(data: bytes | mmap.mmap) -> bool:
     return False
 
 
-def _unpack(packed: bytes, name: str) -> bytes:
+def unpack(packed: bytes, name: str) -> bytes:
     most = min(limits.FILE_BYTES, max(limits.PACKED_BYTES, limits.PACKING * len(packed)))
     unpacked = io.BytesIO()
     try:

@@ -9,7 +9,7 @@ from tastemix.errors import InputError
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.names import TOTALS, squash
 from tastemix.readers.tables.table import Table, trimmed
-from tastemix.readers.tables.values import words
+from tastemix.readers.tables.values import says
 
 
 def tidy(table: Table) -> Table:
@@ -32,13 +32,17 @@ def tidy(table: Table) -> Table:
 
 def _drop_previews(table: Table) -> None:
     """Qualtrics' Status marks previews (1), tests (2) and spam (8), alone or in sums."""
-    for column in table.matches("Status")[:1] if table.matches("ResponseId") else ():
-        cells = table.cells(column)
-        text = words(cells.values)
-        coded = text.str.contains(r"^(1|2|8|9|12|17|40|48)(\.0)?$") & ("StartDate" in table.frame)
-        nobody = cells.where(coded | text.str.contains("preview|^survey test$|spam"))
-        if not nobody.all():  # else the survey is being tried out
-            table.drop(nobody, "previews", "Dropped {rows} of previews, tests or spam.")
+    for column in (c for name in ("status", "responsetype") for c in table.spelt(name)):
+        coded = "StartDate" in table.frame and table.matches("ResponseId")
+        codes = r"|^(1|2|8|9|12|17|40|48)(\.0)?$" if coded else ""
+        _drop_marked(table, column, r"preview$|^survey test$|spam$" + codes)
+    for column in table.spelt("distributionchannel"):
+        _drop_marked(table, column, r"^(preview|test)$")
+
+
+def _drop_marked(table: Table, column: str, pattern: str) -> None:
+    if not (nobody := says(table, column, pattern)).all():  # else the survey is being tried out
+        table.drop(nobody, "previews", "Dropped {rows} of previews, tests or spam.")
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -27,6 +27,12 @@ def is_missing(values: pl.Series) -> pl.Series:
     return words(values).is_in(MISSING).fill_null(True)
 
 
+def says(table: Table, column: str, pattern: str) -> Bools:
+    """Which rows match a pattern, in lower case."""
+    cells = table.cells(column)
+    return cells.where(words(cells.values).str.contains(pattern))
+
+
 def missing(table: Table, column: str, also: str = "") -> Bools:
     """Which rows have no value, or one that matches the pattern `also`."""
     cells = table.cells(column)
