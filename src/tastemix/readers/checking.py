@@ -213,7 +213,7 @@ def _likeliest_first(origin: Origin, kinds: list[str]) -> list[str]:
         order = ["choices"]
     elif as_choices == "design=":  # "choice1" and "choice2" may be places too
         order = ["rankings" if _detected(table, "rankings", "places") == "layout" else "choices"]
-    elif any(table.spelt(name) for name in id_names("invoice receipt basket transaction")):
+    elif table.spelt(*id_names("invoice receipt basket transaction")):
         order = ["purchases", "rankings"]
     else:
         order = ["choices"] * has("choices", "chosen") + ["rankings", "purchases"]

@@ -9,6 +9,7 @@ from tastemix.readers.choices import (
     long,
     marks,
     maxdiff,
+    nameless,
     pairs,
     profiles,
     qualtrics,
@@ -30,6 +31,7 @@ USUAL = OF_TASKS | {
 }
 
 LAYOUTS = (
+    nameless.LAYOUT,
     qualtrics.LAYOUT,
     linked.LAYOUT,
     maxdiff.LAYOUT,

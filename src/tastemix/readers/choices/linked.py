@@ -53,7 +53,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     given = {name: value for name, value in request.given.items() if name != "layout"}
     for inner in layout.detect(joined, replace(request, given=given)):
         own = {column: role for column, role in inner.roles.items() if column in table.frame}
-        options = draft.options | dict(inner.options)
+        options = draft.options | {k: v for k, v in inner.options.items() if v not in added}
         details = {"inner": (layout, joined, inner)}
         shape = f"{inner.shape}, joined to a design"
         notes = (*draft.notes, *inner.notes)

@@ -93,7 +93,9 @@ def _with_attributes(draft: Draft, table: Table, offers: Offers, seek: bool) -> 
     """Find the attributes, and `seek` "none". Numbered items get what varies within tasks."""
     named, items, task = named_attributes(draft), offers.items, offers.task
     said = "attributes" in draft.asked or bool(draft.listed("attribute"))
-    varying = [] if draft.later and said else varying_columns(draft, table, task)
+    varying = (
+        [] if draft.later and said else varying_columns(draft, table, task, named if said else ())
+    )
     numbered = len(items) <= np.bincount(task).max(initial=0) + 1 and all(
         NUMBERING.fullmatch(name) for name in items.values.cast(pl.String)
     )

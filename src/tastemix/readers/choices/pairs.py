@@ -27,7 +27,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
 def _find_wins(draft: Draft) -> None:
     """A judge has one weight, so counts beside judges who come again repeat their rows."""
     table, judge = draft.table, draft.usual("person")
-    again = judge and len(table.cells(judge).distinct()) < len(table)
+    again = judge and table.repeats(judge)
     free = draft.others(draft.by_hand) if again and "weight" not in draft.options else []
     counts = [column for column in free if squash(column) in ("wins", "times", "votes", "n")]
     draft.give("wins", draft.listed("wins") or counts[:1])

@@ -33,7 +33,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     find_wide(draft)
     if "attributes" not in draft.asked:
         person = draft.column("person")
-        again = person and first_repeat(table.cells(person).codes) is not None
+        again = person and table.repeats(person)
         group = table.cells(person).codes if person and again else np.zeros(len(table), np.int32)
         columns = list(dict.fromkeys(varying_columns(draft, noting(draft), group) + columns))
     if not columns:

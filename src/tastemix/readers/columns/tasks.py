@@ -78,8 +78,7 @@ def find_wide(draft: Draft) -> None:
     if not (person := draft.find("person")) and (person := unnamed_ids(draft)):
         draft.give("person", [person])
     # Where each person has one row, a column such as "race" is no task.
-    again = person and len(table.cells(person).distinct()) < np.sum(~table.empty(person))
-    if again or "task" in draft.options or "task" in table.frame:
+    if (person and table.repeats(person)) or "task" in draft.options or "task" in table.frame:
         draft.find("task")
 
 
@@ -108,7 +107,7 @@ def _numbered(people: People, turn: Ints | None = None) -> Grouped:
 def unnamed_ids(draft: Draft) -> str | None:
     """A first column with no heading, or headed "name", if it tells the rows apart."""
     table, first = draft.table, draft.table.columns[0]
-    if draft.options.get("person") == "" or first in draft.roles:
+    if draft.options.get("person") == "" or first in (*draft.roles, draft.options.get("weight")):
         return None
     if first.lower() not in ("column 1", "unnamed: 0", "name"):
         return None

@@ -1,6 +1,7 @@
 """The columns that differ between the alternatives of a task, and so may describe them."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -20,8 +21,8 @@ _GLANCE = 20_000  # rows in which an attribute shows that it is one
 _STRAYS = 0.05  # of the tasks. In a design, even an attribute of two levels varies in half of them.
 
 
-def varying_columns(draft: Draft, table: Table, task: Ints) -> list[str]:
-    """The columns with no role that differ within a task, apart from row and screen numbers.
+def varying_columns(draft: Draft, table: Table, task: Ints, known: Sequence[str] = ()) -> list[str]:
+    """The columns that differ within a task, apart from those `known` or with a role.
 
     A column that tells tasks apart, and differs within a few only, has stray cells. It is mended in
     `table`, so that a person's region does not become an attribute through one "North.".
@@ -30,7 +31,7 @@ def varying_columns(draft: Draft, table: Table, task: Ints) -> list[str]:
     rows[task] = np.arange(len(task), dtype=np.int32)
     return [
         column
-        for column in draft.others()
+        for column in draft.others(known)
         if not NO_ATTRIBUTE.fullmatch(squash(column))
         and not is_constant(table, column, task, rows, folded=True)
         and not _fill_from_first(table, column, task)
@@ -52,9 +53,11 @@ def _fill_from_first(table: Table, column: str, task: Ints) -> bool:
 
 
 def _mend_strays(table: Table, column: str, task: Ints, rows: Ints) -> bool:
-    codes, tasks = table.cells(column).codes, len(rows)
-    if tasks < 6 or np.mean(codes[:_GLANCE] != codes[rows[task[:_GLANCE]]]) > 4 * _STRAYS:
+    values, tasks = table.frame[column], len(rows)
+    differ = values.head(_GLANCE).ne_missing(values.gather(rows[task[:_GLANCE]]))
+    if tasks < 6 or differ.to_numpy().mean() > 4 * _STRAYS:
         return False
+    codes = table.cells(column).codes
     varies = np.bincount(task, codes != codes[rows[task]], tasks) > 0
     # A rare feature, such as a promotion, has one value wherever it does not vary.
     apart = len(np.unique(codes[rows[~varies]])) > 1

@@ -52,10 +52,8 @@ def find_weights(draft: Draft) -> None:
 
 def _lone_count(draft: Draft) -> str | None:
     """A column such as "votes", or in a table that names nobody one such as "n" or "share"."""
-    if draft.request.kind == "purchases":
-        return None
     person = draft.column("person")
-    if person and len(draft.table.cells(person).distinct()) < len(draft.table):
+    if draft.request.kind == "purchases" or (person and draft.table.repeats(person)):
         return None
     for column in draft.others():
         name = squash(column)

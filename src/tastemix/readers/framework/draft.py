@@ -10,7 +10,7 @@ from tastemix.errors import InputError
 from tastemix.messages import Notice, Option, Part
 from tastemix.readers.framework.reading import ABOUT, SURE, UNUSED, Reading
 from tastemix.readers.framework.request import PASSING, Request
-from tastemix.readers.tables.names import NEVER
+from tastemix.readers.tables.names import NEVER, squash
 from tastemix.readers.tables.table import Table
 
 
@@ -76,19 +76,17 @@ class Draft:
             return column
         if (given := self.options.get(role)) is not None:
             return self.table.column(given, role) if given != "" else None
-        taken = {*self.roles, *self._named()}
-        for name in self.request.usual.get(role, ()):
-            free = (column for column in self.table.spelt(name) if column not in taken)
-            if found := [column for column in free if not self._is_a_question(column, role)]:
-                return self.table.only(found, role)
-        return None
+        if not (found := self.candidates(role)):
+            return None
+        spellings = (squash(found[0]), squash(self.table.title(found[0])))
+        alike = self.table.spelt(next(filter(spellings.__contains__, self.request.usual[role])))
+        return self.table.only([column for column in alike if column in found], role)
 
     def candidates(self, role: str) -> list[str]:
         """Every free column with a usual name for a role, the likeliest first."""
-        taken = {*self.roles, *self._named()}
-        spelt = (c for name in self.request.usual[role] for c in self.table.spelt(name))
-        free = (column for column in dict.fromkeys(spelt) if column not in taken)
-        return [column for column in free if not self._is_a_question(column, role)]
+        spelt = self.table.spelt(*self.request.usual.get(role, ()))
+        taken = {*self.roles, *self._named()} if spelt else ()
+        return [c for c in spelt if c not in taken and not self._is_a_question(c, role)]
 
     def find(self, role: str) -> str | None:
         """Give a role to the column named for it, or else to one with a usual name."""

@@ -31,8 +31,7 @@ def detect_cell(table: Table, request: Request) -> Iterator[Reading]:
     draft = Draft(table, request)
     if table.matches("Lineitem name"):
         return
-    plural = [column for name in _PLURAL for column in table.spelt(name)]
-    plural = [column for column in plural if not table.frame[column].dtype.is_numeric()]
+    plural = [c for c in table.spelt(*_PLURAL) if not table.frame[c].dtype.is_numeric()]
     column = next(filter(None, [*draft.listed("basket"), draft.usual("item"), *plural]), None)
     if column is None:
         return

@@ -48,7 +48,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
         rest = draft.others([draft.usual("order")])
         counts = [column for column in rest if _holds_counts(table, column)]
         # A log with unusual headings has numbers too, but its people come again and again.
-        repeats = person and len(table.cells(person).distinct()) < np.sum(~table.empty(person))
+        repeats = person and table.repeats(person)
         if not draft.insisted and (repeats or len(counts) < max(2, len(rest) / 2)):
             return
         columns = [c for c in counts if squash(c) not in TOTALS + DEMOGRAPHICS] or counts

@@ -95,7 +95,7 @@ def _spare(draft: Draft) -> list[str]:
 def _numbers_lines(draft: Draft, column: str, others_repeat: bool) -> bool:
     """Whether a column counts 1, 2, 3 within each order, or never repeats though products do."""
     rows = draft.table.frame.head(_GLANCE)
-    values = trimmed(rows[column]).cast(pl.Int64, strict=False)
+    values = parse_numbers(draft.table, trimmed(rows[column]), ask=False)
     if not values.count() or values.count() < trimmed(rows[column]).count():
         return False
     if others_repeat and values.is_unique().all():

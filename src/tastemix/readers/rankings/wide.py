@@ -60,7 +60,7 @@ def _give_roles(draft: Draft, question: Question) -> None:
     _ask_if_counts(draft)
     election, person = find_election(draft, question.columns), draft.usual("person")
     if person and "person" not in draft.options:
-        again = (ids := table.frame[person].drop_nulls()).n_unique() < len(ids)
+        again = table.repeats(person)
         if again and election:  # Scanners and files number their ballots from 1 again.
             draft.options["person"] = ""
             draft.note("ballot-ids-repeat", f"{person!r} repeats, so ballots are numbered by row.")

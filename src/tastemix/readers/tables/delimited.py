@@ -19,6 +19,7 @@ from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.text import Text
 
 _WHOLE = re.compile(r"0?|-?[1-9][0-9]{0,16}")
+_NO_IDS = {"chosen", "best", "worst", "rank", "task", "quantity", "qty", "price"}
 _IDS = {*OF_TASKS["person"], *OF_TASKS["item"]}
 
 
@@ -29,7 +30,7 @@ class Dialect(NamedTuple):
     header: Header
     heading: bytes  # the lines above the data
     whole: dict[str, type[pl.DataType]]  # the columns that start with plain whole numbers
-    grid: set[str]  # those of them that are a block of ranks or codes, and so hold no ids
+    grid: set[str]  # those of them that hold no ids, by their headings or as a block of ranks
 
     def fits(self, text: Text) -> bool:
         return bool(self.heading) and text.data[: len(self.heading)] == self.heading
@@ -63,7 +64,8 @@ def dialect_of(text: Text, headed: bool | None = None) -> Dialect:
             small |= {name} if max(map(len, cells)) < 3 else set()
     small = {name for name in small - {header.names[0]} if squash(name) not in _IDS}
     heading = "".join(f"{line}\n" for line in above).encode()
-    return Dialect(separator, header, heading, whole, small if len(small) > 3 else set())
+    grid = {name for name in whole if squash(name) in _NO_IDS or (name in small and len(small) > 3)}
+    return Dialect(separator, header, heading, whole, grid)
 
 
 def parsed(text: Text, dialect: Dialect) -> Table:

@@ -96,7 +96,7 @@ def pieces(files: list[Path], options: Mapping[str, Any], notes: list[Notice]) -
 
 
 def _is_an_output(table: Table) -> bool:
-    by_segment = table.columns[0] == "segment" and not any(map(table.spelt, OF_TASKS["person"]))
+    by_segment = table.columns[0] == "segment" and not table.spelt(*OF_TASKS["person"])
     return by_segment or bool(_OUTPUTS.match(",".join(table.columns)))
 
 

@@ -111,6 +111,17 @@ class Table:
         cells = self.cells(column)
         return cells.where(cells.values.is_null())
 
+    def repeats(self, column: str) -> bool:
+        """Whether some value is in two rows of a column, as a person who comes again is."""
+        values = self.frame[column]
+        if (
+            values.dtype.is_integer()
+            and not values.has_nulls()
+            and (values[1:] > values[:-1]).all()
+        ):
+            return False
+        return bool(len(self.cells(column).distinct()) < np.sum(~self.empty(column)))
+
     def say(self, code: str, fact: str, *advice: Part) -> None:
         """Add a notice."""
         self.notes.append(Notice(code, fact, advice))
@@ -153,9 +164,12 @@ class Table:
         """A `derived` table with `times` rows for each of these."""
         return self.derived(frame, np.arange(len(self)).repeat(times))
 
-    def spelt(self, squashed: str) -> list[str]:
-        """The columns whose heading or title is this, without case and punctuation."""
-        return self._spellings.get(squashed, [])
+    def spelt(self, *squashed: str) -> list[str]:
+        """The columns whose heading or title is one of these, without case and punctuation."""
+        known = self._spellings
+        return [
+            *dict.fromkeys(c for name in filter(known.__contains__, squashed) for c in known[name])
+        ]
 
     def matches(self, name: object) -> list[str]:
         """The columns that go by this name: exactly, or else in any case and punctuation."""

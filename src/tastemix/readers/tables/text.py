@@ -71,7 +71,7 @@ def decoded(name: str, data: bytes | mmap.mmap, encoding: str | None = None) -> 
             data = b"\0"
     if b"\0" in data[:_HEAD]:
         raise InputError(
-            f"{name} is not text in {encoding}: it has NULs or other bytes that text cannot have. "
+            f"{name} is not text: it has NULs, or bytes that {encoding} does not have. "
             "Nor is it Excel, Parquet or SPSS. ",
             *("Save it as CSV in UTF-8, or give its ", Option("encoding"), "."),
         )

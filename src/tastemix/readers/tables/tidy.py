@@ -32,7 +32,7 @@ def tidy(table: Table) -> Table:
 
 def _drop_previews(table: Table) -> None:
     """Qualtrics' Status marks previews (1), tests (2) and spam (8), alone or in sums."""
-    for column in (c for name in ("status", "responsetype") for c in table.spelt(name)):
+    for column in table.spelt("status", "responsetype"):
         coded = "StartDate" in table.frame and table.matches("ResponseId")
         codes = r"|^(1|2|8|9|12|17|40|48)(\.0)?$" if coded else ""
         _drop_marked(table, column, r"preview$|^survey test$|spam$" + codes)

@@ -108,7 +108,12 @@ def numbers(table: Table, column: str, allow_empty: bool = False) -> Floats:
 def parse_marks(values: pl.Series) -> Floats:
     """Distinct values as numbers: 1 for yes or best, -1 for worst, 0 for no or empty, else NaN."""
     text = words(values)
-    marks = text.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy().copy()
+    marks = (
+        text.str.replace_many([",", "\u2212"], [".", "-"])
+        .cast(pl.Float64, strict=False)
+        .to_numpy()
+        .copy()
+    )
     marks[text.is_in([*_YES, "best", "most"]).fill_null(False).to_numpy()] = 1
     marks[text.is_in(["worst", "least"]).fill_null(False).to_numpy()] = -1
     marks[(text.is_in([*_NO, "faux"]) | is_missing(values)).to_numpy()] = 0
