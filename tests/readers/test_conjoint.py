@@ -281,7 +281,7 @@ def test_fixed_tasks_are_held_out():
     named = read_choices(answers, design=design(fixed=2), holdout=[1, "CBC_Random3"])
     assert set(named.holdout.tasks) == {1, 3}
     assert "'CBC_Fixed1' is not used" in said(read_choices(answers, design=design()))
-    with pytest.raises(InputError, match="no answers to task '9'"):
+    with pytest.raises(InputError, match="no task '9' for holdout"):
         read_choices(EXPORTS["single csv"][0], holdout=[9])
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
 
-from tastemix.errors import AmbiguousError, InputError
+from tastemix.errors import InputError
 from tastemix.messages import Option
 from tastemix.readers.framework import LIKELY, SURE, Layout, Reading, Request
 from tastemix.readers.tables.origin import Origin
@@ -64,25 +63,8 @@ def detect(source: Table | Origin, request: Request) -> Offer | None:
     best = [(layout, reading) for layout, reading in offers if reading.evidence == most]
     if len(best) == 1 and (most >= LIKELY or best[0][0].name == named):
         return best[0]
-    raise _which(source.name, [reading for _, reading in best])
-
-
-def _which(name: str, readings: list[Reading]) -> AmbiguousError:
-    """Ask for the layout or, among one layout's readings, for the option that tells most apart."""
-    if len(readings) == 1:
-        problem = f"Nothing in {name} shows its layout for certain. If this is right, say so"
-        return question(problem, "layout", {readings[0].layout: readings[0].shape})
-
-    def answers(option: str) -> dict[Any, str]:
-        values = (({**r.options, "layout": r.layout}.get(option), r.shape) for r in readings)
-        return {
-            tuple(v) if isinstance(v, list) else v: shape for v, shape in values if v is not None
-        }
-
-    options = [name for r in readings for name, v in r.options.items() if not isinstance(v, dict)]
-    option = max(options, key=lambda name: len(answers(name)), default="layout")
-    option = "layout" if len(answers("layout")) > 1 else option
-    return question(f"{name} has {len(readings)} readings. Choose one", option, answers(option))
+    problem = f"Nothing in {source.name} shows its layout for certain. If one is right, say so"
+    raise question(problem, "layout", {layout.name: reading.shape for layout, reading in best})
 
 
 def unknown_layout(table: Table, request: Request) -> InputError:

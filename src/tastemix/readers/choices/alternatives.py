@@ -12,7 +12,7 @@ import polars as pl
 
 from tastemix.data import Choices
 from tastemix.data.choices import BEST
-from tastemix.errors import InputError, listed
+from tastemix.errors import listed
 from tastemix.messages import Option
 from tastemix.readers.choices.answers import find_answers, noting
 from tastemix.readers.choices.follow_ups import DUAL, find_dual_response, with_dual_response
@@ -27,6 +27,7 @@ from tastemix.readers.columns.tasks import find_wide, group_wide
 from tastemix.readers.columns.weights import find_weights
 from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
 from tastemix.readers.tables.names import NUMBERING, squash
+from tastemix.readers.tables.questions import not_found
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import flags, parse_marks
 
@@ -61,7 +62,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     items, position = named_items(table, names)
     columns = [_stacked(table, name, headings[name], names) for name in attributes]
     long, item = (
-        noting(draft).repeated(len(names), pl.DataFrame(columns)),
+        noting(draft).derived(pl.DataFrame(columns), np.arange(len(table)).repeat(len(names))),
         np.tile(position, len(table)),
     )
     opt_out = find_none(draft, long, items, item, attributes)
@@ -146,9 +147,7 @@ def _attributes(draft: Draft, headings: Headings) -> list[str]:
     spellings = {squash(name): name for name in headings}
     for name in _wanted(draft):
         if squash(name) not in spellings:
-            known = f". Its alternatives have {listed(headings, 15)}."
-            problem = f"{draft.table.name} has no attribute {name!r} for "
-            raise InputError(problem, Option("attributes"), known)
+            raise not_found(draft.table.name, "attribute", name, "attributes", headings)
     sides = [side for pair in draft.asked.get("interactions", ()) for side in pair]
     wanted = [*_wanted(draft), *(side for side in sides if squash(side) in spellings)]
     named = list(dict.fromkeys(spellings[squash(name)] for name in wanted))

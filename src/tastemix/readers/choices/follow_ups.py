@@ -17,6 +17,7 @@ from tastemix.readers.columns.grids import stack
 from tastemix.readers.columns.sorting import first_repeat
 from tastemix.readers.framework import Draft, Reading
 from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.questions import not_found
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import is_missing, parse_marks, words
 
@@ -51,8 +52,7 @@ def yes_or_no(table: Table, columns: Sequence[str], rows: Ints | None = None) ->
 def _nothing_named(draft: Draft, option: str) -> None:
     """Refuse an option that was given and names no column. A later file need not have it."""
     if name := draft.request.given.get(option):
-        problem = f"{draft.table.name} has no column {name!r} for "
-        raise InputError(problem, Option(option), f". {draft.table.contents()}")
+        raise not_found(draft.table.name, "column", name, option, draft.table.columns)
 
 
 def find_dual_response(draft: Draft) -> None:
@@ -173,8 +173,7 @@ def _with_anchor_item(offers: Offers, table: Table, reading: Reading, name: str 
         if name or ((sizes[offers.task[offers.item == at]] == 2).all() and sizes.max() > 2):
             return replace(offers, anchor=at)
     if name and reading.details["answered"] and not reading.details["later"]:
-        problem = f"{table.name} has no column and no item {name!r} for "
-        raise InputError(problem, Option("anchor"), f". {table.contents()}")
+        raise not_found(table.name, "column", name, "anchor", table.columns)
     return offers
 
 

@@ -43,7 +43,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
     if concept and (item := draft.usual("item")):  # a row for each concept already
         concepts, code = encode(design.table, design.table.cells(concept))
         grid = np.where(code[grid] == find_items(table, item, concepts)[:, None], grid, -1)
-        table.refuse((grid < 0).all(axis=1), item, "the design has no concept {} in this task.")
+        table.refuse(grid.max(axis=1) < 0, item, "the design has no concept {} in this task.")
         added = columns
     row, place = np.nonzero(grid >= 0)
     frame = table.frame[row].hstack(design.table.frame[grid[row, place], added])

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints
-from tastemix.errors import InputError, listed
+from tastemix.errors import listed
 from tastemix.messages import Option
 from tastemix.readers.framework import Draft
 from tastemix.readers.tables.names import squash
-from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.questions import not_found, question
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import missing, words
 
@@ -43,9 +43,7 @@ def picked_alternatives(
 
     numbering = draft.asked.get("alternatives", [])
     if strangers := [name for name in numbering if squash(name) not in spellings]:
-        problem = f"{table.name} has no columns for {listed(strangers)} in "
-        known = f". Its alternatives are {listed(names, 15)}."
-        raise InputError(problem, Option("alternatives"), known)
+        raise not_found(table.name, "alternative", strangers[0], "alternatives", names)
     numbers = cells.where(answers.str.contains(r"^\d+$")) & ~unknown
     if not numbering and (numbers & (places([]) < 0)).any() and "1" not in spellings:
         widest = [order for order in orders if len(order) == len(orders[0])]

@@ -9,7 +9,7 @@ import polars as pl
 from tastemix.arrays import Bools, Floats, Ints, bounds_of, owners
 from tastemix.data import Choices, Labels
 from tastemix.data.choices import BEST, SECOND, WORST
-from tastemix.errors import InputError, listed
+from tastemix.errors import InputError
 from tastemix.messages import Option
 from tastemix.readers.columns.attributes import attribute_fields
 from tastemix.readers.columns.optout import named_none
@@ -17,6 +17,7 @@ from tastemix.readers.columns.sorting import order_by
 from tastemix.readers.columns.tasks import Agenda
 from tastemix.readers.columns.terms import with_terms
 from tastemix.readers.framework import Reading
+from tastemix.readers.tables.questions import not_found
 from tastemix.readers.tables.table import Table
 
 
@@ -179,10 +180,7 @@ def _held_out(table: Table, reading: Reading, data: Choices) -> Choices:
     ids, task = Labels.encode(data.tasks)
     positions = ids.find(wanted)
     if "holdout" in reading.options and not reading.details["later"] and (positions < 0).any():
-        raise InputError(
-            f"{table.name} has no answers to task {wanted[positions.argmin()]!r} for ",
-            *(Option("holdout"), f". Its tasks are {listed(ids.values, 20)}."),
-        )
+        raise not_found(table.name, "task", wanted[positions.argmin()], "holdout", ids.values)
     held = np.isin(task, positions)
     if held.all() and not reading.details["later"]:
         raise InputError("Every task is named in ", Option("holdout"), ". Leave some to fit.")

@@ -8,10 +8,10 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints
 from tastemix.data import Labels
-from tastemix.errors import InputError, listed
-from tastemix.messages import Option
+from tastemix.errors import listed
 from tastemix.readers.framework import UNUSED, Draft
 from tastemix.readers.tables.names import NUMBERING, squash
+from tastemix.readers.tables.questions import not_found
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import is_missing, parse_numbers, words
 
@@ -60,8 +60,7 @@ def named_none(
         if given == "" or found:
             return None if given == "" else int(found[0])
         if not later:
-            known = f". Its items are {listed(items.values, 10)}."
-            raise InputError(f"{table.name} has no item {given!r} for ", Option("none"), known)
+            raise not_found(table.name, "item", given, "none", items.values)
     found = [p for p, name in enumerate(names) if name in NONE and (described or name != "none")]
     return found[0] if len(found) == 1 else None
 

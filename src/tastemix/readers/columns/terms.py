@@ -11,6 +11,7 @@ from tastemix.errors import InputError, listed
 from tastemix.messages import Option
 from tastemix.readers.framework import Reading
 from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.questions import not_found
 
 Data = TypeVar("Data", bound=Tasks)
 
@@ -74,5 +75,4 @@ def _base(data: Tasks, names: Mapping[str, str], name: str, level: str) -> tuple
     spellings = {form: label for n, label in amounts for form in (f"{n:g}", str(n))}
     if found := spellings.get(level) or _spelled(level, {label: label for label in labels}):
         return attribute, found
-    problem = f"{attribute!r} has no level {level!r} for "
-    raise InputError(problem, Option("base"), f". Its levels are {listed(labels, 15)}.")
+    raise not_found(repr(attribute), "level", level, "base", labels)

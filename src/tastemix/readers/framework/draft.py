@@ -1,8 +1,7 @@
 """A reading in the making, which gives columns their roles by the options and by usual names."""
 
 from collections.abc import Iterable
-from copy import copy
-from typing import Any, Self
+from typing import Any
 
 import polars as pl
 
@@ -53,13 +52,6 @@ class Draft:
     def insisted(self) -> bool:
         """Whether the caller named the layout, so that it needs no evidence."""
         return "layout" in self.request.given
-
-    def fork(self) -> Self:
-        """A copy, for another reading that starts as this one does."""
-        other = copy(self)
-        other.options, other.roles = dict(self.options), dict(self.roles)
-        other.details, other.notes = dict(self.details), list(self.notes)
-        return other
 
     def column(self, role: str) -> str | None:
         """The column that has a role already."""

@@ -57,12 +57,12 @@ def _bare_rows(table: Table, reading: Reading) -> Bools | None:
     bare = np.all([table.empty(c) for c in reading.columns("order", "person", "time")], axis=0)
     if key and 10 * bare.sum() >= len(table) and not bare[0] and (table.empty(key) == bare).all():
         return np.asarray(bare)
-    if person and not reading.column("order"):  # guests, unless nobody is named twice
-        bare = table.empty(person)
-        if not bare[0] and 2 <= len(table.cells(person).distinct()) == (~bare).sum() < bare.sum():
-            fact = f"Gave {{lines}} with no {person!r} to the one above, as nobody is named twice."
-            table.note(bare, "filled-down", fact)
-            return bare
+    if key or not person or bare[0]:
+        return None
+    if 2 <= (~bare).sum() < bare.sum() and not table.repeats(person):  # or else they are guests
+        fact = f"Gave {{lines}} with no {person!r} to the one above, as nobody is named twice."
+        table.note(bare, "filled-down", fact)
+        return np.asarray(bare)
     return None
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 
-import numpy as np
 import polars as pl
 
 from tastemix.readers.framework import UNUSED, Draft
@@ -22,7 +21,7 @@ def find_outcomes(draft: Draft) -> None:
         """Dates or ticks on a few lines, as opposed to sums refunded, or loans all returned."""
         cells = table.cells(values.name)
         marks = parse_marks(cells.values)
-        return not (marks[cells.used()] > 1).any() and np.mean(cells.where(marks != 0)) <= 0.5
+        return bool(not (marks[cells.used()] > 1).any() and cells.where(marks != 0).mean() <= 0.5)
 
     if "status" not in draft.options:
         usual = [c for c in draft.candidates("status") if not table.frame[c].dtype.is_numeric()]

@@ -106,8 +106,7 @@ def _numbers_lines(draft: Draft, column: str, others_repeat: bool) -> bool:
         lines = pl.DataFrame({"order": rows[orders[0]], "place": values})
         place = pl.col("place")
         counts = lines.select(((place.max() == pl.len()) & place.is_unique()).over("order"))
-        counts = counts.to_series()
-        if counts.sum() > 0.8 * len(rows):
+        if counts.to_series().sum() > 0.8 * len(rows):
             return True
     return (values == 1).sum() > 1 and ((values == 1) | (values.diff() == 1)).all()
 

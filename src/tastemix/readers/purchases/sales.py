@@ -94,7 +94,7 @@ def drop_unsold(table: Table, reading: Reading) -> None:
         table.drop(
             other, "not-a-purchase", f"Dropped {{lines}} whose {column!r} is not a purchase."
         )
-    if (column := reading.column("rating")) and "min_rating" in reading.options:
+    for column in reading.columns("rating") if "min_rating" in reading.options else ():
         least, cells = reading.options["min_rating"], table.cells(column)
         rating = ratings(table, cells.values)
         wrong = cells.where(rating.is_null() & ~is_missing(cells.values))

@@ -18,7 +18,6 @@ import polars as pl
 from tastemix.arrays import bounds_of
 from tastemix.data import Labels, Rankings
 from tastemix.errors import InputError, listed
-from tastemix.messages import Option
 from tastemix.readers.framework import Layout, Reading, Request
 from tastemix.readers.rankings.orders import OPTIONS, of_ballots
 from tastemix.readers.rankings.spoiled import WRITE_IN, Ballots, spoiling_words
@@ -27,7 +26,7 @@ from tastemix.readers.tables import limits, load
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.notices import counting
 from tastemix.readers.tables.origin import Origin
-from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.questions import not_found, question
 
 File: TypeAlias = Any  # a `pathlib.Path`, or a `zipfile.Path`
 
@@ -97,9 +96,8 @@ def _exports(origin: Origin) -> Iterator[list[File]]:
     if origin.path and origin.path.is_file() and zipfile.is_zipfile(origin.path):
         with load.damage(origin.name, "a zip file"), zipfile.ZipFile(origin.path) as archive:
             parts = [p for p in archive.infolist() if _EXPORT.fullmatch(Path(p.filename).name)]
-            most = max(limits.PACKED_BYTES, limits.PACKING * origin.path.stat().st_size)
             size = sum(part.file_size for part in archive.infolist()) if parts else 0
-            limits.check(f"{origin.name}, unpacked,", size, most, "bytes")
+            limits.check_unpacked(origin.name, size, origin.path.stat().st_size, size)
             yield _of_one_export(origin, [zipfile.Path(archive, part.filename) for part in parts])
     else:
         yield _of_one_export(origin, [file for file in files if _EXPORT.fullmatch(file.name)])
@@ -146,8 +144,8 @@ def _contest(name: str, ranked: dict[int, str], request: Request) -> tuple[int, 
     found = [at for at, answer in answers.items() if wanted in (squash(answer), str(at))]
     found = found or [at for at, answer in answers.items() if wanted in squash(answer)]
     if not found and "question" in request.given:
-        problem = f"{name} has no ranked contest {request.given['question']!r} for "
-        raise InputError(problem, Option("question"), f". It has {listed(answers.values(), 10)}.")
+        given = request.given["question"]
+        raise not_found(name, "ranked contest", given, "question", answers.values())
     if len(found := found or list(ranked)) > 1:
         problem = f"{name} holds {len(found)} ranked contests. Choose one"
         raise question(problem, "question", {answers[at]: "" for at in found})

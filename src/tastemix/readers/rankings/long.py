@@ -17,7 +17,7 @@ from tastemix.readers.framework import LIKELY, SURE, Draft, Layout, Reading, Req
 from tastemix.readers.rankings.elections import find_election
 from tastemix.readers.rankings.joined import FILE
 from tastemix.readers.rankings.orders import Orders, in_words, unranked_question
-from tastemix.readers.rankings.spoiled import Ballots, with_overvotes
+from tastemix.readers.rankings.spoiled import with_overvotes
 from tastemix.readers.rankings.survey import SAMPLE, Survey
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Cells, Table
@@ -94,9 +94,7 @@ def build(table: Table, reading: Reading) -> Rankings:
         task, level, item = task[kept], level[kept], item[kept]
     bounds, level, item = sort_keys(task, level, item, groups=len(grouped.agenda.ids))
     orders = Orders(items, bounds, item, places(bounds, level))
-    if election:
-        orders = Ballots(*orders).without().cleaned(reading, table.notes, "tie")
-    elif not described:
+    if not described:
         orders = with_overvotes(orders, reading, table.notes)
     fields |= grouped.agenda.fields(np.diff(orders.bounds), table.notes)
     return orders.rankings(table, reading, fields)

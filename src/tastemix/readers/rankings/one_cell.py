@@ -8,7 +8,7 @@ from tastemix.readers.columns.grids import split_lists
 from tastemix.readers.columns.ids import encode_items
 from tastemix.readers.framework import Reading
 from tastemix.readers.rankings.orders import Orders
-from tastemix.readers.rankings.spoiled import Ballots, with_overvotes
+from tastemix.readers.rankings.spoiled import with_overvotes
 from tastemix.readers.rankings.survey import Question
 from tastemix.readers.rankings.wide import wide_layout
 from tastemix.readers.tables import limits
@@ -27,9 +27,7 @@ def from_one_cell(table: Table, reading: Reading, question: Question) -> Orders:
     pieces = Cells.of(names)
     items, item = encode_items(table, Cells(pieces.values, pieces.codes[entries]), owners(bounds))
     orders = Orders(items, bounds, item, places(bounds, level[entries]))
-    if reading.details["election"]:
-        return Ballots(*orders).without().cleaned(reading, table.notes, "tie")
-    if repeat := orders.repeated_item():
+    if not reading.details["election"] and (repeat := orders.repeated_item()):
         raise table.error(repeat[0], column, f"{repeat[1]!r} comes twice. Keep one of the two.")
     return with_overvotes(orders.with_ties_sorted(), reading, table.notes)
 

@@ -9,7 +9,7 @@ from tastemix.readers.columns.ids import named_items
 from tastemix.readers.columns.ranks import rank_cells, zero_is_first
 from tastemix.readers.framework import Reading
 from tastemix.readers.rankings.orders import Orders
-from tastemix.readers.rankings.spoiled import Ballots, with_overvotes
+from tastemix.readers.rankings.spoiled import with_overvotes
 from tastemix.readers.rankings.survey import Question
 from tastemix.readers.rankings.wide import wide_layout
 from tastemix.readers.tables.table import Table
@@ -33,10 +33,7 @@ def from_ranks(table: Table, reading: Reading, question: Question) -> Orders:
     skips = ranks[level[bounds[1:][sizes > 0] - 1]] > sizes[sizes > 0]
     table.note(skips, "ranks-skipped", "Closed up the skipped ranks in {rankings}.")
     item = (keys & (1 << width) - 1).astype(np.int32)
-    orders = Orders(items, bounds, item, places(bounds, level))
-    if reading.details.get("election"):  # where a column may be for write-ins
-        return Ballots(*orders).without().cleaned(reading, table.notes, "tie")
-    return with_overvotes(orders, reading, table.notes)
+    return with_overvotes(Orders(items, bounds, item, places(bounds, level)), reading, table.notes)
 
 
 LAYOUT = wide_layout("ranks", "a column of ranks for each item", from_ranks)

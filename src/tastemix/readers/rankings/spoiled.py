@@ -113,7 +113,9 @@ class Ballots(NamedTuple):
 
 
 def with_overvotes(orders: Orders, reading: Reading, notes: list[Notice]) -> Orders:
-    """Rankings whose ties are overvotes if the user has said what an overvote does."""
+    """Rankings that may have ties, under the policy if they are ballots or the user asks for it."""
+    if reading.details.get("election"):
+        return Ballots(*orders).without().cleaned(reading, notes, "tie")
     return Ballots(*orders).cleaned(reading, notes) if "overvote" in reading.options else orders
 
 

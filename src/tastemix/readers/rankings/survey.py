@@ -159,8 +159,8 @@ class Survey:
         strict, tied = orderliness(grid := self._grid(columns))
         if strict >= _MOST:
             return SURE
-        few = tied >= 0.9 and _share_tied(grid) <= _FEW_TIES
-        return LIKELY if few and not (grid == 0).any() else POSSIBLE  # counts have ties and zeros
+        counts = len(grid) < 20 and (grid == 0).any()  # a few rows of which may tie by chance
+        return LIKELY if tied >= 0.9 and _share_tied(grid) <= _FEW_TIES and not counts else POSSIBLE
 
     def _as_places(self, columns: list[str], worded: bool) -> int:
         """`worded` headings say that they are places. Others must show it by their cells."""

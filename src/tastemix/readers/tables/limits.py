@@ -15,6 +15,11 @@ ENTRIES = 200_000_000  # that counts or a design may expand to
 CELLS = 1_000_000_000  # rows x columns
 
 
+def check_unpacked(name: str, size: int, packed: int, most: int) -> None:
+    """Refuse a packed file that holds more than `most` bytes, or more than real data packs into."""
+    check(f"{name}, unpacked,", size, min(most, max(PACKED_BYTES, PACKING * packed)), "bytes")
+
+
 def check(place: str, found: float, limit: int, things: str) -> None:
     """Refuse `found` things if they are more than the limit."""
     if found > limit:

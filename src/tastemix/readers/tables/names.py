@@ -52,8 +52,8 @@ NAMELESS = re.compile(r"(column[ _]|V)?\d+")  # as this reader, pandas, Polars a
 NUMBERING = re.compile(r"(?i)(alt|alternative|option|concept|profile)?[ _]?(\d+|[a-h])|none.*")
 TOTALS = names("total totals grandtotal all sum summe gesamt")
 DEMOGRAPHICS = names(
-    "age gender sex income zip zipcode postcode postalcode birthyear householdsize children kids "
-    "education region store segment cluster year"
+    "age gender sex income zip zipcode postcode postalcode birthyear householdsize region store "
+    "segment cluster year"
 )
 
 OF_ITEMS = {  # in a table that describes the items

@@ -1,9 +1,9 @@
 """What a reader says when it cannot go on: a cell that is wrong, or a question."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tastemix.errors import AmbiguousError, InputError
+from tastemix.errors import AmbiguousError, InputError, listed
 from tastemix.messages import Option, Part
 
 
@@ -16,6 +16,14 @@ class Question(AmbiguousError):
 
     problem: str
     meanings: tuple[str, ...]
+
+
+def not_found(
+    source: str, thing: str, name: object, option: str, known: Iterable[Any]
+) -> InputError:
+    """The error for an option that names a `thing`, such as a column, that the source lacks."""
+    has = f"Its {thing}s are {listed(known, 15)}." if (known := list(known)) else "It has none."
+    return InputError(f"{source} has no {thing} {name!r} for ", Option(option), f". {has}")
 
 
 def question(problem: object, option: str, meanings: Mapping[Any, str]) -> Question:

@@ -160,10 +160,6 @@ class Table:
         rows = rows if self._rows is None else self._rows[rows]
         return replace(self, frame=frame, _rows=rows, _cells={})
 
-    def repeated(self, times: int, frame: pl.DataFrame) -> Self:
-        """A `derived` table with `times` rows for each of these."""
-        return self.derived(frame, np.arange(len(self)).repeat(times))
-
     def spelt(self, *squashed: str) -> list[str]:
         """The columns whose heading or title is one of these, without case and punctuation."""
         known = self._spellings

@@ -71,7 +71,7 @@ def decoded(name: str, data: bytes | mmap.mmap, encoding: str | None = None) -> 
             data = b"\0"
     if b"\0" in data[:_HEAD]:
         raise InputError(
-            f"{name} is not text: it has NULs, or bytes that {encoding} does not have. "
+            f"{name} is not text in {encoding}: it has NULs or other bytes that text cannot have. "
             "Nor is it Excel, Parquet or SPSS. ",
             *("Save it as CSV in UTF-8, or give its ", Option("encoding"), "."),
         )
@@ -102,12 +102,11 @@ def _is_utf8(data: bytes | mmap.mmap) -> bool:
 
 
 def unpack(packed: bytes, name: str) -> bytes:
-    most = min(limits.FILE_BYTES, max(limits.PACKED_BYTES, limits.PACKING * len(packed)))
     unpacked = io.BytesIO()
     try:
         with gzip.open(io.BytesIO(packed)) as file:
             while unpacked.write(file.read(2**24)):
-                limits.check(f"{name}, unpacked,", unpacked.tell(), most, "bytes")
+                limits.check_unpacked(name, unpacked.tell(), len(packed), limits.FILE_BYTES)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged gzip file ({error}). Fetch it again.") from None
     return unpacked.getvalue()

@@ -5,11 +5,11 @@ import re
 import zipfile
 from pathlib import Path
 
-from tastemix.errors import InputError, listed
-from tastemix.messages import Option
+from tastemix.errors import InputError
 from tastemix.readers.tables import limits
 from tastemix.readers.tables.header import SAMPLE, find_header
 from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.questions import not_found
 from tastemix.readers.tables.table import Table
 
 # A cell that holds something. One that only has a format closes at once, and takes no memory.
@@ -28,8 +28,7 @@ def workbook_tables(path: Path, sheet: str | int | None, headed: bool | None) ->
         chosen += [name for name in names if squash(name) == squash(sheet)]
         chosen += [name for at, name in enumerate(names, 1) if str(at) == str(sheet)]
         if not chosen:
-            problem = f"{path.name} has no sheet {sheet!r} for "
-            raise InputError(problem, Option("sheet"), f". Its sheets are {listed(names, 15)}.")
+            raise not_found(path.name, "sheet", sheet, "sheet", names)
         names = chosen[:1]
     sheets = {}
     for name in names:
@@ -50,9 +49,8 @@ def workbook_tables(path: Path, sheet: str | int | None, headed: bool | None) ->
 def _checked(path: Path) -> bytes:
     """A workbook within the limits, with errors such as #DIV/0! as text, not as empty."""
     with zipfile.ZipFile(path) as archive:
-        most = max(limits.PACKED_BYTES, limits.PACKING * path.stat().st_size)
         size = sum(part.file_size for part in archive.infolist())
-        limits.check(f"{path.name}, unpacked,", size, min(most, limits.WORKBOOK_BYTES), "bytes")
+        limits.check_unpacked(path.name, size, path.stat().st_size, limits.WORKBOOK_BYTES)
         mended = {}
         for part in archive.namelist():
             if "worksheets/" in part and part.endswith(".xml"):
