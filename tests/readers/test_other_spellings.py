@@ -266,3 +266,9 @@ def test_choicemodelr_needs_no_headings(saved):
     for data in (tm.read_choices(np.array(rows)), tm.read_choices(path, header=False)):
         assert picks(data) == [({1, 2}, 2), ({1, 2}, 1)]
     assert picks(tm.read_choices(path, **data.source.reading)) == picks(data)
+
+
+def test_what_describes_a_product_is_no_outcome(saved):
+    kinds = ("Sale", "Cartridge", "Preview copy")
+    lines = [f"{at // 4},{FOODS[at % 3]},{3 + at % 3 / 2},{kinds[at % 3]}" for at in range(12)]
+    assert len(tm.read_purchases(saved("user,item,product_rating,type", *lines)).item) == 12

@@ -20,7 +20,7 @@ def tidy_ids(table: Table, values: pl.Series) -> pl.Series:
         return values.cast(pl.String)
     if values.dtype != pl.String or table.typed:  # a frame's text is as its owner wants it
         return values
-    if values.str.contains(r"^(\d+[.,]|#)").any():
+    if values.str.contains(r"^(\d+[.,]|#|\dE\+)").any():
         _refuse_damaged(table, values)
         if not values.str.contains(r"^\d+[.,]0*[1-9]\d*$").any():
             values = values.str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
@@ -35,7 +35,7 @@ def _as_integers(text: pl.Series) -> pl.Series:
 
 def _refuse_damaged(table: Table, values: pl.Series) -> None:
     problems = {
-        r"^\d[.,]\d{1,5}[eE]\+[1-9]\d$": "{} is an id that a spreadsheet has rounded, so "
+        r"^\d([.,]\d{1,5})?[eE]\+[1-9]\d$": "{} is an id that a spreadsheet has rounded, so "
         "different ids may now look the same. Export the column again as text.",
         SPREADSHEET_ERROR: "{} names nothing. Correct it or delete the row.",
     }

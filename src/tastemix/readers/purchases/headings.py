@@ -6,14 +6,17 @@ from tastemix.readers.tables.names import ITEM, ITEM_NAME, PERSON, WEIGHTS, id_n
 
 _EVENTS = names("transaction trans txn invoice order purchase sale sales receipt")
 
-EMAILS = names("customeremail email emailbilling billingemail billingemailaddress emailaddress")
+EMAILS = names(
+    "customeremail email buyeremail emailbilling billingemail billingemailaddress emailaddress"
+)
 LINE_NAMES = ["lineitemname", *ITEM_NAME, *names("producttitle itemtitle")]
 _DESCRIPTIONS = names("itemdescription productdescription description")
 
 USUAL = {
     "person": [
+        "customeruniqueid",  # where each order has a "customer_id" of its own
         *PERSON,
-        *names("customeruserid customeruser customeruniqueid visitorid"),
+        *names("customeruserid customeruser visitorid"),
         *EMAILS,
         *names("customername cardnumber cardno"),
     ],
@@ -31,6 +34,7 @@ USUAL = {
         *(event + end for event in _EVENTS for end in ("timestamp", "datetime", "date")),
         *names("date createdat orderedat purchasedat datum fecha transactiontime ordertime"),
         *names("belegdatum rechnungsdatum bestelldatum kaufdatum datedevente"),
+        *names("placedat soldat transactiondt orderdt tdat"),
         *names("orderpurchasetimestamp datecreated eventtime time day week weekno"),
     ],
     "clock": names("time timeofday uhrzeit"),
@@ -42,7 +46,7 @@ USUAL = {
     "weight": WEIGHTS,  # in a till's export, plain "weight" is the product's
     "order": id_names(
         "invoice order receipt basket transaction trans txn document bill cart bon beleg "
-        "rechnung rechnungs bestell bestellung commande pedido"
+        "rechnung rechnungs bestell bestellung commande pedido amazonorder"
     ),
     "amount": names(
         "linetotal lineamount lineitemtotal itemtotal orderlinetotalrefund orderlinetotal netsales "

@@ -62,6 +62,15 @@ def _perhaps(draft: Draft, role: str) -> list[str]:
     return list(dict.fromkeys(usual + [c for c in free if pattern.fullmatch(squash(c))]))
 
 
+def _is_personal(draft: Draft, column: str) -> bool:
+    """Whether a rating is a person's of an item, unlike a product's average or a credit rating."""
+    rows = draft.table.frame.head(10_000)
+    keys = (key for key in map(draft.column, ("item", "person")) if key)
+    return not any(
+        rows.n_unique([key, column]) == rows[key].n_unique() < len(rows) / 3 for key in keys
+    )
+
+
 def _find_rating(draft: Draft) -> None:
     """Where nothing shows a sale, a row with a rating may be a dislike."""
     table, least = draft.table, draft.options.get("min_rating")
@@ -71,6 +80,8 @@ def _find_rating(draft: Draft) -> None:
     named = [column for column in [draft.usual("rating")] if column]
     for column in named if "rating" in draft.options else _perhaps(draft, "rating"):
         values = sales.ratings(table, table.cells(column).distinct()).drop_nulls().unique().sort()
+        if "rating" not in draft.options and not _is_personal(draft, column):
+            continue
         if least is not None and len(values):
             draft.options["rating"] = column
             break

@@ -31,7 +31,8 @@ _BOUGHT = (
     r"|(order|purchase|checkout)[ _]?(completed?|placed)|(completed|placed)[ _]order)$"
 )
 _LOOKED = (
-    r"view|click|cart|basket|wish|search|impression|checkout|added|^(pv|fav|like|visit|detail)$"
+    r"(^|[^e]|page)view|click|(cart|basket)($|[^a-z]|add)|wish|search|impression|checkout|added"
+    r"|^(pv|fav|like|visit|detail)$"
 )
 _OPINIONS = {
     1: r"^(liked?|(thumbs?[ _])?up|positive)$",
