@@ -80,7 +80,8 @@ def _find_rating(draft: Draft) -> None:
     named = [column for column in [draft.usual("rating")] if column]
     for column in named if "rating" in draft.options else _perhaps(draft, "rating"):
         values = sales.ratings(table, table.cells(column).distinct()).drop_nulls().unique().sort()
-        if "rating" not in draft.options and not _is_personal(draft, column):
+        plain = column in named and ("rating" in draft.options or not draft.column("price"))
+        if not (plain or _is_personal(draft, column)):
             continue
         if least is not None and len(values):
             draft.options["rating"] = column
