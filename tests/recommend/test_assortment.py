@@ -54,6 +54,7 @@ def test_postage_is_left_out_unless_asked_for(fit, caplog, tmp_path):
     assert loaded.non_products()["item"].to_list() == ["POST"]
     assert "POST" not in table["item"]
     assert "Postage" not in loaded.summary(top=99)
+    assert "Shares are of purchases" in loaded.summary()
     assert not table["reason"].str.contains("Postage|segment").any()
     assert loaded.recommend(["G100"], only=["POST"])["item"].to_list() == ["POST"]
 

@@ -156,6 +156,12 @@ def test_the_command_takes_ids_and_files(shop, tmp_path, monkeypatch, capsys, st
     assert run([*command, "-o", "stock.csv"]) == 2
 
 
+def test_with_personal_tastes_an_empty_history_gets_what_is_popular():
+    data = tm.uniform_geometric(6, 2, 2, kind="choices").simulate(100, tasks=6)
+    table = tm.fit(data, 2, model="hierarchical", starts=1).recommend([])
+    np.testing.assert_allclose(table["lift"], 1)
+
+
 def test_reasons_follow_the_names_of_segments():
     fit = tm.from_tastes([[5, 4, 1, 1], [1, 1, 4, 5]], kind="purchases")
     assert fit.recommend([1], 1)["reason"][0] == "liked by fans of 1"

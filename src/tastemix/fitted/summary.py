@@ -95,6 +95,9 @@ def as_text(estimate: Estimate, top: int = 3) -> str:
     heading = [f"{values['source']}: {values['data']}."] if values["selection"] else []
     heading += textwrap.wrap(_how_chosen(estimate, values["selection"]), _WIDTH)
     heading += textwrap.wrap(_how_sure(estimate), _WIDTH)
+    if estimate.model.blends and estimate.segments > 1:
+        picks = "purchases" if estimate.design.kind == "purchases" else "picks"
+        heading.append(f"Shares are of {picks}, not of people.")
     body = _item_cards if estimate.utility.by_item else _coefficient_table
     lines = [*heading, "", body(values["segments"])]
     if estimate.segments == 1 and values["directions"]:

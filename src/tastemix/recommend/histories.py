@@ -71,8 +71,8 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
     plain = kind == Purchases.kind and not mappings
     if plain and (item := np.sort(estimate.items.find(history)))[0] >= 0:  # nothing to read
         bounds, count = np.array([0, len(item)]), np.ones(len(item), np.float32)
-        fields: dict[str, Any] = {"item": item, "line_bounds": bounds, "count": count}
-        return replace(_empty(estimate), **fields)
+        lines: dict[str, Any] = {"item": item, "line_bounds": bounds, "count": count}
+        return replace(_empty(estimate), **lines)
     cells = {name: pl.Series(list(map(_text, columns[name])), dtype=pl.String) for name in columns}
     ids = {"person": 0} | ({} if kind == Purchases.kind or "task" in cells else {"task": 1})
     frame = pl.DataFrame(cells | {name: np.full(len(history), n) for name, n in ids.items()})

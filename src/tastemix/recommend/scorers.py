@@ -99,7 +99,10 @@ class ByTaste(Scored):
         )
         if own is not None:
             utility = own[rows] if tastes.terms is None else tastes.terms.multiply(own[rows])
-            return np.exp(utility - utility.max(axis=1, keepdims=True))
+            scores = np.exp(utility - utility.max(axis=1, keepdims=True))
+            if tastes.estimate.design.covariates is None:  # the mean taste is nobody's
+                scores[self._posteriors.evidence[rows] == 0] = tastes.estimate.usual
+            return scores
         if self._by_item is not None and tastes.estimate.model.stops:
             ranked = np.zeros((len(odds), tastes.weights.items), bool)
             ranked[self.had.of(rows)] = True
