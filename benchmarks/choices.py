@@ -77,7 +77,7 @@ def write_study(path):
 def fit_study(path):
     """Runs in a process of its own, so that its peak memory is its own."""
     reading, data = timed(lambda: tm.read_choices(path), 1)
-    fitting, fit = timed(lambda: tm.fit(data, CLASSES), 1)
+    fitting, fit = timed(lambda: tm.fit(data, CLASSES, model="mixture"), 1)
     errors, found = timed(fit.coefficients, 1)
     print(json.dumps([reading, fitting, errors, peak_megabytes(), found["estimate"].to_list()]))
 
@@ -103,8 +103,10 @@ def large_study():
 def deliverables():
     maxdiff = tm.read_choices(public("choices/issues-maxdiff.csv"))
     classes, personal = tm.fit(maxdiff, 5), tm.fit(maxdiff, 1, model="hierarchical")
-    conjoint = tm.fit(tm.read_choices(public("choices/electricity.csv")), 5)
-    ballots = tm.fit(tm.read_rankings(public("rankings/dublin-west.soi"), unranked="worse"), 6)
+    conjoint = tm.fit(tm.read_choices(public("choices/electricity.csv")), 5, model="mixture")
+    ballots = tm.fit(
+        tm.read_rankings(public("rankings/dublin-west.soi"), unranked="worse"), 6, model="mixture"
+    )
     weights = np.exp(np.random.default_rng(0).normal(0, 1.5, (500, 100)))
     few, many = tm.from_tastes(weights[:8]), tm.from_tastes(weights[:, :50])
 

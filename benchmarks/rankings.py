@@ -35,7 +35,7 @@ def beside_choix():
     ballots = tm.read_rankings(public("rankings/dublin-west.soi"), unranked="worse")
     lists = as_lists(ballots)
     peer, _ = timed(lambda: choix.ilsr_rankings(9, lists))
-    ours, _ = timed(lambda: tm.fit(ballots, 6), 5)
+    ours, _ = timed(lambda: tm.fit(ballots, 6, model="mixture"), 5)
     yield (
         "Dublin West: six segments and all starts, against choix's one",
         peer,
@@ -57,7 +57,7 @@ def reliability():
 def million():
     truth = lognormal(8)
     data = truth.simulate(1_000_000, length=10)
-    seconds, fit = timed(lambda: tm.fit(data, 8), 1)
+    seconds, fit = timed(lambda: tm.fit(data, 8, model="mixture"), 1)
     return seconds, fit.selection()["log_likelihood"].item() - truth.log_likelihood(data)
 
 

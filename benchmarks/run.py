@@ -6,7 +6,7 @@ from pathlib import Path
 
 NAMES = (
     "rankings ballots purchases paper choices hierarchical constraints design recommending readers "
-    "report scale features figures"
+    "report scale features figures count defaults"
 )
 
 if __name__ == "__main__":

@@ -33,8 +33,9 @@ def truth(kind, model, segments, items):
 def grown(kind, factor):
     model, people, design = DESIGNS[kind]
     population = truth(kind, model, 5, 200)
-    tm.fit(population.simulate(50, **design), 2)
-    return timed(partial(tm.fit, population.simulate(people * factor, **design), 5), 1)[0]
+    fit = partial(tm.fit, model=population.model)
+    fit(population.simulate(50, **design), 2)
+    return timed(partial(fit, population.simulate(people * factor, **design), 5), 1)[0]
 
 
 def growth():

@@ -104,7 +104,8 @@ def as_text(estimate: Estimate, top: int = 3) -> str:
         lines += ["", "People differ most in these directions:"]
         for one in values["directions"]:
             ends = ("; ".join(one[end]).replace("\n", "\\n") for end in ("more", "less"))
-            lines.append(f"  {one['variance']:4.0%}  " + "  <->  ".join(filter(None, ends)))
+            both = "  <->  ".join(ends) if one["less"] else f"{next(ends)} (together)"
+            lines.append(f"  {one['variance']:4.0%}  {both}")
     return harmless("\n".join(lines))
 
 

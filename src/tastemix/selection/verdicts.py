@@ -41,7 +41,10 @@ def recorded(
     own = verdicts.pop(chosen)
     if own.finding == "alike" and estimate.model.personal and refined.gain is not None:
         own = replace(own, finding="gradual")
-    verdicts = {count: replace(other, rule="given") for count, other in verdicts.items()}
+    verdicts = {
+        count: replace(other, rule="given", refinement_gain=None)
+        for count, other in verdicts.items()
+    }
     if others := {count: refined.fits[count] for count in sorted(verdicts)}:
         estimate = estimate.with_part(RunnersUp(others, verdicts, _flows(sample, memberships)))
     if own.finding == "gradual" and not estimate.model.personal:
