@@ -30,9 +30,9 @@ def is_over(process):
 
 def long_fit(app, examples):
     """Begin a fit that would take minutes. Returns the address of its job, once it is fitting."""
-    files = {"files": ("laptops.csv", (examples / "laptops.csv").read_bytes())}
+    files = {"files": ("maxdiff.csv", (examples / "maxdiff.csv").read_bytes())}
     study = httpx.post(f"{app.address}open", files=files).next_request.url.join("fit")
-    httpx.post(study, data={"how": "between", "from": 100, "to": 200})
+    httpx.post(study, data={"how": "exactly", "exactly": 999})
     job = study.join(re.search('data-job="(.*?)"', httpx.get(study).text)[1])
     eventually(lambda: "Fitting" in httpx.get(job).json()["status"])
     return study, job

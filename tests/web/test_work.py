@@ -1,11 +1,15 @@
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import tastemix as tm
+from tastemix.cli.web import as_commands
 from tastemix.web.recipes import DATA, MODEL, Model, Query, Reading, Upload
+from tastemix.web.script import as_python, steps_of
 from tastemix.web.work import arranging, controls, examples, fitting, reading, tables
 
 
@@ -63,16 +67,35 @@ def test_a_saved_model_cannot_name_a_file(examples, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["ward.csv", "laptops.csv", "orders.csv"])
-def test_every_table_on_offer_can_be_shown(name, examples, tmp_path):
+def test_every_table_is_shown_and_its_code_runs(name, examples, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tm.Fit, "report", lambda *_, **__: None)
+    shutil.copy(examples / name, name)
     options = {"unranked": "worse"} if name == "ward.csv" else {}
     how = Reading((Upload(examples / name, DATA),), options=options)
     fitting.fit(model := Model(tmp_path / "m.tmx", how, {"segments": 2, "model": "mixture"}))
     alone = Model(model.path, Reading((Upload(model.path, MODEL),)))
-    for opened in (model, alone):
-        for table, about in tables.menu(opened).items():
-            subject = about["suggestions"][0][0] if about["subject"] else ""
-            grid = tables.show(opened, Query(table, subject=subject))["grid"]
+    for opened in (alone, model):
+        queries = [
+            Query(
+                table,
+                "use" * (about["by"] and opened is model and name == "laptops.csv"),
+                about["suggestions"][0][0] if about["subject"] else "",
+            )
+            for table, about in tables.menu(opened).items()
+        ]
+        for query in queries:
+            grid = tables.show(opened, query)["grid"]
             assert {len(row) for row in grid["body"]} == {len(grid["head"])}
+
+    steps = steps_of(model, tm.load(model.path).kind, "", queries)
+    exec(as_python(steps), {})
+    by_python = {file: pl.read_csv(Path(file).rename(f"python-{file}")) for file in steps.tables}
+    for line in as_commands(steps).splitlines():
+        command(line.removeprefix("tastemix "))
+    assert len(by_python) == len(queries) - 1
+    for file, table in by_python.items():
+        assert_frame_equal(pl.read_csv(file), table)
 
 
 def test_a_product_to_look_up_is_never_a_file(examples, tmp_path):

@@ -9,6 +9,7 @@ from tastemix.errors import require
 from tastemix.messages import Option
 
 if TYPE_CHECKING:
+    from tastemix.web.recipes import Query
     from tastemix.web.script import Steps
 
 
@@ -38,7 +39,15 @@ def app(
 
 def as_commands(steps: "Steps") -> str:
     """The commands that repeat what was done in the app."""
-    from tastemix.web.script import FIRST, PEOPLE, REPORT, SAVED, WORKBOOK
+    from tastemix.web.script import (
+        FIRST,
+        PEOPLE,
+        REPORT,
+        SAVED,
+        WITHOUT_DATA,
+        WORKBOOK,
+        arguments_of,
+    )
 
     ends = FIRST, SAVED, REPORT, WORKBOOK, PEOPLE
     first, saved, page, workbook, people = (quoted(steps.prefix + end) for end in ends)
@@ -58,7 +67,19 @@ def as_commands(steps: "Steps") -> str:
     title = _flags({"title": steps.title} if steps.title else {})
     lines += [["report", model, *data, *reading, *title, "-o", name] for name in (page, workbook)]
     lines += [["assign", model, *data, *reading, "-o", people]] * len(data)
+    for name, query in steps.tables.items():
+        given = [*data, *reading] * (query.table not in WITHOUT_DATA)
+        line = [*_table(query, model, given), *_flags(arguments_of(query)), "-o", quoted(name)]
+        lines.append(line + ["--", quoted(query.subject)] * (query.table == "audience"))
     return "\n".join(" ".join(["tastemix", *line]) for line in lines)
+
+
+def _table(query: "Query", model: str, given: list[str]) -> list[str]:
+    from tastemix.cli.app import COMMANDS
+
+    if (name := query.table.replace("_", "-")) == "tastes":
+        return ["show", model, name]
+    return [*([] if name in COMMANDS else ["study"]), name, model, *given]
 
 
 def _flags(options: dict[str, Any]) -> list[str]:

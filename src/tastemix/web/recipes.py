@@ -15,6 +15,7 @@ SIDE_FILES = {
     "orders": "Table of orders",
 }
 USES = {DATA: "Answers or purchases", **SIDE_FILES, MODEL: "Saved model", UNUSED: "Not used"}
+LISTED = 20  # products in a list that is looked up
 FITTING = ("segments", "model", "criterion", "covariates", "constraints")  # what a page can set
 
 

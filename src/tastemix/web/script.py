@@ -1,15 +1,17 @@
 """The Python that repeats a study. The command line writes its version from the same `Steps`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tastemix.messages import Option, in_python
-from tastemix.web.recipes import DATA, Model, Reading
+from tastemix.web.recipes import DATA, LISTED, Model, Query, Reading
 
 REPORT, WORKBOOK, PEOPLE, SAVED = "report.html", "workbook.xlsx", "people.csv", "model.tmx"
 FIRST = "first.tmx"  # the fit, before another of its solutions is taken
 FOLDER = "data"  # in which several files of answers are to be put
+WITHOUT_DATA = ("tastes", "also_bought")  # the tables that a model alone gives
+_TABLE = "table-"
 _WIDTH = 88
 
 
@@ -24,6 +26,7 @@ class Steps(NamedTuple):
     segments: int | None
     names: dict[int, str]
     title: str
+    tables: dict[str, Query]  # those that were downloaded, by the file to write
     prefix: str  # of the files to write
 
     @property
@@ -34,8 +37,9 @@ class Steps(NamedTuple):
 AsCommands: TypeAlias = Callable[[Steps], str]
 
 
-def steps_of(model: Model, kind: str, title: str) -> Steps:
-    reading = model.reading
+def steps_of(model: Model, kind: str, title: str, tables: Iterable[Query] = ()) -> Steps:
+    reading, prefix = model.reading, prefix_of(model.reading)
+    numbered = enumerate((query for query in tables if query.table != "assign"), 1)
     return Steps(
         kind,
         [path.name for path in reading.paths(DATA)],
@@ -45,19 +49,24 @@ def steps_of(model: Model, kind: str, title: str) -> Steps:
         model.segments,
         model.names,
         title,
-        prefix_of(reading),
+        {f"{prefix}{_TABLE}{number}.csv": query for number, query in numbered},
+        prefix,
     )
 
 
 def prefix_of(reading: Reading) -> str:
     """What the names of a study's results start with, such that none can replace an input."""
-    inputs = {file.path.name.casefold() for file in reading.files}
-    prefix = f"{Path(reading.name).stem}-"
-    while inputs & {
-        f"{prefix}{end}".casefold() for end in (REPORT, WORKBOOK, PEOPLE, SAVED, FIRST)
-    }:
+    inputs = [file.path.name.casefold() for file in reading.files]
+    prefix, ends = f"{Path(reading.name).stem}-", (REPORT, WORKBOOK, PEOPLE, SAVED, FIRST, _TABLE)
+    while any(name.startswith((prefix + end).casefold()) for name in inputs for end in ends):
         prefix += "new-"
     return prefix
+
+
+def arguments_of(query: Query) -> dict[str, Any]:
+    """A customer's list is repeated for every customer, and a cart for every product."""
+    listed = {"n": LISTED} if query.table in ("recommend", "also_bought") else {}
+    return listed | {name: value for name in ("by", "repeats") if (value := getattr(query, name))}
 
 
 def as_python(steps: Steps) -> str:
@@ -84,6 +93,11 @@ def as_python(steps: Steps) -> str:
     page, workbook, people, saved = (_literal(steps.prefix + end) for end in ends)
     lines += [_call("fit.report", [name, *data], title) for name in (page, workbook)]
     lines += [f"fit.assign(data).write_csv({people})"] * len(data)
+    for name, query in steps.tables.items():
+        subject = [f"[{_literal(query.subject)}]"] * (query.table == "audience")
+        given = subject + ["data=data"] * (bool(data) and query.table not in WITHOUT_DATA)
+        table = _call(f"fit.{query.table}", given, arguments_of(query))
+        lines.append(f"{table}.write_csv({_literal(name)})")
     return "\n".join([*lines, f"fit.save({saved})"])
 
 

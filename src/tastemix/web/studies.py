@@ -24,6 +24,7 @@ class Study:
     title: str = ""
     named_at: float = 0  # when those were typed
     query: Query | None = None  # the table that was looked at last
+    downloaded: dict[Query, None] = field(default_factory=dict)  # tables, in order
     _fitted: Model | None = None
     _solutions: dict[Path, int | None] = field(default_factory=dict)
 

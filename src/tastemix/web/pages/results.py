@@ -19,6 +19,10 @@ async def _subgroups(visit: Visit) -> dict[str, list[tuple[str, int]]]:
     return await visit.value("Reading the file", "files.subgroups", visit.model.reading)
 
 
+async def _menu(visit: Visit) -> dict[str, dict[str, Any]]:
+    return await visit.value("Opening the model", "tables.menu", replace(visit.model, names={}))
+
+
 def _report_call(visit: Visit) -> tuple[Any, ...]:
     group = visit.request.query_params.get("group")
     chosen = tuple(json.loads(group)) if group else None
@@ -50,7 +54,7 @@ async def report(visit: Visit) -> Response:
 async def tables(visit: Visit) -> Response:
     overview, subgroups = await overview_of(visit), await _subgroups(visit)
     model, study = visit.model, visit.study
-    menu = await visit.value("Opening the model", "tables.menu", replace(model, names={}))
+    menu = await _menu(visit)
     query = _query(visit) or study.query
     study.query = query = query if query and query.table in menu else Query(next(iter(menu)))
     job = None
@@ -62,7 +66,9 @@ async def tables(visit: Visit) -> Response:
 
 async def downloads(visit: Visit) -> Response:
     overview, model = await overview_of(visit), visit.model
-    steps = script.steps_of(model, overview["kind"], visit.study.title)
+    menu = await _menu(visit)
+    taken = [query for query in visit.study.downloaded if query.table in menu]
+    steps = script.steps_of(model, overview["kind"], visit.study.title, taken)
     code = {"Python": script.as_python(steps), "Commands": visit.desk.commands(steps)}
     people = bool(model.reading.paths(DATA))
     return visit.page("download", model=model, script=script, steps=steps, code=code, people=people)
@@ -80,6 +86,8 @@ async def download(visit: Visit) -> Response:
     if name not in calls:
         raise HTTPException(404)
     path = await visit.awaited(*calls[name])
+    if name == TABLE and query:
+        visit.study.downloaded[query] = None
     if "prepare" in visit.request.query_params:
         return Response(status_code=204)
     return FileResponse(path, filename=script.prefix_of(model.reading) + path.name)

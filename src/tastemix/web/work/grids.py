@@ -10,7 +10,12 @@ from tastemix.report.numbers import figure, percent, times
 MOST_ROWS = 200  # on a page; the download has them all
 _PARTS = ("observed", "probability", "score", "weight")  # shown as percentages in a list
 _COUNTS = ("customers", "purchases", "orders", "evidence")
-_HEADINGS = {"score": "Chance", "evidence": "Picks", "weight": "Share"}
+_HEADINGS = {
+    "score": "Chance",
+    "evidence": "Picks",
+    "weight": "Share",
+    "recency": "Since last order",
+}
 _ABSENT = "\N{EN DASH}"
 
 

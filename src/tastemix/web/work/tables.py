@@ -12,7 +12,7 @@ from tastemix.data import Data
 from tastemix.errors import InputError
 from tastemix.fitted.export import write
 from tastemix.readers.wording import examples
-from tastemix.web.recipes import Model, Query
+from tastemix.web.recipes import LISTED, Model, Query
 from tastemix.web.work import grids
 from tastemix.web.work.files import new_file
 from tastemix.web.work.fitting import chosen
@@ -20,7 +20,6 @@ from tastemix.web.work.grids import Crossed
 from tastemix.web.work.reading import data_of
 
 _MOST_SUGGESTED = 5_000  # people or products that a search box completes
-_LISTED = 20  # products in a list
 _REPEATED = {  # columns that only say again what was looked up
     "recommend": ("person",),
     "audience": ("item", "name", "category"),
@@ -174,11 +173,11 @@ def _frame(model: Model, query: Query) -> tuple[pl.DataFrame, list[str]]:
         assert data is not None
         if (position := data.people.find([query.subject]))[0] < 0:
             raise InputError(f"There is no customer {query.subject!r} in {data.source.name}.")
-        return fit.recommend(one := data.take(position), _LISTED, query.repeats), examples(one)
+        return fit.recommend(one := data.take(position), LISTED, query.repeats), examples(one)
     if query.table == "audience":  # in a list, since a lone text may be taken for a file's name
         return fit.audience([query.subject], data, repeats=query.repeats), []
     if query.table == "also_bought":
-        return fit.also_bought([_product(fit, query.subject)], _LISTED), []
+        return fit.also_bought([_product(fit, query.subject)], LISTED), []
     if query.table == "tastes":
         return fit.tastes(), []
     split = {"by": query.by} if query.by and TABLES[query.table].by else {}
