@@ -182,3 +182,12 @@ def test_a_shop_looks_up_a_customer_and_a_product(page, examples):
     page.fill("[name=subject][value='']", "Flour")
     page.click("text=Look up")
     assert column(page, 2) == model.audience("P101", log)["person"].to_list()
+
+    step(page, "Fit")
+    page.fill("[name=exactly]", "999")
+    page.click("text=Find the segments")
+    see(page, "#status", "Fitting 999 segments")
+    page.reload()
+    page.click("button:has-text('Cancel')")
+    page.click("text=Your earlier segments are still here")
+    expect(page.locator(".portrait")).to_have_count(4)
