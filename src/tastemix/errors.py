@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from tastemix.messages import Part, worded
+from tastemix.messages import Notice, Part, worded
 
 logger = logging.getLogger("tastemix")
 
@@ -54,8 +54,8 @@ class AmbiguousError(InputError):
         self.answers = tuple(answers)
 
 
-def notify(notice: str) -> None:
-    """Log a `Notice`, as the record's `msg`. It reaches standard error unless logging is set up."""
+def notify(notice: Notice) -> None:
+    """Log a notice, as the record's `msg`. It reaches standard error unless logging is set up."""
     logger.warning(notice)
 
 

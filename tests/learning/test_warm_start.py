@@ -36,7 +36,7 @@ def test_attributes_may_gain_a_level(examples, model):
         tm.read_choices(table.with_columns(pl.col("brand").replace("A", "B"))), 2, model=model
     )
     new = tm.fit(tm.read_choices(table), start=old)
-    assert new.estimate.design.coding.terms[:2] == ["brand=B", "brand=C"]
+    assert new.estimate.utility.terms[:2] == ["brand=B", "brand=C"]
     np.testing.assert_allclose(new.segments()["share"], old.segments()["share"], atol=0.05)
 
 

@@ -61,9 +61,9 @@ def fit(
     Args:
         data: From `read_rankings`, `read_choices` or `read_purchases`.
         segments: How many, or the counts to choose among. By default the count is searched for.
-        model: "mixture", "lda", "plsa", "shared" or "hierarchical", with nothing added. By default
-            purchases get "lda". Rankings and choices get the segments of "mixture", with whatever
-            held-out people support, such as a spread of tastes around each segment.
+        model: "mixture", "hierarchical", "ballot", "lda", "plsa" or "shared", with nothing added.
+            By default purchases get "lda". Rankings and choices get the segments of "mixture", with
+            whatever held-out people support, such as a spread of tastes around each segment.
         criterion: What chooses the number of segments. "reproducibility" (the default) takes the
             most that another sample would give again; "bic" and "held_out" go by fit alone.
         method: "em", or "common-neighbors" for the paper's algorithm on rankings.
@@ -85,6 +85,17 @@ def fit(
         client: A `dask.distributed.Client` to run on. The result equals the local one.
         checkpoint: A folder in which to record progress, so that a killed fit resumes.
         progress: Show a bar (by default, on a terminal), or call this with each line of status.
+
+    Returns:
+        The fit. Its `notes` say what to know before trusting it.
+
+    Raises:
+        InputError: An option does not suit the data, or the data has no finite estimate.
+
+    Examples:
+        >>> survey = tm.read_rankings("examples/drinks.csv", unranked="worse")
+        >>> tm.fit(survey, 3, model="mixture").segments()["share"].round(2).to_list()
+        [0.38, 0.37, 0.25]
     """
     if not isinstance(data, Data):
         raise InputError(

@@ -16,6 +16,7 @@ from tastemix.evaluation.intervals import METHODS, MODEL, OWN, POPULAR, Scores
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.predicting import blocks, first_picks
 from tastemix.fitted.scoring import conform
+from tastemix.messages import Notice
 from tastemix.utility.entries import described
 
 
@@ -66,7 +67,8 @@ def _known(estimate: Estimate, held: Rankings | Choices) -> Rankings | Choices:
             known &= frame[name].cast(pl.String).is_in(levels).fill_null(True).to_numpy()
     if not known.all():
         strangers = counted(int((~known).sum()), "held-out alternative")
-        notify(f"Left out {strangers} with levels that the training part lacks.")
+        fact = f"Left out {strangers} with levels that the training part lacks."
+        notify(Notice("unknown-levels", fact, entries=int((~known).sum())))
     return conform(estimate, held.keep(known))
 
 

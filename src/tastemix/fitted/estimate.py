@@ -20,7 +20,6 @@ from tastemix.models import model_class
 from tastemix.models.base import Model
 from tastemix.models.parameters import Parameters
 from tastemix.utility import Utility
-from tastemix.utility.coding import Coding
 from tastemix.utility.covariates import Covariates
 
 
@@ -35,11 +34,6 @@ class Design:
     best_worst: bool = False
     covariates: Covariates | None = None
     dual_response: bool = False  # whether a pick of "none" is followed by the best product
-
-    @property
-    def coding(self) -> Coding | None:
-        """The attributes' coding, if there are attributes."""
-        return None if self.utility.by_item else self.utility.with_attributes().coding
 
     @property
     def covariate_terms(self) -> list[str]:
