@@ -10,6 +10,7 @@ import polars as pl
 from tastemix import display
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data.labels import Labels
+from tastemix.messages import Notice
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Source:
     name: str = "data"
     layout: str = ""
     options: dict[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Notice, ...] = ()
     reading: dict[str, Any] = field(default_factory=dict)  # the layout and each column's role
 
 

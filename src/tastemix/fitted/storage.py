@@ -71,8 +71,8 @@ def save(estimate: Estimate, path: str | os.PathLike[str]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def _notices(notes: Iterable[str]) -> list[dict[str, Any]]:
-    return [(n if isinstance(n, Notice) else Notice("note", n)).to_json() for n in notes]
+def _notices(notes: Iterable[Notice]) -> list[dict[str, Any]]:
+    return [note.to_json() for note in notes]
 
 
 def load(path: str | os.PathLike[str], kinds: Iterable[type[Part]]) -> Estimate:
