@@ -115,3 +115,17 @@ def test_the_default_takes_it_for_ballots_and_not_for_a_plain_mixture(ward):
     assert tm.fit(plain, 2).model == "mixture"
     lengths = np.random.default_rng(0).geometric(0.6, 1_000)
     assert tm.fit(plain.keep(plain.rank <= lengths.repeat(4)), 2).model == "ballot"
+
+
+def test_the_default_reproduces_an_election_in_which_every_ballot_is_complete(public):
+    ballots = tm.read_rankings(public / "rankings/apa-1998.soi", unranked="worse")
+    complete = replace(ballots.take(np.flatnonzero(ballots.lengths() == 5)), unranked=None)
+    fit = tm.fit(complete, 2)
+    assert fit.agreement().filter(check="first choices")["miss"].abs().max() < 0.005
+
+
+def test_the_default_takes_it_with_covariates(ward):
+    fit = tm.fit(ward, 2, covariates="precinct")
+    assert fit.model == "ballot"
+    assert fit.agreement()["miss"].abs().max() < 0.005
+    assert fit.segment_odds()["estimate"].abs().max() > 0.5

@@ -23,6 +23,7 @@ from tastemix.selection.splits import Gain, Sample, Score, Split, infer
 from tastemix.selection.trials import grown
 
 _SURE = 2  # standard errors
+_LEVEL = 0.01  # of the test of the first choices
 
 
 def _polished(problem: Problem, classes: Sequence[Parameters]) -> list[Parameters]:
@@ -40,7 +41,7 @@ def _sure(problem: Problem, gain: Gain) -> bool:
 
 
 def _ranked(problem: Problem) -> bool:
-    return problem.design.covariates is None and ballots.suits(problem.data)
+    return ballots.suits(problem.data)
 
 
 def _one_ballot_each(problem: Problem) -> bool:
@@ -58,7 +59,30 @@ def _unless_worse(problem: Problem, gain: Gain) -> bool:
     if len(counts := counts[counts > 0]) < 2:
         return _sure(problem, gain)
     on_lengths = float(counts @ np.log(counts / counts.mean())) / problem.picks
-    return gain._replace(mean=gain.mean + on_lengths).exceeds(-3)
+    return _keeps_up(problem, gain._replace(mean=gain.mean + on_lengths))
+
+
+def _keeps_up(problem: Problem, gain: Gain) -> bool:
+    return gain.exceeds(-3)
+
+
+def _misses_the_count(problem: Problem, classes: Parameters) -> bool:
+    """Whether, with a ranking each, the classes miss the first choices by Pearson's test.
+
+    A spread may then predict later places better, but only the ballot model mends the first.
+    """
+    from scipy.special import chdtri
+
+    data = problem.data
+    assert isinstance(data, Rankings)
+    if len(data.tasks) > len(data.people):
+        return False
+    ranking, first = owners(data.entry_bounds), data.rank == 1
+    votes = data.weight[owners(data.task_bounds)] / np.bincount(ranking, first)
+    counted = np.bincount(data.item[first], votes[ranking[first]], len(data.items))
+    expected = counted.sum() * (classes.shares @ np.exp(classes.coefficients))
+    misses = (counted - expected) ** 2 / np.maximum(expected, 1)
+    return bool(misses.sum() > chdtri(len(counted) - 1, _LEVEL))
 
 
 class Refinement(NamedTuple):
@@ -69,17 +93,20 @@ class Refinement(NamedTuple):
         suits: Whether it is worth trying on the plain mixture's problem.
         fit: Its parameters for each set of latent classes, whose segments keep their numbers.
         bar: Whether its gain over the classes, on held-out people, is enough.
+        needed: Whether the fitted classes call for it.
     """
 
     model: str
     suits: Callable[[Problem], bool]
     fit: Callable[[Problem, Sequence[Parameters]], list[Parameters]] = _polished
     bar: Callable[[Problem, Gain], bool] = _sure
+    needed: Callable[[Problem, Parameters], bool] = lambda problem, classes: True
 
 
 # The first that held-out people support is taken.
 REFINEMENTS = (
     Refinement("ballot", _one_ballot_each, bar=_unless_worse),
+    Refinement("ballot", _ranked, bar=_keeps_up, needed=_misses_the_count),
     Refinement("hierarchical", spread.suits, spread.around),
     Refinement("ballot", lambda problem: _ranked(problem) and not _one_ballot_each(problem)),
 )
@@ -99,7 +126,9 @@ def refine(problem: Problem, classes: Mapping[int, Parameters], sample: Sample |
     # With no prior, the plain maximum of the likelihood is what was asked for.
     if options.named or not problem.prior or options.method != "em":
         return plain
-    if not (suited := [one for one in REFINEMENTS if one.suits(problem)]):
+    chosen = next(iter(classes.values()))
+    suited = [one for one in REFINEMENTS if one.suits(problem) and one.needed(problem, chosen)]
+    if not suited:
         return plain
     if (sample := sample or Sample.of(problem)).people < FEWEST_PEOPLE:
         return plain
