@@ -272,3 +272,9 @@ def test_what_describes_a_product_is_no_outcome(saved):
     kinds = ("Sale", "Cartridge", "Preview copy")
     lines = [f"{at // 4},{FOODS[at % 3]},{3 + at % 3 / 2},{kinds[at % 3]}" for at in range(12)]
     assert len(tm.read_purchases(saved("user,item,product_rating,type", *lines)).item) == 12
+
+
+def test_items_may_run_on_past_their_heading(saved):
+    lists = [random.Random(seed).sample(FOODS, seed % 4 + 1) for seed in range(30)]
+    path = saved("customer,items", *(f"{at},{','.join(its)}" for at, its in enumerate(lists)))
+    assert baskets(tm.read_purchases(path)) == {n: dict.fromkeys(b, 1) for n, b in enumerate(lists)}

@@ -55,6 +55,7 @@ def detect(table: Table, request: Request) -> Iterator[Reading]:
         columns, evidence = _bought(draft, columns, person)
         if left := listed(column for column in counts if column not in columns):
             advice = "To do so, list ", Option("columns"), "."
+            draft.options["columns"] = columns  # a short later file may not tell them apart
             draft.note("not-items", f"Did not take {left} for items.", *advice)
         draft.give("count", columns)
     if columns:
@@ -88,7 +89,7 @@ def _find_ids(draft: Draft) -> str | None:
         rising = (column == first or len(table) >= _ENOUGH) and (np.diff(values) > 0).all()
         if apart and (large or rising) and squash(column) not in TOTALS + DEMOGRAPHICS:
             problem = f"{table.name}, column {column!r} has another number in each row"
-            meanings = {column: "they are people's ids", "": "they are counts of an item"}
+            meanings = {column: "they are people's ids", "": "they are not"}
             raise question(f"{problem}. That has two readings", "person", meanings)
     draft.give("person", [person] if person else [])
     return person

@@ -49,6 +49,8 @@ def _rows(lines: list[str], separator: str) -> list[list[str]]:
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     if _are_lists(origin.value):
+        if request.options.get("layout") == "log" and _may_be_lines(origin.value):
+            return
         if "layout" not in request.given and not request.later and _may_be_lines(origin.value):
             meanings = {
                 "log": "each is a person, an item and so on",
@@ -64,19 +66,24 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     separator = separator_of(head) if any(sign in head for sign in ",;\t|") else " "
     rows = _rows(head.split("\n")[:_SAMPLE], separator)
     headings = {*request.usual["person"], *request.usual["item"]}
+    # Under a heading for each person and one for their items, the items may run on.
+    headed = len(rows) > 3 and len(rows[0]) == 2 and squash(rows[0][0]) in request.usual["person"]
+    if headed := headed and 3 * sum(len(row) > 2 for row in rows) > len(rows):
+        del rows[0]
     if not rows or any(squash(cell) in headings for row in rows[:5] for cell in row):
         return
     uses = Counter(cell for row in rows for cell in set(row))
-    ids = len(rows) > 3 and all(uses[row[0]] == 1 for row in rows)
+    ids = headed or (len(rows) > 3 and all(uses[row[0]] == 1 for row in rows))
     baskets = [row[ids:] for row in rows]
     if separator == " " and not all(cell.isdigit() for cell in uses):
         if not insisted:
             return
         separator, ids = ",", False
     if insisted or (request.given.get("header") is not True and _are_baskets(baskets, uses)):
-        shape = "A line for each basket, with no header" + ", after the person's id" * ids
+        shape = "A line for each basket" + ", after the person's id" * ids
         options = request.only("a list of baskets", "count", "header") | {"layout": LAYOUT.name}
-        yield Reading(shape, options=options, details={"separator": separator, "ids": ids})
+        details = {"separator": separator, "ids": ids, "headed": headed}
+        yield Reading(shape, options=options, details=details)
 
 
 def _are_baskets(rows: list[list[str]], uses: Counter[str]) -> bool:
@@ -105,7 +112,7 @@ def build(origin: Origin, reading: Reading) -> Purchases:
     else:
         assert origin.text
         rows = _rows(origin.text.data[:].decode().split("\n"), reading.details["separator"])
-        ids = reading.details["ids"]
+        rows, ids = rows[reading.details["headed"] :], reading.details["ids"]
         people = [row.pop(0) for row in rows] if ids else [*range(1, len(rows) + 1)]
         origin.notes += origin.text.notes
     table = Table(
