@@ -182,6 +182,30 @@ def test_ballots_have_voters_and_candidates(page, ward):
     assert all(title in text for title in ("Where the votes go next", "Where each bloc lives"))
 
 
+def test_a_survey_is_no_election_whatever_its_model(page, drinks):
+    text = words(page(tm.fit(drinks.training, 1, model="ballot")))
+    assert not re.search("voter|candidate|ballot", text)
+
+
+def test_holdout_tasks_are_set_beside_the_model(page, laptops):
+    data = laptops.training
+    first = data.to_frame().filter(task=1)
+    fixed = first.filter(person=first["person"][0]).drop("person").with_columns(pl.col("task") + 98)
+    asked = first.select("person").unique().join(fixed, how="cross")
+    frame = pl.concat([data.to_frame(), asked], how="diagonal_relaxed")
+    text = words(page(tm.fit(tm.read_choices(frame, holdout=[99]), 1, model="mixture")))
+    assert "On 1 question kept back" in text
+    assert "Question 99" in text
+
+
+def test_a_shop_has_its_worth_and_offers_no_postage(page, shop):
+    assert "What each segment is worth" in words(page(shop))
+    lines = pl.DataFrame({"person": [1, 1, 2, 2, 3], "item": ["jam", "Postage"] * 2 + ["tea"]})
+    source = page(tm.fit(tm.read_purchases(lines), 1))
+    assert "Postage" not in words(source)
+    assert "leave out postage" in source
+
+
 def test_maxdiff_has_one_order(page, hotels):
     source = page(hotels)
     order = hotels.scores().filter(pl.col("segment").is_null())["item"].to_list()

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 import naive
 import tastemix as tm
+from tastemix.arrays import top
 from tastemix.display import colour
 from tastemix.report.advice import best_products
 from tastemix.report.naming import level_phrases
 from tastemix.report.products import Products
-from tastemix.report.summaries import summarise, top
+from tastemix.report.summaries import summarise
 from tastemix.utility.grouping import Attribute
 
 WEIGHTS = [
@@ -40,6 +41,20 @@ def test_the_heat_map_of_a_vast_catalogue_has_each_segments_favourite():
     assert {estimate.item_names[item] for item in estimate.weights[:12].argmax(1)} <= set(
         heat.labels
     )
+
+
+def test_a_darker_cell_has_a_higher_figure(shop):
+    for apart in (0, 0.5, 1):
+        heat = summarise(shop.estimate).heat(apart)
+        assert (np.diff(heat.shade.ravel()[heat.values.ravel().argsort()]) >= 0).all()
+
+
+def test_segments_of_a_large_catalogue_are_named_by_category():
+    estimate = tm.from_tastes(
+        [[3] * 200 + [1] * 400, [1] * 400 + [3] * 200], kind="purchases"
+    ).estimate
+    categories = pl.DataFrame({"category": np.repeat(["BAKING", "Dairy", "Tea"], 200)})
+    assert set(summarise(replace(estimate, catalogue=categories)).names) == {"Baking", "Tea"}
 
 
 def test_conjoint_cards_speak_of_levels(laptops):

@@ -8,7 +8,7 @@ import polars as pl
 from tastemix.analysis import pricing, willingness, worth
 from tastemix.analysis.simulator import Market
 from tastemix.report import charts, naming
-from tastemix.report.exhibits import EVERYBODY, RANGE, Exhibit, by_segment, range_note
+from tastemix.report.exhibits import EVERYBODY, RANGE, Exhibit, by_segment
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import MINUS, figure, signed
 from tastemix.report.products import Products
@@ -34,7 +34,7 @@ def _importance(findings: Findings) -> Exhibit:
     table = table.sort(EVERYBODY, descending=True, maintain_order=True)
     caption = (
         "How much each attribute sways a choice, over the range that the study showed. A column "
-        f"adds up to 100.{range_note(table)}"
+        "adds up to 100."
     )
     if table[EVERYBODY].has_nulls():
         caption += " A dash marks one that decided some choices outright, and so has no figure."
@@ -50,7 +50,7 @@ def _part_worths(findings: Findings, products: Products) -> Exhibit:
     table = table.with_columns(pl.selectors.float() / len(products.shown.attributes))
     caption = (
         "The points that each level adds to a product's appeal or takes away, for the average "
-        "person. A person's ideal product is 100 points above their worst." + range_note(table)
+        "person. A person's ideal product is 100 points above their worst."
     )
     return Exhibit(
         "Points",
@@ -94,7 +94,6 @@ def _willingness_to_pay(findings: Findings, products: Products) -> Exhibit:
     caption = (
         "How much more a product with the feature can cost, and still sell as well as one without. "
         f"The study's prices span {money(high - low, unit)}, so it cannot measure more than that."
-        + range_note(table)
     )
     if table.drop(RANGE, strict=False).null_count().sum_horizontal().item():
         caption += " A dash means that price sways those people too little to tell."
@@ -119,7 +118,7 @@ def _feature(products: Products, term: str, base: str | None) -> tuple[str, str]
         return "For one more of each", term
     if base is None:  # 0/1 columns, whose last level has none of them, unless every product has one
         levels = attribute.levels or []
-        base = levels[-1] if len(levels) > len(attribute.columns) else "choosing none"
+        base = levels[-1] if len(levels) > len(attribute.columns) else "buying nothing"
     return f"{attribute.name}, against {base}" if attribute.named else f"Against {base}", level
 
 
@@ -132,7 +131,7 @@ def _price_curve(findings: Findings, products: Products) -> Exhibit:
     own = "; ".join(text for at, text in enumerate(settings) if at != products.price)
     caption = (
         f"The modelled share of Product 1 at each price, against the others in the line-up under "
-        f"\u201c{findings.words.actions}\u201d. Product 1 has {own or 'only its price'}."
+        f"\u201c{findings.words.actions}\u201d. Product 1: {own or 'a price alone'}."
     )
     chart = charts.price_curve(table, price.name)
     return Exhibit(

@@ -74,10 +74,11 @@ def _compared(sheet: str, title: str, what: str, table: pl.DataFrame) -> Exhibit
     return Exhibit(
         sheet,
         title,
-        f"Bars show {what}. Where the model is right, its dark tick is at the end of the bar.",
+        f"This compares {what}.",
         table,
         numbers.fine_percent,
         bar="observed",
         mark="predicted",
         grouped="task" in table,
+        legend="Where the model is right, its dark tick is at the end of the bar.",
     )

@@ -46,17 +46,18 @@ def _ranges(findings: Findings) -> Exhibit:
     mean = people.mean(values)[0]
     order = top(np.nan_to_num(mean), _MOST_ITEMS)
     low, high = _quantiles(values[:, order], people.mass.sum(axis=1))
-    table = pl.DataFrame(
-        {"about": pl.Series(names).gather(order), "Average": mean[order], "From": low, "To": high}
-        | {"lower": low, "upper": high},
-        nan_to_null=True,
+    columns = {"about": pl.Series(names).gather(order), "Average": mean[order]}
+    return Exhibit(
+        "Spread",
+        f"How far {findings.words.people} differ",
+        f"The average {what}, and the range that holds eight in ten {findings.words.people}.",
+        pl.DataFrame(columns | {"From": low, "To": high}, nan_to_null=True),
+        numbers.score,
+        bar="Average",
+        ends=("From", "To"),
+        overhang=np.inf,
+        legend="A long line marks something that they disagree about.",
     )
-    caption = (
-        f"The bar is the average {what}. Eight in ten {findings.words.people} lie along the thin "
-        "line, so a long line marks something that they disagree about."
-    )
-    title = f"How far {findings.words.people} differ"
-    return Exhibit("Spread", title, caption, table, numbers.score, bar="Average", overhang=np.inf)
 
 
 def _quantiles(values: Floats, mass: Floats) -> Floats:

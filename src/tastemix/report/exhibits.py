@@ -14,7 +14,7 @@ Writer: TypeAlias = Callable[[float], str]
 
 EVERYBODY = "Everybody"
 MOST_DETAILED = 12  # segments that get a card and a column, which is what fits across a sheet of A4
-RANGE = ("lower", "upper")  # columns that the page draws as a line across the bar
+RANGE = ("lower", "upper")  # the columns of a 95% interval, which the page draws but does not list
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,12 @@ class Exhibit:
     formats: Mapping[str, Writer] = field(default_factory=dict)  # for columns that differ
     bar: str | None = None  # the column that is drawn as bars
     mark: str | None = None  # and one that is drawn as a tick on them
+    ends: tuple[str, str] = RANGE  # and two that are drawn as a line across them
     overhang: float = 1.6  # how far a range may stretch the scale, in longest bars
     shaded: Sequence[str] = ()  # columns to shade, beside the segments' own
     grouped: bool = False
     corner: str = ""  # the heading over the rows' names, where they need one
+    legend: str = ""  # how to read the drawing, which a sheet has no use for
     chart: Chart | None = None  # which the page shows in place of the table
     most_rows: int = 30  # on the page
 
@@ -126,11 +128,6 @@ def named(table: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return table.select("segment", name=pl.Series(names).gather(table["segment"] - 1)).hstack(rest)
 
 
-def range_note(table: pl.DataFrame) -> str:
-    """What the lines across the bars mean, if there are any."""
-    return " Thin lines show the margin of error." if RANGE[0] in table else ""
-
-
 def _numbers(table: pl.DataFrame, names: Sequence[str | None]) -> Any:
     columns = [table[name].cast(pl.Float64).to_numpy() for name in names if name and name in table]
     values = np.concatenate([[0.0], *columns])
@@ -146,9 +143,11 @@ def _bars(table: pl.DataFrame, exhibit: Exhibit) -> list[dict[str, float]]:
     if exhibit.bar is None:
         return []
     reach = exhibit.overhang * _largest(table, [exhibit.bar, exhibit.mark])
-    every = _numbers(table, [exhibit.bar, exhibit.mark, *RANGE]).clip(-reach, reach)
+    every = _numbers(table, [exhibit.bar, exhibit.mark, *exhibit.ends]).clip(-reach, reach)
     low, span = every.min(), np.ptp(every) or 1.0
-    columns = {"value": exhibit.bar, "mark": exhibit.mark} | {end: end for end in RANGE}
+    columns = {"value": exhibit.bar, "mark": exhibit.mark} | dict(
+        zip(RANGE, exhibit.ends, strict=True)
+    )
     return [
         {
             part: round(float(np.clip(100 * (value - low) / span, 0, 100)), 1)

@@ -1,5 +1,6 @@
 """Everything that a report can say of a fit. Each part is worked out when it is first wanted."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,9 +25,10 @@ from tastemix.recommend.recommender import Recommender
 from tastemix.report import agreement, groups
 from tastemix.report.products import Products
 from tastemix.report.summaries import MOST_SHOWN, Heat, ItemSummaries, Summaries, summarise
-from tastemix.report.vocabulary import Vocabulary, vocabulary_of
+from tastemix.report.vocabulary import ELECTION, Vocabulary, vocabulary_of
 from tastemix.selection import stability, trust, verdicts
 
+_PLACE = re.compile(r"(?i)precinct|(?<![a-z])(ward|district)")
 _MOST_DOTS = 3_000
 _HEAT_STEPS = (0, 0.25, 0.5, 0.75, 1)
 
@@ -119,6 +121,14 @@ class Findings:
         return ballots.recount_of(self.estimate, self.everybody)
 
     @cached_property
+    def precinct(self) -> str | None:
+        """The ballots' column that says where they were cast."""
+        if self.words is not ELECTION or self.recount is None:
+            return None
+        columns = () if self.recount.ballots.columns is None else self.recount.ballots.columns
+        return next((c.name for c in columns if _PLACE.search(c.name) and c.n_unique() > 1), None)
+
+    @cached_property
     def sample(self) -> Data | None:
         """The people on whom the checks, the map and the profiles rest."""
         if self.data is None:
@@ -154,7 +164,10 @@ class Findings:
     def profiles(self) -> pl.DataFrame | None:
         if self.sample is None or self.membership is None:
             return None
-        return groups.safe_profiles(self.estimate, self.sample, self.membership)
+        table = groups.safe_profiles(self.estimate, self.sample, self.membership)
+        if table is not None:  # precincts have a table of their own
+            table = table.filter(pl.col("column").ne_missing(self.precinct))
+        return None if table is None or table.is_empty() else table
 
     @cached_property
     def problem(self) -> Problem | None:

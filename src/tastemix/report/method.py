@@ -68,23 +68,23 @@ def exhibits(findings: Findings) -> Iterator[Exhibit]:
         caption = "As parts of all the ballots. The match is close if each is within its limit."
         yield Exhibit("Agreement", "Agreement with the count", caption, table, "{:.2%}".format)
     if (chart := charts.selection(findings)) is not None:
-        table = findings.fitted.selection.cast({pl.Boolean: pl.String})
-        caption = "How each number of segments scored. A large dot marks the one in this report."
         yield Exhibit(
             "Selection",
-            chart["layout"]["title"]["text"],
-            caption,
-            table,
+            "Choosing the number of segments",
+            "How each number of segments scored.",
+            findings.fitted.selection.cast({pl.Boolean: pl.String}),
             numbers.figure,
+            legend="A large dot marks the one in this report." * (findings.fitted.segments > 1),
             chart=chart,
         )
     if (chart := charts.pairwise_wins(findings)) is not None and findings.agreement:
-        caption = (
-            "A dot for each pair: how often one is put before the other, or bought more. Where the "
-            "model is right, it lies on the diagonal."
-        )
         yield Exhibit(
-            "Pairwise wins", "Pairwise wins", caption, findings.agreement.pairs, chart=chart
+            "Pairwise wins",
+            "Pairwise wins",
+            "For each pair, how often one is put before the other, or bought more.",
+            findings.agreement.pairs,
+            legend="Where the model is right, the dot lies on the diagonal.",
+            chart=chart,
         )
 
 

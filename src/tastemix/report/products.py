@@ -14,6 +14,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.data import Data
 from tastemix.fitted.estimate import Estimate
 from tastemix.utility import AttributeUtility
+from tastemix.utility.grouping import FEATURE
 
 _POOL = 2_000
 _RIVALS = 3
@@ -73,9 +74,15 @@ class Products:
         return candidates[0]
 
     def described(self, product: Ints) -> list[str]:
-        """Each of its settings, as in "brand: Sony"."""
-        pairs = zip(self.utility.attributes, self.shown.attributes, product, strict=True)
-        return [attribute.label(settings.labels[at]) for attribute, settings, at in pairs]
+        """Each of its settings, as in "brand: Sony" or "no wifi"."""
+        return [
+            f"{'' if at else 'no '}{attribute.name}"
+            if attribute.levels is FEATURE
+            else attribute.label(settings.labels[at])
+            for attribute, settings, at in zip(
+                self.utility.attributes, self.shown.attributes, product, strict=True
+            )
+        ]
 
     @cached_property
     def _space(self) -> ProductSpace:

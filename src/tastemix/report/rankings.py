@@ -1,6 +1,5 @@
 """The exhibits of a study of items: their overall ranking and, on ballots, where votes go next."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +8,7 @@ import polars as pl
 from tastemix.analysis import ballots, precincts
 from tastemix.arrays import top
 from tastemix.report import numbers
-from tastemix.report.exhibits import Exhibit, range_note
+from tastemix.report.exhibits import Exhibit
 from tastemix.report.findings import Findings
 from tastemix.report.groups import FEWEST_PEOPLE
 from tastemix.report.summaries import ItemSummaries
@@ -18,7 +17,6 @@ from tastemix.report.vocabulary import ELECTION
 PICKED = "Picked best when shown"
 _MOST_ITEMS = 1_000  # in a sheet
 _MOST_SOURCES = 12  # candidates in the table of transfers
-_PLACE = re.compile(r"(?i)precinct|(?<![a-z])(ward|district)")
 
 
 def exhibits(findings: Findings, summaries: ItemSummaries) -> Iterator[Exhibit]:
@@ -50,7 +48,7 @@ def _by_scores(findings: Findings, summaries: ItemSummaries) -> Exhibit:
     if findings.estimate.utility.anchor is not None:
         scale = "A score above 100 passes the bar that people were asked about."
     counted = " The percentages are counted from the answers." if PICKED in table else ""
-    caption = f"{scale}{range_note(table)}{counted}"
+    caption = f"{scale}{counted}"
     formats = dict.fromkeys(("Score", "lower", "upper"), numbers.score)
     return Exhibit("Ranking", "The overall ranking", caption, table, formats=formats, bar="Score")
 
@@ -109,13 +107,12 @@ def _transfers(findings: Findings, summaries: ItemSummaries) -> Exhibit:
 
 def by_precinct(findings: Findings) -> Exhibit | None:
     """Each bloc's share of each precinct that has enough voters to hide any one of them."""
-    estimate, data = findings.estimate, findings.recount and findings.recount.ballots
-    if data is None or data.columns is None or estimate.segments == 1:
+    estimate, recount, place = findings.estimate, findings.recount, findings.precinct
+    if recount is None or place is None or estimate.segments == 1:
         return None
-    places = [c.name for c in data.columns if _PLACE.search(c.name) and c.n_unique() > 1]
-    if not places:
-        return None
-    table = precincts.blocs(estimate, data, places[:1]).filter(pl.col("people") >= FEWEST_PEOPLE)
+    table = precincts.blocs(estimate, recount.ballots, [place]).filter(
+        pl.col("people") >= FEWEST_PEOPLE
+    )
     if table.is_empty():
         return None
     shares = table["share"].to_numpy().reshape(-1, estimate.segments)
@@ -127,6 +124,6 @@ def by_precinct(findings: Findings) -> Exhibit | None:
     if len(wide) > Exhibit.most_rows:
         wide = wide.sort("Voters", descending=True, maintain_order=True)
     segment = findings.words.segment
-    caption = f"Each {segment}'s modelled share of the voters in each {places[0]}."
+    caption = f"Each {segment}'s modelled share of the voters in each {place.lower()}."
     title = f"Where each {segment} lives"
     return Exhibit("Precincts", title, caption, wide, formats={"Voters": numbers.whole})

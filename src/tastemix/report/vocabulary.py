@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.verdict import verdict_of
+from tastemix.models.ballots import lengths_of
 
 _ELECTION_LAYOUTS = {"blt", "dominion", "preflib", "votekit"}
+_OF_BALLOTS = {"unranked-worse", "overvotes-stopped", "write-ins"}  # the reader's notices
 _ELECTORAL = re.compile(r"(?i)precinct|ballot|candidate|(?<![a-z])(election|vote|ward|cvr)")
 _ELECTORATE = 1_000  # people; fewer who stop where they like are more often a survey's
 
@@ -50,11 +52,11 @@ def _is_electoral(estimate: Estimate) -> bool:
     if estimate.design.unranked != "worse" or not estimate.utility.by_item:
         return False
     source = estimate.source
+    free = estimate.model.stops and len(lengths_of(estimate.parameters)) > 1
     names = [re.split(r"[/\\]", source.name)[-1], *source.reading.get("roles", ())]
     return (
         source.reading.get("layout") in _ELECTION_LAYOUTS
-        or "overvote" in source.options
-        or any(note.code == "unranked-worse" for note in source.notes)
+        or any(note.code in _OF_BALLOTS for note in source.notes)
         or any(map(_ELECTORAL.search, names))
-        or (estimate.model.stops and (verdict_of(estimate).people or 0) >= _ELECTORATE)
+        or (free and (verdict_of(estimate).people or 0) >= _ELECTORATE)
     )

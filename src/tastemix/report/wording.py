@@ -48,8 +48,9 @@ def source(findings: Findings) -> str:
         return f"From {findings.fitted.described}."
     words, people = findings.words, round(findings.data.head_count.sum())
     if words is ELECTION:
+        people = round(findings.recount.sizes.sum()) if findings.recount else people
         candidates = counted(len(findings.fitted.items), "candidate")
-        return f"From {counted(people, 'ballot')} and {candidates}."
+        return f"From {counted(people, 'valid ballot')} for {candidates}."
     what = "orders" if words is SHOP else "answers"
     return f"From the {what} of {counted(people, words.person, words.people)}."
 

@@ -23,6 +23,7 @@ from tastemix.report.summaries import listing
 from tastemix.report.vocabulary import SHOP
 
 _MOST_CELLS = 100_000  # of tastes
+_ENDS = {"lower": "Overall: 95% from", "upper": "Overall: 95% to"}
 _SHADED = {"Tastes", "Scores", "Importance", "Precincts", "Moves"}
 
 
@@ -36,7 +37,8 @@ def write(findings: Findings, path: str | os.PathLike[str], title: str | None) -
         add_sheet(book, "Summary", _summary(findings, title, every)).hide_gridlines(2)
         for one in every:
             parts = [name for name in one.table.columns if one.writer(name)(0.5).endswith("%")]
-            sheet = add_sheet(book, one.sheet, one.table, fills | {EVERYBODY: "#5d6877"}, parts)
+            table = one.table.rename(_ENDS, strict=False)
+            sheet = add_sheet(book, one.sheet, table, fills | {EVERYBODY: "#5d6877"}, parts)
             if one.sheet in _SHADED and fills.keys() <= set(one.table.columns):
                 _shade(sheet, one.table, fills)
 

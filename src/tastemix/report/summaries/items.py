@@ -12,7 +12,7 @@ from tastemix.analysis.simulator import Market
 from tastemix.arrays import Floats, Ints, top
 from tastemix.fitted import tables
 from tastemix.fitted.estimate import Estimate
-from tastemix.recommend.assortment import Assortment
+from tastemix.fitted.non_products import find_non_products
 from tastemix.report.exhibits import MOST_DETAILED
 from tastemix.report.naming import Trait
 from tastemix.report.numbers import percent, score, times
@@ -35,7 +35,9 @@ class ItemSummaries(Summaries):
         self.labels, self.words, self._votes = estimate.item_labels, vocabulary_of(estimate), votes
         self.shown = np.arange(len(self.labels)) != estimate.utility.anchor
         if self.words is SHOP:
-            self.charges = (estimate.part(Assortment) or Assortment.of(estimate, None)).non_products
+            self.charges = np.flatnonzero(
+                find_non_products(estimate.items.values, estimate.catalogue)
+            )
             self.shown[self.charges] = False
         from_the_top = estimate.design.unranked == "worse" or estimate.model.stops
         self.scored = bool(estimate.settings) and not from_the_top and self.words is not SHOP
@@ -79,8 +81,7 @@ class ItemSummaries(Summaries):
 
     @cached_property
     def _distinctive(self) -> list[Ints]:
-        every = tables.distinctive(self.estimate, 2 * LISTED + len(self.charges))
-        return [items[self.shown[items]][: 2 * LISTED] for items in every]
+        return tables.distinctive(self.estimate, 2 * LISTED)
 
     def _lists(self) -> Iterator[list[list[Mention]]]:
         # Most narrow segments lack the best sellers, so that says nothing of any one of them.
