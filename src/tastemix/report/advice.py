@@ -44,12 +44,12 @@ def offers(findings: Findings) -> Exhibit | None:
             "buy, best first. Those of a kind that most of them already buy come before any other."
         )
     else:
-        rows = [
+        liked = [
             (card.number, rank, mention.label)
             for card in summaries.cards
             for rank, mention in enumerate(card.favourites, 1)
         ]
-        table = pl.DataFrame(rows, ["segment", "rank", "item"], orient="row")
+        table = pl.DataFrame(liked, ["segment", "rank", "item"], orient="row")
         caption = "The best liked, best first."
     if table.is_empty():
         return None

@@ -146,6 +146,7 @@ def first_choices_of(findings: Findings) -> pl.DataFrame | None:
         return None
     if not isinstance(summaries, ItemSummaries):
         return table
+    table = table.filter(~pl.col("item").is_in([summaries.labels[i] for i in summaries.charges]))
     liking = dict(zip(summaries.labels, summaries.overall.tolist(), strict=True))
     return table.sort(
         pl.col("item").replace_strict(liking, default=0), descending=True, maintain_order=True

@@ -52,7 +52,11 @@ def _first_choices(findings: Findings) -> Exhibit | None:
     what = f"each {findings.words.item}'s part of all {findings.words.picks}"
     if findings.products is not None:
         what = "how often the product that people chose had each level"
-    elif findings.recount is None and findings.summaries.scored:
+    elif (
+        findings.recount is None
+        and isinstance(findings.summaries, ItemSummaries)
+        and findings.summaries.scored
+    ):
         what += ", made among the few that were on offer each time"
     return _compared("Observed and predicted", "The model beside what happened", what, table)
 

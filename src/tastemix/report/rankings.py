@@ -78,7 +78,7 @@ def _by_shares(findings: Findings, summaries: ItemSummaries) -> Exhibit:
 def _transfers(findings: Findings, summaries: ItemSummaries) -> Exhibit:
     """Among the leading candidates. The rest are one column."""
     estimate, recount = findings.estimate, findings.recount
-    moves = ballots.transfers(estimate, recount and recount.ballots).filter(
+    moves = ballots.transfers(estimate, recount.ballots if recount else None).filter(
         pl.col("segment").is_null()
     )
     items, leaders = len(estimate.items), top(summaries.overall, _MOST_SOURCES)

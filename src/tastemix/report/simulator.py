@@ -64,7 +64,9 @@ def _observed(findings: Findings, summaries: ItemSummaries, items: Ints) -> dict
 
 def _ballots(findings: Findings, items: Ints) -> dict[str, Any]:
     """Simulated ballots, each as its candidates' rows and its [segment, weight] pairs."""
-    orders = ballot_checks.orders(findings.estimate, findings.recount and findings.recount.ballots)
+    orders = ballot_checks.orders(
+        findings.estimate, findings.recount.ballots if findings.recount else None
+    )
     row, weights = np.argsort(items), orders.drop("items", "ranks").to_numpy()
     ballots = [
         [row[order].tolist(), [[k, float(f"{w:.7g}")] for k, w in _sparse(weight)]]

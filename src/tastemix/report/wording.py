@@ -9,7 +9,7 @@ from tastemix.analysis.worth import mean_importances
 from tastemix.arrays import top
 from tastemix.errors import counted, joined
 from tastemix.fitted.verdict import Verdict
-from tastemix.report import naming
+from tastemix.report import charts, naming
 from tastemix.report.findings import Findings
 from tastemix.report.numbers import fine_percent, percent
 from tastemix.report.summaries import ItemSummaries
@@ -183,14 +183,19 @@ def _converged(findings: Findings) -> bool:
 def _match(findings: Findings) -> Check:
     if (ballots := findings.ballot_agreement) is not None:
         over = (ballots.checks["miss"] / ballots.checks["limit"]).to_numpy().max()
-        reason = f"We compared its {joined(ballots.checks['check'].to_list())} with the count. "
-        reason += f"The worst miss: {ballots.sentence}"
+        reason = f"We compared its {joined(ballots.checks['check'].to_list())} with the real ones. "
+        if findings.words is ELECTION:
+            reason += f"The worst miss: {ballots.sentence}"
+        else:
+            worst = ballots.worst
+            reason += f"The worst miss is in {worst['check']}: {_points(abs(worst['miss']))}."
         return _graded(ballots.close, over <= 3, reason)
-    if (found := findings.agreement) is None or found.firsts.is_empty():
+    found, firsts = findings.agreement, charts.first_choices_of(findings)
+    if found is None or firsts is None or firsts.is_empty():
         return Check("unknown", "Unknown", _unchecked(findings))
-    misses, pairs = _misses(found.firsts), _misses(found.pairs).mean() if len(found.pairs) else 0
-    relative = misses.mean() / (found.firsts["observed"].to_numpy().mean() + 1e-300)
-    item, observed, predicted = found.firsts.row(int(misses.argmax()))
+    misses, pairs = _misses(firsts), _misses(found.pairs).mean() if len(found.pairs) else 0
+    relative = misses.mean() / (firsts["observed"].to_numpy().mean() + 1e-300)
+    item, observed, predicted = firsts.row(int(misses.argmax()))
     reason = (
         f"Its shares of {findings.words.picks} are off by {_points(misses.mean())} on average. The "
         f"worst miss is \u201c{item}\u201d: {fine_percent(observed)} in fact, and "

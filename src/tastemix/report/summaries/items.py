@@ -132,7 +132,7 @@ class ItemSummaries(Summaries):
                 ]
             )
             usual = self.estimate.parameters.shares @ weights + 1e-300
-            apart = np.sqrt(weights) * np.log(np.maximum(weights / usual, 1))
+            apart = np.sqrt(weights) * np.log(np.maximum(_SHUNNED * weights / usual, 1))
             return [
                 [Trait("", kinds[at]) for at in top(row, LISTED) if row[at] > 0] for row in apart
             ]
