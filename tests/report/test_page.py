@@ -220,6 +220,14 @@ def test_a_conjoint_page_says_what_price_does(page, laptops):
     assert all(title in text for title in (*titles, "Price makes up"))
 
 
+def test_the_price_can_be_named(page, tariffs, drinks):
+    assert "prices span 9.00" in words(page(tariffs, price="rate"))
+    with pytest.raises(tm.InputError, match="price"):
+        page(tariffs, price="plan")
+    with pytest.raises(tm.InputError, match="attributes"):
+        page(drinks, price="rate")
+
+
 def test_other_people_are_described_with_the_same_segments(page, drinks):
     second = np.flatnonzero(drinks.assign(drinks.training)["segment"] == 2)
     top = words(page(drinks, drinks.training.take(second)), end="</header>")

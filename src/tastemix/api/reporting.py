@@ -49,6 +49,7 @@ def report(
     title: str | None = None,
     resamples: int | None = None,
     people: bool = False,
+    price: str | None = None,
 ) -> None:
     """Write a self-contained page (.html) or a workbook (.xlsx) to send to a client.
 
@@ -60,6 +61,7 @@ def report(
         title: The heading.
         resamples: Add this many bootstrap refits, as in `stability`, to the section on method.
         people: Show people's ids on the map, or list each person's segment in the workbook.
+        price: The attribute that is the price, if its name or unit does not say so.
 
     Raises:
         InputError: The path has another ending or cannot be written, or the data is about other
@@ -78,7 +80,7 @@ def report(
         from tastemix.report.page import write
     if resamples not in (0, None):
         resamples = whole("resamples", resamples, 2, _MOST_RESAMPLES)
-    with _findings(fit, data, resamples or 0, people) as findings:
+    with _findings(fit, data, resamples or 0, people, price) as findings:
         write(findings, path, title)
     if data is None and fit.training is None and fit.estimate.settings:
         fact = (
@@ -215,7 +217,11 @@ def as_html(fit: Fit) -> str:
 
 @contextmanager
 def _findings(
-    fit: Fit, data: Readable | None, resamples: int = 0, people: bool = False
+    fit: Fit,
+    data: Readable | None,
+    resamples: int = 0,
+    people: bool = False,
+    price: str | None = None,
 ) -> Iterator[Findings]:
     from tastemix.report.findings import Findings
 
@@ -225,7 +231,9 @@ def _findings(
         estimate = with_baseline(estimate, fit.training)
     with Threads() as threads:
         driver, errors = Driver(threads, coarse=True), partial(_quick_errors, fit)
-        yield Findings(estimate, answers, driver, errors, fit._recommender, resamples, people)
+        yield Findings(
+            estimate, answers, driver, errors, fit._recommender, resamples, people, price
+        )
 
 
 def _quick_errors(fit: Fit) -> uncertainty.Uncertainty:

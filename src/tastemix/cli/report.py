@@ -1,5 +1,6 @@
 """tastemix report and tastemix rename."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,8 @@ def report(
 ) -> None:
     """Write a page or workbook to send to a client, which says whether to trust the segments.
 
+    With a conjoint study, --price names the attribute that is the price, if its name does not say.
+
     For example:
 
       tastemix report ballots.tmx ballots.soi -o ballots.html
@@ -40,9 +43,11 @@ def report(
     """
     output = output or model.with_suffix(".html")
     guard([output], (model, file, *side_files(reading)))
-    fit = tm.load(model)
+    fit, price = tm.load(model), None
+    if reading is not None and fit.kind != "purchases":  # whose reader has a price of its own
+        price, reading = reading.price, replace(reading, price=None)
     data = None if file is None else read_for(fit, file, reading)
-    fit.report(output, data, title=title, resamples=resamples, people=people)
+    fit.report(output, data, title=title, resamples=resamples, people=people, price=price)
     wrote(output, "the report")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tastemix.display import colour
@@ -146,7 +147,8 @@ def first_choices_of(findings: Findings) -> pl.DataFrame | None:
         return None
     if not isinstance(summaries, ItemSummaries):
         return table
-    table = table.filter(~pl.col("item").is_in([summaries.labels[i] for i in summaries.charges]))
+    hidden = [summaries.labels[item] for item in np.flatnonzero(~summaries.shown)]
+    table = table.filter(~pl.col("item").is_in(hidden))
     liking = dict(zip(summaries.labels, summaries.overall.tolist(), strict=True))
     return table.sort(
         pl.col("item").replace_strict(liking, default=0), descending=True, maintain_order=True

@@ -66,7 +66,7 @@ def _part_worths(findings: Findings, products: Products) -> Exhibit:
 
 def _willingness_to_pay(findings: Findings, products: Products) -> Exhibit:
     """Where price may not sway a group at all, its figures could be anything, and are left out."""
-    utility, price = products.utility, products.utility.price()
+    utility, price = products.utility, products.utility.price(products.price_name)
     table = willingness.willingness_to_pay(findings.estimate, findings.uncertainty, price.name)
     bounded = pl.col("std_error").is_null() | pl.col(RANGE[0]).is_not_null()
     labels = [_feature(products, *row) for row in table.select("term", "base").rows()]
@@ -83,7 +83,9 @@ def _willingness_to_pay(findings: Findings, products: Products) -> Exhibit:
 
     def money(amount: float, form: str = short[0] if short else "{}") -> str:
         size = min(abs(amount), high - low)
-        digits = figure(size) if high - low < 0.1 else f"{size:,.{2 * (high - low < 50)}f}"
+        digits = (
+            figure(size) if high - low < 0.1 else f"{size:,.{2 * (high - low < 50 or size < 1)}f}"
+        )
         beyond = "<" if amount < low - high else ">" * (amount > high - low)
         return (
             beyond
@@ -123,7 +125,11 @@ def _feature(products: Products, term: str, base: str | None) -> tuple[str, str]
 
 
 def _price_curve(findings: Findings, products: Products) -> Exhibit:
-    estimate, offer, price = findings.estimate, products.line_up, products.utility.price()
+    estimate, offer, price = (
+        findings.estimate,
+        products.line_up,
+        products.utility.price(products.price_name),
+    )
     prices = pricing.prices_to_try(findings.fitted, offer, 0, price, None)
     curve = pricing.price_curve(Market(estimate), offer, 0, price.name, prices, None)
     table = by_segment(curve, ["price"], "share", findings.summaries.headings)

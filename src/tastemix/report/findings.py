@@ -44,6 +44,7 @@ class Findings:
     recommender: Recommender
     resamples: int = 0  # of the bootstrap
     people: bool = False  # whether people's ids may appear
+    price: str | None = None  # the attribute that is the price, where its name does not say
 
     @cached_property
     def is_subgroup(self) -> bool:
@@ -101,9 +102,9 @@ class Findings:
     @cached_property
     def products(self) -> Products | None:
         """Where the model has attributes."""
-        if self.estimate.utility.by_item:
+        if self.estimate.utility.by_item and self.price is None:
             return None
-        return Products.of(self.estimate, self.fitted, self.sample)
+        return Products.of(self.estimate, self.fitted, self.sample, self.price)
 
     @cached_property
     def everybody(self) -> Data | None:

@@ -46,6 +46,8 @@ def notes(findings: Findings) -> Iterator[str]:
     if len(charges := findings.summaries.charges):
         names = listed([estimate.item_names[item] for item in charges], 10)
         yield f"The lists leave out postage, fees and the like: {names}."
+    if findings.products is not None and findings.products.price is None:
+        yield "No attribute was named as the price, so there is nothing on what people would pay."
     if findings.is_subgroup:
         yield (
             f"The segments come from {estimate.described}. Their sizes and tastes were then "

@@ -27,12 +27,15 @@ class Products:
 
     estimate: Estimate
     shown: Shown
+    price_name: str | None = None  # as the user gave it
 
     @classmethod
-    def of(cls, estimate: Estimate, fitted: Estimate, data: Data | None) -> Self:
+    def of(
+        cls, estimate: Estimate, fitted: Estimate, data: Data | None, price: str | None = None
+    ) -> Self:
         """By what the fit recorded of its study, or else by what conformed data shows."""
         shown = fitted.part(Shown) or (None if data is None else Shown.of(fitted, data))
-        return cls(estimate, shown or Shown.unrecorded(fitted.utility.with_attributes()))
+        return cls(estimate, shown or Shown.unrecorded(fitted.utility.with_attributes()), price)
 
     @property
     def utility(self) -> AttributeUtility:
@@ -41,7 +44,9 @@ class Products:
     @cached_property
     def price(self) -> int | None:
         """The position of the attribute that is the price."""
-        price = self.utility.likely_price
+        price = (
+            self.utility.price(self.price_name) if self.price_name else self.utility.likely_price
+        )
         return None if price is None else [a.name for a in self.shown.attributes].index(price.name)
 
     @cached_property
@@ -51,7 +56,8 @@ class Products:
         utilities = self._utilities(pool, parameters.shares @ parameters.coefficients)
         order = np.argsort(utilities, kind="stable")
         first, last = (round(len(pool) * part) for part in _GOOD)
-        good = pool[order[first:last] if last - first >= 4 * _RIVALS else order][::-1]
+        first = max(min(first, last - 3 * _RIVALS), 0)
+        good = pool[order[first:last] if last - first >= _RIVALS else order][::-1]
         chosen = [good[0]]
         while len(chosen) < min(_RIVALS, len(good)):
             unlike = (good[:, None] != np.array(chosen)).sum(axis=2)

@@ -78,7 +78,8 @@ def worth(findings: Findings) -> Iterator[Exhibit]:
     yield Exhibit(
         "Value",
         "What each segment is worth" if findings.estimate.segments > 1 else "What customers spend",
-        "Counted from the orders, with each customer in the one segment that suits them best.",
+        "Counted from the orders, with each customer wholly in the segment that suits them best."
+        + " So the shares differ a little from those above." * (findings.estimate.segments > 1),
         named(table, findings.summaries.names),
         formats=dict(kept.values()),
         shaded=[heading for heading, write in kept.values() if write is numbers.percent],

@@ -16,7 +16,7 @@ from tastemix.fitted.non_products import find_non_products
 from tastemix.report.exhibits import MOST_DETAILED
 from tastemix.report.naming import Trait
 from tastemix.report.numbers import percent, score, times
-from tastemix.report.summaries.base import LISTED, ROWS, Heat, Mention, Summaries
+from tastemix.report.summaries.base import LISTED, Heat, Mention, Summaries
 from tastemix.report.vocabulary import SHOP, vocabulary_of
 
 _LARGE = 500  # items
@@ -85,7 +85,7 @@ class ItemSummaries(Summaries):
 
     def _lists(self) -> Iterator[list[list[Mention]]]:
         # Most narrow segments lack the best sellers, so that says nothing of any one of them.
-        usual = np.median(self.lift, axis=0) if len(self.lift) > 3 else 1
+        usual = np.median(self.lift, axis=0) if len(self.lift) > MOST_DETAILED // 2 else 1
         telling = (usual > 0.5) & (len(self.lift) <= MOST_DETAILED)
         for liking, lift, apart in zip(self.liking, self.lift, self._distinctive, strict=True):
             liked = top(liking * self.shown, min(LISTED, self.shown.sum()))
@@ -159,7 +159,7 @@ class ItemSummaries(Summaries):
                 caption,
             )
         # In a large catalogue one staple would leave all the rest white.
-        shade = self.liking.T[rows] ** (0.5 if len(self.labels) > ROWS else 1)
+        shade = self.liking.T[rows] ** (0.5 if len(self.labels) > _LARGE else 1)
         measure = "score in the " if self.scored else "part of the "
         caption = f"Each figure is the {item}'s {measure}{segment}"
         caption += "." if self.scored else f"'s {self.words.picks}."
