@@ -52,16 +52,15 @@ async def report(visit: Visit) -> Response:
 
 
 async def tables(visit: Visit) -> Response:
-    overview, subgroups = await overview_of(visit), await _subgroups(visit)
+    await overview_of(visit)
     model, study = visit.model, visit.study
-    menu = await _menu(visit)
+    subgroups, menu = await _subgroups(visit), await _menu(visit)
     query = _query(visit) or study.query
     study.query = query = query if query and query.table in menu else Query(next(iter(menu)))
     job = None
     if query.subject or not menu[query.table]["subject"]:
         job = await visit.ended("Working out the table", "tables.show", model, query)
-    values = {"overview": overview, "subgroups": subgroups, "menu": menu, "query": query}
-    return visit.page("tables", model=model, job=job, **values)
+    return visit.page("tables", model=model, job=job, subgroups=subgroups, menu=menu, query=query)
 
 
 async def downloads(visit: Visit) -> Response:

@@ -67,7 +67,7 @@ def _options(kind: str) -> dict[str, tuple[Any, str]]:
     reader = getattr(tm, f"read_{kind}")
     about = _described(reader)
     return {
-        name: (get_args(hint)[0], about.get(name, ""))
+        name: (get_args(hint)[0], about.get(name, "").replace("False", "No"))
         for name, hint in get_type_hints(reader).items()
         if get_args(hint) and name not in (*PASSING, "roles")
     }

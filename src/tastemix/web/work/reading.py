@@ -52,7 +52,7 @@ def checked(reading: Reading) -> Check:
             raise InputError(f"Only one of {names} can be the {USES[use].lower()}.")
     fit = opened(reading.saved_model) if reading.saved_model else None
     if not (paths := reading.paths(DATA)):
-        raise InputError("Add the people's answers or purchases: ", Option(DATA))
+        raise InputError("Add the people's answers to go on. ", Option(DATA))
     tell(f"Reading {paths[0].name}")
     source, options = paths if paths[1:] else paths[0], reading.options | reading.side_files
     if fit:
