@@ -142,6 +142,13 @@ def test_conjoint_with_a_design_and_the_code_that_repeats_it(page, examples, com
     page.select_option("#model", "mixture")
     page.click("text=Find the segments")
     page.fill("[name=name-2]", MARKUP)
+    step(page, "Results")
+    simulator = page.frame_locator("iframe").locator("#simulator")
+    simulator.get_by_text("Add a product").click()
+    menus = simulator.locator("select").count()
+    page.reload()
+    expect(simulator.locator("select")).to_have_count(menus, timeout=PATIENCE)
+
     step(page, "Tables")
     page.select_option("[name=by]", "party")
     see(page, "#table thead", "couple")

@@ -84,6 +84,27 @@ for (const form of all("[data-keep]")) {
   });
 }
 
+// The report keeps its simulator in its history entry, which a new frame does not inherit. Handing
+// that on lets a line-up outlast a reload, and follow from one subgroup to the next.
+for (const frame of all("iframe")) {
+  const { contentWindow: report, dataset: { solution } } = frame;
+  let restored = false;
+  function restore() {
+    if (restored || report.location.href === "about:blank") return;
+    restored = true;
+    const kept = sessionStorage.getItem(solution);
+    if (!kept || kept === JSON.stringify(report.history.state)) return;
+    report.history.replaceState(JSON.parse(kept), "");
+    report.location.reload();
+  }
+  frame.addEventListener("load", restore);
+  if (report.document.readyState === "complete") restore();
+  addEventListener("beforeunload", () => {
+    const { state } = report.history;
+    if (restored && state) sessionStorage.setItem(solution, JSON.stringify(state));
+  });
+}
+
 // A download may take a while to make.
 all("[data-prepare]").forEach((link) => link.addEventListener("click", async (event) => {
   event.preventDefault();
