@@ -15,6 +15,8 @@ from tastemix.likelihoods import pack
 from tastemix.likelihoods.personal import Walk
 from tastemix.models import MODELS
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
 DESIGNS = {
     "top": ("rankings", {"length": 3, "tasks": 2}),
     "subsets": ("rankings", {"offered": 4, "tasks": 2}),

@@ -65,6 +65,9 @@ def verdicts(estimate: Estimate, data: Data, posterior: Posteriors) -> Verdicts:
         people = np.flatnonzero(band == number)
         count = max(_SIMULATED * len(people) // len(band), _FEWEST)
         guessed = simulated(guesser, people, count // 2, 1)
+        if np.isnan(guessed).all():  # such as a worst pick from a task of one
+            bar[people], caught[people] = -np.inf, 0
+            continue
         least = _bar(simulated(honest, people, count, 0), guessed, (fit - chance)[people])
         power = np.mean(guessed < least)
         bar[people], caught[people] = (least, power) if power >= _LEAST_CAUGHT else (-np.inf, 0)
