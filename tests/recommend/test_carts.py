@@ -29,6 +29,23 @@ def test_a_product_page_leads_with_the_product_s_mate(fit):
     assert "POST" not in pages["item"]
 
 
+def test_a_best_seller_is_only_on_the_busy_pages_that_it_goes_with():
+    rng, busy, rare, bananas = np.random.default_rng(0), set(range(20)), set(range(20, 220)), 999
+    chances = np.repeat([0.06, 0.005], [len(busy), len(rare)])
+    held = rng.random((8_000, len(chances))) < chances
+    with_bananas = np.flatnonzero(rng.random(len(held)) < np.where(held[:, 0], 0.9, 0.3))
+    order, item = np.hstack([held.nonzero(), [with_bananas, [bananas] * len(with_bananas)]])
+    log = pl.DataFrame({"person": order % 300, "order": order, "item": item})
+    fit = tm.fit(tm.read_purchases(log), 1)
+    pages = fit.also_bought()
+    shown = set(pages.filter(item=bananas)["order"])
+    assert shown & busy == {0}
+    assert shown >= rare
+    assert set(pages["order"].value_counts()["count"]) == {10}
+    assert fit.also_bought([1], only=[bananas])["item"].to_list() == [bananas]
+    assert bananas in fit.also_bought([1, 2])["item"]
+
+
 def test_a_cart_brings_the_mates_of_all_its_items(fit):
     table = fit.also_bought(["G100", "G123", "G140", "G100"], 1_000)
     assert set(table["item"][:3]) == {"G101", "G122", "G141"}

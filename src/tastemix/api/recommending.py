@@ -143,7 +143,8 @@ def also_bought(
 ) -> pl.DataFrame:
     """List what goes with a cart, as learned from the log's orders.
 
-    Where the log names no orders, a customer's day is one.
+    Where the log names no orders, a customer's day is one. A busy product's page shows a best
+    seller only if the two go together.
 
     Args:
         carts: One cart as a list of item ids, a list of such lists, or a table or file with the

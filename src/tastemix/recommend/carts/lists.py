@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Ints, bounds_of, owners
+from tastemix.arrays import Bools, Floats, Ints, bounds_of, owners, top
 from tastemix.data import Labels
 from tastemix.errors import InputError
 from tastemix.estimation.executors import on_all_cores
@@ -23,6 +23,11 @@ from tastemix.recommend.keys import distinct, keys, unpacked
 from tastemix.recommend.top_k import filled, top_k
 
 _SCORES = 600_000  # carts x items held at once
+# See `_drop_unrelated_best_sellers`. On weeks 38-45 of Complete Journey these took the commonest
+# item from 96% of the 500 busiest pages to 33%, for 6% of NDCG@10. A lift of 1.5 gave 30% for 8%;
+# with 30 orders in place of 100 the cost nearly doubled; 20 best sellers did as 10.
+_BEST_SELLERS, _LEAST_LIFT, _ENOUGH_ORDERS = 10, 1.2, 100
+_WIDE_CHOICE = 100  # items to choose among; with fewer, any list must repeat them
 
 
 class Carts(NamedTuple):
@@ -81,6 +86,8 @@ def cart_lists(
             scores = np.hstack([scores, np.minimum(unsold, 1) * ~own], dtype=np.float32)
             usual = np.hstack([usual, np.tile(shares, (count, 1))], dtype=np.float32)
         scores[:, options.barred] = 0
+        if shelf.sold - len(options.barred) >= _WIDE_CHOICE:
+            _drop_unrelated_best_sellers(scores, usual, table, model, options.barred)
         order = scores / np.maximum(usual, 1e-30) if options.by_lift else scores
         row, place, column = filled(top_k(order, options.n))
         score = scores[row, column].astype(np.float64)
@@ -121,6 +128,20 @@ def association_rules(model: CartModel, shelf: Shelf, wanted: Bools | None) -> p
         return table
     names = shelf.catalogue["name"]
     return table.with_columns(name=names.gather(item), other_name=names.gather(other))
+
+
+def _drop_unrelated_best_sellers(
+    scores: Floats, usual: Floats, carts: Any, model: CartModel, barred: Ints
+) -> None:
+    """On a product's page, zero the best sellers that are hardly likelier than on any other.
+
+    They would fill every page. A product with few orders keeps them, as it has little else to show.
+    """
+    sales = model.orders.copy()
+    sales[barred] = -1
+    pages = (np.diff(carts.indptr) == 1) & (carts @ model.orders >= _ENOUGH_ORDERS)
+    cells = np.ix_(pages, top(sales, _BEST_SELLERS))
+    scores[cells] *= scores[cells] >= _LEAST_LIFT * usual[cells]
 
 
 def _is_list(value: object) -> bool:
