@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -58,3 +59,9 @@ def test_a_fit_that_runs_out_of_passes_says_so(monkeypatch):
 
 def test_sums_follow_a_fixed_tree():
     assert tree_sum("abcdefg", lambda a, b: f"({a}{b})") == "(((ab)(cd))((ef)g))"
+
+
+def test_a_tiny_segment_is_spare_however_distinct():
+    distinct = np.ones(4)
+    assert search._has_spare(np.array([0.5, 0.24, 0.24, 0.02]), distinct)
+    assert not search._has_spare(np.array([0.4, 0.25, 0.25, 0.1]), distinct)

@@ -112,7 +112,7 @@ class Search:
             lap = self.driver.optimise(model, self.shards, field, settings.lap + 2, rough)
             field = lap.best(2).theta
         finished = self.driver.optimise(model, self.shards, field, _QUICK_PASSES, rough)
-        if starts and model.segments > _MANY:
+        if starts and model.segments > (_MANY if starts > 2 else 2):
             finished = self._challenge(self.shards, finished, starts // 2, cheap=False)
         best: Floats = finished.best().theta[0]
         return best
@@ -232,6 +232,6 @@ class Search:
 
 
 def _has_spare(shares: Floats, nearest: Floats) -> bool:
-    """Whether a segment is nearly another's twin, or is small without being distinctive."""
-    distinct = nearest / np.median(nearest)
-    return bool(((distinct < 0.8) | (distinct < 0.95) & (shares < np.median(shares) / 2)).any())
+    """Whether a segment is nearly another's twin, small without being distinctive, or tiny."""
+    distinct, size = nearest / np.median(nearest), shares / np.median(shares)
+    return bool(((distinct < 0.8) | (distinct < 0.95) & (size < 1 / 2) | (size < 1 / 4)).any())

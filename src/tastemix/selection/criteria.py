@@ -89,7 +89,7 @@ class BIC(Criterion):
 
     @cached_property
     def _trials(self) -> Trials:
-        return Trials(self.sample, [self.sample.holding_out(_HELD)])
+        return Trials(self.sample, [self.sample.holding_out(_HELD)], self.problem.driver.on_pass)
 
 
 class HeldOut(Criterion):
@@ -112,7 +112,7 @@ class HeldOut(Criterion):
 
     @cached_property
     def _trials(self) -> Trials:
-        return Trials(self.sample, [self.sample.holding_out(_HELD)])
+        return Trials(self.sample, [self.sample.holding_out(_HELD)], self.problem.driver.on_pass)
 
 
 def score_of(trial: Trial) -> Score:

@@ -144,7 +144,9 @@ class Reproducibility(Criterion):
     def _trials(self) -> Trials:
         """Three splits even out the luck of one, which matters most where they are cheapest."""
         times = min(max(LARGE // cost_of(self.sample.problem.packed.shards), 1), 3)
-        return Trials(self.sample, self.sample.halves(times), own_rates=True)
+        return Trials(
+            self.sample, self.sample.halves(times), self.problem.driver.on_pass, own_rates=True
+        )
 
 
 def _gain(tried: Tried, fewer: int, more: int) -> float:

@@ -1,6 +1,6 @@
 """Trying a number of segments: fit it to parts of a sample, and judge it on the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -61,6 +61,7 @@ class Trials:
 
     sample: Sample
     splits: list[Split]
+    on_fit: Callable[[], None]  # hears of each, in the caller's thread
     own_rates: bool = False  # whether a score of purchases allows for each person's own favourites
     done: dict[int, Trial] = field(default_factory=dict)
 
@@ -69,7 +70,10 @@ class Trials:
         fewer = [count for count in self.done if count < segments]
         earlier = self.done[max(fewer)].fits if fewer else [None] * len(self.splits)
         jobs = list(zip(self.splits, self._seeds, earlier, strict=True))
-        outcomes = list(on_all_cores(partial(self._judged, segments, self._scorer), jobs))
+        outcomes = []
+        for outcome in on_all_cores(partial(self._judged, segments, self._scorer), jobs):
+            outcomes.append(outcome)
+            self.on_fit()
         fits, memberships, scores = map(list, zip(*outcomes, strict=True))
         agreements = [
             agreement(memberships[first], memberships[first + 1], self.sample.weight)
