@@ -235,6 +235,15 @@ def test_other_people_are_described_with_the_same_segments(page, drinks):
     assert "The segments hold up" in top
 
 
+def test_a_group_may_be_one_level_of_a_covariate(page, drinks):
+    data = drinks.training
+    fit = tm.fit(data, 2, model="mixture", covariates=["region"], starts=2)
+    region = data.columns["region"]
+    text = words(page(fit, data.take(np.flatnonzero(region == region[0]))))
+    assert "these are others" in text
+    assert "The model beside what happened" in text
+
+
 def test_bad_requests_are_refused(drinks, tmp_path):
     with pytest.raises(tm.InputError, match=r"\.html or \.xlsx"):
         drinks.report(tmp_path / "out.pdf")

@@ -17,13 +17,16 @@ import polars as pl
 from tastemix import display
 from tastemix.api import inputs
 from tastemix.api.inputs import Readable
+from tastemix.data import Data
 from tastemix.errors import InputError, listed, notify
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
 from tastemix.files import check_writable
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import conform
 from tastemix.inference import uncertainty
 from tastemix.inference.factors import NoErrors
-from tastemix.inference.subgroups import with_baseline
+from tastemix.inference.subgroups import is_fitted_to, with_baseline
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of
 from tastemix.messages import Notice
@@ -227,13 +230,24 @@ def _findings(
 
     estimate, given = fit.estimate, fit.training if data is None else data
     answers = None if given is None else inputs.read(fit, given)
-    if answers is not None and answers.describe() != estimate.described and estimate.settings:
+    others = False
+    if answers is not None and answers is not fit.training and estimate.settings:
         estimate = with_baseline(estimate, fit.training)
+        others = not _is_own(estimate, answers)
     with Threads() as threads:
         driver, errors = Driver(threads, coarse=True), partial(_quick_errors, fit)
         yield Findings(
-            estimate, answers, driver, errors, fit._recommender, resamples, people, price
+            estimate, answers, driver, errors, fit._recommender, others, resamples, people, price
         )
+
+
+def _is_own(estimate: Estimate, answers: Data) -> bool:
+    """Two waves of a survey may be of one size, but two logs are not, and may be slow to score."""
+    if answers.describe() != estimate.described:
+        return False
+    return answers.kind == "purchases" or is_fitted_to(
+        estimate, conform(estimate, answers, quiet=True)
+    )
 
 
 def _quick_errors(fit: Fit) -> uncertainty.Uncertainty:

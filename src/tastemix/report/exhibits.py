@@ -88,7 +88,7 @@ def layout(exhibit: Exhibit, headings: Sequence[str]) -> Layout:
         if value is None or not np.isfinite(value):
             return Cell("\N{EN DASH}", bar=bar)
         shade = value / darkest if name in shaded else None
-        return Cell(exhibit.writer(name)(value), False, numbers.get(name, 0), shade, bar)
+        return Cell(exhibit.writer(name)(value), shade=shade, bar=bar)
 
     rows = [
         Row(

@@ -42,16 +42,10 @@ class Findings:
     driver: Driver
     errors: Callable[[], Uncertainty]  # of `fitted`
     recommender: Recommender
+    is_subgroup: bool = False  # whether the data holds other people than the model was fitted to
     resamples: int = 0  # of the bootstrap
     people: bool = False  # whether people's ids may appear
     price: str | None = None  # the attribute that is the price, where its name does not say
-
-    @cached_property
-    def is_subgroup(self) -> bool:
-        """Whether the data holds other people than the model was fitted to."""
-        if self.data is None or not self.fitted.settings:
-            return False
-        return self.data.describe() != self.fitted.described
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -189,12 +183,12 @@ class Findings:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """A thin sample or a subgroup can show that there are segments, but not that none exist."""
+        """Of the fit's own people. A thin sample can show segments, but not that none exist."""
         own = verdict_of(self.fitted)
-        if own.finding != "untested" or self.problem is None:
+        if own.finding != "untested" or self.is_subgroup or self.problem is None:
             return own
-        found, partial = verdicts.tested(self.fitted, self.problem), self.thin or self.is_subgroup
-        return own if partial and found.finding not in ("reproducible", "unsplit") else found
+        found = verdicts.tested(self.fitted, self.problem)
+        return own if self.thin and found.finding not in ("reproducible", "unsplit") else found
 
     @cached_property
     def stability(self) -> pl.DataFrame | None:
@@ -205,9 +199,9 @@ class Findings:
 
     @cached_property
     def agreement(self) -> agreement.Agreement | None:
-        if self.problem is None or self.membership is None:
+        if self.sample is None or self.membership is None:
             return None
-        return agreement.agreement(self.estimate, self.problem.data, self.membership)
+        return agreement.agreement(self.estimate, self.sample, self.membership)
 
     @cached_property
     def ballot_agreement(self) -> ballot_checks.Agreement | None:

@@ -65,9 +65,12 @@ def lead(findings: Findings) -> str:
         if not summaries.scored and words is not SHOP:
             shares = map(fine_percent, summaries.overall[best])
             names = [f"{name} ({share})" for name, share in zip(names, shares, strict=True)]
-        verb = "sells best" if words is SHOP else "ranks highest"
-        verb = verb if summaries.scored or words is SHOP else "has the most first choices"
-        return _leader(names, verb)
+        if words is SHOP:
+            return f"The best sellers are {joined(names)}." if names else ""
+        opening = (
+            "At the top of the ranking are" if summaries.scored else "The most first choices go to"
+        )
+        return f"{opening} {joined(names)}."
     assert findings.products is not None
     attributes, importance = (
         findings.products.utility.attributes,
@@ -169,12 +172,6 @@ def checks(findings: Findings) -> dict[str, Check]:
     return every
 
 
-def _leader(names: list[str], verb: str) -> str:
-    rest = f", followed by {joined(names[1:])}" if names[1:] else ""
-    first = names[0].capitalize() if names and names[0].islower() else "".join(names[:1])
-    return f"{first} {verb}{rest}." if names else ""
-
-
 def _converged(findings: Findings) -> bool:
     table = findings.fitted.selection
     return table.is_empty() or table.filter("chosen")["converged"].all()
@@ -224,6 +221,8 @@ def _graded(close: bool, rough: bool, reason: str) -> Check:
 
 
 def _unchecked(findings: Findings) -> str:
+    if findings.is_subgroup:
+        return "This needs the answers that the model was fitted to, and these are others."
     if findings.thin:
         return "A sample that can be checked quickly is too thin for this many items."
     return _NEEDS_DATA if findings.data is None else "The data says too little to check this."
