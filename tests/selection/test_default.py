@@ -184,3 +184,9 @@ def test_electricity_gets_few_segments_and_the_hierarchical_models_loss(public):
 def test_dublin_west_has_three_blocs(public):
     ballots = tm.read_rankings(public / "rankings/dublin-west.soi", unranked="worse")
     assert len(tm.fit(ballots, model="mixture").segments()) == 3
+
+
+def test_among_a_few_people_one_alone_is_no_segment():
+    data = tm.uniform_geometric(30, 200, 2, kind="choices").simulate(3, tasks=200)
+    assert len(tm.fit(data, criterion="bic").segments()) == 3
+    assert len(tm.fit(data).segments()) == 1

@@ -81,7 +81,10 @@ class BIC(Criterion):
         return last + 1 if going and last < min(self.limit, _MOST_BY_BIC) else None
 
     def choose(self, tried: Tried, fits: Mapping[int, Parameters]) -> int:
-        return min(fits, key=self._values.__getitem__)
+        counts, people = list(fits), self.problem.people
+        if self.problem.options.criterion != "bic":  # it stands in, and one person is no segment
+            counts = [k for k in counts if k == 1 or fits[k].shares.min() * people > 1.5] or counts
+        return min(counts, key=self._values.__getitem__)
 
     @cached_property
     def _seeds(self) -> Seeds:
