@@ -105,3 +105,11 @@ def test_a_product_to_look_up_is_never_a_file(examples, tmp_path):
     for table in ("audience", "also_bought"):
         with pytest.raises(tm.InputError, match=r"products\.csv"):
             tables.show(model, Query(table, subject=str(examples / "products.csv")))
+
+
+@pytest.mark.parametrize(("suggested", "finding"), [(2, "reproducible"), (1, "sliced")])
+def test_segments_hold_up_only_if_the_search_found_some(suggested, finding, examples, tmp_path):
+    fit = tm.fit(tm.read_choices(examples / "maxdiff.csv"), 2, model="mixture", starts=1)
+    verdict = replace(fit.verdict(), finding="reproducible", suggested=suggested)
+    tm.Fit(fit.estimate.with_part(verdict), None).save(path := tmp_path / "model.tmx")
+    assert fitting.overview(Model(path, Reading(), None))["finding"][0] == finding

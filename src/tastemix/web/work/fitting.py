@@ -12,6 +12,8 @@ from tastemix.web.recipes import Model
 from tastemix.web.work.reading import data_of, keeping_the_last, opened
 from tastemix.web.worker import problem_of, tell
 
+_SAID = FINDINGS | {"sliced": "These segments come back, but only as slices of one gradual spread."}
+
 
 def fit(model: Model) -> None:
     """Fit and save. Everything later starts from the file, so no worker is needed for long."""
@@ -58,7 +60,7 @@ def overview(model: Model) -> dict[str, Any]:
         "suggested": suggested,
         "refusal": refusal,
         "solutions": _solutions(opened(model.path), fit),
-        "finding": (finding := fit.verdict().finding, FINDINGS[finding]),
+        "finding": (finding := _standing(fit.verdict().finding, fit), _SAID[finding]),
         "notes": fit.notes,
     }
 
@@ -68,12 +70,17 @@ def _solutions(first: tm.Fit, fit: tm.Fit) -> list[dict[str, Any]]:
         {
             "count": count,
             "segments": rows.select("name", "share").rows(),
-            "finding": rows["finding"][0],
+            "finding": _standing(rows["finding"][0], first),
             "chosen": count == fit.estimate.segments,
             "suggested": count == first.estimate.segments,
         }
         for (count,), rows in fit.solutions().group_by("segments", maintain_order=True)
     ]
+
+
+def _standing(finding: str, fit: tm.Fit) -> str:
+    """Segments that come back are no real groups if the search still preferred one."""
+    return "sliced" if finding == "reproducible" and fit.verdict().suggested == 1 else finding
 
 
 def _plain(card: summaries.Card) -> dict[str, Any]:
