@@ -65,3 +65,18 @@ def test_a_tiny_segment_is_spare_however_distinct():
     distinct = np.ones(4)
     assert search._has_spare(np.array([0.5, 0.24, 0.24, 0.02]), distinct)
     assert not search._has_spare(np.array([0.4, 0.25, 0.25, 0.1]), distinct)
+
+
+def test_moves_part_segments_that_both_starts_had_merged():
+    truth = tm.uniform_geometric(40, 10, 1.25, seed=1)
+    data = truth.simulate(500, length=8, seed=1)
+    fit = tm.fit(data, 10, model="mixture", starts=2, seed=1)
+    assert fit.log_likelihood(data) > truth.log_likelihood(data)
+
+
+def test_annealing_keeps_long_histories_from_settling_at_a_first_guess():
+    """At the best optimum 599 parameters gain about 300 over the truth, and at a poor one 130."""
+    truth = tm.uniform_geometric(300, 2, 1.0012, kind="purchases")
+    data = truth.simulate(60, length=1_500)
+    fit = tm.fit(data, 2, model="mixture", starts=1)
+    assert fit.log_likelihood(data) > truth.log_likelihood(data) + 250

@@ -282,3 +282,16 @@ def test_covariates_move_a_person_s_expected_taste():
     strangers = fit.people(data.keep(np.zeros(len(data.item), bool)))
     expected = 1 + (age - 45) * effects[0, 1] + urban * effects[1, 1]
     assert np.corrcoef(strangers["coefficient_quality"], expected)[0, 1] > 0.98
+
+
+def test_shares_are_learned_with_the_spread():
+    means, covariance = [[2.0, 0, -2], [-2, 0, 2]], 0.5 * np.eye(3)
+    data = stated(means, covariance, [0.8, 0.2]).simulate(400, tasks=6)
+    fit = tm.fit(data, model="hierarchical", start=stated(means, covariance, [0.5, 0.5]))
+    assert fit.segments()["share"].to_list() == pytest.approx([0.8, 0.2], abs=0.05)
+
+
+def test_the_prior_keeps_a_spread_in_directions_that_few_people_do_not_span():
+    data = stated([np.zeros(9)], np.eye(9)).simulate(5, tasks=20)
+    covariance = tm.fit(data, 1, model="hierarchical").estimate.parameters.spread.covariance
+    assert np.linalg.eigvalsh(covariance)[1] > 0.1  # the least is 0, as log weights are centred
