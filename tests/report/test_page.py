@@ -244,6 +244,13 @@ def test_a_group_may_be_one_level_of_a_covariate(page, drinks):
     assert "The model beside what happened" in text
 
 
+def test_a_loaded_runner_up_knows_its_own_people(page, drinks, tmp_path):
+    drinks.save(tmp_path / "m.tmx")
+    assert "estimated again" not in page(
+        tm.load(tmp_path / "m.tmx").with_segments(2), drinks.training
+    )
+
+
 def test_bad_requests_are_refused(drinks, tmp_path):
     with pytest.raises(tm.InputError, match=r"\.html or \.xlsx"):
         drinks.report(tmp_path / "out.pdf")

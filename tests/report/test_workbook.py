@@ -57,6 +57,15 @@ def test_every_table_of_the_page_has_a_sheet(request, name, tmp_path):
     assert {"likes", "sets-apart"} < names
 
 
+def test_points_are_on_the_scale_of_the_cards(laptops, tmp_path):
+    book = sheets(laptops, tmp_path / "out.xlsx")
+    price = (
+        book["Likes"].filter(about="higher price")[:, 1:].row(0)
+        @ laptops.segments()["share"].to_numpy()
+    )
+    assert book["Points"].filter(attribute="price")["Points"].to_list() == pytest.approx([0, price])
+
+
 def test_no_label_becomes_a_formula_or_a_link(hostile, tmp_path):
     book = sheets(hostile, tmp_path / "out.xlsx", title="=1+1")
     assert set(book["Tastes"]["item"]) == set(hostile.estimate.item_names)

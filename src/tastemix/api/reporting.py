@@ -26,7 +26,7 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import conform
 from tastemix.inference import uncertainty
 from tastemix.inference.factors import NoErrors
-from tastemix.inference.subgroups import is_fitted_to, with_baseline
+from tastemix.inference.subgroups import Baseline, is_fitted_to, with_baseline
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of
 from tastemix.messages import Notice
@@ -242,12 +242,12 @@ def _findings(
 
 
 def _is_own(estimate: Estimate, answers: Data) -> bool:
-    """Two waves of a survey may be of one size, but two logs are not, and may be slow to score."""
+    """By their size. Two waves of a survey may share that, so by likelihood too if it was kept."""
     if answers.describe() != estimate.described:
         return False
-    return answers.kind == "purchases" or is_fitted_to(
-        estimate, conform(estimate, answers, quiet=True)
-    )
+    if answers.kind == "purchases" or estimate.part(Baseline) is None:
+        return True
+    return is_fitted_to(estimate, conform(estimate, answers, quiet=True))
 
 
 def _quick_errors(fit: Fit) -> uncertainty.Uncertainty:

@@ -53,6 +53,9 @@ def offers(findings: Findings) -> Exhibit | None:
         caption = "The best liked, best first."
     if table.is_empty():
         return None
+    choices = table.group_by("segment").agg(pl.col("item").sort())["item"]
+    if len(choices) > 1 and choices.n_unique() == 1:
+        caption += " Here the same suits every segment."
     if findings.estimate.segments > 1 and wording.verdict(findings).tone == "poor":
         caption += " As the segments are in doubt, test these before acting on them."
     title = "What to offer " + ("each segment" if findings.estimate.segments > 1 else "first")

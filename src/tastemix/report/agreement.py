@@ -149,6 +149,8 @@ def _groupings(
         levels, code[products] = _levels(attribute, terms[:, attribute.terms])
         names = pl.Series(map(attribute.label, levels), dtype=pl.String)
         yield names, np.split(code, [len(data.item)])
+    if not products.all():
+        yield pl.Series(["None of these"]), np.split(np.where(products, -1, 0), [len(data.item)])
 
 
 def _levels(attribute: Attribute, terms: Floats) -> tuple[list[str], Ints]:

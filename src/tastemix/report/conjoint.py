@@ -48,9 +48,20 @@ def _part_worths(findings: Findings, products: Products) -> Exhibit:
     table = worth.mean_part_worths(findings.estimate, findings.uncertainty)
     table = by_segment(table, ["attribute", "level"], "utility", ())
     table = table.with_columns(pl.selectors.float() / len(products.shown.attributes))
+    # As on the cards, a number or a feature stands against its least, which is minus its greatest.
+    paired = pl.col("attribute").is_in(
+        [
+            one.name
+            for one in products.utility.attributes
+            if one.levels is None or one.levels is FEATURE
+        ]
+    )
+    factor = pl.when(paired).then(2 * pl.int_range(pl.len()).over("attribute")).otherwise(1)
+    table = table.with_columns(pl.selectors.float() * factor + 0.0)
     caption = (
         "The points that each level adds to a product's appeal or takes away, for the average "
-        "person. A person's ideal product is 100 points above their worst."
+        "person. A person's ideal product is 100 points above their worst. Where people disagree "
+        "they cancel out, so an attribute with short bars can still matter."
     )
     return Exhibit(
         "Points",
@@ -120,7 +131,9 @@ def _feature(products: Products, term: str, base: str | None) -> tuple[str, str]
         return "For one more of each", term
     if base is None:  # 0/1 columns, whose last level has none of them, unless every product has one
         levels = attribute.levels or []
-        base = levels[-1] if len(levels) > len(attribute.columns) else "buying nothing"
+        if len(levels) == len(attribute.columns):
+            return "With no features, against buying nothing", level
+        base = levels[-1]
     return f"{attribute.name}, against {base}" if attribute.named else f"Against {base}", level
 
 
@@ -139,7 +152,10 @@ def _price_curve(findings: Findings, products: Products) -> Exhibit:
         f"The modelled share of Product 1 at each price, against the others in the line-up under "
         f"\u201c{findings.words.actions}\u201d. Product 1: {own or 'a price alone'}."
     )
-    chart = charts.price_curve(table, price.name)
+    unit = products.utility.units.get(price.name)
+    chart = charts.price_curve(
+        table, f"{price.name} ({unit.replace('{}', '').strip()})" if unit else price.name
+    )
     return Exhibit(
         "Price curve",
         "What price does to share",

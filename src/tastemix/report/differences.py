@@ -93,7 +93,7 @@ def runners_up(findings: Findings) -> Iterator[Exhibit]:
     counts = sorted([estimate.segments, *kept.parameters])
     at = counts.index(estimate.segments)
     start = max(at - _NEIGHBOURS, 0)
-    rows, before = [], None
+    rows, before, earlier = [], None, tuple[str, ...]()
     for count in counts[start : start + 2 * _NEIGHBOURS + 1]:
         chosen = count == estimate.segments
         other = (
@@ -102,13 +102,14 @@ def runners_up(findings: Findings) -> Iterator[Exhibit]:
         verdict = findings.verdict if chosen else kept.verdicts[count]
         group = counted(count, segment) + " (this report)" * chosen
         standing = wording.judged(verdict, findings.words).answer.lower()
-        if verdict.finding == "reproducible" and findings.verdict.finding in ("gradual", "alike"):
-            standing = "these come back, but only as slices of one gradual spread"
+        if verdict.finding == "reproducible" and count > (verdict.suggested or count) > 1:
+            standing = "these come back too, but were not clearly better"
         group += f": {standing}" * (count > 1)
-        for k, heading in enumerate(summaries.summarise(other).headings):
-            origin = "" if before in (None, 1) else _origins(kept.flows[before][:, k])
+        summary_of = summaries.summarise(other)
+        for k, heading in enumerate(summary_of.headings):
+            origin = "" if before in (None, 1) else _origins(kept.flows[before][:, k], earlier)
             rows.append((group, heading, other.parameters.shares[k], origin))
-        before = count
+        before, earlier = count, summary_of.names
     caption = (
         f"The same {findings.words.people}, cut into fewer or more {segment}s. The last column "
         f"traces each {segment} to those of the cut above it."
@@ -118,6 +119,8 @@ def runners_up(findings: Findings) -> Iterator[Exhibit]:
     yield Exhibit("Runners-up", title, caption, table, bar="Share", grouped=True, most_rows=60)
 
 
-def _origins(flow: Floats) -> str:
+def _origins(flow: Floats, names: tuple[str, ...]) -> str:
     parts = flow / (flow.sum() + 1e-300)
-    return ", ".join(f"{parts[k]:.0%} from {k + 1}" for k in top(parts, 3) if parts[k] >= _STREAM)
+    return "; ".join(
+        f"{parts[k]:.0%} from {names[k]}" for k in top(parts, 3) if parts[k] >= _STREAM
+    )

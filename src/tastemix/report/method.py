@@ -83,7 +83,7 @@ def exhibits(findings: Findings) -> Iterator[Exhibit]:
         yield Exhibit(
             "Pairwise wins",
             "Pairwise wins",
-            "For each pair, how often one is put before the other, or bought more.",
+            "For each pair, how often one comes out ahead of the other.",
             findings.agreement.pairs,
             legend="Where the model is right, the dot lies on the diagonal.",
             chart=chart,

@@ -44,7 +44,10 @@ def _by_scores(findings: Findings, summaries: ItemSummaries) -> Exhibit:
     labels = pl.Series(findings.words.item, summaries.labels).gather(found["position"])
     table = found.select(labels, pl.col("score").alias("Score"), pl.col("^Picked .*|lower|upper$"))
     table = table.drop(column.name for column in table if column.is_null().all())
-    scale = "Scores add up to 100, and twice the score is twice as likely to be picked."
+    scale = (
+        "Scores add up to 100. Twice the score is twice as likely to be picked from a set like "
+        "those that people were shown."
+    )
     if findings.estimate.utility.anchor is not None:
         scale = "A score above 100 passes the bar that people were asked about."
     counted = " The percentages are counted from the answers." if PICKED in table else ""

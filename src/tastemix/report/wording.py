@@ -19,6 +19,11 @@ from tastemix.selection.stability import FAIR, STABLE
 Tone = Literal["good", "fair", "poor", "unknown"]
 
 _NEEDS_DATA = "This needs people's answers, which a model file does not hold."
+_COMPARED = {
+    "first choices": "first choices",
+    "transfers": "second choices",
+    "lengths": "how many places were filled",
+}
 _MOST_NAMED = 6  # unstable segments that the verdict lists
 _CLOSE, _ROUGH = 0.1, 0.3  # the mean miss of a share, as a part of the mean share
 _CLOSE_PAIRS, _ROUGH_PAIRS = 0.05, 0.1  # and that of a pairwise win
@@ -129,6 +134,11 @@ def judged(found: Verdict, words: Vocabulary) -> Check:
     which = f"{len(shaky)} of the {count} {segments}"
     if 0 < len(shaky) <= _MOST_NAMED:
         which = f"{words.segment}{'s' * (len(shaky) > 1)} {joined(list(map(str, shaky)))}"
+    if found.finding == "reproducible" and found.suggested == 1:
+        reason = (
+            f"{test} The same cut came back, but {people} on either side differ only by degrees."
+        )
+        return Check("fair", f"These {segments} are slices of one gradual spread", reason)
     if found.finding == "reproducible":
         blurred = f" Just who belongs to {which} is less certain." if shaky else ""
         return Check("good", f"The {segments} hold up", f"{test} The same ones came back.{blurred}")
@@ -180,12 +190,17 @@ def _converged(findings: Findings) -> bool:
 def _match(findings: Findings) -> Check:
     if (ballots := findings.ballot_agreement) is not None:
         over = (ballots.checks["miss"] / ballots.checks["limit"]).to_numpy().max()
-        reason = f"We compared its {joined(ballots.checks['check'].to_list())} with the real ones. "
-        if findings.words is ELECTION:
+        compared = joined([_COMPARED[check] for check in ballots.checks["check"]])
+        reason = f"We compared {compared}. "
+        if ballots.checks["miss"].to_numpy().max() < 0.001:
+            reason += "None is off by as much as 0.1 of a percentage point."
+        elif findings.words is ELECTION:
             reason += f"The worst miss: {ballots.sentence}"
         else:
             worst = ballots.worst
-            reason += f"The worst miss is in {worst['check']}: {_points(abs(worst['miss']))}."
+            reason += (
+                f"The worst miss is in {_COMPARED[worst['check']]}: {_points(abs(worst['miss']))}."
+            )
         return _graded(ballots.close, over <= 3, reason)
     found, firsts = findings.agreement, charts.first_choices_of(findings)
     if found is None or firsts is None or firsts.is_empty():
