@@ -32,6 +32,7 @@ _PASSES, _TOLERANCE = 30, 2e-5  # more moved no held-out log loss of the public 
 _DRAWS, _MOST_NUMBERS = 64, 20_000_000  # for each person, and in all
 _STEPS = 7  # of EM on the draws. The bars in `criteria` were set with this many
 _SAME = 0.9  # the correlation of memberships down to which a segment is still its latent class
+_DRIFT = 0.015  # how far its people may then add up from its share: within a survey's own error
 
 
 class Evidence(NamedTuple):
@@ -132,7 +133,9 @@ class Draws:
         kept = parameters = self._maximise(self._start(classes), self._joint(membership))
         for _ in range(2 * _STEPS):
             joint = self._expect(parameters.with_shares(classes.shares))[0]
-            if agreement(membership, joint.sum(axis=2).T, self.weight)[0] < _SAME:
+            now = joint.sum(axis=2).T
+            drift = abs(np.average(now, axis=0, weights=self.weight) - classes.shares).max()
+            if drift > _DRIFT or agreement(membership, now, self.weight)[0] < _SAME:
                 break
             kept, parameters = parameters, self._maximise(parameters, joint)
         return kept.with_shares(classes.shares)
