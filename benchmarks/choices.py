@@ -76,7 +76,7 @@ def write_study(path):
 
 def fit_study(path):
     """Runs in a process of its own, so that its peak memory is its own."""
-    reading, data = timed(lambda: tm.read_choices(path), 1)
+    reading, data = timed(lambda: tm.read_choices(path, numeric=[*"abcdef"]), 1)
     fitting, fit = timed(lambda: tm.fit(data, CLASSES, model="mixture"), 1)
     errors, found = timed(fit.coefficients, 1)
     print(json.dumps([reading, fitting, errors, peak_megabytes(), found["estimate"].to_list()]))

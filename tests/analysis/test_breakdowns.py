@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 
 import naive
 import tastemix as tm
+from tastemix.inference.subgroups import subgroup, with_baseline
 
 EVERYBODY = pl.col("segment").is_null()
 MEN, WOMEN = [8, 4, 2, 1, 1], [2, 4, 2, 1, 4]
@@ -118,3 +119,23 @@ def test_a_split_that_cannot_be_made(hotel):
     }.items():
         with pytest.raises(tm.InputError, match=message):
             request()
+
+
+def test_a_random_half_keeps_the_shares_of_segments_that_overlap(public, tmp_path):
+    fit = tm.fit(tm.read_choices(public / "choices/camera.csv"), [2, 3])
+    half = fit.training.take(np.arange(0, 332, 2))
+    fit.save(tmp_path / "camera.tmx")
+    other = 5 - len(fit.segments())
+    for model in (
+        fit,
+        fit.with_segments(other),
+        tm.load(tmp_path / "camera.tmx").with_segments(other),
+    ):
+        found = subgroup(with_baseline(model.estimate, model.training), half, None).estimate
+        theirs, everybody = (
+            model.assign(people).select(r"^p\d$").to_numpy().mean(axis=0)
+            for people in (half, fit.training)
+        )
+        moved = theirs / everybody * model.segments()["share"].to_numpy()
+        expected = theirs if model.training is None else moved / moved.sum()
+        assert found.parameters.shares == pytest.approx(expected, abs=0.005)

@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 
 import naive
 import tastemix as tm
+from tastemix.fitted import storage
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_ids_keep_their_type(tmp_path, items):
     assert tm.load(tmp_path / "m").tastes().schema["item"] == pl.Series(items).dtype
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, storage.FORMAT + 1))
 @pytest.mark.parametrize("name", ["rankings", "conjoint", "purchases"])
 def test_models_of_every_format_still_give_their_answers(name, version):
     """These were fitted to simulated data by that release. Never write them again."""

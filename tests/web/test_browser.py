@@ -104,9 +104,9 @@ def test_rankings_from_the_question_to_new_people(page, examples):
     assert page.locator("optgroup").count() == 1  # the unused column is no subgroup
     page.select_option("[name=group]", index=1)
     young = answers[:400].filter(age="18-29").height
-    see(page.frame_locator("iframe"), "header", f"From {young} ")
+    see(page.frame_locator("iframe"), "header", f"of {young} people")
     page.go_back()
-    see(page.frame_locator("iframe"), "header", "From 400 ")
+    see(page.frame_locator("iframe"), "header", "of 400 people")
 
     step(page, "Download")
     model = tm.load(saved := download(page, "The model"))

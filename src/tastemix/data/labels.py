@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tastemix.arrays import Bools, Ints
 
+_SHORT = 10_000  # rows, which NumPy sorts in less time than Polars takes to plan a join
 _BLOCK = 2**16  # elements that stay in the processor's cache
 
 
@@ -88,6 +89,11 @@ def factorize(column: pl.Series) -> tuple[pl.Series, Ints]:
             pl.int_range(dense.start, dense.stop, eager=True).cast(column.dtype).alias(column.name)
         )
         codes = (column - dense.start).cast(pl.Int32)
+    elif (
+        len(column) < _SHORT and column.dtype in (pl.Int64, pl.Datetime) and not column.has_nulls()
+    ):
+        _, first, found = np.unique(column.to_physical().to_numpy(), True, True)
+        return column.gather(first), found.astype(np.int32)
     else:
         values = column.drop_nulls().unique()
         numbers = pl.int_range(len(values), dtype=pl.Int32, eager=True)

@@ -4,6 +4,8 @@ A mean of people's posteriors would pull every group towards everybody, and with
 would leave no difference at all. So the group's mean taste and its shares of the segments are
 estimated afresh, by maximum likelihood from its own answers, and so is the width of any spread.
 How the segments differ, and how tastes go together within them, stay as in the whole fit.
+Segments with a spread overlap, so their shares are hard to tell from a move of them all. There the
+shares follow the group's mean memberships, as `assign` gives them, and the move makes up the rest.
 
 The result is an estimate like any other, from which any table can be made. Its covariance has two
 parts: the sandwich (White 1982) of what was estimated afresh, which holds the luck of who was
@@ -19,7 +21,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tastemix.arrays import Floats
+from tastemix.arrays import Bools, Floats
 from tastemix.data import Data
 from tastemix.fitted.estimate import Estimate, Part
 from tastemix.fitted.scoring import log_likelihood, posteriors
@@ -55,6 +57,7 @@ class Baseline(Part):
     """
 
     mean_score: Floats
+    mean_membership: Floats
     log_likelihood: Floats  # one number, by which to know those people again
 
     name = "baseline"
@@ -68,7 +71,7 @@ class Baseline(Part):
         shifted = _shifted(estimate, data)
         scores = shifted.scores(np.zeros(shifted.size))
         mean = np.average(scores, axis=0, weights=shifted.packed.column("weight"))
-        return cls(mean, np.array([_log_likelihood(estimate, data)]))
+        return cls(mean, _mean_membership(shifted), np.array([_log_likelihood(estimate, data)]))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return dict(vars(self))
@@ -76,7 +79,11 @@ class Baseline(Part):
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]], version: int, estimate: Estimate) -> Self:
         least = estimate.utility.free + estimate.segments - 1
-        if arrays["mean_score"].ndim != 1 or len(arrays["mean_score"]) < least:
+        if (
+            arrays["mean_score"].ndim != 1
+            or len(arrays["mean_score"]) < least
+            or arrays["mean_membership"].shape != (estimate.segments,)
+        ):
             raise ValueError("its baseline does not fit the rest")
         return cls(**arrays)
 
@@ -88,12 +95,21 @@ def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) ->
     """
     shifted, baseline = _shifted(estimate, data), estimate.part(Baseline)
     unknown = uncertainty and replace(uncertainty, factor=None)
-    if estimate.model.blends or estimate.utility.size > MOST_TERMS or is_small(data):
+    adrift = baseline is None and _is_refined(estimate)
+    if estimate.model.blends or estimate.utility.size > MOST_TERMS or is_small(data) or adrift:
         own = replace(shifted.estimate, parameters=_posterior_means(shifted))
         return Subgroup(own, unknown and replace(unknown, parameters=own.parameters))
 
+    moving = np.ones(shifted.size, bool)
+    if estimate.model.personal:
+        moving[len(shifted.axes) :][: estimate.segments - 1] = False
+        shares = _mean_membership(shifted) + 1e-12
+        if baseline is not None:
+            shares *= estimate.parameters.shares / (baseline.mean_membership + 1e-12)
+        parameters = shifted.estimate.parameters.with_shares(shares / shares.sum())
+        shifted = replace(shifted, estimate=replace(shifted.estimate, parameters=parameters))
     usual = np.zeros(shifted.size) if baseline is None else baseline.mean_score
-    shift, inverse = _maximum(shifted, usual * shifted.data.weight.sum())
+    shift, inverse = _maximum(shifted, usual * shifted.data.weight.sum(), moving)
     free = shifted.parameters(shift)
     allowed = replace(free, coefficients=estimate.utility.allowed(free.coefficients))
     own = replace(shifted.estimate, parameters=allowed)
@@ -137,7 +153,15 @@ def is_fitted_to(estimate: Estimate, data: Data) -> bool:
     recorded = estimate.selection.get_column("log_likelihood", default=pl.Series()).to_numpy()
     if (baseline := estimate.part(Baseline)) is not None:
         recorded = baseline.log_likelihood
+    elif _is_refined(estimate):  # the table holds only the likelihood of its latent classes
+        return True
     return bool(np.isclose(recorded, _log_likelihood(estimate, data), rtol=1e-6).any())
+
+
+def _is_refined(estimate: Estimate) -> bool:
+    """Whether its segments were fixed first, so that a group's estimate needs a baseline."""
+    refined = estimate.model.personal or estimate.model.stops
+    return refined and estimate.segments > 1 and not estimate.settings.get("named", True)
 
 
 def _log_likelihood(estimate: Estimate, data: Data) -> float:
@@ -151,10 +175,11 @@ def _shifted(estimate: Estimate, data: Data) -> Shifted:
     return Shifted.of(whole, data.normalised())
 
 
-def _maximum(shifted: Shifted, usual: Floats) -> tuple[Floats, Floats]:
+def _maximum(shifted: Shifted, usual: Floats, moving: Bools) -> tuple[Floats, Floats]:
     """The shift at the posterior's mode, and the inverse curvature there, by Newton's method.
 
-    `usual` is the gradient that as many of the fit's own people would have.
+    `usual` is the gradient that as many of the fit's own people would have. Only the `moving`
+    numbers leave zero, but the curvature is of them all, since the others have errors too.
     """
     shift, step, best = np.zeros(shifted.size), np.zeros(shifted.size), -np.inf
     inverse: Floats = np.eye(shifted.size)
@@ -165,9 +190,10 @@ def _maximum(shifted: Shifted, usual: Floats) -> tuple[Floats, Floats]:
             step /= 2
             continue
         shift, best = trial, height
-        inverse = np.linalg.inv(positive(information) + _PRIOR * np.eye(len(shift)))
+        curvature = positive(information) + _PRIOR * np.eye(len(shift))
+        inverse, step = np.linalg.inv(curvature), np.zeros(len(shift))
         gradient = gradient - usual - _PRIOR * shift
-        step = inverse @ gradient
+        step[moving] = np.linalg.solve(curvature[np.ix_(moving, moving)], gradient[moving])
         if step @ gradient < _NEAR:
             return shift + step, inverse
         step *= min(1, _LONGEST / abs(step).max())
@@ -183,8 +209,12 @@ def _posterior_means(shifted: Shifted) -> Parameters:
         scores = shifted.scores(shift)[shifted.packed.rows, : len(shifted.axes)]
         shift[: len(shifted.axes)] = np.average(scores, axis=0, weights=weight)
         parameters = shifted.parameters(shift)
-    membership = posteriors(estimate, shifted.data).membership
-    return parameters.with_shares(np.average(membership, axis=0, weights=weight))
+    return parameters.with_shares(_mean_membership(shifted))
+
+
+def _mean_membership(shifted: Shifted) -> Floats:
+    membership = posteriors(shifted.estimate, shifted.data).membership
+    return np.average(membership, axis=0, weights=shifted.data.weight)
 
 
 def _rest(shifted: Shifted, whole: Uncertainty) -> Floats:
