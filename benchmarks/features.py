@@ -93,9 +93,9 @@ def in_python(kind, options, path):
         "scores": partial(fit.scores, data),
         "TURF": partial(fit.turf, 5),
         "questionnaire": partial(fit.questionnaire, 4),
-        "page": partial(fit.report, page, data, resamples=0),
-        "workbook": partial(fit.report, book, data, resamples=0),
-        "page with stability": partial(fit.report, page, data),
+        "page": partial(fit.report, page, data),
+        "workbook": partial(fit.report, book, data),
+        "page with a bootstrap": partial(fit.report, page, data, resamples=5),
     }
     first = {"read": read, "fit 3": fitting, "choose": choosing, "save": saving}
     main, study = ({name: attempt(job) for name, job in jobs.items()} for jobs in (main, study))
@@ -114,7 +114,7 @@ def at_the_command_line(kind, options, path):
         "evaluate": f"evaluate {kind} {path} {flags} --segments 3 --starts 2",
         "simulate": f"simulate {model} --people 10000 {short} -o {out}",
         "TURF": f"study turf {model} -k 5",
-        "report": f"report {model} {path} --resamples 0 -o {path.with_suffix('.html')}",
+        "report": f"report {model} {path} -o {path.with_suffix('.html')}",
     }
     return {name: attempt(partial(command, line)) for name, line in lines.items()}
 
@@ -131,7 +131,7 @@ def every_model():
             sample(kind, 20, 3_000, "lda", **designs[kind]), **options
         )
         jobs = {name: partial(tm.fit, data, 3, model=name) for name in models}
-        yield kind, *(once(jobs[name])[0] if name in jobs else "" for name in MODELS["rankings"])
+        yield kind, *(attempt(jobs[name]) if name in jobs else "" for name in MODELS["rankings"])
 
 
 def main():

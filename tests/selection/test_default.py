@@ -8,7 +8,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import tastemix as tm
 from tastemix.cli import run
+from tastemix.estimation.driver import Driver
 from tastemix.evaluation.splits import split
+from tastemix.learning.options import Options
+from tastemix.learning.problem import Problem
+from tastemix.selection.refinements import REFINEMENTS
 
 
 def study(segments, spread, people=300, seed=0, scales=1.0):
@@ -190,3 +194,10 @@ def test_among_a_few_people_one_alone_is_no_segment():
     data = tm.uniform_geometric(30, 200, 2, kind="choices").simulate(3, tasks=200)
     assert len(tm.fit(data, criterion="bic").segments()) == 3
     assert len(tm.fit(data).segments()) == 1
+
+
+def test_rankings_made_of_large_ties_are_not_tried_with_a_costlier_model():
+    orders = tm.uniform_geometric(40, 1, 1.1).simulate(40).item.reshape(-1, 2, 20).tolist()
+    data = tm.read_rankings([[set(group) for group in order] for order in orders])
+    problem = Problem.of(data, Options.checked(data), Driver())
+    assert not any(refinement.suits(problem) for refinement in REFINEMENTS)

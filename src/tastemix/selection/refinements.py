@@ -12,6 +12,7 @@ import numpy as np
 
 from tastemix.arrays import owners
 from tastemix.data import Rankings
+from tastemix.data.rankings import places
 from tastemix.estimation.executors import on_all_cores
 from tastemix.learning.problem import Problem
 from tastemix.models import ballots
@@ -22,6 +23,7 @@ from tastemix.selection.reproducibility import is_one_list_each
 from tastemix.selection.splits import Gain, Sample, Score, Split, infer
 from tastemix.selection.trials import grown
 
+_MOST_TIED = 0.1  # of the picks. Burlington's ballots of 2009, which have ties, are far below
 _SURE = 2  # standard errors
 _LEVEL = 0.01  # of the test of the first choices
 
@@ -41,7 +43,13 @@ def _sure(problem: Problem, gain: Gain) -> bool:
 
 
 def _ranked(problem: Problem) -> bool:
-    return ballots.suits(problem.data)
+    """Ties are rare on ballots. Where they are the rule, who follows whom is slow to learn."""
+    data = problem.data
+    if not isinstance(data, Rankings) or not ballots.suits(data):
+        return False
+    picked = data.times_picked()
+    tied = data.rank != places(data.entry_bounds)
+    return bool((tied & picked).sum() <= _MOST_TIED * picked.sum())
 
 
 def _one_ballot_each(problem: Problem) -> bool:

@@ -19,7 +19,7 @@ from tastemix.data import Tasks
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads, on_all_cores
 from tastemix.learning.problem import Problem
-from tastemix.likelihoods.base import Packed, Shard
+from tastemix.likelihoods.base import Packed, Shard, cost_of
 from tastemix.models.hierarchical import Hierarchical
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
@@ -28,6 +28,7 @@ from tastemix.selection.splits import infer
 from tastemix.selection.trials import agreement
 
 _MOST_TERMS = 100  # past this, the spread takes longer than a default should
+_MOST_COST = 10  # times that of plain picks, which only rankings made of large ties exceed
 _PASSES, _TOLERANCE = 30, 2e-5  # more moved no held-out log loss of the public choices by 0.001
 _DRAWS, _MOST_NUMBERS = 64, 20_000_000  # for each person, and in all
 _STEPS = 7  # of EM on the draws. The bars in `criteria` were set with this many
@@ -44,8 +45,10 @@ class Evidence(NamedTuple):
 
 def suits(problem: Problem) -> bool:
     """Whether a spread can be learned, and soon. A person's picks must touch most terms."""
+    shards = problem.packed.shards
     return (
         isinstance(problem.data, Tasks)
+        and cost_of(shards) <= _MOST_COST * sum(shard.size for shard in shards)
         and problem.design.covariates is None
         and 1 < problem.design.utility.free <= _MOST_TERMS
         and problem.picks >= max(2, problem.design.utility.free / 5) * problem.people
