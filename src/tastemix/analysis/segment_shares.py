@@ -23,6 +23,7 @@ from tastemix.learning.refits import problem_of
 from tastemix.likelihoods.base import Packed
 from tastemix.models.parameters import Parameters
 from tastemix.selection import trust
+from tastemix.selection.pairing import best_pairing
 
 RESAMPLES = 20
 _STARTS = 1  # random ones, beside the fit's own segments
@@ -54,8 +55,6 @@ def is_quick(estimate: Estimate, data: Data) -> bool:
 
 def refits(estimate: Estimate, data: Data) -> ShareRefits:
     """From the conformed data that `estimate` was fitted to."""
-    from scipy.optimize import linear_sum_assignment
-
     problem, count = _plain_problem(estimate, data), estimate.segments
     data, start = problem.data, estimate.parameters
     if problem.options.model != estimate.model_name:
@@ -79,7 +78,7 @@ def refits(estimate: Estimate, data: Data) -> ShareRefits:
         drawn = [replace(shard, weight=w) for shard, w in zip(shards, weights, strict=True)]
         sample = replace(problem, options=options, packed=Packed(drawn, rows))
         found = sample.solve(count, [start], _STARTS).parameters
-        return found.shares[linear_sum_assignment(mass @ membership(found), maximize=True)[1]]
+        return found.shares[best_pairing(mass @ membership(found))]
 
     return ShareRefits(np.array(list(on_all_cores(resampled, range(RESAMPLES)))) - start.shares)
 

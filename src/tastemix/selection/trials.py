@@ -15,6 +15,7 @@ from tastemix.fitted.predicting import later_log_likelihood
 from tastemix.learning.problem import Problem, Solution
 from tastemix.models.parameters import Parameters
 from tastemix.selection.neighbors import Seeds, seeds
+from tastemix.selection.pairing import best_pairing
 from tastemix.selection.splits import Sample, Score, Split, infer
 
 _SHAPES = (0.3, 1.0, 3.0, 10.0, 1e6)  # of the gamma spread of rates, from very wide to none
@@ -43,13 +44,11 @@ def agreement(one: Floats, other: Floats, weight: Floats) -> Floats:
     This follows Dolnicar and Leisch (2017) in judging segment by segment: an index of the whole
     partition stays high when one large segment is cut in two at random.
     """
-    from scipy.optimize import linear_sum_assignment
-
     one, other = (m - np.average(m, axis=0, weights=weight) for m in (one, other))
     # Segments with one taste differ by rounding alone, which must not pass for a pattern.
     spreads = [np.sqrt(weight @ m**2 + 1e-6 * weight.sum()) for m in (one, other)]
     correlation = (one.T * weight) @ other / np.outer(*spreads)
-    return np.sort(correlation[linear_sum_assignment(correlation, maximize=True)])
+    return np.sort(correlation[np.arange(len(correlation)), best_pairing(correlation)])
 
 
 @dataclass(eq=False)
