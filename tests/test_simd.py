@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tastemix._kernels import simd
-from tastemix._kernels.jit import kernel
+from tastemix._kernels.jit import kernel, step
 from tastemix._kernels.simd import exp, lane_sum, load, load_before, log, splat, store, transpose
 
 
@@ -50,3 +50,17 @@ def test_transposing_keeps_to_the_rows_that_exist(rows):
 
 def test_matrices_start_on_a_cache_line():
     assert all(simd.empty(rows, 8).ctypes.data % 64 == 0 for rows in range(1, 20))
+
+
+def test_a_step_is_compiled_once_whatever_constants_it_is_given():
+    @step
+    def scaled(values, row, times):
+        return lane_sum(times * load(values, row, 0) - 1)
+
+    @kernel
+    def both(values, row):
+        return scaled(values, 0, 2) + scaled(values, row, 3)
+
+    both._cache.disable()
+    assert both(np.arange(16.0).reshape(2, 8), 1) == 2 * 28 + 3 * 92 - 16
+    assert len(scaled.signatures) == 1

@@ -10,13 +10,14 @@ import numba
 from numba.core import event
 from numba.core.dispatcher import Dispatcher
 
+from tastemix._kernels.linking import Step
 from tastemix.errors import logger
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there is no reference counting in the loops, and no allocation either:
 # callers pass in the results and the scratch space.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -36,14 +37,12 @@ def summing_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a short step that only kernels call, into their bodies."""
-    return cast(
-        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    return cast(Function, Step(function, forceinline=True, **_OPTIONS))
 
 
 def step(function: Function) -> Function:
     """Compile a long or rare step that only kernels call, and keep it out of their loops."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, Step(function, **_OPTIONS))
 
 
 def _checksum(function: Callable[..., Any]) -> int:

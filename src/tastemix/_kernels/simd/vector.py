@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from tastemix._kernels.simd.matrices import LANES
 
@@ -93,11 +93,17 @@ def lane_sum(_: Any, vector: Any) -> Any:
 
 
 def _define(name: str, *operators: Callable[..., Any]) -> None:
-    apply = _lanewise(lambda builder, a, b: getattr(builder, name)(a, b, flags=["contract"]))
+    """Make operators emit one instruction. An `overload` would compile a function for each."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = _operands(context, builder, signature, values)
+        return getattr(builder, name)(*operands, flags=["contract"])
+
     for symbol in operators:
-        overload(symbol, inline="never", jit_options={"forceinline": True})(
-            lambda a, b: (lambda a, b: apply(a, b)) if _vector_among(a, b) else None
-        )
+        type_callable(symbol)(lambda _: lambda a, b: _vector_among(a, b))
+        lower_builtin(symbol, VectorType, VectorType)(generate)
+        lower_builtin(symbol, VectorType, types.Number)(generate)
+        lower_builtin(symbol, types.Number, VectorType)(generate)
 
 
 _define("fadd", operator.add, operator.iadd)
