@@ -65,6 +65,12 @@ def sensitivity(market: Market, shown: Shown, offer: LineUp, row: int) -> pl.Dat
     return with_everybody(names, changed)
 
 
+def check_cost(cost: object) -> None:
+    """Refuse a cost that is given, and is not one finite number."""
+    if cost is not None and not is_number(cost):
+        raise InputError(f"cost must be one number, not {cost!r}.")
+
+
 def is_number(value: object) -> bool:
     """Whether a value is one finite number."""
     return isinstance(value, Real | Decimal) and math.isfinite(value)

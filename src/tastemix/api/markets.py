@@ -79,7 +79,7 @@ def shares(
             return ballots.shares(estimate, offer.item, people, market.uncertainty)
         return with_everybody(offer.keys, market.shares([offer]))
 
-    return _simulated(fit, tabulate, data, scale_of(fit, rule, scale, data), by, level, errors)
+    return _simulated(fit, tabulate, data, rule, scale, by, level, errors)
 
 
 def price_curve(
@@ -124,8 +124,7 @@ def price_curve(
         True
     """
     attribute = fit.estimate.utility.with_attributes().price(price)
-    if cost is not None and not pricing.is_number(cost):
-        raise InputError(f"cost must be one number, not {cost!r}.")
+    pricing.check_cost(cost)
     offer = lineups.line_up(fit.estimate, line_up, none)
     row = offer.row_of(product)
     tried = pricing.prices_to_try(fit.estimate, offer, row, attribute, prices)
@@ -133,7 +132,7 @@ def price_curve(
     def tabulate(market: Market) -> pl.DataFrame:
         return pricing.price_curve(market, offer, row, attribute.name, tried, cost)
 
-    return _simulated(fit, tabulate, data, scale_of(fit, rule, scale, data), by, level, errors)
+    return _simulated(fit, tabulate, data, rule, scale, by, level, errors)
 
 
 def sensitivity(
@@ -170,6 +169,7 @@ def sensitivity(
         >>> fit.sensitivity([ours, rival], "Ours")["level"].to_list()[:3]
         ['A', 'B', 'C']
     """
+    data = None if data is None else inputs.read(fit, data)
     shown = shown_in(fit.estimate, fit.training if data is None else inputs.conformed(fit, data))
     offer = lineups.line_up(fit.estimate, line_up, none)
     row = offer.row_of(product)
@@ -177,7 +177,7 @@ def sensitivity(
     def tabulate(market: Market) -> pl.DataFrame:
         return pricing.sensitivity(market, shown, offer, row)
 
-    return _simulated(fit, tabulate, data, scale_of(fit, rule, scale, data), by, level, errors)
+    return _simulated(fit, tabulate, data, rule, scale, by, level, errors)
 
 
 def scale_of(fit: Fit, rule: str, scale: Scale, data: Readable | None) -> float:
@@ -203,17 +203,20 @@ def _simulated(
     fit: Fit,
     tabulate: Callable[[Market], pl.DataFrame],
     data: Readable | None,
-    scale: float,
+    rule: Rule,
+    scale: Scale,
     by: By,
     level: float | None,
     errors: str,
 ) -> pl.DataFrame:
+    data = None if data is None else inputs.read(fit, data)  # so that a file is read only once
+    factor = scale_of(fit, rule, scale, data)
     if by is None and level is None:
-        return tabulate(market_of(fit, data, scale))
+        return tabulate(market_of(fit, data, factor))
 
     def of_group(group: Group) -> pl.DataFrame:
         people = None if data is None and by is None else group.data
         estimate = fit.estimate if people is not None and is_small(people) else group.estimate
-        return tabulate(Market(estimate, people, scale, group.uncertainty))
+        return tabulate(Market(estimate, people, factor, group.uncertainty))
 
     return tabulated(fit, of_group, data, by, level, errors)

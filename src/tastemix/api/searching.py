@@ -12,7 +12,7 @@ from tastemix.analysis import lineups, product_search
 from tastemix.analysis import turf as reach
 from tastemix.analysis.breakdowns import Group
 from tastemix.analysis.distribution import TasteDistribution
-from tastemix.analysis.pricing import is_number
+from tastemix.analysis.pricing import check_cost
 from tastemix.analysis.product_search import MOST_PRODUCTS, OBJECTIVES, Earnings
 from tastemix.analysis.product_space import ProductSpace, costs_of
 from tastemix.analysis.shown import Shown, shown_in
@@ -78,6 +78,7 @@ def best_products(
     utility, size = fit.estimate.utility.with_attributes(), whole("size", size, 1, MOST_PRODUCTS)
     if objective not in OBJECTIVES:
         raise InputError(f"There is no objective {objective!r}. There are {listed(OBJECTIVES)}.")
+    data = None if data is None else inputs.read(fit, data)  # so that a file is read only once
     market = market_of(fit, data, scale_of(fit, rule, scale, data))
     shown = shown_in(fit.estimate, fit.training or market.people)
     priced = objective != "share" or any(given is not None for given in (price, cost, costs))
@@ -110,8 +111,7 @@ def _earnings(
         return earnings
     paid = costs_of(shown, {price.name: 1})
     earnings["revenue"] = Earnings(0, paid)
-    if cost is not None and not is_number(cost):
-        raise InputError(f"cost must be one number, not {cost!r}.")
+    check_cost(cost)
     if cost is not None or costs is not None:
         kept: list[Floats] = [
             gain - loss for gain, loss in zip(paid, costs_of(shown, costs), strict=True)
