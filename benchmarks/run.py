@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 NAMES = (
-    "rankings count ballots purchases paper choices hierarchical constraints design recommending "
-    "readers report scale features figures count defaults"
+    "rankings first_runs ballots purchases paper choices hierarchical constraints design "
+    "recommending readers report scale features figures count defaults"
 )
 
 if __name__ == "__main__":

@@ -6,11 +6,14 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
+from tastemix._kernels import ahead
 from tastemix.analysis.segment_shares import ShareRefits
 from tastemix.analysis.shown import Shown
 from tastemix.api.progress import Listener, tracking
 from tastemix.api.results import Fit
-from tastemix.data import Data
+from tastemix.data import Data, Rankings
 from tastemix.errors import InputError, listed, notify
 from tastemix.estimation.checkpoint import Checkpoint, fingerprint
 from tastemix.estimation.cluster import Cluster
@@ -140,9 +143,12 @@ def fit(
         }
         record = Checkpoint(checkpoint, identity | options.settings())
     count = None if threads is None else whole("threads", threads, 1, 1_024)
+    if ahead.is_worthwhile(model, threads):
+        ahead.begin(_scene_of(data))
     with Threads(count) as local, tracking(progress) as tracker:
         driver = Driver(local if client is None else Cluster(client), tracker.on_pass, record)
         estimate = learn(data, options, driver, tracker.announce, earlier)
+    ahead.finish()
     if options.covariates and estimate.segments == 1 and not estimate.model.personal:
         raise InputError(
             f"{listed(options.covariates)} had no part in the fit: with one segment and no spread "
@@ -159,6 +165,14 @@ def fit(
     for note in estimate.notes:
         notify(note)
     return Fit(estimate, data)
+
+
+def _scene_of(data: Data) -> str:
+    """What to rehearse for a first fit. The first hundred rankings tell whether there are ties."""
+    if not isinstance(data, Rankings):
+        return ahead.scene_of(data.kind)
+    tied = data.picks(np.arange(min(len(data.tasks), 100))).tied is not None
+    return ahead.scene_of(data.kind, data.is_open, tied)
 
 
 def load(path: str | os.PathLike[str]) -> Fit:

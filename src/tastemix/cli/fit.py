@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 import tastemix as tm
+from tastemix._kernels import ahead
 from tastemix.cli.fitting import HERE, FitFlags, RunFlags
 from tastemix.cli.models import side_files
 from tastemix.cli.output import guard, print_json, say, wrote
@@ -105,12 +106,15 @@ def _fit(
     running: RunFlags,
     results: Results | None,
 ) -> None:
+    results, options = results or Results(), (fitting or FitFlags()).options()
+    how = reading.options() if reading else {}
+    if ahead.is_worthwhile(options.get("model"), options.get("threads")):  # before the imports
+        ahead.begin(ahead.scene_of(kind, kind == "rankings" and how.get("unranked") != "unseen"))
+
     from tastemix.api.progress import tracking
     from tastemix.api.reporting import is_workbook
     from tastemix.fitted.summary import as_values
 
-    results, options = results or Results(), (fitting or FitFlags()).options()
-    how = reading.options() if reading else {}
     guard([results.output, results.report], (file, *side_files(reading), running.start))
     if results.report:
         is_workbook(results.report)  # refuses a wrong ending before the fit, not after it

@@ -13,6 +13,7 @@ from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, NamedTuple
 
+from tastemix._kernels import ahead
 from tastemix.errors import AmbiguousError, InputError, logger
 from tastemix.web.recipes import Problem
 
@@ -61,6 +62,8 @@ def serve(pipe: Connection, folder: Path) -> None:
             pipe.send(message)
 
     _listeners.append(send)
+    # Kernels compile while the user looks for a file and checks how it was read.
+    ahead.begin("choices", ahead.scene_of("rankings", is_open=True), "purchases")
     import_module("tastemix.web.work.fitting")
     try:
         while True:
