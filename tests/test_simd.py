@@ -64,3 +64,25 @@ def test_a_step_is_compiled_once_whatever_constants_it_is_given():
     both._cache.disable()
     assert both(np.arange(16.0).reshape(2, 8), 1) == 2 * 28 + 3 * 92 - 16
     assert len(scaled.signatures) == 1
+
+
+@kernel
+def _there_and_back(table, rows, copy, totals, sums):
+    simd.gather(table, rows, 0, 0, copy, 0)
+    simd.scatter(totals, rows, 0, 0, copy, 0)
+    for power in range(5):
+        simd.store(sums, power, 0, simd.sums_within(simd.load(copy, 0, 0), 1 << power))
+
+
+@pytest.mark.parametrize("width", [4, 16, 40])
+def test_rows_move_into_lanes_and_back(width):
+    rng = np.random.default_rng(0)
+    table = rng.integers(99, size=(9, width)).astype(np.float32)
+    rows = rng.integers(9, size=(1, 16), dtype=np.uint32)
+    copy, totals = np.empty((1, 16 * width), np.float32), np.zeros_like(table)
+    _there_and_back(table, rows, copy, totals, sums := np.empty((5, 16), np.float32))
+    np.testing.assert_array_equal(copy[0], table[rows[0]].T.ravel())
+    np.testing.assert_array_equal(totals, table * np.bincount(rows[0], minlength=9)[:, None])
+    for power, found in enumerate(sums):
+        runs = copy[0, :16].reshape(-1, 1 << power)
+        np.testing.assert_array_equal(found, runs.sum(axis=1).repeat(1 << power))

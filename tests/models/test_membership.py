@@ -156,3 +156,18 @@ def test_mixed_membership_needs_several_tasks():
 def test_alpha_does_not_run_off_when_each_task_says_little():
     truth = tm.uniform_geometric(10, 3, 1.7, seed=1, kind="choices", model="lda", alpha=0.2)
     assert tm.fit(truth.simulate(600, tasks=10), 3, model="lda").segments()["alpha"].max() < 0.5
+
+
+@pytest.mark.parametrize("segments", [3, 21])
+def test_a_profile_is_the_same_in_any_company(segments):
+    """The histories have every span, and some are long by their counts alone."""
+    rng = np.random.default_rng(0)
+    truth = tm.from_tastes(rng.dirichlet([0.3] * 500, segments), kind="purchases", model="lda")
+    lengths = [1, 1, 2, 5, 24, 25, 39, 40, 49, 97, 193, 450] * 2
+    table = np.array([rng.permutation(500) < length for length in lengths], int)
+    table[12:] *= 45
+    person, item = np.nonzero(table)
+    lines = pl.DataFrame({"person": person, "item": item + 1, "count": table[person, item]})
+    together = naive.memberships(truth, tm.read_purchases(lines))
+    for one, own in zip(lines.partition_by("person"), together, strict=True):
+        np.testing.assert_array_equal(naive.memberships(truth, tm.read_purchases(one))[0], own)

@@ -2,23 +2,35 @@
 
 import numpy as np
 
+from tastemix._kernels.jit import inline, kernel, summing_kernel
+from tastemix._kernels.simd import LANES, Vector, at, exp, lane_sum, load_before, log, splat
 from tastemix.arrays import Floats, Ints
 
 
-def pairwise_score(table: Floats, pairs: Ints, alpha: Floats) -> Floats:
+@summing_kernel
+def pairwise_score(table: Floats, row: Ints, pairs: Ints, alpha: Floats) -> tuple[float, float]:
     """The mean score and information of rho = 1 / (1 + sum of alpha), by pairwise likelihood.
 
     Two picks by one person share a segment outright with probability rho, and otherwise draw
     theirs independently. That is exact, so it has none of the bias of expected counts.
     """
-    rho, mean = 1 / (1 + alpha.sum()), np.zeros(table.shape[1], np.float32)
-    mean[: len(alpha)] = alpha / alpha.sum()
-    first, second = table.take(pairs, axis=0)
-    first /= (first @ mean)[:, None]
-    first *= second
-    excess = (first @ mean / (second @ mean)).astype(np.float64) - 1
-    slopes = excess / (1 + rho * excess)
-    return np.array([slopes.sum(), slopes @ slopes]) / max(len(slopes), 1)
+    whole, score, information = 0.0, 0.0, 0.0
+    for k in range(len(alpha)):
+        whole += alpha[k]
+    rho, count = 1 / (1 + whole), pairs.shape[1]
+    for pair in range(count):
+        one, other = table[at(row, pairs[0, pair])], table[at(row, pairs[1, pair])]
+        first, second, both = 0.0, 0.0, 0.0
+        for k in range(len(alpha)):
+            weighted = np.float64(alpha[k]) * one[k]
+            first += weighted
+            second += alpha[k] * other[k]
+            both += weighted * other[k]
+        excess = both * whole - first * second
+        slope = excess / (first * second + rho * excess)
+        score += slope
+        information += slope * slope
+    return score / max(count, 1), information / max(count, 1)
 
 
 def update_alpha(
@@ -45,14 +57,25 @@ def update_beta(beta: float, counts: Floats, totals: Floats, items: int) -> floa
     Whether a count is zero matters most, so that case is taken apart (Teh, Kurihara and Welling
     2008). Expected counts are smoother than true ones, which the factor of 0.8 offsets.
     """
-    some = -np.expm1(-counts - 1e-9)
-    filled = (some * _digamma_gap(beta, (counts + 1e-9) / some)).sum() / len(counts)
-    return float(np.clip(0.8 * beta * filled / _digamma_gap(beta * items, totals).sum(), 1e-3, 1))
+    filled = _digamma_gaps(beta, counts.reshape(1, -1)) / len(counts)
+    return min(max(0.8 * beta * filled / _digamma_gaps(beta * items, totals[None]), 1e-3), 1)
 
 
-def _digamma_gap(prior: float, counts: Floats) -> Floats:
-    """digamma(prior + counts) - digamma(prior)."""
-    from scipy.special import digamma
+@kernel
+def _digamma_gaps(prior: float, counts: Floats) -> float:
+    """The sum of digamma(prior + count) - digamma(prior), over Poisson counts with these means."""
+    total, zero, base = splat(0.0), splat(0.0), _digamma(splat(prior))
+    for first in range(0, counts.shape[1], LANES):
+        mean = load_before(counts, 0, first, counts.shape[1], zero) + 1e-9
+        some = 1 - exp(0 - mean)
+        total += some * (_digamma(prior + mean / some) - base)
+    return float(lane_sum(total))
 
-    gap: Floats = digamma(prior + counts) - digamma(prior)
-    return gap
+
+@inline
+def _digamma(x: Vector) -> Vector:
+    """To 1e-6, by three steps of the recurrence and then Stirling's series."""
+    near, inverse = (3 * x * (x + 2) + 2) / (x * (x + 1) * (x + 2)), 1 / (x + 3)
+    square = inverse * inverse
+    series = inverse * 0.5 + square * (1 / 12 - square * (1 / 120 - square * (1 / 252)))
+    return log(x + 3) - series - near

@@ -14,14 +14,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tastemix._kernels import simd
-from tastemix._kernels.simd import single
+from tastemix._kernels.simd import COLUMNS, single
 from tastemix.arrays import Floats, group_sums
 from tastemix.likelihoods.base import Likelihood, Shard, Statistics
 from tastemix.models import dirichlet
 from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
+from tastemix.models.cells import Cells
 from tastemix.models.parameters import Parameters
 from tastemix.models.priors import DirichletProfiles, FreeProfiles, SegmentPrior
-from tastemix.models.profiles import Cells, Updates, mixed, profiles
+from tastemix.models.profiles import Updates, profiles
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 LEAST = 1e-20  # the smallest probability in a table, well inside single precision
@@ -29,11 +30,11 @@ _SATURATION = 15, 100  # picks per number in the tastes, over which `_saturation
 
 
 class Observed(NamedTuple):
-    """A shard under one start: cell c has probability table[cells.row[c]] x exp(offset[c])."""
+    """A shard under one start: cell c has probability table[cells.row[c]] x a factor of its own."""
 
     table: Floats
     cells: Cells
-    offset: Floats | float = 0.0
+    offset: Floats | float = 0.0  # each person's sum of the logs of those factors
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,22 +64,20 @@ class Membership(Model):
 
     def infer(self, prepared: Any, shard: Shard) -> Posterior:
         observed, alpha = next(self._observe(prepared, shard)), prepared.alpha[0]
-        sink = single(np.zeros((1, self.segments)))
-        target = np.zeros(len(observed.cells.row), np.uint32)
-        counts, scores = profiles(*observed[:2], self._updates(alpha, fitting=False), target, sink)
-        odds = counts[:, : self.segments].astype(np.float64)
-        membership = odds / odds.sum(axis=1, keepdims=True)
-        mixed(observed.table, observed.cells, single(membership), scores)
-        by_cell = (np.log(scores, dtype=np.float64) + observed.offset) * observed.cells.times
-        return Posterior(membership, group_sums(shard.observation_bounds, by_cell))
+        found = profiles(*observed[:2], self._updates(alpha, fitting=False), fitting=False)
+        odds = found.odds.astype(np.float64)
+        whole = odds.sum(axis=1)
+        scale = observed.cells.blocks.picks * np.log(whole)
+        return Posterior(odds / whole[:, None], found.log_score - scale + observed.offset)
 
     def causes(self, prepared: Any, shard: Shard) -> Floats:
         """For each observation, the probability that each segment was behind it."""
         observed, alpha = next(self._observe(prepared, shard)), prepared.alpha[0]
-        cells = observed.cells._replace(weight=np.ones(len(shard.weight)))
-        totals = single(np.zeros((len(cells.row), self.segments), np.float32))
-        target = np.arange(len(totals), dtype=np.uint32)
-        profiles(observed.table, cells, self._updates(alpha, fitting=False), target, totals)
+        table = observed.table[observed.cells.row]  # so that each cell has totals of its own
+        row = np.arange(len(table), dtype=np.uint32)
+        cells = observed.cells._replace(row=row, weight=np.ones(len(shard.weight)))
+        totals = np.zeros_like(table)
+        profiles(table, cells, self._updates(alpha, fitting=False), totals, fitting=False)
         return totals[:, : self.segments] / cells.times[:, None]
 
     @abstractmethod
@@ -86,8 +85,9 @@ class Membership(Model):
         """The shard under each start."""
 
     def _updates(self, alpha: Floats, *, fitting: bool) -> Updates:
-        nothing = single(np.zeros((1, self.segments)))
-        updates = Updates(single(alpha[None]), nothing, nothing, np.float32(self.dirichlet))
+        padded, nothing = np.zeros((2, simd.padded(self.segments, COLUMNS)), np.float32)
+        padded[: self.segments] = alpha
+        updates = Updates(self.segments, padded, nothing, nothing, np.float32(self.dirichlet))
         if not fitting:
             return updates
         return updates._replace(
@@ -117,19 +117,20 @@ class Membership(Model):
 
     def _e_step(self, observed: Observed, updates: Updates, shard: Shard, totals: Floats) -> Floats:
         """Add the picks to `totals`. Returns the objective, then what alpha is learned from."""
-        cells, alpha = observed.cells, updates.alpha[0, : self.segments].astype(np.float64)
-        mean, scores = profiles(observed.table, cells, updates, cells.row, totals, each=False)
-        picks = group_sums(cells.bounds, cells.times).astype(np.float64)
-        np.log(scores, out=scores)  # in place: fresh memory is slow, above all on Dask's workers
-        scores += observed.offset
-        scores *= cells.times
-        whole = np.log(np.maximum(picks - updates.leave, 0) + alpha.sum())
-        objective = shard.weight @ (group_sums(cells.bounds, scores) - picks * whole)
+        cells, prior = observed.cells, float(updates.alpha.sum())
+        found = profiles(observed.table, cells, updates, totals, fitting=True)
+        picks = cells.blocks.picks
+        whole = np.log(np.maximum(picks - updates.leave, 0) + prior, dtype=np.float64)
+        objective = shard.weight @ (found.log_score + observed.offset - picks * whole)
         if not self._learns_alpha:
             return np.array([objective])
         pairs, stand_for = shard.pairs
-        slope = stand_for * dirichlet.pairwise_score(observed.table, cells.row[pairs], alpha)
-        return np.hstack([objective, slope, mean[0, : self.segments]])
+        slope, information = dirichlet.pairwise_score(
+            observed.table, cells.row, pairs, updates.alpha
+        )
+        return np.concatenate(
+            [[objective, stand_for * slope, stand_for * information], found.total]
+        )
 
     @property
     def _learns_alpha(self) -> bool:
@@ -193,12 +194,12 @@ class TaskMembership(Membership):
         return self._by_start(lanes, len(prepared.alpha), shard)
 
     def _by_start(self, lanes: Floats, starts: int, shard: Shard) -> Iterator[Observed]:
-        row = np.arange(len(lanes), dtype=np.uint32)
-        cells = Cells(shard.observation_bounds, row, shard.times, shard.weight)
+        cells = Cells.of(shard, np.arange(len(lanes), dtype=np.uint32))
         for first in range(0, starts * self.segments, self.segments):
             logs = np.ascontiguousarray(lanes[:, first : first + self.segments].T)
             top = logs.max(axis=0)
-            yield Observed(single(np.maximum(np.exp(logs - top), LEAST).T), cells, top)
+            table = single(np.maximum(np.exp(logs - top), LEAST).T, COLUMNS)
+            yield Observed(table, cells, group_sums(cells.bounds, top * cells.times))
 
 
 class TaskPLSA(TaskMembership):

@@ -11,8 +11,11 @@ Profiles are worked out afresh in every pass, so nothing of size cells x segment
 r on the right is not known from the pass before. For the person it is estimated. For the item,
 whose counts may be nearly all r, the equation is solved instead: see `_responsibilities`.
 
-A pick has also swayed the person's other picks. To first order, its whole effect on a count is its
-own share times odds / (odds - the count's variance), which is Onsager's reaction term.
+A pick has also swayed the person's other picks. To first order, its whole effect on their counts is
+r / (1 - echo), which is Onsager's reaction term. The echo is the sum over segments of the count's
+variance / odds, divided by segments - 1, since counts with a fixed sum have so many ways to vary.
+
+Every vector here holds one number for each of sixteen cells, or for their people: see `cells`.
 """
 
 from typing import NamedTuple
@@ -20,225 +23,274 @@ from typing import NamedTuple
 import numpy as np
 
 from tastemix._kernels import simd
-from tastemix._kernels.jit import inline, kernel
+from tastemix._kernels.jit import inline, kernel, step
 from tastemix._kernels.simd import (
+    COLUMNS,
     SINGLE_LANES,
-    add_to,
-    at,
-    lane_sum,
+    Vector,
+    gather,
     load,
+    log,
     maximum,
     minimum,
-    prefetch,
+    scatter,
     splat,
     store,
+    sums_within,
 )
 from tastemix.arrays import Floats, Ints
+from tastemix.models.cells import SHORT, Cells, deal
 
-# Rows of the working space. The last is the first of many.
-_ODDS, _COUNTS, _VARIANCE, _REACTION, _JOINT, _OTHERS, _KEPT = range(7)
-_SHORT = 40  # picks, under which a history gets more rounds and keeps its shares between them
+# Rows of the working space, with a vector for each segment. The last is the first of `SHORT`.
+_ODDS, _COUNTS, _VARIANCE, _JOINT, _MEAN, _KEPT = range(6)
+_PICKS, _WEIGHT, _LOG_SCORE = range(3)  # rows with one vector, of what each lane's person has
 # How many times a cell is left out of its item's counts: it has also swayed the item's other cells.
 # On weeks 1-37 of Complete Journey with 100 segments, 1 gave a held-out perplexity of 4,826 and 2
 # gave 4,637. More gains little, and takes more passes.
 _ITEM_REACTION = np.float32(2)
-_ZERO, _ONE = np.float32(0), np.float32(1)
-
-
-class Cells(NamedTuple):
-    """People's observations, each a row of a table of probabilities (rows, segments)."""
-
-    bounds: Ints
-    row: Ints  # uint32
-    times: Floats  # float32
-    weight: Floats  # per person
+_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-30)
 
 
 class Updates(NamedTuple):
-    """How to work out a profile. The matrices have one row, and are padded with zeros."""
+    """How to work out a profile. The arrays are as wide as the table, in single precision."""
 
+    segments: int
     alpha: Floats
     own: Floats  # what one purchase added to its row of the table; zero if it added nothing
     floor: Floats  # the table's value for an item that nobody else bought
     leave: np.float32  # 1 to leave each pick out of its person's counts, or 0
-    reaction: np.float32 = _ZERO  # how much of the reaction term to apply, up to 1
+    reaction: np.float32 = _ZERO  # how much of the echo to allow for, up to 1
     rough_rounds: int = 8
-    rounds: int = 16
+    rounds: int = 16  # and two more for a short history
+
+
+class Profiles(NamedTuple):
+    """What the E-step finds."""
+
+    odds: Floats  # (people, segments): picks per segment plus alpha. No rows while fitting
+    total: Floats  # (segments,): the weighted sum of those odds, each person's scaled to sum to 1
+    # Per person, the sum over picks of log (sum over segments of odds x table). While fitting, the
+    # odds and the table are those without the pick.
+    log_score: Floats
+
+
+class _Space(NamedTuple):
+    """Room for one block. The first three have a row for each step down the lanes."""
+
+    rows: Ints
+    times: Floats
+    table: Floats  # the cells' rows of the table
+    work: Floats
+    lanes: Floats
 
 
 def profiles(
-    table: Floats,
-    cells: Cells,
-    updates: Updates,
-    target: Ints,
-    totals: Floats,
-    *,
-    each: bool = True,
-) -> tuple[Floats, Floats]:
-    """The profiles, and for each cell the sum over segments of odds x table.
-
-    A profile is picks per segment plus alpha. Without `each`, one row holds the weighted sum of the
-    profiles scaled to 1. Each cell's weighted picks are also added to its `target` row of `totals`.
-    """
-    counts = simd.zeros(len(cells.weight) if each else 1, table.shape[1], np.float32)
-    scores = np.empty(len(cells.row), np.float32)
-    work = simd.empty(_KEPT + _SHORT, table.shape[1], np.float32)
-    _profiles(table, cells, updates, target, totals, each, counts, scores, work)
-    return counts, scores
+    table: Floats, cells: Cells, updates: Updates, totals: Floats | None = None, *, fitting: bool
+) -> Profiles:
+    """Everybody's profile. Each cell's weighted picks are also added to its row of `totals`."""
+    people, depth, width = len(cells.weight), cells.blocks.deepest, table.shape[1]
+    odds = np.empty((0 if fitting else people, updates.segments), np.float32)
+    found = Profiles(odds, np.zeros(updates.segments), np.zeros(people))
+    wide = simd.empty(_KEPT + SHORT + depth, width * SINGLE_LANES, np.float32)
+    narrow = simd.empty(3 + 2 * depth, SINGLE_LANES, np.float32)
+    rows, times = narrow[:depth].view(np.uint32), narrow[depth:-3]
+    space = _Space(rows, times, wide[:depth], wide[depth:], narrow[-3:])
+    _profiles(table, cells, updates, table[:0] if totals is None else totals, found, space)
+    return found
 
 
 @kernel
 def _profiles(
-    table: Floats,
-    cells: Cells,
-    updates: Updates,
-    target: Ints,
-    totals: Floats,
-    each: bool,
-    counts: Floats,
-    scores: Floats,
-    work: Floats,
+    table: Floats, cells: Cells, updates: Updates, totals: Floats, found: Profiles, space: _Space
 ) -> None:
-    width, zero, prior = table.shape[1], splat(_ZERO), updates.alpha.sum()
-    for person in range(len(cells.weight)):
-        first, stop = at(cells.bounds, person), at(cells.bounds, person + 1)
-        picks, weight = cells.times[first:stop].sum(), np.float32(cells.weight[person])
-        for k in range(0, width, SINGLE_LANES):
-            store(work, _COUNTS, k, load(updates.alpha, 0, k))
-            store(work, _VARIANCE, k, zero)
-            store(work, _REACTION, k, splat(updates.leave))
-        _restart(work, updates.alpha, picks)
-        for _ in range(updates.rough_rounds if stop - first > 1 else 0):
-            _rough_round(table, cells, first, stop, work)
-            _restart(work, updates.alpha, picks)
-        short = max(picks, stop - first) < _SHORT
-        rounds = updates.rounds + 2 * short
-        others = _ONE - _ONE / max(picks, _ONE)  # the other picks' part of the variance
-        reaction = updates.reaction * others
-        for turn in range(rounds):
-            for cell in range(first, stop):
-                row, count = _cell(cells, cell, stop)
-                kept = _KEPT + cell - first if short else 0
-                score = _responsibilities(table, row, count, kept if turn else 0, updates, work)
-                scores[np.uint64(cell)] = score
-                # Memory is the bottleneck, so fetch for a later cell, and for the next person.
-                soon = at(target, min(cell + 8, len(target) - 1))
-                later = at(cells.row, min(cell + stop - first, len(target) - 1))
-                for k in range(0, width, SINGLE_LANES):
-                    prefetch(totals, soon, k)
-                    prefetch(table, later, k)
-                    share = load(work, _JOINT, k) * (count / score)
-                    add_to(work, _COUNTS, k, share)
-                    if turn < rounds - 1:
-                        chance = load(work, _JOINT, k) * (_ONE / score)
-                        add_to(work, _VARIANCE, k, share - share * chance)
-                        store(work, kept if short else _JOINT, k, chance)
-                    else:
-                        add_to(totals, at(target, cell), k, share * weight)
-            for k in range(0, width, SINGLE_LANES):
-                odds = load(work, _COUNTS, k) + load(updates.alpha, 0, k)
-                firm = maximum(odds - load(work, _VARIANCE, k) * reaction, 1e-30)
-                store(work, _ODDS, k, odds)
-                store(work, _REACTION, k, odds / firm * updates.leave)
-                store(work, _COUNTS, k, zero)
-                store(work, _VARIANCE, k, zero)
-        part = _ONE if each else weight * min(picks, _ONE) / (picks + prior)
-        for k in range(0, width, SINGLE_LANES):
-            add_to(counts, person if each else 0, k, load(work, _ODDS, k) * part)
+    blocks, work, lanes, prior = cells.blocks, space.work, space.lanes, _ZERO
+    for k in range(table.shape[1]):
+        _put(work, _MEAN, k, splat(_ZERO))
+        prior += updates.alpha[k]
+    for block in range(len(blocks.span)):
+        people = blocks.people[blocks.bounds[block] : blocks.bounds[block + 1]]
+        span = blocks.span[block]
+        depth = deal(cells, people, span, space.rows, space.times)
+        for down in range(depth):
+            gather(table, space.rows, down, min(down + 1, depth - 1), space.table, down)
+        for row in (_PICKS, _WEIGHT):
+            store(lanes, row, 0, splat(_ZERO))
+        for place in range(len(people)):
+            for lane in range(place * span, (place + 1) * span):
+                lanes[_PICKS, lane] = blocks.picks[people[place]]
+                lanes[_WEIGHT, lane] = cells.weight[people[place]]
+        length = cells.bounds[people[0] + 1] - cells.bounds[people[0]]
+        short = length < SHORT and lanes[_PICKS, 0] < SHORT
+        _rough_rounds(updates, space, depth, span, updates.rough_rounds * (length > 1))
+        score = _rounds(updates, space, depth, span, short, totals)
+
+        if len(found.odds):
+            score = splat(_ZERO)
+            for down in range(depth):
+                score += load(space.times, down, 0) * log(_mixed(space, down))
+        store(lanes, _LOG_SCORE, 0, sums_within(score, span))
+        for place in range(len(people)):
+            found.log_score[people[place]] = lanes[_LOG_SCORE, place * span]
+            for k in range(updates.segments if len(found.odds) else 0):
+                found.odds[people[place], k] = work[_ODDS, k * SINGLE_LANES + place * span]
+        picks = load(lanes, _PICKS, 0)
+        part = load(lanes, _WEIGHT, 0) * minimum(picks, _ONE) / ((picks + prior) * span)
+        for k in range(updates.segments):
+            _add(work, _MEAN, k, _get(work, _ODDS, k) * part)
+    for k in range(updates.segments):
+        found.total[k] = simd.lane_sum(_get(work, _MEAN, k))
 
 
-@inline
-def _restart(work: Floats, alpha: Floats, picks: np.float32) -> None:
-    """Scale the counts to sum to `picks`, add the prior to make the odds, and clear the counts."""
-    total = splat(np.float32(1e-30))
-    for k in range(0, work.shape[1], SINGLE_LANES):
-        total += load(work, _COUNTS, k)
-    scale = picks / lane_sum(total)
-    for k in range(0, work.shape[1], SINGLE_LANES):
-        store(work, _ODDS, k, load(work, _COUNTS, k) * scale + load(alpha, 0, k))
-        store(work, _COUNTS, k, splat(_ZERO))
+@step
+def _rough_rounds(updates: Updates, space: _Space, depth: int, span: int, rounds: int) -> None:
+    """EM steps on the profiles from alpha, each taken twice over for the price of one."""
+    work, alpha, picks = space.work, updates.alpha, load(space.lanes, _PICKS, 0)
+    total = splat(_TINY)
+    for k in range(len(alpha)):
+        _put(work, _COUNTS, k, splat(alpha[k]))
+        total += alpha[k]
+    for turn in range(rounds + 1):
+        if turn:
+            for down in range(depth):
+                slope = load(space.times, down, 0) / _mixed(space, down)
+                for first in range(0, len(alpha), COLUMNS):
+                    for k in range(first, first + COLUMNS):
+                        _add(work, _COUNTS, k, _get(space.table, down, k) * slope)
+            total = splat(_TINY)
+            for k in range(updates.segments):
+                growth = sums_within(_get(work, _COUNTS, k), span)
+                counts = _get(work, _ODDS, k) * growth * minimum(growth, 3.0)
+                _put(work, _COUNTS, k, counts)
+                total += counts
+        scale = picks / total
+        for k in range(len(alpha)):
+            _put(work, _ODDS, k, _get(work, _COUNTS, k) * scale + alpha[k])
+            _put(work, _COUNTS, k, splat(_ZERO))
+            _put(work, _VARIANCE, k, splat(_ZERO))
 
 
-@inline
-def _rough_round(table: Floats, cells: Cells, first: int, stop: int, work: Floats) -> None:
-    """An EM step on the profile, taken twice over for the price of one.
+@step
+def _rounds(
+    updates: Updates, space: _Space, depth: int, span: int, short: bool, totals: Floats
+) -> Vector:
+    """Collapsed updates. Returns each lane's sum of log scores in the last.
 
-    Four cells go at once, so that none waits for the sums of the one before.
+    Short histories keep their responsibilities from one round to the next.
     """
-    for cell in range(first, stop, 4):
-        (a, na), (b, nb) = _cell(cells, cell, stop), _cell(cells, cell + 1, stop)
-        (c, nc), (d, nd) = _cell(cells, cell + 2, stop), _cell(cells, cell + 3, stop)
-        pa = pb = pc = pd = splat(_ZERO)
-        for k in range(0, table.shape[1], SINGLE_LANES):
-            odds = load(work, _ODDS, k)
-            pa, pb = pa + odds * load(table, a, k), pb + odds * load(table, b, k)
-            pc, pd = pc + odds * load(table, c, k), pd + odds * load(table, d, k)
-        na, nb, nc, nd = na / lane_sum(pa), nb / lane_sum(pb), nc / lane_sum(pc), nd / lane_sum(pd)
-        for k in range(0, table.shape[1], SINGLE_LANES):
-            left = load(table, a, k) * na + load(table, b, k) * nb
-            add_to(work, _COUNTS, k, left + load(table, c, k) * nc + load(table, d, k) * nd)
-    for k in range(0, table.shape[1], SINGLE_LANES):
-        growth = load(work, _COUNTS, k)
-        store(work, _COUNTS, k, load(work, _ODDS, k) * growth * minimum(growth, 3.0))
-
-
-@inline
-def _cell(cells: Cells, cell: int, stop: int) -> tuple[int, np.float32]:
-    """A cell's row and count. Past the person's last cell, the count is zero."""
-    last = min(cell, stop - 1)
-    return at(cells.row, last), cells.times[np.uint64(last)] if cell < stop else _ZERO
+    work, picks = space.work, load(space.lanes, _PICKS, 0)
+    rounds, reaction, log_score = updates.rounds + 2 * short, splat(updates.leave), splat(_ZERO)
+    others = _ONE - _ONE / maximum(picks, _ONE)  # the other picks' part of the variance
+    for turn in range(rounds):
+        for down in range(depth):
+            count = load(space.times, down, 0)
+            score = _responsibilities(updates, space, down, reaction, short and turn > 0)
+            scale = _ONE / score
+            if turn == rounds - 1 and len(totals):
+                log_score += count * log(score)
+                weight, scale = load(space.lanes, _WEIGHT, 0), scale * count
+                for first in range(0, len(updates.alpha), COLUMNS):
+                    for k in range(first, first + COLUMNS):
+                        share = _get(work, _JOINT, k) * scale
+                        _add(work, _COUNTS, k, share)
+                        _put(work, _JOINT, k, share * weight)
+                scatter(totals, space.rows, down, min(down + 1, depth - 1), work, _JOINT)
+                continue
+            for k in range(updates.segments):
+                chance = _get(work, _JOINT, k) * scale
+                _add(work, _COUNTS, k, chance * count)
+                if updates.reaction:
+                    _add(work, _VARIANCE, k, (chance - chance * chance) * count)
+                if short:
+                    _put(work, _KEPT + down, k, chance)
+            for k in range(updates.segments, len(updates.alpha) * short):
+                _put(work, _KEPT + down, k, splat(_ZERO))
+        echo = splat(_ZERO)
+        for k in range(updates.segments):
+            odds = sums_within(_get(work, _COUNTS, k), span) + updates.alpha[k]
+            _put(work, _ODDS, k, odds)
+            _put(work, _COUNTS, k, splat(_ZERO))
+            if updates.reaction:
+                echo += _get(work, _VARIANCE, k) / odds
+                _put(work, _VARIANCE, k, splat(_ZERO))
+        echo = sums_within(echo, span) * others * (updates.reaction / max(updates.segments - 1, 1))
+        reaction = updates.leave / maximum(_ONE - echo, 0.02)
+    return log_score
 
 
 @inline
 def _responsibilities(
-    table: Floats, row: int, count: np.float32, kept: int, updates: Updates, work: Floats
-) -> np.float32:
-    """Leave a cell's unnormalised odds of each segment in the row `_JOINT`, and return their sum.
+    updates: Updates, space: _Space, down: int, reaction: Vector, kept: bool
+) -> Vector:
+    """Leave the cells' unnormalised odds of each segment in the row `_JOINT`, and return their sum.
 
     The person's counts lose one pick. The item's lose the whole cell, because people buy the
     same thing again and again, and that must not pass for many people agreeing. What the cell
-    put in is read from row `kept`, or without one is estimated from the odds.
+    put in was `kept` from the round before, or else is estimated from the odds.
 
     That estimate is good enough for the sum s, but not for the terms. A rare item's counts are the
     cell's own, so what the estimate leaves of them outweighs beta and sends the cell to another
     segment in every pass, for ever. Solving r = odds x (table - r x own) / s for r gives
     odds x table / (s + odds x own), which rises with the table and so settles.
     """
-    total = splat(_ZERO)
-    for k in range(0, table.shape[1], SINGLE_LANES):
-        total += load(work, _ODDS, k) * load(table, row, k)
-    scale, total = _ONE / lane_sum(total), splat(_ZERO)
-    for k in range(0, table.shape[1], SINGLE_LANES):
-        odds, chance = load(work, _ODDS, k), load(table, row, k)
-        share = load(work, kept, k) if kept else odds * chance * scale
-        odds = maximum(
-            odds - share * min(count, _ONE) * load(work, _REACTION, k), load(updates.alpha, 0, k)
-        )
-        chance = maximum(
-            chance - share * count * load(updates.own, 0, k), load(updates.floor, 0, k)
-        )
-        store(work, _JOINT, k, odds * chance)
-        store(work, _OTHERS, k, odds)
-        total += odds * chance
-    score = lane_sum(total)
-    if updates.own[0, 0] == 0:
+    work, table, count = space.work, space.table, load(space.times, down, 0)
+    scale = splat(_ONE) if kept else _ONE / _mixed(space, down)
+    of_person, of_item = scale * minimum(count, _ONE) * reaction, scale * count
+    score, counted = splat(_ZERO), updates.own[0] > 0
+    for first in range(0, len(updates.alpha), COLUMNS):
+        part = splat(_ZERO)
+        for k in range(first, first + COLUMNS):
+            odds, chance = _get(work, _ODDS, k), _get(table, down, k)
+            share = _get(work, _KEPT + down, k) if kept else odds * chance
+            odds = maximum(odds - share * of_person, _of(updates.alpha, k))
+            if counted:
+                less = chance - share * of_item * _of(updates.own, k)
+                chance = maximum(less, _of(updates.floor, k))
+            _put(work, _JOINT, k, odds if counted else odds * chance)
+            part += odds * chance
+        score += part
+    if not counted:
         return score
+    total, pull = splat(_ZERO), count * _ITEM_REACTION
+    for first in range(0, len(updates.alpha), COLUMNS):
+        part = splat(_ZERO)
+        for k in range(first, first + COLUMNS):
+            odds = _get(work, _JOINT, k)
+            joint = (
+                odds * _get(table, down, k) * (score / (score + odds * _of(updates.own, k) * pull))
+            )
+            _put(work, _JOINT, k, joint)
+            part += joint
+        total += part
+    return total
+
+
+@inline
+def _mixed(space: _Space, down: int) -> Vector:
+    """The sum over segments of odds x table. It goes in parts, which do not wait for each other."""
     total = splat(_ZERO)
-    for k in range(0, table.shape[1], SINGLE_LANES):
-        odds = load(work, _OTHERS, k)
-        own = odds * load(updates.own, 0, k) * (count * _ITEM_REACTION)
-        joint = odds * load(table, row, k) * (score / (score + own))
-        store(work, _JOINT, k, joint)
-        total += joint
-    return lane_sum(total)
+    for first in range(0, space.work.shape[1] // SINGLE_LANES, COLUMNS):
+        part = splat(_ZERO)
+        for k in range(first, first + COLUMNS):
+            part += _get(space.work, _ODDS, k) * _get(space.table, down, k)
+        total += part
+    return total
 
 
-@kernel
-def mixed(table: Floats, cells: Cells, shares: Floats, out: Floats) -> None:
-    """Each cell's probability under its person's row of `shares`."""
-    for person in range(len(shares)):
-        for cell in range(cells.bounds[person], cells.bounds[person + 1]):
-            total = splat(_ZERO)
-            for k in range(0, table.shape[1], SINGLE_LANES):
-                total += load(shares, person, k) * load(table, at(cells.row, cell), k)
-            out[cell] = lane_sum(total)
+@inline
+def _of(numbers: Floats, segment: int) -> np.float32:
+    return numbers[np.uint64(segment)]
+
+
+@inline
+def _get(matrix: Floats, row: int, segment: int) -> Vector:
+    return load(matrix, row, segment * SINGLE_LANES)
+
+
+@inline
+def _put(matrix: Floats, row: int, segment: int, vector: Vector) -> None:
+    store(matrix, row, segment * SINGLE_LANES, vector)
+
+
+@inline
+def _add(matrix: Floats, row: int, segment: int, vector: Vector) -> None:
+    simd.add_to(matrix, row, segment * SINGLE_LANES, vector)

@@ -14,16 +14,17 @@ import numpy as np
 
 from tastemix._kernels import simd
 from tastemix._kernels.checks import check_rows
-from tastemix._kernels.simd import single
+from tastemix._kernels.jit import kernel
+from tastemix._kernels.simd import COLUMNS
 from tastemix.arrays import Floats
 from tastemix.likelihoods.base import Likelihood, Statistics, log_shares
 from tastemix.likelihoods.counts import CountShard
 from tastemix.models import dirichlet
 from tastemix.models.base import FitContext, Step
+from tastemix.models.cells import Cells
 from tastemix.models.membership import LEAST, Membership, Observed
 from tastemix.models.parameters import Parameters
 from tastemix.models.priors import SmoothedProfiles
-from tastemix.models.profiles import Cells
 
 _SAMPLE = 30_000  # the counts that beta is learned from
 
@@ -76,13 +77,12 @@ class PurchaseMembership(Membership):
 
     def prepare(self, theta: Floats) -> _Counts:
         counts, alpha, beta = zip(*map(self._parts, theta), strict=True)
-        tables, own = [], np.empty((len(theta), self.segments))
-        for start, table in enumerate(map(single, counts)):
-            np.maximum(table, 0, out=table)  # momentum can overshoot zero
-            table[:, : self.segments] += np.float32(beta[start])
-            own[start] = 1 / _column_sums(table)[: self.segments]
-            table *= single(own[start, None])
-            tables.append(table)
+        width = simd.padded(self.segments, COLUMNS)
+        tables = [simd.empty(self.likelihood.size, width, np.float32) for _ in theta]
+        own = np.zeros((len(theta), width), np.float32)
+        for start, table in enumerate(tables):
+            single = counts[start].astype(np.float32, copy=False)
+            _smooth(single, beta[start], np.zeros(self.segments), own[start], table)
         return _Counts(tables, np.array(alpha), np.array(beta), own)
 
     def expect(self, prepared: _Counts, shard: Any) -> Statistics:
@@ -90,7 +90,7 @@ class PurchaseMembership(Membership):
         for start, observed in enumerate(self._observe(prepared, shard)):
             updates = self._updates(prepared.alpha[start], fitting=True)
             if self.dirichlet:
-                own = single(prepared.own[start, None])
+                own = prepared.own[start]
                 updates = updates._replace(own=own, floor=own * np.float32(prepared.beta[start]))
             bought.append(simd.zeros(len(observed.table), observed.table.shape[1], np.float32))
             summaries.append(self._e_step(observed, updates, shard, bought[-1]))
@@ -103,15 +103,14 @@ class PurchaseMembership(Membership):
         for start, bought in enumerate(statistics[1:]):
             counts, _, beta = self._parts(theta[start])
             out = move[start, : counts.size].reshape(counts.shape)
-            np.subtract(bought[:, : self.segments], counts, out=out)
-            move[start, -1] = self._beta_move(beta, bought) if self.learn_beta else 0
+            totals, stride = np.zeros(self.segments), max(counts.size // _SAMPLE, 1)
+            some = np.empty((-(-len(counts) // stride), self.segments))
+            _compare(bought, counts, stride, out, totals, some)
+            better = (
+                dirichlet.update_beta(beta, some, totals, len(counts)) if self.learn_beta else beta
+            )
+            move[start, -1] = math.log(better / beta)
         return Step(statistics[0][:, 0], move)
-
-    def _beta_move(self, beta: float, bought: Floats) -> float:
-        totals = _column_sums(bought)[: self.segments]
-        stride = max(len(bought) * self.segments // _SAMPLE, 1)
-        some = bought[::stride, : self.segments].astype(np.float64)
-        return math.log(dirichlet.update_beta(beta, some, totals, len(bought)) / beta)
 
     def _joined(self, counts: Floats, parameters: Parameters, beta: float) -> Floats:
         log_beta = np.log([max(beta, LEAST)])
@@ -124,7 +123,7 @@ class PurchaseMembership(Membership):
 
     def _observe(self, prepared: _Counts, shard: CountShard) -> Iterator[Observed]:
         check_rows(prepared.tables[0], shard.table_rows)
-        cells = Cells(shard.observation_bounds, shard.item, shard.count, shard.weight)
+        cells = Cells.of(shard, shard.item)
         return (Observed(table, cells) for table in prepared.tables)
 
 
@@ -134,8 +133,34 @@ class PurchasePLSA(PurchaseMembership):
     dirichlet = False
 
 
-def _column_sums(table: Floats) -> Floats:
-    """Summed in blocks, since one long sum in single precision drifts."""
-    ones = np.ones(1024, np.float32)
-    blocks = (table[first : first + len(ones)] for first in range(0, len(table), len(ones)))
-    return np.sum([ones[: len(block)] @ block for block in blocks], axis=0, dtype=np.float64)
+@kernel
+def _smooth(counts: Floats, beta: float, totals: Floats, own: Floats, table: Floats) -> None:
+    """Write the tastes to `table`, and what one purchase adds to a taste to `own`.
+
+    Momentum can take a count below zero, where it counts as none.
+    """
+    items, segments = counts.shape
+    for item in range(items):
+        for k in range(segments):
+            totals[k] += max(counts[item, k], np.float32(0))
+    for k in range(segments):
+        own[k] = 1 / (totals[k] + beta * items)
+    for item in range(items):
+        for k in range(table.shape[1] - COLUMNS, table.shape[1]):
+            table[item, np.uint64(k)] = 0
+        for k in range(segments):
+            table[item, k] = (max(counts[item, k], np.float32(0)) + np.float32(beta)) * own[k]
+
+
+@kernel
+def _compare(
+    bought: Floats, counts: Floats, stride: int, move: Floats, totals: Floats, some: Floats
+) -> None:
+    """Write bought - counts to `move`, sum bought by segment, and copy each `stride`th item."""
+    for item in range(len(counts)):
+        for k in range(counts.shape[1]):
+            move[item, k] = bought[item, k] - counts[item, k]
+            totals[k] += bought[item, k]
+    for row in range(len(some)):
+        for k in range(counts.shape[1]):
+            some[row, k] = bought[row * stride, k]

@@ -4,8 +4,10 @@ LLVM maps it to whatever the processor has. Arithmetic operators work lane by la
 number on either side stands for itself in every lane.
 """
 
+from tastemix._kernels.simd.columns import gather, scatter, sums_within
 from tastemix._kernels.simd.functions import exp, log
 from tastemix._kernels.simd.matrices import (
+    COLUMNS,
     LANES,
     SINGLE_LANES,
     empty,
@@ -35,6 +37,7 @@ from tastemix._kernels.simd.vector import (
 )
 
 __all__ = [
+    "COLUMNS",
     "LANES",
     "SINGLE_LANES",
     "Vector",
@@ -43,6 +46,7 @@ __all__ = [
     "at",
     "empty",
     "exp",
+    "gather",
     "in_lanes",
     "lane_sum",
     "load",
@@ -53,9 +57,11 @@ __all__ = [
     "padded",
     "prefetch",
     "rarely",
+    "scatter",
     "single",
     "splat",
     "store",
+    "sums_within",
     "transpose",
     "where_below",
     "zeros",

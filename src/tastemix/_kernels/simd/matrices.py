@@ -8,6 +8,7 @@ from tastemix.arrays import Floats
 
 LANES = 8
 SINGLE_LANES = 16
+COLUMNS = 4  # a table for `gather` and `scatter` is padded to a multiple of these
 
 
 def padded(columns: int, lanes: int = LANES) -> int:
@@ -37,8 +38,8 @@ def in_lanes(rows: Floats, fill: float = 0.0) -> Floats:
     return table
 
 
-def single(values: Floats) -> Floats:
-    """A matrix in single precision, padded with zeros to whole vectors."""
-    table = zeros(len(values), padded(values.shape[1], SINGLE_LANES), np.float32)
+def single(values: Floats, lanes: int = SINGLE_LANES) -> Floats:
+    """A matrix in single precision, padded with zeros to a multiple of `lanes`."""
+    table = zeros(len(values), padded(values.shape[1], lanes), np.float32)
     table[:, : values.shape[1]] = values
     return table

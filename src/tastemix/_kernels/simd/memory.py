@@ -13,15 +13,18 @@ from tastemix._kernels.simd.vector import BITS, DOUBLES, Vector, VectorType, ins
 from tastemix.arrays import Floats
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any, whole: bool = True) -> Any:
-    """A pointer to the vector at matrix[row, column], checked when bounds checks are on."""
+def address(context: Any, builder: Any, kinds: Any, values: Any, reach: int = 0) -> Any:
+    """A pointer to the vector at matrix[row, column].
+
+    When bounds checks are on, all of its lanes must lie in the row, or the first `reach` of them.
+    """
     vector = VectorType(kinds[0].dtype)
     matrix = context.make_array(kinds[0])(context, builder, values[0])
     row, column = (context.cast(builder, values[i], kinds[i], types.intp) for i in (1, 2))
     width = builder.extract_value(matrix.shape, 1)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, row, builder.extract_value(matrix.shape, 0))
-        for lane in (0, vector.lanes - 1) if whole else (0,):
+        for lane in (0, (reach or vector.lanes) - 1):
             cgutils.do_boundscheck(context, builder, builder.add(column, column.type(lane)), width)
     element = builder.gep(matrix.data, [builder.add(builder.mul(row, width), column)])
     return builder.bitcast(element, context.get_value_type(vector).as_pointer())
@@ -32,7 +35,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """The vector that starts at matrix[row, column]. The matrix is C-contiguous."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args, values), align=4)
+        return builder.load(address(context, builder, signature.args, values), align=4)
 
     if matrix.layout != "C":
         return None
@@ -44,7 +47,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     """Write a vector from matrix[row, column] onwards."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[3], _address(context, builder, signature.args, values), align=4)
+        builder.store(values[3], address(context, builder, signature.args, values), align=4)
 
     if matrix.layout != "C" or vector != VectorType(matrix.dtype):
         return None
@@ -56,11 +59,7 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start bringing the vector at matrix[row, column] into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        arguments = [
-            _address(context, builder, signature.args, values),
-            *map(ir.IntType(32), (0, 2, 1)),
-        ]
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), arguments)
+        fetch_ahead(builder, address(context, builder, signature.args, values))
 
     return types.void(matrix, row, column), generate
 
@@ -77,6 +76,11 @@ def rarely(_: Any, condition: Any) -> Any:
     return types.boolean(condition), generate
 
 
+def fetch_ahead(builder: Any, pointer: Any) -> None:
+    """Emit a prefetch for reading, to the second level of the cache."""
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, *map(ir.IntType(32), (0, 2, 1))])
+
+
 def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
@@ -87,7 +91,7 @@ def load_before(_: Any, matrix: Any, row: Any, column: Any, stop: Any, fill: Any
     """`load` for doubles, with the lanes of `fill` from column `stop` onwards."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature.args, values, whole=False)
+        place = address(context, builder, signature.args, values, reach=1)
         first, end = (
             context.cast(builder, values[i], signature.args[i], types.intp) for i in (2, 3)
         )
@@ -97,7 +101,7 @@ def load_before(_: Any, matrix: Any, row: Any, column: Any, stop: Any, fill: Any
         mask = builder.icmp_signed(
             "<", BITS(list(range(LANES))), shuffle(builder, count, [0] * LANES)
         )
-        arguments = [address, ir.IntType(32)(8), mask, values[4]]
+        arguments = [place, ir.IntType(32)(8), mask, values[4]]
         return _call(builder, "llvm.masked.load.v8f64.p0", DOUBLES, arguments)
 
     return fill(matrix, row, column, stop, fill), generate
@@ -116,19 +120,25 @@ def transpose(
         rows = [
             builder.load(one, align=8) for one in _block(context, builder, signature.args, values)
         ]
-        for bit in (1, 2, 4):  # swap this bit of each number's row with that of its lane
-            upper = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
-            rows = [
-                shuffle(
-                    builder, rows[i & ~bit], [lane + (i & bit) for lane in upper], rows[i | bit]
-                )
-                for i in range(LANES)
-            ]
+        rows = transposed(builder, rows)
         addresses = _block(context, builder, signature.args[3:], values[3:])
-        for vector, address in zip(rows[::-1], addresses[::-1], strict=True):
-            builder.store(vector, address, align=8)
+        for vector, place in zip(rows[::-1], addresses[::-1], strict=True):
+            builder.store(vector, place, align=8)
 
     return types.void(source, row, column, target, down, across), generate
+
+
+def transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """Transpose each square of lanes in these vectors, whose number is a power of two."""
+    lanes = rows[0].type.count
+    for power in range(len(rows).bit_length() - 1):
+        bit = 1 << power  # swap this bit of each number's row with that of its lane
+        upper = [lane - bit + lanes if lane & bit else lane for lane in range(lanes)]
+        rows = [
+            shuffle(builder, rows[i & ~bit], [lane + (i & bit) for lane in upper], rows[i | bit])
+            for i in range(len(rows))
+        ]
+    return rows
 
 
 def _block(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
@@ -139,7 +149,7 @@ def _block(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     rows = (builder.add(first, first.type(step)) for step in range(LANES))
     rows = (builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows)
     kinds = kinds[0], types.intp, kinds[2]
-    return [_address(context, builder, kinds, (values[0], row, values[2])) for row in rows]
+    return [address(context, builder, kinds, (values[0], row, values[2])) for row in rows]
 
 
 @instruction
