@@ -11,6 +11,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
+_CONSTANTS = types.IntegerLiteral, types.BooleanLiteral
+
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
     """LLVM's intermediate code, to be linked into a caller's."""
@@ -38,8 +40,8 @@ class Step(CPUDispatcher):  # type: ignore[misc]
         super().__init__(function, targetoptions=options, pipeline_class=_Compiler)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        """Compile once for all whole numbers, and not again for each constant that is passed."""
-        plain = [types.unliteral(a) if isinstance(a, types.IntegerLiteral) else a for a in args]
+        """Compile once for each type, and not again for each constant that is passed."""
+        plain = [types.unliteral(a) if isinstance(a, _CONSTANTS) else a for a in args]
         return super().get_call_template(plain, kws)
 
     def add_overload(self, compiled: Any) -> None:
