@@ -7,7 +7,7 @@ import polars as pl
 
 from tastemix.analysis import ballots
 from tastemix.analysis.electorate import Electorate
-from tastemix.arrays import Floats
+from tastemix.arrays import Floats, owners
 from tastemix.data import Data
 from tastemix.fitted import sampling
 from tastemix.fitted.estimate import Estimate
@@ -115,12 +115,15 @@ def orders(estimate: Estimate, data: Data | None) -> pl.DataFrame:
     segment = drawn.columns["segment"].to_numpy() - 1
     cell = np.ravel_multi_index((segment, drawn.item[starts], second), wanted.shape)
     times = np.bincount(cell, minlength=wanted.size)
-    lists = [order.tolist() for order in np.split(drawn.item, starts[1:])]
 
     # A pair of places that was never drawn gets a ballot of just those.
     missed = np.flatnonzero((times == 0) & (wanted.ravel() > 0))
     more, *pairs = np.unravel_index(missed, wanted.shape)
-    lists += [[i, j][: 1 + (j < items)] for i, j in np.transpose(pairs).tolist()]
+    places = np.transpose(pairs).ravel()
+    ballot = np.append(owners(drawn.entry_bounds), len(starts) + np.arange(len(places)) // 2)
+    entries = pl.DataFrame({"ballot": ballot, "items": np.append(drawn.item, places)})
+    entries = entries.filter(pl.col("items") < items)
+    lists = entries.group_by("ballot", maintain_order=True).agg("items")["items"]
     cell, segment = np.append(cell, missed), np.append(segment, more)
     weight = wanted.ravel()[cell] / np.maximum(times[cell], 1)
     weights = {f"w{k + 1}": weight * (segment == k) for k in range(estimate.segments)}

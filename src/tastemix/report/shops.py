@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from tastemix.data import Purchases
@@ -33,12 +34,16 @@ def pairs(findings: Findings) -> Iterator[Exhibit]:
         return
     estimate, rules = findings.estimate, findings.recommender.pairs(None)
     rules = rules.filter(pl.col("lift") >= _LIFT, pl.col("orders") >= FEWEST_PEOPLE)
-    item, other = (pl.Series(estimate.items.find(rules[side])) for side in ("item", "other"))
+    ids, a, b = estimate.items.values, pl.col("a"), pl.col("b")
+    item, other = (
+        rules[side].cast(ids.dtype).replace_strict(ids, np.arange(len(ids)))
+        for side in ("item", "other")
+    )
     rules = (
         rules.with_columns(a=item, b=other)
         .sort("orders", "confidence", descending=True, maintain_order=True)
-        .filter(pl.concat_list("a", "b").list.sort().is_first_distinct())
-        .filter(pl.col("b").is_first_distinct())  # or one best seller would be every partner
+        .filter((pl.min_horizontal(a, b) * len(ids) + pl.max_horizontal(a, b)).is_first_distinct())
+        .filter(b.is_first_distinct())  # or one best seller would be every partner
         .head(_MOST_PAIRS)
     )
     labels = pl.Series(estimate.item_labels)

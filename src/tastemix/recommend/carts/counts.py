@@ -4,10 +4,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from tastemix._kernels import simd
 from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import at
 from tastemix.arrays import Bools, Floats, Ints, bounds_of, owners, run_bounds
 from tastemix.data import Purchases
+from tastemix.estimation.executors import on_all_cores
 from tastemix.recommend.holdout import relative
 from tastemix.recommend.keys import distinct, keys, unpacked
 from tastemix.recommend.neighbors import FEWEST_BUYERS, affordable, compressed
@@ -20,6 +22,7 @@ _FEWEST_ORDERS = 2  # that hold a pair: once is mostly chance, and would fill th
 # from 0.3 to 0.75 scored alike on weeks 38-45 of Complete Journey.
 _SIZE_POWER = 0.5
 _HALVINGS = 1.5  # in a span of the log; there, 3 scored a little lower
+_PAIRS_A_JOB = 5e6  # some ten milliseconds of counting
 
 
 class Baskets(NamedTuple):
@@ -56,9 +59,10 @@ class Baskets(NamedTuple):
 
     def buyers(self) -> tuple[Ints, Ints]:
         """Compressed rows of each item's distinct buyers."""
-        cells = keys(self.table.indices, self.person[owners(self.table.indptr)])
-        item, person = unpacked(distinct(cells))
-        return item.searchsorted(np.arange(self.table.shape[1] + 1)).astype(np.int32), person
+        bounds, order = compressed(self.table.tocsc())
+        person = self.person.astype(np.int32)[order]
+        firsts = run_bounds(owners(bounds), person)[:-1]
+        return firsts.searchsorted(bounds).astype(np.int32), person[firsts]
 
     def ages(self) -> Floats:
         """From 0 for the latest orders to 1 for the earliest, stray dates apart."""
@@ -84,27 +88,38 @@ class Pairs(NamedTuple):
 
 def count_pairs(baskets: Baskets) -> Pairs:
     """A pair is kept only if several customers bought both items, so none gives a basket away."""
-    items, votes, some = baskets.table.shape[1], baskets.votes(), affordable(baskets.table)
+    items, some = baskets.table.shape[1], affordable(baskets.table)
     table, shape = baskets.table[some], (items, PARTNERS)
     partner, found, orders = np.empty(shape, np.int32), np.empty(shape), np.zeros(shape, np.float32)
-    sides = compressed(table), compressed(table.tocsc()), baskets.buyers()
-    last_item = np.full(baskets.person.max(initial=0) + 1, -1, np.int32)
-    work = np.zeros((items, 3)), np.empty(items + 1, np.int32), last_item
-    _count(sides, votes[some], baskets.weight[some] * 1.0, work, partner, found, orders)
+    # A customer with one order is counted with it. Only the others have to be looked up.
+    lone = np.zeros(len(baskets.person), bool)
+    lone[some] = np.bincount(baskets.person)[baskets.person[some]] == 1
+    by_item = compressed(table.tocsc())
+    sides = compressed(table), by_item, baskets.take(~lone).buyers()
+    adds = np.column_stack([np.ones(len(lone)), baskets.votes(), baskets.weight, lone])[some]
+    people = baskets.person.max(initial=0) + 1
+
+    def count(run: Ints) -> None:
+        work = simd.zeros(items, 4), np.empty(items + 1, np.int32), np.full(people, -1, np.int32)
+        _count(run, sides, adds, work, partner, found, orders)
+
+    # Dealt out in turn, since neighbouring items tend to be equally popular.
+    jobs = int(np.clip((np.diff(table.indptr) ** 2.0).sum() // _PAIRS_A_JOB, 1, 64))
+    list(on_all_cores(count, [np.arange(first, items, jobs) for first in range(jobs)]))
     item, place, partner = filled(partner)
     bounds = bounds_of(np.bincount(item, minlength=items))
     return Pairs(bounds, partner, found[item, place].astype(np.float32), orders[item, place])
 
 
-_ROWS, _VOTES, _ORDERS = range(3)
+_ROWS, _VOTES, _ORDERS, _LONE = range(4)  # what an order adds to each of its pairs
 Compressed: TypeAlias = tuple[Ints, Ints]
 
 
 @kernel
 def _count(
+    items: Ints,
     sides: tuple[Compressed, Compressed, Compressed],
-    vote: Floats,
-    weight: Floats,
+    adds: Floats,
     work: tuple[Floats, Ints, Ints],
     partners: Ints,
     votes: Floats,
@@ -113,33 +128,32 @@ def _count(
     """One item at a time, so that memory never grows as items squared."""
     (order_bounds, held), (item_bounds, holder), (buyer_bounds, buyer) = sides
     sums, met, last_item = work
-    for item in range(len(partners)):
+    for item in items:
         count, heap, kept = 0, votes[item], partners[item]
-        for order in holder[item_bounds[item] : item_bounds[item + 1]]:
+        for place in range(item_bounds[item], item_bounds[item + 1]):
+            order = at(holder, place)
+            vote, weight, lone = adds[order, _VOTES], adds[order, _ORDERS], adds[order, _LONE]
             for cell in range(order_bounds[order], order_bounds[order + 1]):
-                other = met[count] = at(held, cell)
+                other = met[np.uint64(count)] = np.uint64(at(held, cell))
                 count += sums[other, _ROWS] == 0
                 sums[other, _ROWS] += 1
-                sums[other, _VOTES] += vote[order]
-                sums[other, _ORDERS] += weight[order]
+                sums[other, _VOTES] += vote
+                sums[other, _ORDERS] += weight
+                sums[other, _LONE] += lone
         for person in buyer[buyer_bounds[item] : buyer_bounds[item + 1]]:
             last_item[person] = item
         empty(heap, kept)
         for other in met[:count]:
-            if (
-                other == item
-                or sums[other, _ROWS] < _FEWEST_ORDERS
-                or sums[other, _VOTES] < heap[0]
-            ):
+            # Tested together, as each alone is too unpredictable a branch.
+            if (sums[other, _ROWS] < _FEWEST_ORDERS) | (sums[other, _VOTES] < heap[0]):
                 continue
-            both = 0
-            for person in buyer[buyer_bounds[other] : buyer_bounds[other + 1]]:
-                both += last_item[person] == item
-                if both == FEWEST_BUYERS:
-                    offer(heap, kept, sums[other, _VOTES], other)
-                    break
+            both, place = sums[other, _LONE], buyer_bounds[other]
+            while both < FEWEST_BUYERS and place < buyer_bounds[other + 1]:
+                both, place = both + (last_item[at(buyer, place)] == item), place + 1
+            if both >= FEWEST_BUYERS and other != item:
+                offer(heap, kept, sums[other, _VOTES], other)
         drain(heap, kept)
         for place in range(PARTNERS):
             orders[item, place] = sums[max(kept[place], 0), _ORDERS]
         for other in met[:count]:
-            sums[other, _ROWS] = sums[other, _VOTES] = sums[other, _ORDERS] = 0
+            sums[other, _ROWS] = sums[other, _VOTES] = sums[other, _ORDERS] = sums[other, _LONE] = 0
