@@ -13,6 +13,7 @@ from tastemix.data import Purchases
 from tastemix.errors import InputError, notify
 from tastemix.fitted.scoring import conform
 from tastemix.messages import Notice, Option
+from tastemix.recommend import clean_lines
 from tastemix.recommend import segment_value as value
 from tastemix.recommend.filters import ListOptions
 
@@ -86,7 +87,7 @@ def recommend_parts(
         [2]
     """
     options = ListOptions.checked(fit._recommender.shelf, n, repeats, only, exclude, by)
-    people, rows = inputs.parts(fit, data), 0
+    people, rows = inputs.parts(fit, clean_lines.from_frame(fit.estimate, data) or data), 0
     for part in fit._recommender.recommend(people, options):
         rows += len(part)
         yield part

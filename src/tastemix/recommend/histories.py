@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from itertools import chain, takewhile
 from numbers import Real
@@ -16,6 +15,7 @@ from tastemix.errors import InputError, listed
 from tastemix.fitted.estimate import Estimate
 from tastemix.readers import read_again
 from tastemix.readers.tables.table import Table
+from tastemix.recommend import clean_lines
 
 _FIELDS = {
     "purchases": ("item", "time", "quantity", "order", "amount"),
@@ -68,11 +68,8 @@ def read_history(estimate: Estimate, history: Sequence[Any]) -> Data:
         fields = dict.fromkeys(chain.from_iterable(rows))
         columns = {name: [row.get(name) for row in rows] for name in fields}
     _check(estimate, columns)
-    plain = kind == Purchases.kind and not mappings
-    if plain and (item := np.sort(estimate.items.find(history)))[0] >= 0:  # nothing to read
-        bounds, count = np.array([0, len(item)]), np.ones(len(item), np.float32)
-        lines: dict[str, Any] = {"item": item, "line_bounds": bounds, "count": count}
-        return replace(_empty(estimate), **lines)
+    if kind == Purchases.kind and (clean := clean_lines.from_fields(estimate, columns)):
+        return clean
     cells = {name: pl.Series(list(map(_text, columns[name])), dtype=pl.String) for name in columns}
     ids = {"person": 0} | ({} if kind == Purchases.kind or "task" in cells else {"task": 1})
     frame = pl.DataFrame(cells | {name: np.full(len(history), n) for name, n in ids.items()})

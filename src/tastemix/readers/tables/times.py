@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,10 @@ _DATE = _WEEKDAY + _WORD + _GAP + _WORD + _GAP + r"(\d{1,4})\.?"
 _OPEN = r"^(?:\p{L}+\.?,? )?(\d\d?)[-/., ]+(\d\d?)[-/., ]+\d"  # day and month, in either order
 _STRICT = r"^(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})(?:([T ])\d\d?:\d\d(:\d\d(?:\.\d+)?)?)?"
 _STRICT += r"(Z| UTC| ?[-+]\d\d:?\d\d)?$"
+_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?")
+_EPOCH, _UTC_EPOCH = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_EXCEL_DAYS = 30_000, 70_000  # from 1982 to 2091
 
 
 def could_be_times(values: pl.Series) -> bool:
@@ -107,6 +113,25 @@ def read_times(
     return days + since.to_numpy().astype("m8[us]")[hours.codes], np.arange(len(table))
 
 
+def plain_times(cells: Sequence[Any]) -> NDArray[Any] | None:
+    """What `read_times` gives for a few cells, if all are ISO dates or all are small numbers."""
+    if not all(issubclass(form, str | int | float | date) for form in set(map(type, cells))):
+        return None
+    distinct = set(cells)
+    if all(type(cell) in (int, float) and abs(cell) < _EXCEL_DAYS[0] for cell in distinct):
+        return np.array(cells, np.float64)
+    micro = {}
+    for cell in distinct:
+        if not _ISO.fullmatch(text := str(cell)):
+            return None
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            return None
+        micro[cell] = (moment - (_UTC_EPOCH if moment.tzinfo else _EPOCH)) // _MICROSECOND
+    return np.fromiter(map(micro.get, cells), np.int64, len(cells)).view("M8[us]")
+
+
 def _parse(table: Table, values: pl.Series, order: str | None) -> pl.Series:
     """Null where a value is no time."""
     if values.dtype in (pl.Date, pl.Datetime):
@@ -129,7 +154,7 @@ def _parse(table: Table, values: pl.Series, order: str | None) -> pl.Series:
     for per_second in (1, 1000):
         if numbers.is_between(6e8 * per_second, 4e9 * per_second).all():  # Unix time, 1989 to 2096
             return (numbers * (1e6 / per_second)).cast(pl.Int64).cast(pl.Datetime("us"))
-    if "date" in values.name.lower() and numbers.is_between(30_000, 70_000).all():  # Excel's days
+    if "date" in values.name.lower() and numbers.is_between(*_EXCEL_DAYS).all():
         return ((numbers - 25_569) * 86_400e6).cast(pl.Int64).cast(pl.Datetime("us"))
     return numbers.set((numbers.abs() > 1e19).fill_null(False), None)  # past nanoseconds since 1970
 
@@ -139,11 +164,11 @@ def _layout(values: pl.Series, order: str | None) -> str | None:
     first = next((value for value in values.head(100) if value), "")
     if not (match := re.match(_STRICT, first)):
         return None
-    date, gap, seconds, zone = match.groups()
-    if date[4:5] == "-":
+    day, gap, seconds, zone = match.groups()
+    if day[4:5] == "-":
         layout = "%Y-%m-%d"
     elif order:
-        layout = date[-5].join(["%d", "%m", "%Y"] if order == "day-first" else ["%m", "%d", "%Y"])
+        layout = day[-5].join(["%d", "%m", "%Y"] if order == "day-first" else ["%m", "%d", "%Y"])
     else:
         return None
     layout += f"{gap}%H:%M" if gap else ""
@@ -166,8 +191,8 @@ def _spelled(text: pl.Series, order: str | None) -> pl.Series:
     day = c.zip_with(year_first, b.zip_with(month_first, a))
     month = a.zip_with(month_first, b)
     iso = year.cast(pl.String) + "-" + month.cast(pl.String) + "-" + day.cast(pl.String)
-    date = iso.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
-    return (date + parts.select(_time_of_day()).to_series()).alias(text.name)
+    midnight = iso.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
+    return (midnight + parts.select(_time_of_day()).to_series()).alias(text.name)
 
 
 def _number(part: pl.Series) -> pl.Series:
