@@ -1,15 +1,18 @@
+import itertools
 import re
 
 import numpy as np
 import polars as pl
 import pytest
-from scipy import sparse
+from scipy import sparse, special
 
 import naive
 import tastemix as tm
 from tastemix.estimation.driver import Driver
 from tastemix.likelihoods import pack
 from tastemix.likelihoods.counts import CountLikelihood
+from tastemix.models.cells import Cells
+from tastemix.models.quadrature import Grid
 from tastemix.models.topics import PurchaseMembership
 
 TASTES = np.random.default_rng(0).dirichlet(np.full(120, 0.1), 4)
@@ -34,6 +37,43 @@ def test_lda_does_not_sharpen_overlapping_types_on_a_small_catalogue():
     fit = tm.fit(truth.simulate(6_000, length=30), 5)
     assert naive.matched(truth, fit)[1] < 0.05  # 0.1 without the reaction term
     np.testing.assert_allclose(fit.segments()["alpha"], 0.3, rtol=0.3)
+
+
+@pytest.mark.parametrize(
+    ("people", "items", "segments", "length", "alpha", "within"),
+    [
+        (5_000, 12, 2, 5, 0.5, 0.06),  # by quadrature; collapsed updates give 0.1 or more
+        (1_500, 15, 3, 10, 0.2, 0.07),
+        (2_000, 100, 12, 60, 0.1, 0.12),  # 0.5 if the reaction term has no limit
+    ],
+)
+def test_overlapping_types_are_recovered(people, items, segments, length, alpha, within):
+    tastes = np.random.default_rng(11).dirichlet(np.ones(items) / (1 + (segments > 3)), segments)
+    truth = tm.from_tastes(tastes, kind="purchases", model="lda", alpha=alpha)
+    fit = tm.fit(truth.simulate(people, length=length), segments, starts=1)
+    assert naive.matched(truth, fit)[1] < within
+
+
+@pytest.mark.parametrize("alpha", [[0.3, 0.7], [0.01, 2.0, 0.4], [30.0, 0.5, 0.5, 1.0]])
+def test_quadrature_matches_a_sum_over_every_assignment(alpha):
+    alpha, rng = np.array(alpha), np.random.default_rng(0)
+    tastes = rng.dirichlet(np.ones(4), len(alpha)).T.astype(np.float32)
+    picks = np.array([0, 0, 1, 3, 3])
+    ways = np.array(list(itertools.product(range(len(alpha)), repeat=len(picks))))
+    chosen = np.eye(len(alpha))[ways]
+
+    def joint(alpha):
+        prior = special.poch(alpha, chosen.sum(axis=1)).prod(axis=1) / special.poch(alpha.sum(), 5)
+        return prior * tastes[picks, ways].prod(axis=1)
+
+    expected = np.eye(4)[picks].T @ np.tensordot(joint(alpha), chosen, 1) / joint(alpha).sum()
+    nudged = alpha / alpha.sum() * (1 / (1 / (1 + alpha.sum()) + 1e-6) - 1)
+    (shard,), _ = pack(tm.read_purchases(pl.DataFrame({"person": 1, "item": picks})))
+    totals, cells = np.zeros_like(tastes), Cells.of(shard, np.array([0, 1, 3], np.uint32))
+    objective, slope, _ = Grid.of(tastes, alpha, 3).expect(cells, totals)
+    np.testing.assert_allclose(totals, expected, atol=1e-5)
+    assert objective == pytest.approx(np.log(joint(alpha).sum()), abs=1e-5)
+    assert slope == pytest.approx(np.log(joint(nudged).sum() / joint(alpha).sum()) / 1e-6, abs=0.02)
 
 
 @pytest.mark.parametrize(("beta", "low", "high"), [(0.02, 0.01, 0.04), (0.7, 0.2, 1)])

@@ -38,10 +38,13 @@ def update_alpha(
 ) -> Floats:
     """Per start, alpha in proportion to the summed profiles.
 
-    Its total moves toward `shrinkage` times what a step of Fisher scoring on rho gives.
+    Its total moves toward `shrinkage` times what a step of Fisher scoring on rho gives. A
+    Beta(2, 2) prior keeps rho from either end where the data leaves it open.
     """
     total = alpha.sum(axis=1)
-    rho = np.clip(1 / (1 + total) + gradient / (information + 1), 0.002, 0.99)
+    rho, rest = 1 / (1 + total), total / (1 + total)
+    step = (gradient + 1 / rho - 1 / rest) / (information + 1 / rho**2 + 1 / rest**2)
+    rho = np.clip(rho + step, 0.002, 0.99)
     wanted = shrinkage * (1 / rho - 1)
     # While the tastes are still taking shape the step is poor, so it is kept short.
     total = total * np.clip((wanted / total) ** 0.3, 1 / 1.03, 1.03)
@@ -55,10 +58,10 @@ def update_beta(beta: float, counts: Floats, totals: Floats, items: int) -> floa
                      / sum over k of (digamma(total + items x beta) - digamma(items x beta))
 
     Whether a count is zero matters most, so that case is taken apart (Teh, Kurihara and Welling
-    2008). Expected counts are smoother than true ones, which the factor of 0.8 offsets.
+    2008).
     """
     filled = _digamma_gaps(beta, counts.reshape(1, -1)) / len(counts)
-    return min(max(0.8 * beta * filled / _digamma_gaps(beta * items, totals[None]), 1e-3), 1)
+    return beta * filled / _digamma_gaps(beta * items, totals[None])
 
 
 @kernel

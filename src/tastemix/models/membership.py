@@ -23,10 +23,11 @@ from tastemix.models.cells import Cells
 from tastemix.models.parameters import Parameters
 from tastemix.models.priors import DirichletProfiles, FreeProfiles, SegmentPrior
 from tastemix.models.profiles import Updates, profiles
+from tastemix.models.quadrature import Grid
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 LEAST = 1e-20  # the smallest probability in a table, well inside single precision
-_SATURATION = 15, 100  # picks per number in the tastes, over which `_saturation` rises from 0 to 1
+_SATURATION = 10, 50  # picks per number in the tastes, over which `_saturation` rises from 0 to 1
 
 
 class Observed(NamedTuple):
@@ -35,6 +36,7 @@ class Observed(NamedTuple):
     table: Floats
     cells: Cells
     offset: Floats | float = 0.0  # each person's sum of the logs of those factors
+    grid: Grid | None = None  # for fitting by quadrature
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,20 +119,23 @@ class Membership(Model):
 
     def _e_step(self, observed: Observed, updates: Updates, shard: Shard, totals: Floats) -> Floats:
         """Add the picks to `totals`. Returns the objective, then what alpha is learned from."""
-        cells, prior = observed.cells, float(updates.alpha.sum())
-        found = profiles(observed.table, cells, updates, totals, fitting=True)
-        picks = cells.blocks.picks
-        whole = np.log(np.maximum(picks - updates.leave, 0) + prior, dtype=np.float64)
-        objective = shard.weight @ (found.log_score + observed.offset - picks * whole)
+        cells = observed.cells
+        if observed.grid is None:
+            found = profiles(observed.table, cells, updates, totals, fitting=True)
+            picks, total, slope = cells.blocks.picks, found.total, None
+            whole = np.maximum(picks - updates.leave, 0) + updates.alpha.sum()
+            scale = picks * np.log(whole, dtype=np.float64)
+            objective = shard.weight @ (found.log_score + observed.offset - scale)
+        else:
+            objective, slope, total = observed.grid.expect(cells, totals)
         if not self._learns_alpha:
             return np.array([objective])
-        pairs, stand_for = shard.pairs
-        slope, information = dirichlet.pairwise_score(
+        pairs, count = shard.pairs
+        score, information = dirichlet.pairwise_score(
             observed.table, cells.row, pairs, updates.alpha
         )
-        return np.concatenate(
-            [[objective, stand_for * slope, stand_for * information], found.total]
-        )
+        slope = count * score if slope is None else slope
+        return np.concatenate([[objective, slope, count * information], total])
 
     @property
     def _learns_alpha(self) -> bool:

@@ -48,6 +48,9 @@ _PICKS, _WEIGHT, _LOG_SCORE = range(3)  # rows with one vector, of what each lan
 # On weeks 1-37 of Complete Journey with 100 segments, 1 gave a held-out perplexity of 4,826 and 2
 # gave 4,637. More gains little, and takes more passes.
 _ITEM_REACTION = np.float32(2)
+# A few rounds build up only so much of an echo, and taking more away erases what a person shows.
+# On 14 simulated shops with overlapping types, 3 came closest to the truth, and 50 could lose it.
+_MOST_REACTION = 3
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-30)
 
 
@@ -213,7 +216,7 @@ def _rounds(
                 echo += _get(work, _VARIANCE, k) / odds
                 _put(work, _VARIANCE, k, splat(_ZERO))
         echo = sums_within(echo, span) * others * (updates.reaction / max(updates.segments - 1, 1))
-        reaction = updates.leave / maximum(_ONE - echo, 0.02)
+        reaction = updates.leave / maximum(_ONE - echo, 1 / _MOST_REACTION)
     return log_score
 
 

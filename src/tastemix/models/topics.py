@@ -6,9 +6,10 @@ A pass replaces the counts with the sums of the purchases' responsibilities.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from itertools import zip_longest
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from tastemix._kernels.checks import check_rows
 from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import COLUMNS
 from tastemix.arrays import Floats
-from tastemix.likelihoods.base import Likelihood, Statistics, log_shares
+from tastemix.likelihoods.base import Likelihood, Shard, Statistics, log_shares
 from tastemix.likelihoods.counts import CountShard
 from tastemix.models import dirichlet
 from tastemix.models.base import FitContext, Step
@@ -25,6 +26,7 @@ from tastemix.models.cells import Cells
 from tastemix.models.membership import LEAST, Membership, Observed
 from tastemix.models.parameters import Parameters
 from tastemix.models.priors import SmoothedProfiles
+from tastemix.models.quadrature import Grid, nodes_for
 
 _SAMPLE = 30_000  # the counts that beta is learned from
 
@@ -34,6 +36,7 @@ class _Counts(NamedTuple):
     alpha: Floats
     beta: Floats
     own: Floats
+    grids: Sequence[Grid] = ()  # for quadrature
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,9 @@ class PurchaseMembership(Membership):
     @classmethod
     def for_fit(cls, likelihood: Likelihood, segments: int, context: FitContext) -> Self:
         model = super().for_fit(likelihood, segments, context)
+        # Quadrature leaves no pick out of its item's counts, so those must be large.
+        small = model._saturation == 1 and nodes_for(segments, likelihood.size, 0)
+        model = cast(Self, SmallCatalogue(**vars(model))) if small else model
         return replace(model, learn_beta=cls.dirichlet and context.learn_prior)
 
     def start(self, centre: Floats, rng: np.random.Generator) -> Floats:
@@ -99,17 +105,16 @@ class PurchaseMembership(Membership):
     def maximise(self, theta: Floats, statistics: Statistics) -> Step:
         move = np.empty_like(theta)
         tail = slice(-self.segments - 1, -1)
-        move[:, tail] = self._alpha_move(theta[:, tail], statistics[0])
+        move[:, tail], move[:, -1] = self._alpha_move(theta[:, tail], statistics[0]), 0
         for start, bought in enumerate(statistics[1:]):
             counts, _, beta = self._parts(theta[start])
             out = move[start, : counts.size].reshape(counts.shape)
             totals, stride = np.zeros(self.segments), max(counts.size // _SAMPLE, 1)
             some = np.empty((-(-len(counts) // stride), self.segments))
             _compare(bought, counts, stride, out, totals, some)
-            better = (
-                dirichlet.update_beta(beta, some, totals, len(counts)) if self.learn_beta else beta
-            )
-            move[start, -1] = math.log(better / beta)
+            if self.learn_beta:
+                better = self._shading * dirichlet.update_beta(beta, some, totals, len(counts))
+                move[start, -1] = math.log(min(max(better, 1e-3), 1) / beta)
         return Step(statistics[0][:, 0], move)
 
     def _joined(self, counts: Floats, parameters: Parameters, beta: float) -> Floats:
@@ -124,7 +129,43 @@ class PurchaseMembership(Membership):
     def _observe(self, prepared: _Counts, shard: CountShard) -> Iterator[Observed]:
         check_rows(prepared.tables[0], shard.table_rows)
         cells = Cells.of(shard, shard.item)
-        return (Observed(table, cells) for table in prepared.tables)
+        starts = zip_longest(prepared.tables, prepared.grids)
+        return (Observed(table, cells, grid=grid) for table, grid in starts)
+
+    @property
+    def _shading(self) -> float:
+        """Of beta, since expected counts are smoother than true ones."""
+        return 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class SmallCatalogue(PurchaseMembership):
+    """LDA with few segments and many picks of each item, fitted by quadrature where that is fine.
+
+    The tastes are integrated out as in variational Bayes, which reads a smoothed count x as
+    exp(digamma(x)). Here that is x^2 / (x + 1/2), which has the same x - 1/2 for large x and does
+    not shut out a count that has strayed near zero.
+    """
+
+    nodes: int = 0
+    search = Membership.search._replace(tolerance=2e-6)  # the likelihood is flat along its ridge
+
+    def for_shards(self, shards: Sequence[Shard]) -> Self:
+        weight, picks = shards[0].weight, shards[0].evidence
+        length = float(weight @ picks**2 / (weight @ picks + 1e-9))  # as an average pick sees it
+        return replace(self, nodes=nodes_for(self.segments, self.likelihood.size, length))
+
+    def prepare(self, theta: Floats) -> _Counts:
+        prepared, grids = super().prepare(theta), []
+        for start in range(len(theta) if self.nodes else 0):
+            tastes = prepared.tables[start][:, : self.segments]
+            tastes = tastes * (tastes / (tastes + prepared.own[start, : self.segments] / 2))
+            grids.append(Grid.of(tastes, prepared.alpha[start], self.nodes))
+        return prepared._replace(grids=grids)
+
+    @property
+    def _shading(self) -> float:
+        return 1.0 if self.nodes else super()._shading
 
 
 class PurchasePLSA(PurchaseMembership):
