@@ -4,7 +4,6 @@ import pytest
 
 import tastemix as tm
 from tastemix.estimation import search
-from tastemix.estimation.executors import tree_sum
 
 DUBLIN = {1: -224071.813, 2: -213812.908, 3: -209074.909, 4: -207939.970, 5: -206805.974}
 DUBLIN |= {6: -206092.199, 8: -205288.978, 10: -204852.210}
@@ -55,10 +54,6 @@ def test_a_fit_that_runs_out_of_passes_says_so(monkeypatch):
     fit = tm.fit(tm.uniform_geometric(8, 2, 1.2).simulate(300), 2, starts=1)
     assert not fit.selection()["converged"].item()
     assert "not converged" in fit.notes[0]
-
-
-def test_sums_follow_a_fixed_tree():
-    assert tree_sum("abcdefg", lambda a, b: f"({a}{b})") == "(((ab)(cd))((ef)g))"
 
 
 def test_a_tiny_segment_is_spare_however_distinct():

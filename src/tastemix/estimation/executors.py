@@ -1,12 +1,13 @@
 """Where passes run. Sums follow a fixed tree, so the result never depends on the workers."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache, partial
 from itertools import chain, islice
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import polars as pl
 from threadpoolctl import ThreadpoolController
@@ -16,7 +17,8 @@ from tastemix.likelihoods.base import Shard, Statistics, cost_of
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_allowed = ContextVar[int | None]("threads", default=None)  # inner pools keep to the outer's count
+_AHEAD = 2  # jobs for each worker that may be queued, since their results wait in memory
+_allowed = ContextVar[int | None]("threads", default=None)  # inner work keeps to the outer count
 
 
 class Pass(Protocol):
@@ -41,11 +43,14 @@ class Executor(Protocol):
 
 
 class Threads:
-    """A pool of threads, for a `with` block. With one thread, work runs where it is called."""
+    """The calling thread and its helpers, for a `with` block.
+
+    A thread that would wait for a job takes on one that has not begun. So a job may spread jobs
+    of its own over the same threads, and a pass does not wait for a sleeping thread to wake.
+    """
 
     def __init__(self, count: int | None = None) -> None:
         self.count = count or _allowed.get() or _cores()
-        self._pool = ThreadPoolExecutor(self.count, "tastemix") if self.count > 1 else None
 
     def __enter__(self) -> Self:
         # BLAS's own threads would compete with these, and would change sums with their number.
@@ -55,16 +60,24 @@ class Threads:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
         self._blas.restore_original_limits()
         _allowed.set(self._outer)
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        if self._pool is None or (isinstance(jobs, Sequence) and len(jobs) == 1):
+        if self.count == 1 or (isinstance(jobs, Sequence) and len(jobs) == 1):
             yield from map(function, jobs)
             return
-        yield from in_order(self._pool.submit, (partial(function, job) for job in jobs), self.count)
+        queue: deque[_Queued[Result]] = deque()
+        try:
+            for job in jobs:
+                queue.append(_Queued(partial(function, job), _helpers(self.count)))
+                if len(queue) > _AHEAD * self.count:
+                    yield _first_result(queue)
+            while queue:
+                yield _first_result(queue)
+        finally:
+            for queued in queue:
+                queued.future.cancel()
 
     def expect(self, work: Pass, theta: Floats, shards: Sequence[Shard]) -> Statistics:
         return tree_sum(self.map(partial(work.expect, work.prepare(theta)), shards), add_into)
@@ -74,8 +87,42 @@ class Threads:
         return jobs > 1 and is_small(shards) and cost_of(shards) > 4_000
 
 
+class _Queued(Generic[Result]):
+    """A job that the helpers have been offered."""
+
+    def __init__(self, job: Callable[[], Result], helpers: ThreadPoolExecutor) -> None:
+        self.job, self.future = job, helpers.submit(job)
+
+    def take_back(self) -> None:
+        """Run it here, unless a helper has begun. An error waits for its turn, as a result does."""
+        if self.future.cancel():
+            self.future = Future()
+            try:
+                self.future.set_result(self.job())
+            except Exception as error:
+                self.future.set_exception(error)
+
+
+def _first_result(queue: deque[_Queued[Result]]) -> Result:
+    for queued in queue:
+        if queue[0].future.done():
+            break
+        queued.take_back()
+    return queue.popleft().future.result()
+
+
+@cache
+def _helpers(count: int) -> ThreadPoolExecutor:
+    """They start on first need, and sleep between uses."""
+    return ThreadPoolExecutor(count - 1, "tastemix", _allowed.set, (count,))
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
+
+
 def on_all_cores(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-    """`map`, on a pool of its own unless there is only one job."""
+    """`map`, on as many threads as the caller is allowed."""
     first = list(islice(rest := iter(jobs), 2))
     if len(first) == 1:
         yield function(first[0])
@@ -94,11 +141,11 @@ def in_order(
     jobs: Iterable[Callable[[], Result]],
     workers: int,
 ) -> Iterator[Result]:
-    """Keep the workers busy, but only a little ahead, since results wait in memory."""
+    """Keep the workers busy, and give the results in the order of the jobs."""
     running: deque[Any] = deque()
     for job in jobs:
         running.append(submit(job))
-        if len(running) > 2 * workers:
+        if len(running) > _AHEAD * workers:
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
