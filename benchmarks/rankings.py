@@ -1,11 +1,10 @@
-"""Rankings beside choix, how often default starts find the best optimum, and start-up."""
+"""Rankings beside choix, and how often default starts find the best optimum."""
 
-import tempfile
 from functools import partial
 
 import choix
 import numpy as np
-from timing import apart, command, public, table, timed
+from timing import apart, public, table, timed
 
 import tastemix as tm
 
@@ -61,22 +60,12 @@ def million():
     return seconds, fit.selection()["log_likelihood"].item() - truth.log_likelihood(data)
 
 
-def start_up():
-    line = "fit rankings examples/drinks.csv --unranked worse"
-    command(line)
-    with tempfile.TemporaryDirectory() as cache:
-        yield "First fit, with compiling", timed(lambda: command(line, NUMBA_CACHE_DIR=cache), 1)[0]
-        yield "The same fit again", timed(lambda: command(line, NUMBA_CACHE_DIR=cache))[0]
-    yield "--help", timed(lambda: command("--help"), 5)[0]
-
-
 def main():
     table(["job", "choix, s", "tastemix, s", "times faster", "log-likelihood gap"], beside_choix())
     table(["Dublin West, segments", "seeds at the best optimum", "median s"], reliability())
     (seconds, gain), peak = apart(million)
     header = ["job", "s", "peak MB", "log-likelihood above the true model's"]
     table(header, [["A million top-10 rankings of 1,000 items, 8 segments", seconds, peak, gain]])
-    table(["whole process", "s"], start_up())
 
 
 if __name__ == "__main__":

@@ -6,12 +6,14 @@ import sys
 import pytest
 
 import tastemix as tm
+from tastemix.estimation import fused
 from tastemix.estimation.checkpoint import Slot
 
 KILLED = """
 import os, sys, tastemix as tm
 from tastemix.estimation.checkpoint import Slot
-Slot.due, steps = True, []
+from tastemix.estimation import fused
+Slot.due, fused.WORK_A_CALL, steps = True, 0, []
 def die(status):
     steps.append(status)
     if len(steps) == 16:
@@ -26,7 +28,8 @@ def sample(kind="rankings", seed=0):
 
 
 @pytest.mark.parametrize("kind", ["rankings", "purchases"])
-def test_a_killed_fit_resumes_to_the_same_bits(tmp_path, kind):
+def test_a_killed_fit_resumes_to_the_same_bits(tmp_path, kind, monkeypatch):
+    monkeypatch.setattr(fused, "WORK_A_CALL", 0)  # a step for each pass
     assert subprocess.run([sys.executable, "-c", KILLED, kind, tmp_path]).returncode == -9
     whole, rest = [], []
     fresh = tm.fit(sample(kind), 3, starts=1, progress=whole.append)

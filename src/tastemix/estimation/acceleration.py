@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix._kernels.jit import summing_kernel
-from tastemix.arrays import Floats
+from tastemix._kernels.jit import kernel, summing_kernel
+from tastemix.arrays import Floats, Ints
 from tastemix.models.base import Step
 
-_MEMORY = 12
+MEMORY = 12
+CALM = 2  # passes in a row that gain little, after which a start has converged
 _LONGEST_MOVE = 4.0
 
 
@@ -34,7 +35,7 @@ class QuasiNewton(NamedTuple):
         starts, size = theta.shape
         objective, gain = np.full(starts, -np.inf), np.full(starts, np.inf)
         gradient, scale = np.zeros((2, starts, size))
-        steps, falls = np.empty((2, starts, _MEMORY, size))
+        steps, falls = np.empty((2, starts, MEMORY, size))
         return cls(
             theta.copy(),
             objective,
@@ -47,10 +48,10 @@ class QuasiNewton(NamedTuple):
             np.zeros(starts),
         )
 
-    def advance(self, starts: list[int], step: Step) -> None:
+    def advance(self, starts: Ints, step: Step) -> None:
         assert step.scale is not None
         move, scale = np.ascontiguousarray(step.move), np.ascontiguousarray(step.scale)
-        _advance(self, np.array(starts), step.objective, move, scale, np.empty((2, _MEMORY)))
+        quasi_newton_step(self, starts, step.objective, move, scale, np.empty((2, MEMORY)))
 
 
 class Momentum(NamedTuple):
@@ -76,8 +77,10 @@ class Momentum(NamedTuple):
         )
         return cls(theta.copy(), objective, gain, theta.copy(), change, run, ceiling)
 
-    def advance(self, starts: list[int], step: Step) -> None:
-        for start, objective, move in zip(starts, step.objective.tolist(), step.move, strict=True):
+    def advance(self, starts: Ints, step: Step) -> None:
+        for start, objective, move in zip(
+            starts.tolist(), step.objective.tolist(), step.move, strict=True
+        ):
             change, last = objective - float(self.objective[start]), float(self.change[start])
             net, mean = abs(change + last) / 2, self.gain[start]
             self.gain[start] = net if math.isinf(mean) else (mean + net) / 2
@@ -89,6 +92,17 @@ class Momentum(NamedTuple):
             carry = min(run / (run + 3), self.ceiling[start])
             onward = _extrapolate(self.theta[start], self.trial[start], move, carry)
             self.run[start] = run + 1 if onward > 0 else 0
+
+
+@kernel
+def settle(gain: Floats, objective: Floats, starts: Ints, tolerance: float, calm: Ints) -> bool:
+    """Count the passes in a row that gained little. Returns whether some start has converged."""
+    converged = False
+    for start in starts:
+        little = gain[start] <= tolerance * (abs(objective[start]) + 1)
+        calm[start] = calm[start] + 1 if little else 0
+        converged |= calm[start] >= CALM
+    return converged
 
 
 @summing_kernel
@@ -104,8 +118,8 @@ def _extrapolate(theta: Floats, trial: Floats, move: Floats, carry: float) -> fl
 
 
 @summing_kernel
-def _advance(
-    state: QuasiNewton, starts: Floats, objective: Floats, move: Floats, scale: Floats, work: Floats
+def quasi_newton_step(
+    state: QuasiNewton, starts: Ints, objective: Floats, move: Floats, scale: Floats, work: Floats
 ) -> None:
     for position in range(len(starts)):
         start = starts[position]
@@ -129,7 +143,7 @@ def _advance(
             curvature += (trial[i] - theta[i]) * (
                 gradient[i] - move[position, i] / scale[position, i]
             )
-        slot = pairs % _MEMORY
+        slot = pairs % MEMORY
         for i in range(size):
             slope = move[position, i] / scale[position, i]
             if curvature > 0:
@@ -139,9 +153,9 @@ def _advance(
         state.pairs[start], state.objective[start] = pairs, objective[position]
 
         # Nocedal's two-loop recursion falls the gradient, now in `trial`, into a direction.
-        oldest, stretch = max(pairs - _MEMORY, 0), 1.0
+        oldest, stretch = max(pairs - MEMORY, 0), 1.0
         for pair in range(pairs - 1, oldest - 1, -1):
-            slot, along, curvature, bend = pair % _MEMORY, 0.0, 0.0, 0.0
+            slot, along, curvature, bend = pair % MEMORY, 0.0, 0.0, 0.0
             for i in range(size):
                 along += steps[slot, i] * trial[i]
                 curvature += steps[slot, i] * falls[slot, i]
@@ -154,7 +168,7 @@ def _advance(
         for i in range(size):
             trial[i] *= stretch * guess[i]
         for pair in range(oldest, pairs):
-            slot, back = pair % _MEMORY, 0.0
+            slot, back = pair % MEMORY, 0.0
             for i in range(size):
                 back += falls[slot, i] * trial[i]
             along = work[0, slot] - back / work[1, slot]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tastemix.arrays import Bools, Floats, Ints
-from tastemix.estimation.acceleration import Momentum, QuasiNewton
+from tastemix.estimation import fused
+from tastemix.estimation.acceleration import CALM, Momentum, QuasiNewton, settle
 from tastemix.estimation.checkpoint import Checkpoint, Slot
 from tastemix.estimation.executors import Executor, Threads
 from tastemix.likelihoods.base import Shard
@@ -54,7 +55,7 @@ class Driver:
         model = model.for_shards(shards)
         size = _side_by_side(model, len(theta), theta.shape[1], 1 if self.coarse else 2)
         groups = [theta[first : first + size] for first in range(0, len(theta), size)]
-        optimise = partial(_optimise, model, shards, passes, tolerance)
+        optimise = partial(_optimise, model, shards, passes, float(tolerance))
         if self.executor.takes_whole(shards, len(groups)):
             return self._recorded(
                 theta, lambda _: self._spread(partial(optimise, Driver()), groups)
@@ -104,21 +105,24 @@ def _optimise(
     if saved := slot and slot.load():
         used, calm, mark = saved.pop("used"), saved.pop("calm"), saved.pop("mark")
         state = (QuasiNewton if "gradient" in saved else Momentum)(**saved)
-    while used.max() < passes and len(starts := np.flatnonzero(calm < 2)):
-        trial = theta if state is None else state.trial[starts]
-        step = model.maximise(trial, driver.executor.expect(model, trial, shards))
-        if state is None:
-            state = (Momentum if step.scale is None else QuasiNewton).at(theta)
-        state.advance(starts.tolist(), step)
-        used[starts] += 1
-        little = tolerance * (abs(state.objective[starts]) + 1)
-        calm[starts] = (calm[starts] + 1) * (state.gain[starts] <= little)
+    while (left := passes - used.max()) > 0 and len(starts := np.flatnonzero(calm < CALM)):
+        if fused.suits(model, shards):
+            state = state or QuasiNewton.at(theta)
+            used[starts] += fused.climb(model, shards[0], state, starts, left, tolerance, calm)
+        else:
+            trial = theta if state is None else state.trial[starts]
+            step = model.maximise(trial, driver.executor.expect(model, trial, shards))
+            state = state or (Momentum if step.scale is None else QuasiNewton).at(theta)
+            state.advance(starts, step)
+            settle(state.gain, state.objective, starts, tolerance, calm)
+            used[starts] += 1
         # Once sampling error steers the steps, the objective stops rising before they stop.
         if window and used.max() % window == 0:
-            calm[starts[state.objective[starts] - mark[starts] < window * little]] = 2
+            enough = window * tolerance * (abs(state.objective[starts]) + 1)
+            calm[starts[state.objective[starts] - mark[starts] < enough]] = CALM
             mark = state.objective.copy()
         if slot and slot.due:
             slot.save(state._asdict() | {"used": used, "calm": calm, "mark": mark})
         driver.on_pass()
     assert state is not None
-    return Ascent(state.theta, state.objective, calm >= 2, used)
+    return Ascent(state.theta, state.objective, calm >= CALM, used)

@@ -34,6 +34,7 @@ def factors(estimate: Estimate, data: Data) -> CovarianceFactors:
         problem = problem_of(estimate, data, Driver(threads))
         model = replace(problem, options=Options(**estimate.settings)).model(estimate.segments)
         assert isinstance(model, Ballot)
+        model = replace(model, profiled=False)
         shards, theta = of_draws(problem.packed.shards), model.theta(estimate.parameters)
         if len(theta) != len(estimate.model.theta(estimate.parameters)):  # other lengths
             raise NoErrors(NOT_AT_MAXIMUM)

@@ -12,12 +12,13 @@ import numpy as np
 from tastemix._kernels import simd
 from tastemix._kernels.checks import check_shape
 from tastemix._kernels.jit import kernel
-from tastemix._kernels.simd import LANES, add_to, exp, load, maximum, minimum, splat, store
+from tastemix._kernels.simd import LANES, add_to, along, exp, load, maximum, minimum, splat, store
 from tastemix.arrays import Floats, group_sums
 from tastemix.errors import InputError, listed
-from tastemix.likelihoods.base import Slope, Statistics, Tally, Unit
+from tastemix.likelihoods.base import Statistics, Tally, Unit
 from tastemix.likelihoods.items import LOG_LIMIT, evaluate_draws
 from tastemix.likelihoods.packing import DrawShard
+from tastemix.likelihoods.slopes import Slope
 from tastemix.utility.coding import whitening
 
 
@@ -63,22 +64,26 @@ class AttributeLikelihood:
         assert design is not None
         check_shape(design, None, len(table))
         weights = simd.empty(len(design), table.shape[1])
-        _weigh(design, table, weights)
+        weigh_alternatives(design, table, weights)
         result, by_row = evaluate_draws(weights, shard, unit)
 
         def tally(mass: Floats) -> Statistics:
             sums = simd.zeros(self.size + 1, table.shape[1])
             wins, exposure = by_row(mass)
-            _project(design, weights, wins, exposure, sums)
-            return sums[:-1], sums[-1]
+            project(design, weights, wins, exposure, sums)
+            return (sums,)
 
         return result, tally
 
     def improve(self, tastes: Floats, statistics: Statistics, prior: float) -> Slope:
-        lanes = len(tastes)
-        gradient = statistics[0].T[:lanes] @ self.basis - prior * tastes
-        scale = np.repeat(1 / (statistics[1][:lanes, None] + prior + 1e-12), self.size, axis=1)
-        return Slope(-prior / 2 * (tastes**2).sum(axis=1), scale * gradient, scale)
+        in_lanes = simd.in_lanes(tastes)
+        check_shape(statistics[0], self.size + 1, in_lanes.shape[1])
+        slope = Slope.for_kernels(*in_lanes.shape)
+        self._improve(in_lanes, statistics[0], float(prior), slope)
+        return slope.in_rows(len(tastes))
+
+    def _improve(self, tastes: Floats, sums: Floats, prior: float, out: Slope) -> None:
+        improve_terms(np.ascontiguousarray(self.basis), tastes, sums, prior, out)
 
     def coefficients(self, tastes: Floats) -> Floats:
         return tastes @ self.basis.T
@@ -99,17 +104,15 @@ def _information(shard: DrawShard) -> Floats:
 
 
 @kernel
-def _weigh(design: Floats, coefficients: Floats, weights: Floats) -> None:
+def weigh_alternatives(design: Floats, coefficients: Floats, weights: Floats) -> None:
     for row in range(len(design)):
         for lane in range(0, coefficients.shape[1], LANES):
-            utility = splat(0.0)
-            for term in range(design.shape[1]):
-                utility += design[row, term] * load(coefficients, term, lane)
+            utility = along(design[row], coefficients, lane)
             store(weights, row, lane, exp(maximum(minimum(utility, LOG_LIMIT), -LOG_LIMIT)))
 
 
 @kernel
-def _project(design: Floats, weights: Floats, wins: Floats, exposure: Floats, sums: Floats) -> None:
+def project(design: Floats, weights: Floats, wins: Floats, exposure: Floats, sums: Floats) -> None:
     """Add the gradient by each coefficient, and in the last row the number of picks."""
     for row in range(len(design)):
         for lane in range(0, weights.shape[1], LANES):
@@ -118,3 +121,18 @@ def _project(design: Floats, weights: Floats, wins: Floats, exposure: Floats, su
             for term in range(design.shape[1]):
                 add_to(sums, term, lane, design[row, term] * slope)
             add_to(sums, design.shape[1], lane, won)
+
+
+@kernel
+def improve_terms(basis: Floats, tastes: Floats, sums: Floats, prior: float, out: Slope) -> None:
+    """The gradient under a normal prior, over the number of picks, which is about the curvature."""
+    terms = len(basis)
+    for lane in range(0, tastes.shape[1], LANES):
+        scale, squares = 1.0 / (load(sums, terms, lane) + (prior + 1e-12)), splat(0.0)
+        for number in range(terms):
+            taste = load(tastes, number, lane)
+            gradient = along(basis[:, number], sums, lane) - prior * taste
+            squares += taste * taste
+            store(out.move, number, lane, scale * gradient)
+            store(out.scale, number, lane, scale)
+        store(out.log_prior, 0, lane, -0.5 * prior * squares)

@@ -25,7 +25,7 @@ from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, at, load
 from tastemix.arrays import Bools, Floats, Ints, keep_elements
 from tastemix.likelihoods.base import Statistics, Tally, Unit, log_shares
-from tastemix.likelihoods.items import ItemLikelihood, WeightTable, bounded_weights
+from tastemix.likelihoods.items import ItemLikelihood, WeightTable
 from tastemix.likelihoods.packing import DrawShard
 
 _NEVER = -1e30  # a log weight that is finite, so that it can be subtracted from itself
@@ -81,21 +81,15 @@ class BallotOdds:
         return reached + np.concatenate([self.stop, nothing], -1)
 
     @cached_property
-    def leader_columns(self) -> Floats:
-        """(lengths - 1, columns): a 1 for the column of `leader_stops` that bears on each stop."""
-        columns = self.leader_stops.shape[-1]
-        return np.eye(columns)[np.minimum(np.arange(self.stops.shape[-1]), columns - 1)]
-
-    @cached_property
     def _stop_odds(self) -> Floats:
-        by_leader = self.leader_stops @ self.leader_columns.T
+        by_leader = self.leader_stops @ leader_columns(self.stops, self.leader_stops).T
         return self.stops[..., None, :] + by_leader[..., None, :, :]
 
     def table(self) -> BallotTable:
         """For the log probability of a ranking's order and length."""
         ratio = self.second - self.plain_second + (self.first - self.later)[..., None]
-        weights = bounded_weights(self.later.reshape(-1, self.later.shape[-1]))
-        return BallotTable(WeightTable(weights), _as_cells(ratio, self.length))
+        weights = WeightTable(self.later.reshape(-1, self.later.shape[-1]))
+        return BallotTable(weights, _as_cells(ratio, self.length))
 
     @cached_property
     def length_table(self) -> BallotTable:
@@ -103,6 +97,12 @@ class BallotOdds:
         overall = np.logaddexp.reduce(self.first[..., None] + self.length, axis=-2, keepdims=True)
         lengths = np.broadcast_to(overall, self.length.shape)
         return BallotTable(None, _as_cells(np.zeros_like(self.second), lengths))
+
+
+def leader_columns(stops: Floats, leader_stops: Floats) -> Floats:
+    """(lengths - 1, columns): a 1 for the column of `leader_stops` that bears on each stop."""
+    columns = leader_stops.shape[-1]
+    return np.eye(columns)[np.minimum(np.arange(stops.shape[-1]), columns - 1)]
 
 
 def _among_the_rest(log_weights: Floats) -> Floats:

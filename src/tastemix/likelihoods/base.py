@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
+from tastemix.likelihoods.slopes import Slope
 
 GRAIN = 30_000  # entries, whose pass outweighs the cost of handing a shard to a thread
 _PAIRS = 8_000  # pairs of picks in a shard, from which LDA learns the size of alpha
@@ -85,14 +86,6 @@ class Packed(NamedTuple):
         return np.lexsort((weight, self.rows))
 
 
-class Slope(NamedTuple):
-    """Per lane: the log prior, the EM step, and that step divided by the gradient."""
-
-    log_prior: Floats
-    move: Floats
-    scale: Floats
-
-
 class Likelihood(Protocol):
     """The probability of picks under one taste, which is a free vector of `size` numbers."""
 
@@ -132,13 +125,6 @@ class Likelihood(Protocol):
 def cost_of(shards: Iterable[Shard]) -> int:
     """The plain entries that would take as long as a pass over these."""
     return sum(shard.cost for shard in shards)
-
-
-def balance(observed: Floats, expected: Floats) -> tuple[Floats, Floats]:
-    """EM's step on a log weight, and its ratio to the gradient `observed - expected`."""
-    observed, expected = observed + 1e-12, expected + 1e-12
-    move = np.log(observed / expected)
-    return move, np.divide(move, observed - expected, out=1 / observed, where=abs(move) > 1e-6)
 
 
 def log_shares(logits: Floats, axis: int = -1) -> Floats:

@@ -11,9 +11,12 @@ from functools import cached_property
 import numpy as np
 
 from tastemix._kernels import simd
+from tastemix._kernels.checks import check_shape
+from tastemix._kernels.jit import kernel
+from tastemix._kernels.simd import LANES, add_to, along, load, maximum, splat, sqrt, store
 from tastemix.arrays import Floats
 from tastemix.likelihoods.attributes import AttributeLikelihood
-from tastemix.likelihoods.base import Slope, Statistics
+from tastemix.likelihoods.slopes import Slope
 from tastemix.utility.constraints import on_bounds
 
 # In whitened units, where a gap's standard error is about 1 / sqrt(picks).
@@ -37,23 +40,17 @@ class ConstrainedLikelihood(AttributeLikelihood):
     @cached_property
     def pushes(self) -> Floats:
         """(gaps, size): the shortest move that widens one gap by 1 and leaves the others."""
-        return np.linalg.pinv(self.normals).T
+        return np.ascontiguousarray(np.linalg.pinv(self.normals).T)
 
     def table(self, tastes: Floats) -> Floats:
-        return simd.in_lanes(self._folded(tastes) @ self.basis.T)
+        return self.basis @ self._folded(simd.in_lanes(tastes))
 
-    def improve(self, tastes: Floats, statistics: Statistics, prior: float) -> Slope:
-        """The chain rule, with shorter steps where a bound adds curvature."""
-        plain = super().improve(self._folded(tastes), statistics, prior)
-        gradient, slack = plain.move / plain.scale, tastes @ self.normals.T
-        by_gap, root = gradient @ self.pushes.T, np.hypot(slack, _BEND)
-        gradient += (by_gap * (slack / root - 1)) @ self.normals
-        bend = (np.maximum(-by_gap, 0) * _BEND**2 / root**3).sum(axis=1, keepdims=True)
-        scale = 1 / (1 / plain.scale + bend)
-        return Slope(plain.log_prior, scale * gradient, scale)
+    def _improve(self, tastes: Floats, sums: Floats, prior: float, out: Slope) -> None:
+        super()._improve(self._folded(tastes), sums, prior, out)
+        unfold(self.normals, self.pushes, tastes, out)
 
     def coefficients(self, tastes: Floats) -> Floats:
-        folded = self._folded(tastes)
+        folded = self._folded(simd.in_lanes(tastes)).T[: len(tastes)]
         widths = folded @ self.normals.T
         held = widths < _HELD
         near = (folded - (widths * held) @ self.pushes) @ self.basis.T
@@ -67,5 +64,42 @@ class ConstrainedLikelihood(AttributeLikelihood):
         return plain + (slack - widths) @ self.pushes
 
     def _folded(self, tastes: Floats) -> Floats:
-        slack = tastes @ self.normals.T
-        return tastes + (np.hypot(slack, _BEND) - _BEND - slack) @ self.pushes
+        check_shape(tastes, self.size, None)
+        folded = np.empty_like(tastes)
+        fold(self.normals, self.pushes, tastes, folded)
+        return folded
+
+
+@kernel
+def fold(normals: Floats, pushes: Floats, tastes: Floats, out: Floats) -> None:
+    """From free tastes (size, lanes) to those that keep the constraints."""
+    for lane in range(0, tastes.shape[1], LANES):
+        for number in range(len(tastes)):
+            store(out, number, lane, load(tastes, number, lane))
+        for gap in range(len(normals)):
+            slack = along(normals[gap], tastes, lane)
+            widening = sqrt(slack * slack + _BEND**2) - _BEND - slack
+            for number in range(len(tastes)):
+                add_to(out, number, lane, pushes[gap, number] * widening)
+
+
+@kernel
+def unfold(normals: Floats, pushes: Floats, tastes: Floats, slope: Slope) -> None:
+    """The chain rule through `fold`, with shorter steps where a bound adds curvature.
+
+    A change along one gap's normal leaves the slopes by the other gaps as they were.
+    """
+    for lane in range(0, tastes.shape[1], LANES):
+        plain, bend = load(slope.scale, 0, lane), splat(0.0)
+        for gap in range(len(normals)):
+            slack, by_gap = along(normals[gap], tastes, lane), along(pushes[gap], slope.move, lane)
+            root = sqrt(slack * slack + _BEND**2)
+            bend += maximum(0.0 - by_gap, 0.0) * _BEND**2 / (root * root * root)
+            for number in range(len(tastes)):
+                add_to(
+                    slope.move, number, lane, normals[gap, number] * by_gap * (slack / root - 1.0)
+                )
+        shorter = 1.0 / (1.0 + bend)
+        for number in range(len(tastes)):
+            store(slope.move, number, lane, shorter * load(slope.move, number, lane))
+            store(slope.scale, number, lane, shorter * plain)

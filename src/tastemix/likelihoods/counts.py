@@ -20,14 +20,13 @@ from tastemix.likelihoods.base import (
     Map,
     Packed,
     Shard,
-    Slope,
     Statistics,
     Tally,
     Unit,
-    balance,
     log_shares,
     shard_ranges,
 )
+from tastemix.likelihoods.slopes import Slope, balance
 from tastemix.store import Span, Store
 
 

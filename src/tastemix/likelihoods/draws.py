@@ -26,6 +26,7 @@ from tastemix._kernels.simd import (
     rarely,
     splat,
     store,
+    zeros,
 )
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.likelihoods.ties import WORK_ROWS, tie
@@ -45,13 +46,17 @@ class Pool(NamedTuple):
     """The catalogue behind open draws.
 
     What a draw leaves is the total less its picks, unless that would cancel. Such a *steep* draw
-    sums over the *head*, which holds more of each lane's top items than any draw can pick, and
-    subtracts only from the tail.
+    sums over the *head*, which holds each lane's heaviest items, and subtracts only from the tail.
     """
 
     totals: Floats  # (2, lanes) of everything, and of the tail
     head: Ints
     in_head: Bools
+
+    @classmethod
+    def all_in_head(cls, items: int, lanes: int) -> "Pool":
+        """Always safe, and quick for a short catalogue, once the first totals are filled in."""
+        return cls(zeros(2, lanes), np.arange(items), np.ones(items, bool))
 
 
 class Scratch(NamedTuple):

@@ -59,8 +59,8 @@ class Walk(NamedTuple):
             entries = draws.bounds[people]
             own = np.arange(shard.size) - np.repeat(entries[:-1], np.diff(entries))
             draws, rows = draws._replace(row=own.astype(np.uint32)), int(own.max(initial=0)) + 1
-        totals, once = simd.zeros(2, LANES), np.ones((1, LANES))
-        pool = Pool(totals, np.arange(terms), np.ones(terms, bool)) if draws.open else None
+        whole, once = Pool.all_in_head(terms, LANES), np.ones((1, LANES))
+        pool, totals = whole if draws.open else None, whole.totals
         design = np.empty((0, terms)) if design is None else np.ascontiguousarray(design)
         weights, wins, exposure = (simd.zeros(rows, LANES) for _ in range(3))
         layout = draws, shard.tied, pool, people, shard.design is None, design, shard.draws.row

@@ -17,16 +17,16 @@ mixture describes.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from tastemix._kernels import simd
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Data, Rankings
-from tastemix.likelihoods.ballots import BallotLikelihood, BallotOdds, BallotTable
+from tastemix.likelihoods.ballots import BallotLikelihood, BallotOdds, BallotTable, leader_columns
 from tastemix.likelihoods.base import Likelihood, Shard, Statistics, log_shares
-from tastemix.likelihoods.packing import of_draws
+from tastemix.likelihoods.packing import DrawShard, of_draws
 from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
 from tastemix.models.covariates import CovariateMixture
 from tastemix.models.mixture import Mixture
@@ -70,7 +70,7 @@ class Blocks(NamedTuple):
 class Prepared(NamedTuple):
     """What a pass reads."""
 
-    plain: list[Any]  # what the mixture prepared, for each start
+    own: Floats  # the mixture's part of each start
     odds: BallotOdds
     table: BallotTable
 
@@ -81,6 +81,7 @@ class Ballot(Model):
 
     mixture: Mixture
     ballots: BallotLikelihood
+    profiled: bool = True  # see `_least_shifted`; without it the maximum is unique
 
     mixture_class: ClassVar[type[Mixture]] = Mixture
     stops = True
@@ -120,6 +121,7 @@ class Ballot(Model):
 
     def parameters(self, theta: Floats) -> Parameters:
         own, blocks = self.split(theta[None])
+        blocks = _least_shifted(blocks) if self.profiled else blocks
         plain, one = self.mixture.parameters(own[0]), Blocks(*(block[0] for block in blocks))
         places = BallotPlaces(
             plain.coefficients,
@@ -140,19 +142,31 @@ class Ballot(Model):
 
     def prepare(self, theta: Floats) -> Prepared:
         own, blocks = self.split(theta)
-        odds, same = BallotOdds(*blocks), (own == own[0]).all()
-        plain = [self.mixture.prepare(start[None]) for start in (own[:1] if same else own)]
-        return Prepared(plain, odds, odds.table())
+        odds = BallotOdds(*blocks)
+        return Prepared(own, odds, odds.table())
 
     def expect(self, prepared: Prepared, shard: Shard) -> Statistics:
         """The expected log-likelihood of order and length, each segment's mass, and the tallies."""
         logs, tally = self.ballots.evaluate(prepared.table, of_draws([shard])[0], "person")
-        mass, starts = simd.zeros(*logs.shape), len(prepared.odds.first)
-        posterior = np.hstack([self.mixture.infer(one, shard).membership for one in prepared.plain])
-        lanes = slice(starts * self.segments)
-        mass[:, lanes] = np.tile(posterior * shard.weight[:, None], starts // len(prepared.plain))
-        by_lane = np.einsum("ul,ul->l", mass, logs)[lanes], mass.sum(axis=0)[lanes]
-        return by_lane[0].reshape(starts, -1).sum(1), by_lane[1].reshape(starts, -1), *tally(mass)
+        mass, by_segment = self._mass(prepared, of_draws([shard])[0])
+        by_lane = np.einsum("ul,ul->l", mass, logs)[: by_segment.size]
+        return by_lane.reshape(by_segment.shape).sum(axis=1), by_segment.copy(), *tally(mass)
+
+    def _mass(self, prepared: Prepared, shard: DrawShard) -> tuple[Floats, Floats]:
+        """Weight x posterior (people, lanes), and its sums. No step changes them, so they stay."""
+        key, starts = (Ballot, self.segments), len(prepared.own)
+        kept = shard.derived.get(key)
+        if kept is None or kept[0] is not shard.weight or not np.array_equal(kept[1], prepared.own):
+            same = (prepared.own == prepared.own[0]).all()
+            posteriors = [
+                self.mixture.infer(self.mixture.prepare(start[None]), shard).membership
+                for start in (prepared.own[:1] if same else prepared.own)
+            ]
+            weighted = np.tile(np.hstack(posteriors) * shard.weight[:, None], starts if same else 1)
+            sums = weighted.sum(axis=0).reshape(starts, -1)
+            kept = shard.weight, prepared.own.copy(), simd.in_lanes(weighted.T), sums
+            shard.derived[key] = kept
+        return kept[2], kept[3]
 
     def maximise(self, theta: Floats, statistics: Statistics) -> Step:
         """A diagonal Newton step. The prior is on each place's gap from the mixture's taste."""
@@ -162,6 +176,7 @@ class Ballot(Model):
             blocks.first.shape
         )
         gaps = blocks._replace(first=blocks.first - overall, later=blocks.later - overall)
+        gaps = _least_shifted(gaps) if self.profiled else gaps
         pull = Blocks(
             _pull_together(gaps.first),
             _pull_together(gaps.later),
@@ -179,13 +194,14 @@ class Ballot(Model):
     def infer(self, prepared: Prepared, shard: Shard) -> Posterior:
         """The mixture's posterior, with this model's likelihood."""
         lengths = self.joint(prepared._replace(table=prepared.odds.length_table), shard)
-        membership = self.mixture.infer(prepared.plain[0], shard).membership
+        membership = self.mixture.infer(self.mixture.prepare(prepared.own), shard).membership
         return Posterior(membership, self.joint(prepared, shard) - lengths)
 
     def joint(self, prepared: Prepared, shard: Shard) -> Floats:
         """Each person's log-likelihood of orders and lengths together, under a single start."""
         mixed = replace(self.mixture, likelihood=self.ballots)
-        return mixed.infer((prepared.table, prepared.plain[0][1]), shard).log_likelihood
+        log_odds = self.mixture.prepare(prepared.own)[1]
+        return mixed.infer((prepared.table, log_odds), shard).log_likelihood
 
     def by_segment(
         self, parameters: Parameters, shards: Sequence[Shard]
@@ -225,6 +241,27 @@ def lengths_of(parameters: Parameters) -> Ints:
     return parameters.places.lengths
 
 
+def _least_shifted(blocks: Blocks) -> Blocks:
+    """Of all the numbers that give the same probabilities, those that the prior likes best.
+
+    A constant added to a row of log weights changes nothing, and nor does one that passes from the
+    stops to the leaders' stops. Only the weak prior settles these, and a search would crawl along
+    them, so they are profiled out.
+    """
+    first, later, affinities, stops, leader_stops = blocks
+    items, others = first.shape[2], 1 - np.eye(first.shape[2])
+    columns = leader_columns(stops, leader_stops)
+    pull = _BY_LEADER * leader_stops.sum(axis=1) - _COMMON * stops.sum(axis=1) @ columns
+    passed = (pull / (_BY_LEADER * items + _COMMON * first.shape[1] * columns.sum(axis=0)))[:, None]
+    return Blocks(
+        first - first.sum(axis=2, keepdims=True) / items,
+        later - later.sum(axis=2, keepdims=True) / items,
+        (affinities - (affinities * others).sum(axis=2, keepdims=True) / (items - 1)) * others,
+        stops + passed @ columns.T,
+        leader_stops - passed,
+    )
+
+
 def _pull_together(values: Floats) -> Floats:
     """Minus the gradient of the log prior, for (starts, segments, numbers)."""
     return _BY_SEGMENT * (values - values.mean(axis=1, keepdims=True)) + _COMMON * values
@@ -253,7 +290,7 @@ def _counts(
     reached = np.cumsum(ended[..., ::-1], axis=-1)[..., :0:-1]
 
     def flat(first: Floats, later: Floats, second: Floats, stops: Floats) -> Floats:
-        by_leader = stops.sum(axis=1) @ odds.leader_columns
+        by_leader = stops.sum(axis=1) @ leader_columns(odds.stops, odds.leader_stops)
         return Blocks(first, later, second.sum(axis=1), stops.sum(axis=2), by_leader).flat()
 
     return (

@@ -13,10 +13,10 @@ import numpy as np
 
 from tastemix._kernels import simd
 from tastemix._kernels.jit import inline, kernel, step
-from tastemix._kernels.simd import LANES, Vector, add_to, lane_sum, load, splat, store
+from tastemix._kernels.simd import LANES, Vector, add_to, along, lane_sum, load, splat, store
 from tastemix.arrays import Floats, Ints
 from tastemix.likelihoods.personal import Walk, fingerprint, gradient, log_likelihood
-from tastemix.models.links import Link, along, apply_link, pull_back
+from tastemix.models.links import Link, apply_link, pull_back
 
 _MOST_STEPS = 40
 _NEAR = 0.02  # twice the log density left to gain, under which one more Newton step will do

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix._kernels.jit import inline, step
-from tastemix._kernels.simd import Vector, add_to, exp, load, log, splat, store
+from tastemix._kernels.jit import step
+from tastemix._kernels.simd import add_to, along, load, sqrt, store
 from tastemix.arrays import Floats
 from tastemix.likelihoods.base import Likelihood
 from tastemix.likelihoods.constrained import ConstrainedLikelihood
@@ -84,15 +84,6 @@ def _f(z: Floats) -> tuple[Floats, Floats]:
     return value, value / root
 
 
-@inline
-def along(row: Floats, columns: Floats, lane: int) -> Vector:
-    """The product of a row with one vector of columns."""
-    total = splat(0.0)
-    for term in range(len(row)):
-        total += row[term] * load(columns, term, lane)
-    return total
-
-
 @step
 def apply_link(link: Link, draws: Floats, lane: int, out: Floats, rates: Floats) -> None:
     """`Link.tastes` for one vector of `draws` (terms, lanes). `rates` gets each gap's f' - 1."""
@@ -100,7 +91,7 @@ def apply_link(link: Link, draws: Floats, lane: int, out: Floats, rates: Floats)
         store(out, term, 0, load(draws, term, lane))
     for gap in range(len(link.gaps)):
         z = along(link.gaps[gap], draws, lane)
-        root = exp(0.5 * log(z * z + 4.0))
+        root = sqrt(z * z + 4.0)
         store(rates, gap, 0, 0.5 * (z / root - 1.0))
         for term in range(len(draws)):
             add_to(out, term, 0, 0.5 * link.pushes[gap, term] * (root - z))

@@ -25,8 +25,9 @@ from tastemix._kernels.simd import (
     transpose,
 )
 from tastemix.arrays import Floats, group_sums
-from tastemix.likelihoods.base import Shard, Statistics, balance, log_shares
-from tastemix.models.base import Model, Posterior, Step
+from tastemix.likelihoods.base import Shard, Statistics, log_shares
+from tastemix.likelihoods.slopes import balance
+from tastemix.models.base import Model, Posterior, SearchSettings, Step
 from tastemix.models.parameters import Parameters
 
 
@@ -40,6 +41,7 @@ class Mixture(Model):
 
     horizon: float | None = None
     story = "Each person belongs to one segment."
+    search = SearchSettings(grain=100_000)  # its passes are the quickest, so its shards are largest
 
     def theta(self, parameters: Parameters) -> Floats:
         tastes = self.likelihood.tastes(parameters.coefficients)
@@ -58,7 +60,7 @@ class Mixture(Model):
 
     def odds_design(self, shard: Shard) -> Floats:
         """What those multiply, for each unit that draws a segment: here, just 1."""
-        return np.ones((len(self._unit_weight(shard)), 1))
+        return np.ones((len(self.unit_weight(shard)), 1))
 
     def split(self, theta: Floats) -> tuple[Floats, Floats]:
         """The tastes of all starts (lanes, size), and the rest of each start."""
@@ -73,7 +75,7 @@ class Mixture(Model):
         table, log_share = prepared
         lanes, tally = self.likelihood.evaluate(table, shard, self.unit)
         self._temper(lanes, shard)
-        weight = self._unit_weight(shard)
+        weight = self.unit_weight(shard)
         log_likelihood, mass = responsibilities(lanes, log_share, weight)
         return log_likelihood @ weight, mass, *tally(lanes)
 
@@ -99,7 +101,8 @@ class Mixture(Model):
         if self.horizon is not None:
             lanes *= (self.horizon / np.maximum(shard.evidence, self.horizon))[:, None]
 
-    def _unit_weight(self, shard: Shard) -> Floats:
+    def unit_weight(self, shard: Shard) -> Floats:
+        """Of each unit that draws a segment."""
         return shard.weight
 
 
@@ -118,7 +121,7 @@ class Shared(Mixture):
         log_likelihood = group_sums(bounds, by_task.log_likelihood * shard.times)
         return Posterior(mass / mass.sum(axis=1, keepdims=True), log_likelihood)
 
-    def _unit_weight(self, shard: Shard) -> Floats:
+    def unit_weight(self, shard: Shard) -> Floats:
         return np.repeat(shard.weight, np.diff(shard.observation_bounds)) * shard.times
 
 
@@ -135,12 +138,12 @@ def responsibilities(lanes: Floats, log_share: Floats, weight: Floats) -> tuple[
         return log_likelihood, weight.sum(keepdims=True)[None]
     log_likelihood = np.empty((starts, simd.padded(len(lanes))))
     mass, block = simd.zeros(starts * segments, LANES), simd.empty(lanes.shape[1], LANES)
-    _responsibilities(lanes, log_share, weight[None], log_likelihood, mass, block)
+    apply_bayes(lanes, log_share, weight[None], log_likelihood, mass, block)
     return log_likelihood[:, : len(lanes)], mass.sum(axis=1).reshape(starts, segments)
 
 
 @kernel
-def _responsibilities(
+def apply_bayes(
     lanes: Floats, log_share: Floats, weight: Floats, out: Floats, mass: Floats, block: Floats
 ) -> None:
     """Eight units at a time, transposed into `block`, so that every sum runs down a column."""

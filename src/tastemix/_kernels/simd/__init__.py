@@ -18,6 +18,7 @@ from tastemix._kernels.simd.matrices import (
 )
 from tastemix._kernels.simd.memory import (
     add_to,
+    along,
     at,
     load,
     load_before,
@@ -33,6 +34,7 @@ from tastemix._kernels.simd.vector import (
     maximum,
     minimum,
     splat,
+    sqrt,
     where_below,
 )
 
@@ -42,6 +44,7 @@ __all__ = [
     "SINGLE_LANES",
     "Vector",
     "add_to",
+    "along",
     "any_below",
     "at",
     "empty",
@@ -60,6 +63,7 @@ __all__ = [
     "scatter",
     "single",
     "splat",
+    "sqrt",
     "store",
     "sums_within",
     "transpose",

@@ -9,7 +9,16 @@ from numba.core import cgutils
 
 from tastemix._kernels.jit import inline
 from tastemix._kernels.simd.matrices import LANES
-from tastemix._kernels.simd.vector import BITS, DOUBLES, Vector, VectorType, instruction, shuffle
+from tastemix._kernels.simd.vector import (
+    BITS,
+    DOUBLES,
+    Vector,
+    VectorType,
+    call,
+    instruction,
+    shuffle,
+    splat,
+)
 from tastemix.arrays import Floats
 
 
@@ -70,7 +79,7 @@ def rarely(_: Any, condition: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         with cgutils.if_unlikely(builder, values[0]):  # LLVM joins this to the caller's branch
-            _call(builder, "llvm.sideeffect", ir.VoidType(), [])
+            call(builder, "llvm.sideeffect", ir.VoidType(), [])
         return values[0]
 
     return types.boolean(condition), generate
@@ -78,12 +87,7 @@ def rarely(_: Any, condition: Any) -> Any:
 
 def fetch_ahead(builder: Any, pointer: Any) -> None:
     """Emit a prefetch for reading, to the second level of the cache."""
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, *map(ir.IntType(32), (0, 2, 1))])
-
-
-def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, *map(ir.IntType(32), (0, 2, 1))])
 
 
 @instruction
@@ -102,7 +106,7 @@ def load_before(_: Any, matrix: Any, row: Any, column: Any, stop: Any, fill: Any
             "<", BITS(list(range(LANES))), shuffle(builder, count, [0] * LANES)
         )
         arguments = [place, ir.IntType(32)(8), mask, values[4]]
-        return _call(builder, "llvm.masked.load.v8f64.p0", DOUBLES, arguments)
+        return call(builder, "llvm.masked.load.v8f64.p0", DOUBLES, arguments)
 
     return fill(matrix, row, column, stop, fill), generate
 
@@ -168,3 +172,12 @@ def at(_: Any, array: Any, index: Any) -> Any:
 def add_to(matrix: Floats, row: int, column: int, vector: Vector) -> None:
     """Add a vector to the one at matrix[row, column]."""
     store(matrix, row, column, load(matrix, row, column) + vector)
+
+
+@inline
+def along(row: Floats, columns: Floats, lane: int) -> Vector:
+    """The product of a row with one vector of columns."""
+    total = splat(0.0)
+    for term in range(len(row)):
+        total += row[term] * load(columns, term, lane)
+    return total

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from tastemix._kernels.simd.matrices import LANES
@@ -66,6 +67,23 @@ def splat(_: Any, number: Any) -> Any:
         return _operands(context, builder, vector(vector, number), [None, values[0]])[1]
 
     return VectorType(number)(number), generate
+
+
+def call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    """Call one of LLVM's own functions."""
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@instruction
+def sqrt(_: Any, vector: Any) -> Any:
+    """The square root of each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = f"llvm.sqrt.v{vector.lanes}f{vector.dtype.bitwidth}"
+        return call(builder, name, values[0].type, list(values))
+
+    return vector(vector), generate
 
 
 def _lanewise(build: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
