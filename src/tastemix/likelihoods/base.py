@@ -47,6 +47,11 @@ class Shard:
         """How often each observation was made."""
         return np.ones(self.observation_bounds[-1], np.float32)
 
+    @cached_property
+    def typical_weight(self) -> float:
+        """The median row's."""
+        return float(np.median(self.weight))
+
     def log_orders(self) -> Floats | float:
         """The part of each row's log-likelihood that no taste changes."""
         return 0.0

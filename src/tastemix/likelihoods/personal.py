@@ -53,12 +53,10 @@ class Walk(NamedTuple):
         draws, people, design = shard.draws, shard.units["person"], shard.design
         rows = terms * (1 + shard.mirrored)
         if design is None:
-            check_within(draws.row, rows)
+            check_within(np.array([max(shard.table_rows - 1, 0)]), rows)
         else:
             check_shape(design, None, terms)
-            entries = draws.bounds[people]
-            own = np.arange(shard.size) - np.repeat(entries[:-1], np.diff(entries))
-            draws, rows = draws._replace(row=own.astype(np.uint32)), int(own.max(initial=0)) + 1
+            draws, rows = _by_person(shard)
         whole, once = Pool.all_in_head(terms, LANES), np.ones((1, LANES))
         pool, totals = whole if draws.open else None, whole.totals
         design = np.empty((0, terms)) if design is None else np.ascontiguousarray(design)
@@ -66,6 +64,17 @@ class Walk(NamedTuple):
         layout = draws, shard.tied, pool, people, shard.design is None, design, shard.draws.row
         space = Scratch.of(draws, pool), weights, wins, exposure, totals, once
         return cls(*layout, *space, np.empty((1, LANES)))
+
+
+def _by_person(shard: DrawShard) -> tuple[Draws, int]:
+    """The draws, with each person's entries as rows from 0, and the most rows that one has."""
+    if Walk not in shard.derived:
+        entries = shard.draws.bounds[shard.units["person"]]
+        own = np.arange(shard.size) - np.repeat(entries[:-1], np.diff(entries))
+        rows = int(own.max(initial=0)) + 1
+        shard.derived[Walk] = shard.draws._replace(row=own.astype(np.uint32)), rows
+    found: tuple[Draws, int] = shard.derived[Walk]
+    return found
 
 
 @step

@@ -9,7 +9,7 @@ the person's taste is a function of it (see `links`).
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -26,21 +26,13 @@ from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
 from tastemix.models.priors import ConstantShares
 from tastemix.models.spreads import LinkedSpread, NormalSpread
+from tastemix.models.weighted_draws import WeightedDraws
 
 MOST_TERMS = 200
 _SHAPE = 2.0  # of the gamma prior on the imaginary people's variance: the least with a finite mode
 _BLOCK = 100_000  # numbers in the draws held at once, so that they stay in the cache
 _DRAWS_A_PASS = 70_000  # many people need few draws each, since their errors average out
 _POPULATION = 4_096  # the draws that stand for a whole segment
-
-
-class WeightedDraws(NamedTuple):
-    """Some people's posteriors, one segment's draws after another's."""
-
-    people: Ints
-    coefficients: Floats  # (people, terms, lanes), which `Hierarchical.linked` turns into tastes
-    weights: Floats  # (people, lanes), summing to 1 for each person
-    log_likelihood: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +47,7 @@ class Hierarchical(Model):
     """
 
     draws: int = 512  # for each person and segment
+    most_draws: int = 512  # that `for_shards` may take
     covariate_basis: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     given_link: Link | None = None  # a fit's own, in place of that of the likelihood's constraints
     story = "Each person has a taste of their own, near their segment's."
@@ -79,7 +72,7 @@ class Hierarchical(Model):
 
     def for_shards(self, shards: Sequence[Shard]) -> Self:
         rows = sum(len(shard.weight) for shard in shards)
-        return replace(self, draws=int(np.clip(_DRAWS_A_PASS // rows, 64, 512)))
+        return replace(self, draws=int(np.clip(_DRAWS_A_PASS // rows, 64, self.most_draws)))
 
     def nested(self) -> Mixture:
         """Latent classes are this model with no spread."""
@@ -99,6 +92,10 @@ class Hierarchical(Model):
         return self.likelihood.basis[:, : self.likelihood.terms]
 
     @cached_property
+    def _inverse(self) -> Floats:
+        return np.linalg.inv(self.basis)
+
+    @cached_property
     def link(self) -> Link:
         return self.given_link or Link.of(self.likelihood)
 
@@ -107,7 +104,7 @@ class Hierarchical(Model):
         return self.link.tastes(draws)
 
     def theta(self, parameters: Parameters) -> Floats:
-        inverse, spread = np.linalg.inv(self.basis), parameters.spread
+        inverse, spread = self._inverse, parameters.spread
         covariance = self.likelihood.spread * np.eye(len(inverse))
         shifts: Floats = np.zeros((len(self.covariate_basis), len(inverse)))
         if isinstance(spread, NormalSpread):
@@ -174,33 +171,22 @@ class Hierarchical(Model):
             some, tastes = jobs[first : first + size], space[: len(jobs) - first]
             weights = np.empty((len(some), lanes))
             sample(walk, some, covariates, normals, work, tastes, weights)
-            top = weights.max(axis=1, keepdims=True)
-            np.exp(np.maximum(weights - top, -300), out=weights)
-            total = weights.sum(axis=1, keepdims=True)
-            yield WeightedDraws(some[:, 0], tastes, weights / total, (top + np.log(total))[:, 0])
+            yield WeightedDraws.of(some[:, 0], tastes, weights)
 
     def _moments(self, normals: Normals, shard: Shard) -> tuple[float, Floats, Floats, Floats]:
         # A row that stands for many people would pass its sampling error on to them all.
-        repeats = np.clip(shard.weight / (2 * np.median(shard.weight) + 1e-300), 1, 64).astype(int)
-        weight, known = shard.weight / repeats, shard.covariates @ self.covariate_basis
-        terms, own = len(self.basis), slice(self.segments)
-        total, squares, rest = 0.0, np.zeros((terms, terms)), slice(self.segments, None)
-        gram = np.zeros((self.segments + known.shape[1],) * 2)
-        sums = np.zeros((len(gram), terms))
-        for people, tastes, weights, log_likelihood in self.weighted_draws(normals, shard, repeats):
-            total += weight[people] @ log_likelihood
-            weights *= weight[people, None]
-            weighted, z = tastes * weights[:, None], known[people]
-            mass = weights.reshape(len(people), self.segments, -1).sum(axis=2)
-            by_segment = weighted.reshape(len(people), terms, self.segments, -1).sum(axis=3)
-            gram[own, own] += np.diag(mass.sum(axis=0))
-            gram[own, rest] += mass.T @ z
-            gram[rest, rest] += (z.T * weight[people]) @ z
-            sums[own] += by_segment.sum(axis=0).T
-            sums[rest] += z.T @ by_segment.sum(axis=2)
-            squares += (weighted @ tastes.mT).sum(axis=0)
-        gram[rest, own] = gram[own, rest].T
-        return total, gram, sums, squares
+        repeats = np.clip(shard.weight / (2 * shard.typical_weight + 1e-300), 1, 64).astype(int)
+        weight, lots = shard.weight / repeats, []
+        for drawn in self.weighted_draws(normals, shard, repeats):
+            sums, squares = drawn.moments(weight[drawn.people], self.segments)
+            lots.append((drawn.people, drawn.log_likelihood, sums, squares[None]))
+        people, log_likelihood, sums, squares = map(np.concatenate, zip(*lots, strict=True))
+        weight, z = weight[people], (shard.covariates @ self.covariate_basis)[people]
+        mass, sums = sums[..., -1], sums[..., :-1]
+        by_segment = np.hstack([np.diag(mass.sum(axis=0)), mass.T @ z])
+        gram = np.vstack([by_segment, np.hstack([z.T @ mass, (z.T * weight) @ z])])
+        cross = np.vstack([sums.sum(axis=0), z.T @ sums.sum(axis=1)])
+        return float(weight @ log_likelihood), gram, cross, squares.sum(axis=0)
 
     def _normals(self, theta: Floats) -> Normals:
         """In the coefficients' own units, which are those of the shards."""
@@ -219,7 +205,7 @@ class Hierarchical(Model):
     ) -> tuple[float, Floats]:
         """The objective at one start, and where EM goes from there."""
         locations, log_share, root = self._split(theta)
-        inverse, terms, prior = np.linalg.inv(self.basis), len(root), self.prior
+        inverse, terms, prior = self._inverse, len(root), self.prior
         sums, squares = self._centred(sums @ inverse.T), inverse @ squares @ inverse.T
         covariance = root @ root.T
         imaginary, variance, log_prior = self._wishart(covariance)

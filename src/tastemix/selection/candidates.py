@@ -55,13 +55,13 @@ def wholes(criterion: Criterion, tried: Tried, counts: Iterable[int]) -> dict[in
         if solution := tried[count].solution:
             return count, solution.parameters
         if not large:
-            return count, grown(base, count, given=tried[count].fits, starts=0)
+            return count, grown(base, count, given=tried[count].likeliest, starts=0)
         model = base.model(count)
-        theta = model.theta(tried[count].fits[0])[None]
+        theta = model.theta(tried[count].likeliest[0])[None]
         top = base.driver.optimise(model, base.packed.shards, theta, _ROUGH_PASSES, 0)
         return count, model.parameters(top.theta[0])
 
-    return dict(on_all_cores(whole, counts))
+    return dict(sorted(on_all_cores(whole, sorted(counts, reverse=True))))  # the slowest first
 
 
 def select(problem: Problem, criterion: Criterion, tried: Tried, announce: Announce) -> Selected:

@@ -5,7 +5,6 @@ Segments describe, so they are few. A refinement keeps them, and predicts more f
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from tastemix.models.parameters import Parameters
 from tastemix.selection import spread
 from tastemix.selection.criteria import FEWEST_PEOPLE, is_large
 from tastemix.selection.reproducibility import is_one_list_each
-from tastemix.selection.splits import Gain, Sample, Score, Split, infer
+from tastemix.selection.splits import Gain, Sample, Score, Split, infer, reweighted
 from tastemix.selection.trials import grown
 
 _MOST_TIED = 0.1  # of the picks. Burlington's ballots of 2009, which have ties, are far below
@@ -28,14 +27,17 @@ _SURE = 2  # standard errors
 _LEVEL = 0.01  # of the test of the first choices
 
 
-def _polished(problem: Problem, classes: Sequence[Parameters]) -> list[Parameters]:
-    """The first to its maximum, and the runners-up side by side, nearly to theirs."""
+def _polished(
+    problem: Problem, classes: Sequence[Parameters], sample: Sample | None = None
+) -> list[Parameters]:
+    """The first to its maximum, and the runners-up nearly to theirs."""
 
-    def polished(one: Problem, start: Parameters) -> Parameters:
+    def polished(job: tuple[Problem, Parameters]) -> Parameters:
+        one, start = job
         return replace(one, renumber=False).solve(len(start.shares), [start], starts=0).parameters
 
-    others = on_all_cores(partial(polished, problem.coarse().alone()), classes[1:])
-    return [polished(problem, classes[0]), *others]
+    jobs = [(problem.coarse().alone(), start) for start in classes[1:]]
+    return [polished((problem, classes[0])), *on_all_cores(polished, jobs)]
 
 
 def _sure(problem: Problem, gain: Gain) -> bool:
@@ -100,13 +102,14 @@ class Refinement(NamedTuple):
         model: Its name.
         suits: Whether it is worth trying on the plain mixture's problem.
         fit: Its parameters for each set of latent classes, whose segments keep their numbers.
+            It may reuse work on a sample of the people, and is given none when it is being tested.
         bar: Whether its gain over the classes, on held-out people, is enough.
         needed: Whether the fitted classes call for it.
     """
 
     model: str
     suits: Callable[[Problem], bool]
-    fit: Callable[[Problem, Sequence[Parameters]], list[Parameters]] = _polished
+    fit: Callable[[Problem, Sequence[Parameters], Sample | None], list[Parameters]] = _polished
     bar: Callable[[Problem, Gain], bool] = _sure
     needed: Callable[[Problem, Parameters], bool] = lambda problem, classes: True
 
@@ -146,10 +149,10 @@ def refine(problem: Problem, classes: Mapping[int, Parameters], sample: Sample |
         if not refinement.bar(problem, gain := _gain(refinement, sample, split, half)):
             continue
         if len(classes) == 1 or not is_large(problem):
-            return _applied(refinement, problem, classes)._replace(gain=gain.mean)
-        own = _applied(refinement, problem, {count: classes[count]})
+            return _applied(refinement, problem, classes, sample)._replace(gain=gain.mean)
+        own = _applied(refinement, problem, {count: classes[count]}, sample)
         others = {other: fit for other, fit in classes.items() if other != count}
-        rough = _applied(refinement, sample.problem, others)
+        rough = _applied(refinement, sample.problem, others, sample)
         return Refined(own.problem, {**own.fits, **rough.fits}, gain.mean)
     return plain
 
@@ -158,23 +161,28 @@ def as_before(problem: Problem, classes: Mapping[int, Parameters], model: str) -
     """Give updated classes the refinement that an earlier fit of that `model` had."""
     for refinement in REFINEMENTS:
         if refinement.model == model != problem.options.model:
-            return _applied(refinement, problem, classes)
+            return _applied(refinement, problem, classes, Sample.of(problem))
     return Refined(problem, classes)
 
 
-def _applied(one: Refinement, problem: Problem, classes: Mapping[int, Parameters]) -> Refined:
+def _applied(
+    one: Refinement, problem: Problem, classes: Mapping[int, Parameters], sample: Sample
+) -> Refined:
     refined = problem.under(one.model)
-    return Refined(refined, dict(zip(classes, one.fit(refined, [*classes.values()]), strict=True)))
+    fits = one.fit(refined, [*classes.values()], sample)
+    return Refined(refined, dict(zip(classes, fits, strict=True)))
 
 
 def _gain(refinement: Refinement, sample: Sample, split: Split, classes: Parameters) -> Gain:
-    packed, training = sample.problem.packed, split.training
+    """On the people whom the split holds out."""
+    problem, packed = split.training.under(refinement.model), sample.problem.packed
+    held, rows = reweighted(sample.problem, split.held, refinement.model)
 
-    def score(problem: Problem, parameters: Parameters) -> Score:
-        model = problem.estimate(parameters).model.for_shards(packed.shards)
-        by_row = infer(sample.problem, model, parameters, on_all_cores).log_likelihood
+    def score(fitted: Problem, parameters: Parameters) -> Score:
+        model, by_row = fitted.estimate(parameters).model, np.zeros(len(split.held))
+        model = model.for_shards(packed.shards)
+        by_row[rows] = infer(held, model, parameters, on_all_cores).log_likelihood
         return sample.score([split], [by_row], packed.column("evidence"))
 
-    problem = training.under(refinement.model)
-    refined = refinement.fit(problem, [classes])[0]
-    return score(problem, refined).over(score(training, classes))
+    refined = refinement.fit(problem, [classes], None)[0]
+    return score(problem, refined).over(score(split.training, classes))

@@ -109,7 +109,7 @@ class Reproducibility(Criterion):
         The `most` that come back also compete with no spread at all, at BIC's price.
         """
         problem = self.sample.problem
-        draws, each = spread.Draws.of(problem), problem.design.utility.free + 1
+        draws, each = spread.draws_of(self.sample), problem.design.utility.free + 1
         charge = each * (most - 1) * math.log(problem.people) / 2
         plain = problem.judge(fits[most]).log_likelihood - charge, most
 

@@ -1,8 +1,8 @@
 """The one way to split people: into those whom a trial fit sees, and those on whom it is judged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -73,10 +73,12 @@ class Sample:
     Attributes:
         problem: On those people, with weights that sum to their effective number (Kish 1965).
         heads: How many independent people each row holds.
+        derived: Costly results on these people, kept for whichever step asks next.
     """
 
     problem: Problem
     heads: Ints
+    derived: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
@@ -143,14 +145,14 @@ class Sample:
 
     def _split(self, held: Ints) -> Split:
         each = self.weight / self.heads
-        return Split(_reweighted(self.problem, each * (self.heads - held))[0], each * held)
+        return Split(reweighted(self.problem, each * (self.heads - held))[0], each * held)
 
     @classmethod
     def _kept(cls, problem: Problem, heads: Ints, each: Floats) -> Self:
         """So many people from each row, with this weight apiece."""
         each = each / each[heads > 0].max()
         weight = heads * each
-        some, source = _reweighted(problem, weight * (weight.sum() / (weight @ each)))
+        some, source = reweighted(problem, weight * (weight.sum() / (weight @ each)))
         return cls(some, heads[source])
 
     def _without_repeated_baskets(self) -> Self:
@@ -178,12 +180,16 @@ def infer(problem: Problem, model: Model, parameters: Parameters, spread: Map = 
     return Posterior(membership, log_likelihood)
 
 
-def _reweighted(problem: Problem, weight: Floats) -> tuple[Problem, Ints]:
-    """The problem with a new weight for each row, and the old row behind each of its new rows."""
+def reweighted(problem: Problem, weight: Floats, model: str | None = None) -> tuple[Problem, Ints]:
+    """The problem with a new weight for each row, and the old row behind each of its new rows.
+
+    It is packed for `model`, which is by default its own.
+    """
     packed = problem.packed
     people = np.sort(packed.examples()[weight > 0])
     old = packed.rows[people]
-    some = problem.on(replace(problem.data.take(people), weight=weight[old], copies=False))
+    data = replace(problem.data.take(people), weight=weight[old], copies=False)
+    some = replace(problem, data=data).under(model or problem.options.model)
     return some, old[some.packed.examples()]
 
 

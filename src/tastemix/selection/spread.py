@@ -8,6 +8,7 @@ spread. It stops EM early on purpose: at its maximum, a mixture of normals on re
 its segments on people with extreme answers, and no longer holds those that were found to come back.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -24,7 +25,8 @@ from tastemix.models.hierarchical import Hierarchical
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
 from tastemix.models.spreads import NormalSpread
-from tastemix.selection.splits import infer
+from tastemix.models.weighted_draws import WeightedDraws, log_densities
+from tastemix.selection.splits import Sample, infer
 from tastemix.selection.trials import agreement
 
 _MOST_TERMS = 100  # past this, the spread takes longer than a default should
@@ -55,131 +57,147 @@ def suits(problem: Problem) -> bool:
     )
 
 
-def around(problem: Problem, classes: Sequence[Parameters]) -> list[Parameters]:
-    """A hierarchical model for each set of latent classes, with their shares and their people."""
-    return list(on_all_cores(Draws.of(problem).around, classes))
+def around(
+    problem: Problem, classes: Sequence[Parameters], sample: Sample | None = None
+) -> list[Parameters]:
+    """A hierarchical model for each set of latent classes, with their shares and their people.
+
+    A `sample` of the problem's people gives a start, or the whole answer if it holds them all.
+    """
+    if sample is None:
+        draws = Draws.of(problem, rough=True)
+    elif math.isclose(sample.problem.people, problem.people):
+        draws = draws_of(sample)
+    else:
+        draws = Draws.of(problem, draws_of(sample).normal)
+    return list(on_all_cores(draws.around, classes))
+
+
+def draws_of(sample: Sample) -> "Draws":
+    """Those of a sample, which serve both to choose the count and to give it a spread."""
+    if Draws not in sample.derived:
+        sample.derived[Draws] = Draws.of(sample.problem)
+    draws: Draws = sample.derived[Draws]
+    return draws
+
+
+class _Lots(NamedTuple):
+    """Some people's draws. A row that stands for many people has several lots."""
+
+    row: Ints  # (lots,)
+    weight: Floats  # (lots,)
+    tastes: Floats  # (lots, terms, draws)
+    log_ratio: Floats  # (lots, 1, draws): the log of each draw's weight over its normal density
+
+
+class _Step(NamedTuple):
+    """One step of EM on the draws."""
+
+    gain: float  # the log-likelihood where it began, over the one normal's
+    membership: Floats  # (lots, segments), there
+    parameters: Parameters  # where it ended
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """People's posteriors under one normal. A row that stands for many people has several lots."""
+    """People's posteriors under one normal."""
 
     problem: Problem
     normal: Parameters
-    row: Ints  # (lots,)
-    weight: Floats  # (lots,)
-    tastes: Floats  # (terms, lots x draws), less `origin` so that single precision will do
-    origin: Floats
-    log_ratio: Floats  # (lots x draws,) the log of each draw's weight over its normal density
+    parts: list[_Lots]
     log_likelihood: float
 
     @classmethod
-    def of(cls, problem: Problem) -> Self:
-        """Fit the one normal, and draw."""
+    def of(cls, problem: Problem, start: Parameters | None = None, *, rough: bool = False) -> Self:
+        """Fit the one normal, and draw. A `rough` fit has the fewest draws, enough for a test."""
         if not problem.model_class.personal:
             problem = problem.under("hierarchical")
         model, shards = _model(problem, 1), problem.packed.shards
-        theta = model.theta(Parameters.latent_classes(np.ones(1), problem.centre))[None]
+        model = replace(model, most_draws=_DRAWS) if rough else model
+        theta = model.theta(start or Parameters.latent_classes(np.ones(1), problem.centre))[None]
         rows = sum(len(shard.weight) for shard in shards)
-        with Threads() as threads:
-            driver = Driver(threads, problem.driver.on_pass)
-            for stride in sorted({max(rows // model.search.sample_rows, 1), 1}, reverse=True):
-                theta = driver.optimise(model, shards[::stride], theta, _PASSES, _TOLERANCE).theta
+        driver = Driver(Threads(), problem.driver.on_pass)
+        theta = driver.optimise(model, shards, theta, _PASSES, _TOLERANCE).theta
         numbers = rows * model.draws_per_segment * problem.likelihood.terms
         shards = shards[:: -(-numbers // _MOST_NUMBERS)]
         normals = model.prepare(theta)[0]
 
-        def draw(shard: Shard) -> tuple[Floats, ...]:
-            repeats = np.clip(shard.weight / 4 / np.median(shard.weight), 1, 64).astype(int)
-            lots = []
-            for people, tastes, weights, logs in model.weighted_draws(normals, shard, repeats):
-                tastes = np.moveaxis(tastes - normals.means.T, 1, 2).astype(np.float32, order="C")
-                lots.append((people, (shard.weight / repeats)[people], tastes, weights, logs))
-            return tuple(map(np.concatenate, zip(*lots, strict=True)))
+        def draw(job: tuple[Shard, int]) -> tuple[_Lots, float]:
+            shard, first = job
+            repeats = np.clip(shard.weight / 4 / shard.typical_weight, 1, 64).astype(int)
+            lots = [
+                (people, tastes.copy(), weights, logs)
+                for people, tastes, weights, logs in model.weighted_draws(normals, shard, repeats)
+            ]
+            people, tastes, weights, logs = map(np.concatenate, zip(*lots, strict=True))
+            weight, densities = shard.weight / repeats, log_densities(tastes, *one)
+            log_ratio = np.log(weights)[:, None] - densities
+            return _Lots(first + people, weight[people], tastes, log_ratio), weight[people] @ logs
 
-        row, *rest = zip(*on_all_cores(draw, shards), strict=True)
-        weight, tastes, weights, logs = map(np.concatenate, rest)
+        one = normals.whitener, normals.means
         firsts = np.cumsum([0, *(len(shard.weight) for shard in shards[:-1])])
-        tastes = np.ascontiguousarray(tastes.reshape(-1, tastes.shape[2]).T)
-        log_ratio = np.log(weights).ravel() - _log_kernel(normals.whitener, tastes)
-        return cls(
-            replace(problem, packed=Packed(shards, np.arange(0))),
-            model.parameters(theta[0]),
-            np.concatenate([first + some for first, some in zip(firsts, row, strict=True)]),
-            weight,
-            tastes,
-            normals.means[0],
-            log_ratio.astype(np.float32),
-            float(weight @ logs),
-        )
+        parts, logs = zip(*on_all_cores(draw, zip(shards, firsts, strict=True)), strict=True)
+        drawn = replace(problem, packed=Packed(shards, np.arange(0)))
+        return cls(drawn, model.parameters(theta[0]), list(parts), float(sum(logs)))
 
     def evidence(self, classes: Parameters, *, independent: bool) -> Evidence:
         """Take a few EM steps from the classes, as in the EM-test of Chen and Li (2009).
 
         With `independent`, terms vary independently within a segment, and items also equally.
         """
-        joint, parameters, gain = self._joint(self._membership(classes)), self._start(classes), 0.0
+        step = self._cut(classes)
         for _ in range(_STEPS):
-            parameters = self._maximise(parameters, joint)
-            if independent:
-                parameters = self._without_correlations(parameters)
-            joint, gain = self._expect(parameters)
+            parameters = step.parameters
+            step = self._step(self._without_correlations(parameters) if independent else parameters)
         free, by_item = self.problem.design.utility.free, self.problem.likelihood.by_item
         count = (1 if by_item else free) if independent else free * (free + 1) // 2
-        return Evidence(self.log_likelihood + gain, count)
+        return Evidence(self.log_likelihood + step.gain, count)
 
     def around(self, classes: Parameters) -> Parameters:
         """Cut the normal into the classes, and take EM steps for as long as they stay the same."""
         if len(classes.shares) == 1:
             return self.normal
-        membership = self._membership(classes)
-        kept = parameters = self._maximise(self._start(classes), self._joint(membership))
+        weight = np.concatenate([lots.weight for lots in self.parts])
+        _, membership, kept = self._cut(classes)
+        parameters = kept
         for _ in range(2 * _STEPS):
-            joint = self._expect(parameters.with_shares(classes.shares))[0]
-            now = joint.sum(axis=2).T
-            drift = abs(np.average(now, axis=0, weights=self.weight) - classes.shares).max()
-            if drift > _DRIFT or agreement(membership, now, self.weight)[0] < _SAME:
+            _, now, following = self._step(parameters.with_shares(classes.shares))
+            drift = abs(np.average(now, axis=0, weights=weight) - classes.shares).max()
+            if drift > _DRIFT or agreement(membership, now, weight)[0] < _SAME:
                 break
-            kept, parameters = parameters, self._maximise(parameters, joint)
+            kept, parameters = parameters, following
         return kept.with_shares(classes.shares)
 
-    def _membership(self, classes: Parameters) -> Floats:
+    def _cut(self, classes: Parameters) -> _Step:
+        """The first step: each person's own posterior is shared out by their latent class."""
         model = Mixture(self.problem.likelihood, len(classes.shares))
-        return infer(self.problem, model, classes).membership[self.row]
+        membership = infer(self.problem, model, classes).membership
+        alike = self.normal.take(np.zeros(len(classes.shares), int)).with_shares(classes.shares)
+        return self._step(alike, np.log(membership + 1e-300))
 
-    def _start(self, classes: Parameters) -> Parameters:
-        return self.normal.take(np.zeros(len(classes.shares), int)).with_shares(classes.shares)
+    def _step(self, parameters: Parameters, log_odds: Floats | None = None) -> _Step:
+        """The hierarchical model's own M-step, after weighing the draws anew.
 
-    def _joint(self, membership: Floats) -> Floats:
-        """(segments, lots, draws): each person's own posterior, shared out by their membership."""
-        return self._expect(self.normal)[0] * membership.T[:, :, None].astype(np.float32)
-
-    def _expect(self, parameters: Parameters) -> tuple[Floats, float]:
-        """The posterior of each segment and draw, and the log-likelihood over the one normal's."""
+        `log_odds` (rows, segments) stand in for the log shares.
+        """
         model = _model(self.problem, len(parameters.shares))
-        normals = model.prepare(model.theta(parameters)[None])[0]
-        means = normals.means - self.origin
-        pulls = means @ normals.precision
-        joint = pulls.astype(np.float32) @ self.tastes
-        joint += (normals.log_shares - (pulls * means).sum(axis=1) / 2).astype(np.float32)[:, None]
-        joint += self.log_ratio + _log_kernel(normals.whitener, self.tastes)
-        joint = np.exp(joint.clip(-60, 60, out=joint), out=joint)
-        joint = joint.reshape(len(means), len(self.row), -1)
-        totals = joint.sum(axis=(0, 2))
-        joint /= totals[:, None]
-        return joint, float(self.weight @ np.log(totals))
-
-    def _maximise(self, parameters: Parameters, joint: Floats) -> Parameters:
-        """The hierarchical model's own M-step, on these statistics."""
-        mass = (joint * self.weight.astype(np.float32)[:, None]).reshape(len(joint), -1)
-        sizes, sums = mass.sum(axis=1, dtype=float), (mass @ self.tastes.T).astype(float)
-        squares = ((self.tastes * mass.sum(axis=0)) @ self.tastes.T).astype(float)
-        cross = np.outer(sums.sum(axis=0) + sizes.sum() / 2 * self.origin, self.origin)
-        squares, sums = squares + cross + cross.T, sums + np.outer(sizes, self.origin)
-        model = _model(self.problem, len(joint))
         theta = model.theta(parameters)[None]
-        step = model.maximise(theta, (np.zeros(1), np.diag(sizes)[None], sums[None], squares[None]))
-        return model.parameters((theta + step.move)[0])
+        normals = model.prepare(theta)[0]
+
+        def expect(lots: _Lots) -> tuple[float, Floats, Floats, Floats]:
+            joint = log_densities(lots.tastes, normals.whitener, normals.means)
+            joint += lots.log_ratio
+            joint += (normals.log_shares if log_odds is None else log_odds[lots.row])[..., None]
+            drawn = WeightedDraws.of(lots.row, lots.tastes, joint.reshape(len(joint), -1))
+            sums, squares = drawn.moments(lots.weight, model.segments)
+            membership = sums[..., -1] / lots.weight[:, None]
+            return lots.weight @ drawn.log_likelihood, membership, sums.sum(axis=0), squares
+
+        gains, memberships, *moments = zip(*on_all_cores(expect, self.parts), strict=True)
+        sums, squares = (np.sum(parts, axis=0) for parts in moments)
+        statistics = np.zeros(1), np.diag(sums[:, -1])[None], sums[None, :, :-1], squares[None]
+        move = model.maximise(theta, statistics).move
+        return _Step(sum(gains), np.vstack(memberships), model.parameters((theta + move)[0]))
 
     def _without_correlations(self, parameters: Parameters) -> Parameters:
         assert isinstance(parameters.spread, NormalSpread)
@@ -193,11 +211,3 @@ def _model(problem: Problem, segments: int) -> Hierarchical:
     model = problem.model(segments)
     assert isinstance(model, Hierarchical)
     return replace(model, draws=_DRAWS)
-
-
-def _log_kernel(whitener: Floats, tastes: Floats) -> Floats:
-    """The log density of a normal around zero at each column, but for the constant in 2 pi."""
-    white = whitener.astype(np.float32) @ tastes
-    log_density: Floats = np.einsum("ij,ij->j", white, white) / -2
-    log_density += float(np.log(abs(whitener.diagonal())).sum())
-    return log_density

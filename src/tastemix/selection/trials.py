@@ -31,6 +31,7 @@ class Trial(NamedTuple):
     held_out: Score | None = None
     agreement: Floats | None = None  # (splits in two, segments), least first: see `agreement`
     solution: Solution | None = None  # on everybody, where the criterion needed that
+    likeliest: Sequence[Parameters] = ()  # the best third of the fits, by the whole sample
 
     @property
     def reproducibility(self) -> float | None:
@@ -73,7 +74,7 @@ class Trials:
         for outcome in on_all_cores(partial(self._judged, segments, self._scorer), jobs):
             outcomes.append(outcome)
             self.on_fit()
-        fits, memberships, scores = map(list, zip(*outcomes, strict=True))
+        fits, memberships, scores, totals = map(list, zip(*outcomes, strict=True))
         agreements = [
             agreement(memberships[first], memberships[first + 1], self.sample.weight)
             for first in range(0, len(fits) - 1, 2)
@@ -84,6 +85,7 @@ class Trials:
             memberships,
             self.sample.score(self.splits, scores, self._scorer.picks),
             np.array(agreements) if agreements and segments > 1 else None,
+            likeliest=[fits[i] for i in np.argsort(totals)[::-1][: max(len(fits) // 3, 1)]],
         )
         return self.done[segments]
 
@@ -100,12 +102,13 @@ class Trials:
 
     def _judged(
         self, segments: int, scorer: "_Whole", job: tuple[Split, Seeds, Parameters | None]
-    ) -> tuple[Parameters, Floats, Floats]:
+    ) -> tuple[Parameters, Floats, Floats, float]:
         split, seeds, earlier = job
         fit = grown(split.training, segments, earlier, seeds(segments))
         model = split.training.estimate(fit).model.for_shards(self.sample.problem.packed.shards)
         membership, log_likelihood, _ = self.sample.infer(model, fit)
-        return fit, membership, scorer.score(fit, log_likelihood, split.held)
+        scores = scorer.score(fit, log_likelihood, split.held)
+        return fit, membership, scores, float(self.sample.weight @ log_likelihood)
 
 
 def grown(
