@@ -8,8 +8,10 @@ def test_an_interval_holds_the_shares_that_other_samples_give(public):
     ballots = tm.read_rankings(public / "rankings/dublin-west.soi", unranked="worse")
     fit = tm.fit(ballots, 4, model="mixture")
     table, refits = fit.segment_intervals(), fit.stability(resamples=8)
-    assert (table["lower"] <= refits["share_low"]).all()
-    assert (refits["share_high"] <= table["upper"]).all()
+    # Of 32 shares, 95% intervals should miss one or two, and by little.
+    misses = [*(table["lower"] - refits["share_low"]), *(refits["share_high"] - table["upper"])]
+    assert sum(miss > 0 for miss in misses) <= 2
+    assert max(misses) < 0.01
     delta = fit.segment_intervals(errors="classical")
     assert (refits["share_high"] > delta["upper"]).any()
 

@@ -37,3 +37,16 @@ def test_the_first_error_in_order_is_raised_and_later_jobs_are_dropped():
     with Threads(2) as threads, pytest.raises(ValueError, match=r"^3$"):
         list(threads.map(job, range(1_000)))
     assert len(begun) < 10
+
+
+def test_a_waiting_thread_helps_with_the_jobs_within_another():
+    began, both = threading.Event(), threading.Barrier(2, timeout=20)
+
+    def outer(number):
+        if number == 0:
+            return began.wait(20)
+        began.set()
+        return sorted(on_all_cores(lambda _: both.wait(), range(2)))
+
+    with Threads(2) as threads:
+        assert list(threads.map(outer, range(2))) == [True, [0, 1]]

@@ -108,14 +108,15 @@ def _optimise(
     while (left := passes - used.max()) > 0 and len(starts := np.flatnonzero(calm < CALM)):
         if fused.suits(model, shards):
             state = state or QuasiNewton.at(theta)
-            used[starts] += fused.climb(model, shards[0], state, starts, left, tolerance, calm)
+            made = fused.climb(model, shards[0], state, starts, left, tolerance, calm)
         else:
             trial = theta if state is None else state.trial[starts]
             step = model.maximise(trial, driver.executor.expect(model, trial, shards))
             state = state or (Momentum if step.scale is None else QuasiNewton).at(theta)
             state.advance(starts, step)
             settle(state.gain, state.objective, starts, tolerance, calm)
-            used[starts] += 1
+            made = 1
+        used[starts] += made
         # Once sampling error steers the steps, the objective stops rising before they stop.
         if window and used.max() % window == 0:
             enough = window * tolerance * (abs(state.objective[starts]) + 1)
@@ -123,6 +124,7 @@ def _optimise(
             mark = state.objective.copy()
         if slot and slot.due:
             slot.save(state._asdict() | {"used": used, "calm": calm, "mark": mark})
-        driver.on_pass()
+        for _ in range(made):
+            driver.on_pass()
     assert state is not None
     return Ascent(state.theta, state.objective, calm >= CALM, used)

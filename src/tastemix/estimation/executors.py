@@ -3,16 +3,16 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache, partial
 from itertools import chain, islice
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
 from tastemix.arrays import Floats
+from tastemix.estimation.work_stealing import Team
 from tastemix.likelihoods.base import Shard, Statistics, cost_of
 
 Job = TypeVar("Job")
@@ -43,11 +43,7 @@ class Executor(Protocol):
 
 
 class Threads:
-    """The calling thread and its helpers, for a `with` block.
-
-    A thread that would wait for a job takes on one that has not begun. So a job may spread jobs
-    of its own over the same threads, and a pass does not wait for a sleeping thread to wake.
-    """
+    """The calling thread and its helpers, for a `with` block. The first job runs in the caller."""
 
     def __init__(self, count: int | None = None) -> None:
         self.count = count or _allowed.get() or _cores()
@@ -67,17 +63,8 @@ class Threads:
         if self.count == 1 or (isinstance(jobs, Sequence) and len(jobs) == 1):
             yield from map(function, jobs)
             return
-        queue: deque[_Queued[Result]] = deque()
-        try:
-            for job in jobs:
-                queue.append(_Queued(partial(function, job), _helpers(self.count)))
-                if len(queue) > _AHEAD * self.count:
-                    yield _first_result(queue)
-            while queue:
-                yield _first_result(queue)
-        finally:
-            for queued in queue:
-                queued.future.cancel()
+        calls = (partial(function, job) for job in jobs)
+        yield from _team(self.count).results(calls, _AHEAD * self.count)
 
     def expect(self, work: Pass, theta: Floats, shards: Sequence[Shard]) -> Statistics:
         return tree_sum(self.map(partial(work.expect, work.prepare(theta)), shards), add_into)
@@ -87,38 +74,13 @@ class Threads:
         return jobs > 1 and is_small(shards) and cost_of(shards) > 4_000
 
 
-class _Queued(Generic[Result]):
-    """A job that the helpers have been offered."""
-
-    def __init__(self, job: Callable[[], Result], helpers: ThreadPoolExecutor) -> None:
-        self.job, self.future = job, helpers.submit(job)
-
-    def take_back(self) -> None:
-        """Run it here, unless a helper has begun. An error waits for its turn, as a result does."""
-        if self.future.cancel():
-            self.future = Future()
-            try:
-                self.future.set_result(self.job())
-            except Exception as error:
-                self.future.set_exception(error)
-
-
-def _first_result(queue: deque[_Queued[Result]]) -> Result:
-    for queued in queue:
-        if queue[0].future.done():
-            break
-        queued.take_back()
-    return queue.popleft().future.result()
-
-
 @cache
-def _helpers(count: int) -> ThreadPoolExecutor:
-    """They start on first need, and sleep between uses."""
-    return ThreadPoolExecutor(count - 1, "tastemix", _allowed.set, (count,))
+def _team(count: int) -> Team:
+    return Team(count - 1, partial(_allowed.set, count))
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
-    os.register_at_fork(after_in_child=_helpers.cache_clear)
+    os.register_at_fork(after_in_child=_team.cache_clear)
 
 
 def on_all_cores(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from tastemix.estimation.driver import Driver
 from tastemix.estimation.search import MOST_PASSES, Found, Search
 from tastemix.fitted.estimate import Design, Estimate
 from tastemix.fitted.scoring import Posteriors, posteriors
+from tastemix.lazy import lazy
 from tastemix.learning.options import Options
 from tastemix.learning.totals import PosteriorTotals, Totalling
 from tastemix.likelihoods import likelihood_of
@@ -105,7 +106,9 @@ class Problem:
 
     def under(self, model: str) -> "Problem":
         """The same data and design, for another model."""
-        return replace(self, options=replace(self.options, model=model)).on(self.data)
+        other = replace(self, options=replace(self.options, model=model))
+        same = other.model_class.search.grain == self.model_class.search.grain
+        return other if same else other.on(self.data)
 
     def coarse(self) -> "Problem":
         """The same problem, solved well enough to compare."""
@@ -123,17 +126,17 @@ class Problem:
     def prior(self) -> float:
         return PRIOR[self.data.kind] if self.options.prior is None else self.options.prior
 
-    @cached_property
+    @lazy
     def picks(self) -> float:
         """All the picks, weighted."""
         return sum(float(shard.weight @ shard.evidence) for shard in self.packed.shards)
 
-    @cached_property
+    @lazy
     def people(self) -> float:
         """The sample size: the people who picked anything, weighted."""
         return sum(float(shard.weight @ (shard.evidence > 0)) for shard in self.packed.shards)
 
-    @cached_property
+    @lazy
     def pooled(self) -> Found:
         """The one-segment fit, around which starts are drawn."""
         model = Mixture(self.likelihood, 1, self.prior)
@@ -206,7 +209,7 @@ class Problem:
             parameters=parameters,
         )
 
-    @cached_property
+    @lazy
     def _covariate_basis(self) -> Floats:
         if not (terms := self.design.covariate_terms):
             return np.zeros((0, 0))

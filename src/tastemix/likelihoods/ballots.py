@@ -14,7 +14,6 @@ A ranking with a tie for first place adds no cell, and nor does a choice or a ra
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from tastemix._kernels.checks import check_shape
 from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, at, load
 from tastemix.arrays import Bools, Floats, Ints, keep_elements
+from tastemix.lazy import lazy
 from tastemix.likelihoods.base import Statistics, Tally, Unit, log_shares
 from tastemix.likelihoods.items import ItemLikelihood, WeightTable
 from tastemix.likelihoods.packing import DrawShard
@@ -48,39 +48,39 @@ class BallotOdds:
     stops: Floats
     leader_stops: Floats
 
-    @cached_property
+    @lazy
     def first(self) -> Floats:
         """(segments, items): of each first choice."""
         return log_shares(self.first_weights)
 
-    @cached_property
+    @lazy
     def later(self) -> Floats:
         """(segments, items): the weights of the third place onwards."""
         return log_shares(self.later_weights)
 
-    @cached_property
+    @lazy
     def second(self) -> Floats:
         """(segments, first, second): of each second choice, if there is one."""
         return _among_the_rest(self.later[..., None, :] + self.affinities[..., None, :, :])
 
-    @cached_property
+    @lazy
     def plain_second(self) -> Floats:
         """The same, as Plackett-Luce would have it."""
         return _among_the_rest(self.later[..., None, :])
 
-    @cached_property
+    @lazy
     def stop(self) -> Floats:
         """(segments, first, lengths - 1): of stopping at each length, having reached it."""
         return -np.logaddexp(0, -self._stop_odds)
 
-    @cached_property
+    @lazy
     def length(self) -> Floats:
         """(segments, first, lengths): of each length."""
         nothing = np.zeros((*self.stop.shape[:-1], 1))
         reached = np.cumsum(np.concatenate([nothing, self.stop - self._stop_odds], -1), -1)
         return reached + np.concatenate([self.stop, nothing], -1)
 
-    @cached_property
+    @lazy
     def _stop_odds(self) -> Floats:
         by_leader = self.leader_stops @ leader_columns(self.stops, self.leader_stops).T
         return self.stops[..., None, :] + by_leader[..., None, :, :]
@@ -91,7 +91,7 @@ class BallotOdds:
         weights = WeightTable(self.later.reshape(-1, self.later.shape[-1]))
         return BallotTable(weights, _as_cells(ratio, self.length))
 
-    @cached_property
+    @lazy
     def length_table(self) -> BallotTable:
         """For the log probability of a ranking's length alone."""
         overall = np.logaddexp.reduce(self.first[..., None] + self.length, axis=-2, keepdims=True)

@@ -27,7 +27,7 @@ from tastemix.data import Data, Rankings
 from tastemix.likelihoods.ballots import BallotLikelihood, BallotOdds, BallotTable, leader_columns
 from tastemix.likelihoods.base import Likelihood, Shard, Statistics, log_shares
 from tastemix.likelihoods.packing import DrawShard, of_draws
-from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
+from tastemix.models.base import FitContext, Model, Posterior, Step
 from tastemix.models.covariates import CovariateMixture
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
@@ -85,7 +85,8 @@ class Ballot(Model):
 
     mixture_class: ClassVar[type[Mixture]] = Mixture
     stops = True
-    search = SearchSettings(tolerance=1e-8)  # which leaves each count within a ballot or so
+    # This tolerance leaves each count within a ballot or so.
+    search = Mixture.search._replace(tolerance=1e-8)
     story = (
         "Each person belongs to one segment, which has its own first choices, later choices and "
         "lengths of ranking."

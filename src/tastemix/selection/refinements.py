@@ -36,8 +36,8 @@ def _polished(
         one, start = job
         return replace(one, renumber=False).solve(len(start.shares), [start], starts=0).parameters
 
-    jobs = [(problem.coarse().alone(), start) for start in classes[1:]]
-    return [polished((problem, classes[0])), *on_all_cores(polished, jobs)]
+    others = [(problem.coarse().alone(), start) for start in classes[1:]]
+    return list(on_all_cores(polished, [(problem, classes[0]), *others]))
 
 
 def _sure(problem: Problem, gain: Gain) -> bool:

@@ -189,7 +189,8 @@ def reweighted(problem: Problem, weight: Floats, model: str | None = None) -> tu
     people = np.sort(packed.examples()[weight > 0])
     old = packed.rows[people]
     data = replace(problem.data.take(people), weight=weight[old], copies=False)
-    some = replace(problem, data=data).under(model or problem.options.model)
+    options = replace(problem.options, model=model or problem.options.model)
+    some = replace(problem, options=options).on(data)
     return some, old[some.packed.examples()]
 
 

@@ -191,7 +191,8 @@ class Draws:
             drawn = WeightedDraws.of(lots.row, lots.tastes, joint.reshape(len(joint), -1))
             sums, squares = drawn.moments(lots.weight, model.segments)
             membership = sums[..., -1] / lots.weight[:, None]
-            return lots.weight @ drawn.log_likelihood, membership, sums.sum(axis=0), squares
+            gain = float(lots.weight @ drawn.log_likelihood)
+            return gain, membership, sums.sum(axis=0), squares
 
         gains, memberships, *moments = zip(*on_all_cores(expect, self.parts), strict=True)
         sums, squares = (np.sum(parts, axis=0) for parts in moments)
