@@ -57,18 +57,7 @@ def test_exchanges_follow_the_penalised_determinants():
             expected = tried
     assert (expected != codes).sum() > 20
     excess, inverses = matches(codes).sum(axis=0) - target, np.linalg.inv(matrices(codes))
-    exchange.improve(
-        codes,
-        offered,
-        starts,
-        banned,
-        restricted,
-        excess,
-        inverses,
-        weights,
-        draws,
-        np.empty((5, 9)),
-    )
+    exchange.improve(codes, offered, starts, banned, restricted, excess, inverses, weights, draws)
     np.testing.assert_array_equal(codes, expected)
     np.testing.assert_allclose(inverses, np.linalg.inv(matrices(codes)), atol=1e-7)
 

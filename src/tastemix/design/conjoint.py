@@ -66,11 +66,8 @@ def search(
             own = information(version, equal) + _RIDGE * np.eye(count)
             inverses = np.linalg.inv(np.stack([own, own + earlier]))
             excess, weights = _matches(version).sum(axis=(0, 1)) - target, np.array([1.0, number])
-            draws, scratch = rng.random((moves, 3)), np.empty((5, count))
-            loose = restricted | last
-            improve(
-                codes, offered, starts, banned, loose, excess, inverses, weights, draws, scratch
-            )
+            draws, loose = rng.random((moves, 3)), restricted | last
+            improve(codes, offered, starts, banned, loose, excess, inverses, weights, draws)
             if not _matches(version).all(axis=2).any():
                 break
         owed = np.clip(owed + wanted - _matches(version).sum(axis=(0, 1)), -offered, offered)

@@ -11,7 +11,8 @@ and Woodbury's identity updates A, so that no move needs a factorisation.
 
 import numpy as np
 
-from tastemix._kernels.jit import inline, step, summing_kernel
+from tastemix._kernels.jit import inline, kernel, step
+from tastemix._kernels.simd import LANES, add_to, lane_sum, load, padded, splat, store, zeros
 from tastemix.arrays import Bools, Floats, Ints
 
 # Penalties, in units of log determinant. A move gains well under 1 unless the design is nearly
@@ -23,8 +24,9 @@ IMBALANCE = 1.0
 LEAST_GAIN = 1e-7  # above rounding error
 EXCHANGES = 0.3  # the share of moves that are exchanges, for attributes that take them
 
+Forms = tuple[float, float, float]
 
-@summing_kernel
+
 def improve(
     codes: Ints,
     offered: int,
@@ -35,7 +37,6 @@ def improve(
     inverses: Floats,
     weights: Floats,
     draws: Floats,
-    scratch: Floats,
 ) -> None:
     """Try a move for each row of `draws`, and keep those that raise the penalised criterion.
 
@@ -49,13 +50,37 @@ def improve(
         banned: (levels, levels) the prohibited pairs.
         restricted: (attributes,) those that cannot be kept balanced, which take exchanges too.
         excess: (attributes,) pairs of concepts that share a level, less the number wanted.
-        inverses: (matrices, levels, levels) of each information matrix in the criterion.
+        inverses: (matrices, levels, levels) of each information matrix, changed in place.
         weights: (matrices,) the weight of each log determinant.
         draws: (moves, 3) uniform numbers.
-        scratch: (1 + 2 x matrices, levels).
     """
-    rows, attributes = codes.shape
-    w = scratch[0]
+    (matrices, levels, _), lanes = inverses.shape, padded(len(banned))
+    shown = np.zeros((len(codes) // offered, offered, lanes))
+    np.put_along_axis(shown, codes.reshape(*shown.shape[:2], -1), 1, axis=2)
+    centred = (shown - shown.mean(axis=1, keepdims=True)).reshape(-1, lanes) / offered
+    tables = zeros(matrices * (lanes + len(codes)), lanes).reshape(matrices, -1, lanes)
+    tables[:, :levels, :levels] = inverses
+    tables[:, lanes:] = centred @ tables[:, :lanes]
+    work, rules = zeros(2 + 2 * matrices, lanes)[:, None], (starts, banned, restricted)
+    _improve(codes, offered, rules, excess, centred, tables, weights, draws, work)
+    inverses[:] = tables[:, :levels, :levels]
+
+
+@kernel
+def _improve(
+    codes: Ints,
+    offered: int,
+    rules: tuple[Ints, Bools, Bools],
+    excess: Ints,
+    centred: Floats,
+    tables: Floats,
+    weights: Floats,
+    draws: Floats,
+    work: Floats,
+) -> None:
+    """`centred` has each concept's u/J. A table has A, then each Au/J, which spares a product."""
+    (rows, attributes), (starts, banned, restricted) = codes.shape, rules
+    lanes, part, d, w = centred.shape[1], 1 / offered, work[0], work[1]
     for move in range(len(draws)):
         a, one = move % attributes, int(draws[move, 0] * rows)
         if restricted[a] and draws[move, 2] < EXCHANGES:
@@ -64,9 +89,9 @@ def improve(
             other = int(draws[move, 1] * rows)
             new = codes[other, a]
         old = codes[one, a]
-        if old == new or _prohibited(codes, banned, one, new):
+        if old == new or (restricted[a] and _prohibited(codes, banned, one, new)):
             continue
-        if other >= 0 and _prohibited(codes, banned, other, old):
+        if restricted[a] and other >= 0 and _prohibited(codes, banned, other, old):
             continue
         shared, twins = _repeats(codes, offered, one, other, a)
         _place(codes, one, other, a, new, old)
@@ -83,25 +108,28 @@ def improve(
             for row in range(rows):
                 ahead += int(codes[row, a] == new) - int(codes[row, a] == old)
             gain -= IMBALANCE * 2 * ahead * ((starts[a + 1] - starts[a]) / rows) ** 2
-        _direction(codes, offered, one, other, old, new, w)
-        bound = gain  # w'Aw is the dear term, and can only lower the gain
+        # Within one task the mean stays put, and 1/J drops out.
+        half = part / 2 if other // offered == one // offered else part * (1 - part) / 2
+        for lane in range(0, lanes, LANES):
+            store(d, 0, lane, splat(0.0))
+        d[0, new], d[0, old] = 1.0, -1.0
+        _direction(centred, one, other, d, half, w)
         for m in range(len(weights)):
-            dw = 0.0
-            for i in range(len(w)):
-                dw += (inverses[m, new, i] - inverses[m, old, i]) * w[i]
-            bound += weights[m] * 2 * (abs(1 + dw) - 1)
-        if bound <= LEAST_GAIN:
-            continue
-        for m in range(len(weights)):
-            ad, aw = scratch[1 + 2 * m], scratch[2 + 2 * m]
-            _multiply(inverses[m], old, new, w, ad, aw)
+            table, ad, aw = tables[m], work[2 + 2 * m], work[3 + 2 * m]
+            for lane in range(0, lanes, LANES):
+                store(ad, 0, lane, load(table, new, lane) - load(table, old, lane))
+            _direction(table[lanes:], one, other, ad, half, aw)
             dd, dw, ww = _forms(old, new, w, ad, aw)
             gain += weights[m] * np.log(max((1 + dw) ** 2 - dd * ww, 1e-300))
-        if gain > LEAST_GAIN:
-            _place(codes, one, other, a, new, old)
-            excess[a] += change
-            for m in range(len(weights)):
-                _update(inverses[m], old, new, w, scratch[1 + 2 * m], scratch[2 + 2 * m])
+        if gain <= LEAST_GAIN:
+            continue
+        _place(codes, one, other, a, new, old)
+        excess[a] += change
+        _move(centred, offered, one, other, d)
+        for m in range(len(weights)):
+            table, ad, aw = tables[m], work[2 + 2 * m], work[3 + 2 * m]
+            _move(table[lanes:], offered, one, other, ad)
+            _update(table, centred, ad, aw, _forms(old, new, w, ad, aw))
 
 
 @inline
@@ -135,55 +163,53 @@ def _repeats(codes: Ints, offered: int, one: int, other: int, a: int) -> tuple[i
 
 
 @inline
-def _direction(
-    codes: Ints, offered: int, one: int, other: int, old: int, new: int, w: Floats
-) -> None:
+def _direction(rows: Floats, one: int, other: int, d: Floats, half: float, out: Floats) -> None:
     """w = (u + (1 - 1/J) d/2) / J for an exchange, where u is the concept less its task's mean.
 
-    A swap is two exchanges, with d and -d. Within one task the mean stays put, and 1/J drops out.
+    A swap is two exchanges, with d and -d. Rows of u/J and d give w, and Au/J and Ad give Aw.
     """
-    for i in range(len(w)):
-        w[i] = 0.0
-    part = 1 / offered
-    half = part / 2 if other // offered == one // offered else part * (1 - part) / 2
-    for row, sign in ((one, part), (other, -part)):
-        if row >= 0:
-            first = row // offered * offered
-            for a in range(codes.shape[1]):
-                w[codes[row, a]] += sign
-                for rival in range(first, first + offered):
-                    w[codes[rival, a]] -= sign * part
-            w[new] += half
-            w[old] -= half
+    swapping = 1.0 if other >= 0 else 0.0
+    for lane in range(0, out.shape[1], LANES):
+        apart = load(rows, one, lane) - swapping * load(rows, max(other, 0), lane)
+        store(out, 0, lane, apart + (1 + swapping) * half * load(d, 0, lane))
 
 
 @inline
-def _multiply(inverse: Floats, old: int, new: int, w: Floats, ad: Floats, aw: Floats) -> None:
-    """Fill in Ad and Aw."""
-    for i in range(len(w)):
-        ad[i], aw[i] = inverse[new, i] - inverse[old, i], 0.0
-    for j in range(len(w)):
-        weight = w[j]
-        if weight != 0:
-            for i in range(len(w)):
-                aw[i] += weight * inverse[j, i]
+def _dot(rows: Floats, row: int, other: Floats) -> float:
+    total = splat(0.0)
+    for lane in range(0, other.shape[1], LANES):
+        total += load(rows, row, lane) * load(other, 0, lane)
+    product: float = lane_sum(total)
+    return product
 
 
 @inline
-def _forms(old: int, new: int, w: Floats, ad: Floats, aw: Floats) -> tuple[float, float, float]:
+def _forms(old: int, new: int, w: Floats, ad: Floats, aw: Floats) -> Forms:
     """d'Ad, d'Aw and w'Aw."""
-    ww = 0.0
-    for i in range(len(w)):
-        ww += w[i] * aw[i]
-    return ad[new] - ad[old], aw[new] - aw[old], ww
+    return ad[0, new] - ad[0, old], aw[0, new] - aw[0, old], _dot(w, 0, aw)
 
 
 @step
-def _update(inverse: Floats, old: int, new: int, w: Floats, ad: Floats, aw: Floats) -> None:
-    dd, dw, ww = _forms(old, new, w, ad, aw)
+def _move(rows: Floats, offered: int, one: int, other: int, d: Floats) -> None:
+    """Bring the rows u/J, or Au/J, up to date: one concept has gained d, and any other lost it."""
+    part = 1 / offered
+    for concept, sign in ((one, part), (other, -part)):
+        first = concept // offered * offered
+        for row in range(first, first + offered if concept >= 0 else first):
+            for lane in range(0, d.shape[1], LANES):
+                add_to(rows, row, lane, sign * ((row == concept) - part) * load(d, 0, lane))
+
+
+@step
+def _update(table: Floats, centred: Floats, ad: Floats, aw: Floats, forms: Forms) -> None:
+    """Woodbury's identity, for the rows of A and those of Au/J after them."""
+    (dd, dw, ww), lanes = forms, table.shape[1]
     ratio = (1 + dw) ** 2 - dd * ww
-    for i in range(len(w)):
-        of_ad = (ww * ad[i] - (1 + dw) * aw[i]) / ratio
-        of_aw = (dd * aw[i] - (1 + dw) * ad[i]) / ratio
-        for j in range(len(w)):
-            inverse[i, j] += of_ad * ad[j] + of_aw * aw[j]
+    for row in range(len(table)):
+        if row < lanes:
+            by_d, by_w = ad[0, row], aw[0, row]
+        else:
+            by_d, by_w = _dot(centred, row - lanes, ad), _dot(centred, row - lanes, aw)
+        of_ad, of_aw = (ww * by_d - (1 + dw) * by_w) / ratio, (dd * by_w - (1 + dw) * by_d) / ratio
+        for lane in range(0, lanes, LANES):
+            add_to(table, row, lane, of_ad * load(ad, 0, lane) + of_aw * load(aw, 0, lane))
