@@ -16,6 +16,7 @@ from tastemix.inference.subgroups import (
     is_fitted_to,
     is_small,
     subgroup,
+    subgroups,
     with_baseline,
 )
 from tastemix.inference.uncertainty import Uncertainty
@@ -48,7 +49,8 @@ def of_people(tabulate: Tabulate, whole: Group) -> pl.DataFrame:
         raise InputError(f"Everybody in {whole.data.source.name} has a weight of 0.")
     if whole.uncertainty is not None and is_small(whole.data):
         _note_small("these people")
-    return _tabulated(tabulate, whole, whole.data)
+    estimate, uncertainty = subgroup(whole.estimate, whole.data, whole.uncertainty)
+    return tabulate(Group(estimate, whole.data, uncertainty))
 
 
 def by_columns(tabulate: Tabulate, whole: Group, by: Sequence[str]) -> pl.DataFrame:
@@ -58,9 +60,10 @@ def by_columns(tabulate: Tabulate, whole: Group, by: Sequence[str]) -> pl.DataFr
     keys, tables, small = _keys(everybody, by), [], []
     if whole.estimate.part(Baseline) is None and is_fitted_to(whole.estimate, everybody):
         whole = whole._replace(estimate=with_baseline(whole.estimate, everybody))
-    for values, people in _members(keys, everybody):
-        data = everybody.take(people)
-        table = _tabulated(tabulate, whole, data)
+    members = [(*group, everybody.take(group[1])) for group in _members(keys, everybody)]
+    models = list(subgroups(whole.estimate, [data for *_, data in members], whole.uncertainty))
+    for (values, people, data), (estimate, uncertainty) in zip(members, models, strict=True):
+        table = tabulate(Group(estimate, data, uncertainty))
         lead = keys[people[:1]].rename(
             {name: f"{name}_group" for name in keys.columns if name in (*table.columns, "people")}
         )
@@ -76,11 +79,6 @@ def by_columns(tabulate: Tabulate, whole: Group, by: Sequence[str]) -> pl.DataFr
 def groups(data: Data, by: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], Ints]]:
     """Each group's values of the columns `by`, and the positions of its people."""
     return _members(_keys(data, by), data)
-
-
-def _tabulated(tabulate: Tabulate, whole: Group, data: Data) -> pl.DataFrame:
-    estimate, uncertainty = subgroup(whole.estimate, data, whole.uncertainty)
-    return tabulate(Group(estimate, data, uncertainty))
 
 
 def _keys(data: Data, by: Sequence[str]) -> pl.DataFrame:

@@ -23,7 +23,14 @@ from tastemix.data.choices import BEST
 from tastemix.errors import InputError
 from tastemix.estimation.executors import on_all_cores
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.posterior_draws import TasteDraws, chances, population, posterior_draws, width
+from tastemix.fitted.posterior_draws import (
+    TasteDraws,
+    chances,
+    lanes,
+    population,
+    posterior_draws,
+    width,
+)
 from tastemix.fitted.runs import by_count
 from tastemix.fitted.scoring import conform
 from tastemix.inference.uncertainty import Uncertainty
@@ -121,8 +128,10 @@ class Market:
     def _runs(self, offer: LineUp | None = None) -> list[Ints]:
         if self.people is None:
             return [np.arange(1)]
-        size = 1 if offer is None else len(offer.keys) * (1 + self.estimate.utility.size // 8)
-        return by_count(np.arange(len(self.people.people)), _BLOCK // (width(self.estimate) * size))
+        size = width(self.estimate)
+        if offer is not None:  # each alternative's terms, and its utility under each taste
+            size += len(offer.keys) * (self.estimate.utility.size + lanes(self.estimate))
+        return by_count(np.arange(len(self.people.people)), _BLOCK // size)
 
     def _draws(self, run: Ints) -> TasteDraws:
         """With each person's weight in their draws' weights."""

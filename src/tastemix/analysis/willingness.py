@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tastemix.analysis.distribution import averaged, tastes_of
+from tastemix.analysis.distribution import averaged, even_tastes
 from tastemix.analysis.worth import with_base
 from tastemix.arrays import Floats
 from tastemix.errors import InputError, joined, notify
@@ -69,7 +69,7 @@ def willingness_to_pay(estimate: Estimate, uncertainty: Uncertainty, cost: str) 
     utility = estimate.utility.with_attributes()
     price = utility.price(cost)
     terms, features = _features(utility, price)
-    trade, tastes = _Trade(features, price), tastes_of(estimate, estimate.parameters)
+    trade, tastes = _Trade(features, price), even_tastes(estimate)
     each = [(one, np.full(len(one), 1 / len(one))) for one in tastes]
     everybody = np.vstack(list(tastes)), np.repeat(estimate.parameters.shares, tastes.shape[1])
     rises = np.array([_even_split(trade, *crowd) for crowd in [everybody, *each]])

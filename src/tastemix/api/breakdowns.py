@@ -12,7 +12,7 @@ from tastemix.analysis.breakdowns import Group, Tabulate
 from tastemix.api import inputs
 from tastemix.api.inputs import Readable
 from tastemix.api.intervals import uncertainty_of
-from tastemix.inference.subgroups import is_fitted_to, with_baseline
+from tastemix.inference.subgroups import is_fitted_to
 
 if TYPE_CHECKING:
     from tastemix.api.results import Fit
@@ -36,7 +36,7 @@ def tabulated(
     whole = Group(fit.estimate, people, spread)
     if people is None or (not columns and (data is None or data is fit.training)):
         return tabulate(whole)
-    whole = whole._replace(estimate=with_baseline(fit.estimate, fit.training))
+    whole = whole._replace(estimate=fit.estimate.with_part(fit._baseline))
     if columns:
         return breakdowns.by_columns(tabulate, whole, columns)
     if is_fitted_to(whole.estimate, people):

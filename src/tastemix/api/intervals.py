@@ -19,7 +19,7 @@ from tastemix.errors import notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.inference import uncertainty
 from tastemix.inference.factors import CovarianceFactors, NoErrors
-from tastemix.inference.subgroups import is_fitted_to, with_baseline
+from tastemix.inference.subgroups import is_fitted_to
 from tastemix.inference.uncertainty import Uncertainty
 from tastemix.messages import Notice
 
@@ -191,7 +191,7 @@ def with_errors(fit: Fit) -> Estimate:
     """The estimate for a model file, which holds its errors where they are small and quick."""
     estimate, data = fit.estimate, fit.training
     if data is not None and uncertainty.is_quick(estimate, data):
-        estimate = with_baseline(estimate, data)
+        estimate = estimate.with_part(fit._baseline)
         with suppress(NoErrors):
             estimate = estimate.with_part(fit._factors)
             if estimate.segments > 1 and segment_shares.is_quick(estimate, data):

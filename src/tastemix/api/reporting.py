@@ -26,7 +26,7 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import conform
 from tastemix.inference import uncertainty
 from tastemix.inference.factors import NoErrors
-from tastemix.inference.subgroups import Baseline, is_fitted_to, with_baseline
+from tastemix.inference.subgroups import Baseline, is_fitted_to
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of
 from tastemix.messages import Notice
@@ -232,7 +232,7 @@ def _findings(
     answers = None if given is None else inputs.read(fit, given)
     others = False
     if answers is not None and answers is not fit.training and estimate.settings:
-        estimate = with_baseline(estimate, fit.training)
+        estimate = estimate.with_part(fit._baseline)
         others = not _is_own(estimate, answers)
     with Threads() as threads:
         driver, errors = Driver(threads, coarse=True), partial(_quick_errors, fit)

@@ -26,6 +26,7 @@ from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.summary import as_text
 from tastemix.inference import uncertainty
 from tastemix.inference.factors import CovarianceFactors
+from tastemix.inference.subgroups import Baseline, with_baseline
 from tastemix.messages import Notice
 from tastemix.recommend.recommender import Recommender
 
@@ -211,6 +212,10 @@ class Fit:
     @cached_property
     def _factors(self) -> CovarianceFactors:
         return uncertainty.factors(self.estimate, self.training)
+
+    @cached_property
+    def _baseline(self) -> Baseline | None:
+        return with_baseline(self.estimate, self.training).part(Baseline)
 
     _refits = cached_property(intervals.refits_of)
 

@@ -7,7 +7,7 @@ Each kind of model gives the derivatives by it that Newton's method and the sand
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -250,6 +250,7 @@ def _covariance(spread: Spread) -> Floats:
     return spread.covariance
 
 
+@lru_cache(8)
 def _contrasts(count: int) -> Floats:
     """(count - 1, count): orthonormal rows that each sum to zero (Helmert's)."""
     rows = np.tri(count - 1, count) - np.arange(1, count)[:, None] * np.eye(count - 1, count, 1)

@@ -12,7 +12,7 @@ parts: the sandwich (White 1982) of what was estimated afresh, which holds the l
 sampled, and whatever of the whole fit's error that does not replace.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 
 from tastemix.arrays import Bools, Floats
 from tastemix.data import Data
+from tastemix.estimation.executors import Threads, on_all_cores
 from tastemix.fitted.estimate import Estimate, Part
 from tastemix.fitted.scoring import log_likelihood, posteriors
 from tastemix.inference.factors import factor_of
@@ -88,11 +89,44 @@ class Baseline(Part):
         return cls(**arrays)
 
 
-def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) -> Subgroup:
-    """Of the people of conformed data. `uncertainty` is that of the whole fit.
+class _WholeErrors(NamedTuple):
+    """The whole fit's factor, without covariates, and how its rows make up any given move."""
+
+    factor: Floats
+    inverse: Floats  # (rows, numbers): by least squares, with each number in its own errors
+
+    @classmethod
+    def of(cls, estimate: Estimate, whole: Uncertainty | None) -> Self | None:
+        if whole is None or whole.factor is None:
+            return None
+        centre = whole.parameters.flat()
+        factor = _moves(lambda row: whole.parameters.at(centre + row).marginal(), whole.factor)
+        errors = _differences(estimate, factor)
+        scale = np.linalg.norm(errors, axis=0)
+        scale = np.where(scale > 1e-8 * scale.max(), scale, np.inf)
+        return cls(factor, np.linalg.pinv((errors / scale).T, rcond=1e-6) / scale)
+
+
+def subgroups(
+    estimate: Estimate, groups: Iterable[Data], uncertainty: Uncertainty | None
+) -> Iterator[Subgroup]:
+    """Of each group's conformed data, on every core. `uncertainty` is that of the whole fit.
 
     The estimate should hold its `Baseline`: see `with_baseline`.
     """
+    with Threads(1):
+        errors = _WholeErrors.of(estimate, uncertainty)
+    return on_all_cores(lambda data: _subgroup(estimate, data, uncertainty, errors), groups)
+
+
+def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) -> Subgroup:
+    """`subgroups`, for one group."""
+    return next(subgroups(estimate, [data], uncertainty))
+
+
+def _subgroup(
+    estimate: Estimate, data: Data, uncertainty: Uncertainty | None, errors: _WholeErrors | None
+) -> Subgroup:
     shifted, baseline = _shifted(estimate, data), estimate.part(Baseline)
     unknown = uncertainty and replace(uncertainty, factor=None)
     adrift = baseline is None and _is_refined(estimate)
@@ -113,7 +147,7 @@ def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) ->
     free = shifted.parameters(shift)
     allowed = replace(free, coefficients=estimate.utility.allowed(free.coefficients))
     own = replace(shifted.estimate, parameters=allowed)
-    if uncertainty is None or uncertainty.factor is None:
+    if uncertainty is None or errors is None:
         return Subgroup(own, unknown and replace(unknown, parameters=allowed))
 
     from scipy.special import stdtrit
@@ -127,7 +161,7 @@ def subgroup(estimate: Estimate, data: Data, uncertainty: Uncertainty | None) ->
     old = shifted.estimate.parameters
     afresh = _moves(lambda row: shifted.parameters(shift + row), factor_of(covariance))
     kept = _moves(
-        lambda row: shifted.parameters(shift, old.at(old.flat() + row)), _rest(shifted, uncertainty)
+        lambda row: shifted.parameters(shift, old.at(old.flat() + row)), _rest(shifted, errors)
     )
     z = float(stdtrit(people - 1, NormalDist().cdf(uncertainty.z)))
     factor = np.vstack([afresh, kept])
@@ -217,21 +251,21 @@ def _mean_membership(shifted: Shifted) -> Floats:
     return np.average(membership, axis=0, weights=shifted.data.weight)
 
 
-def _rest(shifted: Shifted, whole: Uncertainty) -> Floats:
+def _rest(shifted: Shifted, whole: _WholeErrors) -> Floats:
     """The whole fit's factor, less the ways of being off that a shift would make up for."""
-    assert whole.factor is not None
-    centre, (segments, terms) = whole.parameters.flat(), whole.parameters.coefficients.shape
-    factor = _moves(lambda row: whole.parameters.at(centre + row).marginal(), whole.factor)
-    both = np.vstack([factor, _moves(shifted.parameters, np.eye(shifted.size))])
-    if shifted.estimate.utility.by_item:  # only the differences between log weights count
-        for taste in np.split(both[:, : segments * terms], segments, axis=1):
-            taste -= taste.mean(axis=1, keepdims=True)
-    errors, along = np.split(both, [len(factor)])
-    scale = np.linalg.norm(errors, axis=0)
-    scale = np.where(scale > 1e-8 * scale.max(), scale, np.inf)
-    mixes = np.linalg.lstsq((errors / scale).T, (along / scale).T, rcond=1e-6)[0]
-    rest: Floats = np.linalg.qr(mixes, "complete").Q[:, shifted.size :].T @ factor
+    along = _differences(shifted.estimate, _moves(shifted.parameters, np.eye(shifted.size)))
+    mixes = whole.inverse @ along.T
+    rest: Floats = np.linalg.qr(mixes, "complete").Q[:, shifted.size :].T @ whole.factor
     return rest
+
+
+def _differences(estimate: Estimate, moves: Floats) -> Floats:
+    """Moves of `Parameters.flat`, less what a taste's log weights have in common."""
+    moves, (segments, terms) = moves.copy(), estimate.parameters.coefficients.shape
+    if estimate.utility.by_item:
+        for taste in np.split(moves[:, : segments * terms], segments, axis=1):
+            taste -= taste.mean(axis=1, keepdims=True)
+    return moves
 
 
 def _moves(parameters: Callable[[Floats], Parameters], rows: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Spreads within segments: how a person's taste differs from that of their segment."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -103,6 +104,8 @@ class NormalSpread(Spread):
 
     def marginal(self) -> Self:
         """Covariates add their own variance, which is taken to be normal too."""
+        if not len(self.moments):
+            return self
         covariance = self.covariance + self.shifts @ self.moments @ self.shifts.T
         return replace(self, covariance=covariance, shifts=self.shifts[:, :0], moments=np.eye(0))
 
@@ -114,8 +117,15 @@ class NormalSpread(Spread):
         """To first order, x (I + S^-1 D / 2) has the covariance S + D if x has S."""
         assert isinstance(earlier, NormalSpread)
         before, after = earlier.marginal().covariance, self.marginal().covariance
-        variances, axes = (part[..., -rank:] for part in np.linalg.eigh(before))
-        return offsets + offsets @ ((axes / variances) @ axes.T @ (after - before) / 2)
+        return offsets + offsets @ (_precision(earlier, rank) @ (after - before) / 2)
+
+
+@lru_cache(4)  # the delta method asks for the same one hundreds of times
+def _precision(spread: NormalSpread, rank: int) -> Floats:
+    """The inverse of the marginal covariance, in the directions in which tastes vary."""
+    variances, axes = (part[..., -rank:] for part in np.linalg.eigh(spread.marginal().covariance))
+    precision: Floats = (axes / variances) @ axes.T
+    return precision
 
 
 @dataclass(frozen=True, eq=False)
