@@ -74,7 +74,7 @@ def test_a_store_that_windows_keeps_mapped_goes_after_the_process(tmp_path):
 import numpy as np
 from tastemix.store import Store
 store = Store(".")
-mapped = store.append("lines", np.arange(9)).open()
+mapped = store.write_arrays("lines", [np.arange(9)])[0].open()
 """
     assert ended(store + WINDOWS + WAIT, tmp_path) == (0, b"")
     assert list(tmp_path.iterdir()) == []

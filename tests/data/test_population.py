@@ -3,8 +3,9 @@ import polars as pl
 import pytest
 from readers.reading import baskets, orders, picks
 
-from tastemix.data import Labels
+from tastemix.data import Labels, population
 from tastemix.readers import read_choices, read_purchases, read_rankings
+from tastemix.utility import utility_of
 
 
 @pytest.mark.parametrize(
@@ -33,3 +34,17 @@ def test_none_follows_its_item():
     table = {"person": [1, 1], "item": ["b", "skip"], "chosen": [0, 1]}
     moved, _ = read_choices(table, none="skip").over(Labels(pl.Series(["a", "b", "skip"])))
     assert (moved.none, picks(moved)) == (2, [({"b", "skip"}, "skip")])
+
+
+def test_an_excerpt_of_long_data_shows_every_level_and_both_ends(examples, monkeypatch):
+    row = pl.int_range(pl.len())
+    data = read_choices(
+        pl.read_csv(examples / "laptops.csv").with_columns(
+            brand=pl.when(row == 5_001).then(pl.lit("rare")).otherwise("brand"),
+            price=pl.when(row == 7_001).then(9_999).otherwise("price"),
+        )
+    )
+    whole = utility_of(data)
+    monkeypatch.setattr(population, "RUN", 2_000)
+    assert data.excerpted(lambda some: len(some.people)) < len(data.people) / 5
+    assert utility_of(data).coding == whole.coding

@@ -6,6 +6,7 @@ tariff. The answers say nothing of it, so a search must not propose it.
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -72,6 +73,10 @@ class Shown(Part):
         utility = estimate.utility
         if not (isinstance(utility, AttributeUtility) and isinstance(data, Tasks)):
             return None
+        return data.excerpted(partial(cls._of, utility))
+
+    @classmethod
+    def _of(cls, utility: AttributeUtility, data: Tasks) -> Self:
         rows = np.flatnonzero(data.item != data.none)
         if len(rows) > _MOST_PRODUCTS:
             rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_PRODUCTS, replace=False))

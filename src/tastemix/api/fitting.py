@@ -112,6 +112,8 @@ def fit(
         if not isinstance(path, str | os.PathLike | None):
             raise InputError(f"{name} must be a path, not {path!r}.")
     data, rescaled = on_the_scale_of_people(data)
+    cluster = None if client is None else Cluster(client)
+    worked_on = data.on(cluster) if cluster else data
     given = {
         "segments": segments,
         "model": model,
@@ -137,7 +139,7 @@ def fit(
     if checkpoint is not None:
         origin = () if earlier is None else earlier.parameters.arrays().values()
         identity = {
-            "data": fingerprint(data),
+            "data": fingerprint(*worked_on.map(fingerprint)),
             "start": fingerprint(*origin),
             "version": version("tastemix"),
         }
@@ -146,8 +148,8 @@ def fit(
     if ahead.is_worthwhile(model, threads):
         ahead.begin(_scene_of(data))
     with Threads(count) as local, tracking(progress) as tracker:
-        driver = Driver(local if client is None else Cluster(client), tracker.on_pass, record)
-        estimate = learn(data, options, driver, tracker.announce, earlier)
+        driver = Driver(cluster or local, tracker.on_pass, record)
+        estimate = learn(worked_on, options, driver, tracker.announce, earlier)
     ahead.finish()
     if options.covariates and estimate.segments == 1 and not estimate.model.personal:
         raise InputError(
@@ -161,7 +163,7 @@ def fit(
             ".",
         )
     estimate = replace(estimate, notes=(*rescaled, *estimate.notes))
-    estimate = estimate.with_part(Shown.of(estimate, data))
+    estimate = estimate.with_part(Shown.of(estimate, worked_on))
     for note in estimate.notes:
         notify(note)
     return Fit(estimate, data)

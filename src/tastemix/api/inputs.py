@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 Readable: TypeAlias = Any  # data, or a path, frame, list or matrix to read as the model's own was
 
 
-def read(fit: Fit, data: Readable) -> Data:
+def read(fit: Fit, data: Readable, **where: Any) -> Data:
     """People's answers, or one person's history, over their own items."""
-    return read_for(fit.estimate, data)
+    return read_for(fit.estimate, data, **where)
 
 
 def conformed(fit: Fit, data: Readable) -> Data:

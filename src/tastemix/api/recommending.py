@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
@@ -11,6 +12,8 @@ from tastemix.api import inputs
 from tastemix.api.inputs import Readable
 from tastemix.data import Purchases
 from tastemix.errors import InputError, notify
+from tastemix.estimation.cluster import workers_of
+from tastemix.fitted.parts import TableParts
 from tastemix.fitted.scoring import conform
 from tastemix.messages import Notice, Option
 from tastemix.recommend import clean_lines
@@ -30,6 +33,7 @@ def recommend(
     only: Iterable[Any] | None = None,
     exclude: Iterable[Any] | None = None,
     by: Literal["score", "lift"] = "score",
+    client: Any = None,
 ) -> pl.DataFrame:
     """List what each person will like.
 
@@ -42,6 +46,7 @@ def recommend(
         only: The items to choose among, such as those in stock.
         exclude: Items never to offer.
         by: "lift" puts first what the person likes most compared with the population.
+        client: A `dask.distributed.Client`, whose workers then do the work.
 
     Returns:
         person, rank, item, score, lift, reason, and any name and category. The score is the chance
@@ -55,7 +60,9 @@ def recommend(
         >>> fit.recommend(["milk"], n=1).select("item", pl.col("score").round(2)).rows()
         [('tea', 0.3)]
     """
-    return pl.concat(fit.recommend_parts(data, n, repeats, only=only, exclude=exclude, by=by))
+    return pl.concat(
+        fit.recommend_parts(data, n, repeats, only=only, exclude=exclude, by=by, client=client)
+    )
 
 
 def recommend_parts(
@@ -67,7 +74,9 @@ def recommend_parts(
     only: Iterable[Any] | None = None,
     exclude: Iterable[Any] | None = None,
     by: Literal["score", "lift"] = "score",
-) -> Iterator[pl.DataFrame]:
+    client: Any = None,
+    store: str | os.PathLike[str] | None = None,
+) -> TableParts:
     """The rows of `recommend` as frames of whole lists, for results too large to hold.
 
     Args:
@@ -77,9 +86,15 @@ def recommend_parts(
         only: The items to choose among.
         exclude: Items never to offer.
         by: "score" or "lift".
+        client: A `dask.distributed.Client`, whose workers then do the work.
+        store: For a path, the folder in which to keep its data on disk, as the readers take it.
 
-    Yields:
-        Frames with the columns of `recommend`, in the order of people.
+    Returns:
+        Frames with the columns of `recommend`, in the order of people. Their `write(path)` saves
+        them.
+
+    Raises:
+        InputError: An option is out of range, or the data cannot be read as the model's was.
 
     Examples:
         >>> fit = tm.from_tastes({"milk": 5, "tea": 3, "jam": 2}, kind="purchases")
@@ -87,13 +102,16 @@ def recommend_parts(
         [2]
     """
     options = ListOptions.checked(fit._recommender.shelf, n, repeats, only, exclude, by)
-    people, rows = inputs.parts(fit, clean_lines.from_frame(fit.estimate, data) or data), 0
-    for part in fit._recommender.recommend(people, options):
-        rows += len(part)
-        yield part
-    if not rows and not repeats and only is None and exclude is None:
-        advice = "To include the rest, give ", Option("repeats", True), "."
-        notify(Notice("nothing-new", "No new item is left to recommend.", advice))
+    data = clean_lines.from_frame(fit.estimate, data) or data
+    people = inputs.read(fit, data, client=client, store=store)
+
+    def if_empty() -> None:
+        if not repeats and only is None and exclude is None:
+            advice = "To include the rest, give ", Option("repeats", True), "."
+            notify(Notice("nothing-new", "No new item is left to recommend.", advice))
+
+    lists = fit._recommender.recommend(options)
+    return TableParts(fit.estimate, people, lists, workers_of(client), options.n, if_empty)
 
 
 def audience(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -13,7 +15,10 @@ from tastemix.api import inputs
 from tastemix.api.inputs import Readable
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError
+from tastemix.estimation.cluster import workers_of
 from tastemix.fitted import predicting, scoring
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.parts import TableParts
 from tastemix.readers import read_rankings
 
 if TYPE_CHECKING:
@@ -22,13 +27,16 @@ if TYPE_CHECKING:
 Columns: TypeAlias = bool | str | Sequence[str]
 
 
-def assign(fit: Fit, data: Readable, *, columns: Columns = False) -> pl.DataFrame:
+def assign(
+    fit: Fit, data: Readable, *, columns: Columns = False, client: Any = None
+) -> pl.DataFrame:
     """Place each person in the segments, by Bayes' rule.
 
     Args:
         data: People's answers or purchases: data, or a path, frame or list to read as the model's
             own data was. They need not be those that it was fitted to.
         columns: Columns about people to carry along, such as a precinct, or True for all of them.
+        client: A `dask.distributed.Client`, whose workers then do the work.
 
     Returns:
         person, segment (the likeliest), p1 ... pK, evidence (the picks that these rest on), and
@@ -44,18 +52,27 @@ def assign(fit: Fit, data: Readable, *, columns: Columns = False) -> pl.DataFram
         >>> model.assign([["tea", "milk", "cola"], ["cola", "milk", "tea"]])["segment"].to_list()
         [1, 2]
     """
-    return pl.concat(fit.assign_parts(data, columns=columns))
+    return pl.concat(fit.assign_parts(data, columns=columns, client=client))
 
 
-def assign_parts(fit: Fit, data: Readable, *, columns: Columns = False) -> Iterator[pl.DataFrame]:
+def assign_parts(
+    fit: Fit,
+    data: Readable,
+    *,
+    columns: Columns = False,
+    client: Any = None,
+    store: str | os.PathLike[str] | None = None,
+) -> TableParts:
     """`assign` in parts of bounded size, for more people than memory holds.
 
     Args:
         data: As for `assign`.
         columns: As for `assign`.
+        client: A `dask.distributed.Client`, whose workers then do the work.
+        store: For a path, the folder in which to keep its data on disk, as the readers take it.
 
     Returns:
-        Tables that make up `assign`'s when laid end to end.
+        Tables that make up `assign`'s when laid end to end. Their `write(path)` saves them.
 
     Raises:
         InputError: The data is of another kind than the model's, or lacks one of `columns`.
@@ -66,19 +83,22 @@ def assign_parts(fit: Fit, data: Readable, *, columns: Columns = False) -> Itera
         30
     """
     names = None if columns is True else inputs.several(columns or ())
-
-    def table(part: Data) -> pl.DataFrame:
-        people = scoring.assignments(fit.estimate, part)
-        return people.hstack(people_columns(part, names, people.columns).get_columns())
-
-    return map(table, inputs.parts(fit, data))
+    people = inputs.read(fit, data, client=client, store=store)
+    frames = partial(_assignments, fit.estimate, names)
+    return TableParts(fit.estimate, people, frames, workers_of(client))
 
 
-def assign_purchases(fit: Fit, data: Readable) -> pl.DataFrame:
+def _assignments(estimate: Estimate, names: list[str] | None, part: Data) -> list[pl.DataFrame]:
+    people = scoring.assignments(estimate, part)
+    return [people.hstack(people_columns(part, names, people.columns).get_columns())]
+
+
+def assign_purchases(fit: Fit, data: Readable, *, client: Any = None) -> pl.DataFrame:
     """Say which segment is most likely to be behind each line of a purchase log.
 
     Args:
         data: Purchases, or a path or frame to read as the model's own were.
+        client: A `dask.distributed.Client`, whose workers then do the work.
 
     Returns:
         The lines, with segment and probability. Lines of unknown items are left out.
@@ -91,17 +111,22 @@ def assign_purchases(fit: Fit, data: Readable) -> pl.DataFrame:
         >>> shop.assign_purchases(shop.simulate(3, length=4)).columns[-2:]
         ['segment', 'probability']
     """
-    return pl.concat(fit.assign_purchases_parts(data))
+    return pl.concat(fit.assign_purchases_parts(data, client=client))
 
 
-def assign_purchases_parts(fit: Fit, data: Readable) -> Iterator[pl.DataFrame]:
+def assign_purchases_parts(
+    fit: Fit, data: Readable, *, client: Any = None, store: str | os.PathLike[str] | None = None
+) -> TableParts:
     """`assign_purchases` in parts of bounded size, for more lines than memory holds.
 
     Args:
         data: As for `assign_purchases`.
+        client: A `dask.distributed.Client`, whose workers then do the work.
+        store: For a path, the folder in which to keep its data on disk, as the readers take it.
 
     Returns:
-        Tables that make up that of `assign_purchases` when laid end to end.
+        Tables that make up that of `assign_purchases` when laid end to end. Their `write(path)`
+        saves them.
 
     Raises:
         InputError: The model is not of purchases, or the data cannot be read.
@@ -111,10 +136,15 @@ def assign_purchases_parts(fit: Fit, data: Readable) -> Iterator[pl.DataFrame]:
         >>> sum(len(part) for part in shop.assign_purchases_parts(shop.simulate(3, length=4)))
         12
     """
-    for lines in inputs.parts(fit, data):
-        if not isinstance(lines, Purchases):
-            raise InputError(f"This model was fitted to {fit.kind}, which have no purchases.")
-        yield scoring.causes(fit.estimate, lines)
+    if fit.kind != Purchases.kind:
+        raise InputError(f"This model was fitted to {fit.kind}, which have no purchases.")
+    lines = inputs.read(fit, data, client=client, store=store)
+    return TableParts(fit.estimate, lines, partial(_causes, fit.estimate), workers_of(client))
+
+
+def _causes(estimate: Estimate, lines: Data) -> list[pl.DataFrame]:
+    assert isinstance(lines, Purchases)
+    return [scoring.causes(estimate, lines)]
 
 
 def predict(fit: Fit, tasks: Readable, history: Readable | None = None) -> pl.DataFrame:

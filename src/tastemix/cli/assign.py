@@ -1,5 +1,6 @@
 """tastemix assign and tastemix predict."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,7 @@ def assign(
     *,
     lines: bool = False,
     columns: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    cluster: str | None = None,
     output: Output = PRINT,
     reading: AnyFlags | None = None,
 ) -> None:
@@ -29,20 +31,25 @@ def assign(
       tastemix assign ballots.tmx ballots.soi -o people.csv
       tastemix assign ward.tmx ward.csv --columns precinct -o voters.csv
       tastemix assign shop.tmx orders.csv --lines -o lines.parquet
+      tastemix assign shop.tmx logs/ --cluster tcp://127.0.0.1:8786 -o "people/*.parquet"
 
     Args:
         model: A model saved by fit.
         file: People's answers or purchases. It is read as the model's own file was.
         lines: For purchases, give the segment behind each line.
         columns: Columns about people to carry along, such as a precinct. With no names, all.
+        cluster: The address of a Dask scheduler, whose workers then read, assign and write.
     """
-    output.guard(model, file, *side_files(reading))
+    from tastemix.workers import connected
+
+    output.guard(model, file, *side_files(reading), parts=True)
     if lines and columns is not None:
         raise InputError("--columns is for a table of people. Leave out either it or --lines.")
     fit = tm.load(model)
-    data = read_for(fit, file, reading)
     kept = columns is not None and (columns or True)
-    output.emit(fit.assign_purchases_parts(data) if lines else fit.assign_parts(data, columns=kept))
+    parts = fit.assign_purchases_parts if lines else partial(fit.assign_parts, columns=kept)
+    with connected(cluster) as client:
+        output.emit(parts(read_for(fit, file, reading, client), client=client))
 
 
 def predict(

@@ -119,7 +119,7 @@ def _fit(
     if results.report:
         is_workbook(results.report)  # refuses a wrong ending before the fit, not after it
     with running.connected() as where:
-        data = read(kind, file, how)
+        data = read(kind, file, how | {"client": where["client"]})
         fitted = tm.fit(data, **options, **where)
     if results.output:
         with tracking(options.get("progress")) as tracker:

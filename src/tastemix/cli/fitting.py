@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -95,9 +95,9 @@ class RunFlags:
     @contextmanager
     def connected(self) -> Iterator[dict[str, Any]]:
         """These flags as arguments of `tm.fit`, with a client that lasts for the block."""
-        from tastemix.estimation.cluster import connected
+        from tastemix.workers import connected
 
-        with nullcontext() if self.cluster is None else connected(self.cluster) as client:
+        with connected(self.cluster) as client:
             yield {"start": self.start, "checkpoint": self.checkpoint, "client": client}
 
 

@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from tastemix.data import Data
 
 
-def read_for(fit: "Fit", file: Path, flags: AnyFlags | None) -> "Data":
+def read_for(fit: "Fit", file: Path, flags: AnyFlags | None, client: Any = None) -> "Data":
     """Flags override what the model remembers."""
-    return read(fit.kind, file, flags.options() if flags else {}, fit.estimate.source.options)
+    options = (flags.options() if flags else {}) | {"client": client}
+    return read(fit.kind, file, options, fit.estimate.source.options)
 
 
 def side_files(flags: Any) -> tuple[Path, ...]:

@@ -14,7 +14,7 @@ from cyclopts import Parameter
 
 from tastemix.cli import streams
 from tastemix.errors import InputError, counted
-from tastemix.files import check_writable
+from tastemix.files import check_new_folder, check_writable, is_numbered
 from tastemix.text import aligned, harmless
 
 if TYPE_CHECKING:
@@ -35,14 +35,24 @@ class Output:
     json: bool = False
     """Print JSON."""
 
-    def guard(self, *inputs: object) -> None:
-        """Refuse, before any work, an output that cannot or must not be written."""
-        guard_tables([self.output], inputs)
+    def guard(self, *inputs: object, parts: bool = False) -> None:
+        """Refuse, before any work, an output that cannot or must not be written.
+
+        A table that comes in `parts` may go to a folder of numbered files.
+        """
+        folder = parts and self.output is not None and is_numbered(self.output)
+        if folder and self.json:
+            raise InputError("--json prints one table. Leave out either it or the * in -o.")
+        guard_tables([self.output], inputs, folder)
 
     def emit(self, table: "Parts") -> None:
         """Write or print a table, which may come in parts."""
         from tastemix.fitted import export
+        from tastemix.fitted.parts import TableParts
 
+        if self.output and not self.json and isinstance(table, TableParts):
+            wrote(self.output, counted(table.write(self.output), "row"))
+            return
         parts = export.parts_of(table)
         if self.output:
             parts = list(parts) if self.json else parts
@@ -65,7 +75,7 @@ class Output:
 PRINT = Output()
 
 
-def guard(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
+def guard(outputs: list[Path | None], inputs: tuple[object, ...], folder: bool = False) -> None:
     """Refuse, before any work, an output that cannot be written or that would spoil an input.
 
     An output never replaces an input or another output, under any name for the same file. Nor does
@@ -76,7 +86,10 @@ def guard(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
     named = [Path(path) for path in inputs if isinstance(path, str | Path)]
     taken = [file for path in named for file in files_of(path) or [path]]
     for output in filter(None, outputs):
-        check_writable(output)
+        if folder:
+            check_new_folder(output.parent)
+        else:
+            check_writable(output)
         for other in taken:
             if other.resolve() == output.resolve() or (
                 output.exists() and other.exists() and output.samefile(other)
@@ -105,11 +118,13 @@ def _would_join(source: Path, output: Path) -> bool:
     return folder in {Path(name).resolve() for name in [str(above), *found]}
 
 
-def guard_tables(outputs: list[Path | None], inputs: tuple[object, ...]) -> None:
+def guard_tables(
+    outputs: list[Path | None], inputs: tuple[object, ...], folder: bool = False
+) -> None:
     """`guard`, for outputs whose ending must also name a format for tables."""
     from tastemix.fitted.export import format_of
 
-    guard(outputs, inputs)
+    guard(outputs, inputs, folder)
     for output in filter(None, outputs):
         format_of(output)
 

@@ -47,6 +47,7 @@ class _Flags:
     ] = None
     layout: Annotated[str | None, _flag("The layout's name, as `check` shows it.")] = None
     roles: Annotated[list[str] | None, _several("Columns' roles, each as COLUMN=ROLE.")] = None
+    store: Annotated[Path | None, _flag("A folder in which to keep large data on disk.")] = None
 
     def options(self) -> dict[str, Any]:
         """The flags that were given, as keyword arguments."""
@@ -157,7 +158,6 @@ class PurchasesFlags(_WideFlags):
     dates: Annotated[
         Literal["day-first", "month-first"] | None, _flag("How to read 01/02/2024.")
     ] = None
-    store: Annotated[Path | None, _flag("A folder in which to keep a large log's lines.")] = None
 
 
 @Parameter(name="*")

@@ -21,6 +21,7 @@ def recommend(
     only: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     exclude: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     by: Literal["score", "lift"] = "score",
+    cluster: str | None = None,
     output: Output = PRINT,
     reading: AnyFlags | None = None,
 ) -> None:
@@ -40,14 +41,21 @@ def recommend(
         only: The items to choose among: their ids, or a file that lists them.
         exclude: Items never to offer: their ids, or a file that lists them.
         by: Order by the chance of being picked next, or by its lift over the population.
+        cluster: The address of a Dask scheduler, whose workers then read, list and write.
     """
     from tastemix.recommend.filters import as_ids
+    from tastemix.workers import connected
 
-    output.guard(model, file, *side_files(reading), *(only or ()), *(exclude or ()))
+    output.guard(model, file, *side_files(reading), *(only or ()), *(exclude or ()), parts=True)
     fit = tm.load(model)
     wanted, unwanted = (as_ids(fit._recommender.shelf, words) for words in (only, exclude))
-    data = read_for(fit, file, reading)
-    output.emit(fit.recommend_parts(data, n, repeats, only=wanted, exclude=unwanted, by=by))
+    with connected(cluster) as client:
+        data = read_for(fit, file, reading, client)
+        output.emit(
+            fit.recommend_parts(
+                data, n, repeats, only=wanted, exclude=unwanted, by=by, client=client
+            )
+        )
 
 
 def audience(

@@ -8,7 +8,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints, bounds_of, group_sums, owners, run_bounds, take_groups
 from tastemix.data.picks import Picks
-from tastemix.data.tasks import Tasks
+from tastemix.data.tasks import Tasks, levels_with
 from tastemix.errors import counted
 
 BEST, WORST, SECOND = 1, -1, 2
@@ -27,24 +27,32 @@ class Choices(Tasks):
     """
 
     kind = "choices"
+    levels = levels_with("pick")
 
     pick: Ints  # (entries,) int8: BEST, WORST, SECOND or 0
     worst_from: Literal["rest", "all"] = "rest"
     holdout: "Choices | None" = None  # the same people's fixed tasks, which stay out of a fit
 
-    def take(self, people: Ints) -> Self:
+    def _take(self, people: Ints) -> Self:
         holdout = None if self.holdout is None else self.holdout.take(people)
-        return replace(super().take(people), holdout=holdout)
+        return replace(super()._take(people), holdout=holdout)
+
+    def nested(self) -> dict[str, Any]:
+        return {} if self.holdout is None else {"holdout": self.holdout}
 
     @property
     def best_worst(self) -> bool:
         """Whether people also picked a worst."""
-        return bool((self.pick == WORST).any())
+        return bool(self._kinds_of_pick[0])
 
     @property
     def dual_response(self) -> bool:
         """Whether anybody picked a product and then said that they would not buy it."""
-        return bool((self.pick == SECOND).any())
+        return bool(self._kinds_of_pick[1])
+
+    @property
+    def _kinds_of_pick(self) -> Bools:
+        return self.summed(_kinds_of_pick)
 
     @property
     def places(self) -> Ints:
@@ -82,7 +90,7 @@ class Choices(Tasks):
 
     def describe(self) -> str:
         kind = "best-worst task" if self.best_worst else "choice task"
-        direct = int(self.direct.sum())
+        direct = len(self.tasks) - self._offers[0]
         tasks = counted(len(self.tasks) - direct, kind)
         if direct:
             tasks += f" and {counted(direct, 'direct answer')}"
@@ -111,3 +119,7 @@ class Choices(Tasks):
 
     def _entries_at(self, entries: Ints) -> dict[str, Any]:
         return super()._entries_at(entries) | {"pick": self.pick[entries]}
+
+
+def _kinds_of_pick(data: Choices) -> Bools:
+    return np.array([(data.pick == WORST).any(), (data.pick == SECOND).any()])

@@ -1,8 +1,13 @@
 """What every kind of data has: people, items, and a record of how it was read."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from functools import partial, reduce
+from itertools import pairwise
+from operator import add
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,6 +16,18 @@ from tastemix import display
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data.labels import Labels
 from tastemix.messages import Notice
+from tastemix.store import Addressed, Store
+from tastemix.workers import HERE, Workers
+
+RUN = 4_000_000  # entries that are worked on at once, which take a few hundred MB
+Result = TypeVar("Result")
+
+
+class Level(NamedTuple):
+    """The fields that have a row for each person, each task or each entry."""
+
+    fields: tuple[str, ...]
+    bounds: str | None = None  # the field that says which rows of the next level each one has
 
 
 @dataclass(frozen=True)
@@ -29,10 +46,11 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Population(ABC):
+class Population(Addressed, ABC):
     """People and their entries. An entry is one item in a task, or one line of a purchase log."""
 
     kind: ClassVar[str]
+    levels: ClassVar[tuple[Level, ...]]
 
     people: Labels
     items: Labels
@@ -42,6 +60,8 @@ class Population(ABC):
     columns: pl.DataFrame | None = None  # a row per person: age, region...
     catalogue: pl.DataFrame | None = None  # a row per item: `name`, `category`, or both
     source: Source = field(default_factory=Source)
+    store: Store | None = None  # the folder that holds the long fields, if they are on disk
+    workers: Workers = HERE  # who walks over them there
 
     @property
     @abstractmethod
@@ -65,9 +85,14 @@ class Population(ABC):
     def keep(self, entries: Bools) -> Self:
         """The same people and items with only these entries. People may be left with none."""
 
-    @abstractmethod
     def take(self, people: Ints) -> Self:
-        """The people at these ascending positions, over the same items."""
+        """The people at these ascending positions, over the same items, in memory."""
+        if self.store is not None and self.workers.remote:
+            return self.workers.call(self.take, people)
+        return replace(self._take(people), store=None, workers=HERE)
+
+    @abstractmethod
+    def _take(self, people: Ints) -> Self: ...
 
     @abstractmethod
     def to_frame(self) -> pl.DataFrame:
@@ -88,6 +113,57 @@ class Population(ABC):
             moved = moved.keep(item >= 0)
         in_order = (np.diff(position[position >= 0]) > 0).all()
         return (moved if in_order else moved._sorted()), unknown
+
+    # Walking over data of any size.
+
+    def nested(self) -> dict[str, Any]:
+        """The fields that hold more data on the same people."""
+        return {}
+
+    def on(self, workers: Workers) -> Self:
+        """The same data, which these workers walk over if it is on disk."""
+        return self if self.store is None else replace(self, workers=workers)
+
+    def runs(self, load: int | None = None, each: int = 0) -> list[range]:
+        """Runs of people with about this load: their entries, and so much for `each` of them."""
+
+        def before(person: int) -> int:
+            row = person
+            for level in self.levels[:-1]:
+                row = int(getattr(self, str(level.bounds))[row])
+            return row + each * person
+
+        count, step = len(self.people), load or RUN
+        marks = range(step, before(count), step)
+        cuts = {bisect_left(range(count), mark, key=before) for mark in marks}
+        return [range(*ends) for ends in pairwise([0, *sorted(cuts - {count}), count])]
+
+    def run(self, people: range) -> Self:
+        """`take`, for neighbours. Ids and attributes on disk are read only if they are used."""
+        fields = {name: inner.run(people) for name, inner in self.nested().items()}
+        start, stop = people.start, people.stop
+        for names, bounds in self.levels:
+            fields |= {name: _stretch(getattr(self, name), start, stop) for name in names}
+            if bounds:
+                ends = getattr(self, bounds)[start : stop + 1]
+                fields[bounds], start, stop = ends - ends[0], int(ends[0]), int(ends[-1])
+        return replace(self, store=None, workers=HERE, **fields)
+
+    def map(
+        self,
+        function: Callable[[Self], Result],
+        runs: list[range] | None = None,
+        workers: Workers | None = None,
+    ) -> Iterator[Result]:
+        """A function's result for each run. Workers read their own runs of data on disk."""
+        runs, workers = self.runs() if runs is None else runs, workers or self.workers
+        if self.store is None:
+            return workers.map(function, map(self.run, runs) if runs[1:] else [self])
+        return workers.map(partial(_on_run, function, self), runs)
+
+    def summed(self, function: Callable[[Self], Any]) -> Any:
+        """The sum of a function over the runs, whose cuts depend on the data alone."""
+        return reduce(add, self.map(function))
 
     # What weights mean. In a tally a weight of 3 is three people. A survey weight only says how
     # much one person counts beside another, and adds no information by being large.
@@ -148,3 +224,17 @@ class Population(ABC):
 
     def _repr_html_(self) -> str:
         return display.panel(f"{type(self).__name__}: {self.describe()}", self.source.notes)
+
+
+def _stretch(values: Any, start: int, stop: int) -> Any:
+    if isinstance(values, Labels):
+        return Labels(values.values.slice(start, stop - start))
+    if isinstance(values, np.ndarray):  # kernels are compiled for writable arrays
+        return np.require(values[start:stop], requirements="W")
+    if values is None or not getattr(values, "width", 1):
+        return values
+    return values.slice(start, stop - start)
+
+
+def _on_run(function: Callable[[Any], Result], data: Population, people: range) -> Result:
+    return function(data.run(people))

@@ -8,9 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tastemix.arrays import Bools, Floats, Ints, keep_elements, owners, take_groups
-from tastemix.data.population import Population
+from tastemix.data.population import Level, Population
 from tastemix.errors import counted
-from tastemix.store import Store
 
 _OPTIONAL = ("time", "order", "amount")
 
@@ -20,6 +19,10 @@ class Purchases(Population):
     """Each person's lines, sorted by item, then time."""
 
     kind = "purchases"
+    levels = (
+        Level(("people", "weight", "columns"), "line_bounds"),
+        Level(("item", "count", *_OPTIONAL)),
+    )
 
     line_bounds: Ints  # (people + 1,) int64, into the lines
     count: Floats  # (lines,) float32 > 0: the purchases that a line stands for
@@ -27,7 +30,6 @@ class Purchases(Population):
     order: Ints | None = None  # (lines,) int32: equal on the lines of one person's one order
     amount: Floats | None = None  # (lines,) float64: the money that a line brought in
     unsold: pl.DataFrame | None = None  # the item table's rows with no line: item, name, category
-    store: Store | None = None  # the folder from which the lines are mapped, if they are on disk
 
     @property
     def person_bounds(self) -> Ints:
@@ -46,7 +48,7 @@ class Purchases(Population):
         line_bounds = keep_elements(self.line_bounds, entries)
         return replace(self, line_bounds=line_bounds, **self._lines_at(entries))
 
-    def take(self, people: Ints) -> Self:
+    def _take(self, people: Ints) -> Self:
         bounds, lines = take_groups(self.line_bounds, people)
         return replace(self, line_bounds=bounds, **self._people_at(people), **self._lines_at(lines))
 
@@ -74,7 +76,7 @@ class Purchases(Population):
 
     def describe(self) -> str:
         return (
-            f"{counted(float(self.count.sum(dtype=np.float64)), 'purchase')} "
+            f"{counted(self.summed(_purchases), 'purchase')} "
             f"of {counted(len(self.items), 'item')} "
             f"by {counted(len(self.people), 'person', 'people')}"
         )
@@ -86,3 +88,7 @@ class Purchases(Population):
         columns = {name: getattr(self, name) for name in ("item", "count", *_OPTIONAL)}
         kept = {name: values[lines] for name, values in columns.items() if values is not None}
         return kept | {"store": None}
+
+
+def _purchases(data: Purchases) -> float:
+    return float(data.count.sum(dtype=np.float64))

@@ -8,7 +8,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Ints, keep_elements, run_bounds, take_groups
 from tastemix.data.picks import Picks
-from tastemix.data.tasks import Tasks
+from tastemix.data.tasks import Tasks, levels_with
 from tastemix.errors import counted
 
 
@@ -21,6 +21,7 @@ class Rankings(Tasks):
     """
 
     kind = "rankings"
+    levels = levels_with("rank")
 
     rank: Ints  # (entries,) int32 from 1; tied items share the first of their places
     unranked: Literal["worse", "unseen"] | None = None

@@ -1,15 +1,26 @@
 """People who answered tasks: what rankings and choices have in common."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+import tastemix.data.population as population
 from tastemix.arrays import Bools, Ints, group_sums, keep_elements, owners, take_groups
 from tastemix.data.picks import Picks
-from tastemix.data.population import Population
+from tastemix.data.population import Level, Population, Result
+
+_EXCERPT = 4  # times fewer entries than a run has: a million, whose means are good to 0.1%
+
+
+def levels_with(answer: str) -> tuple[Level, ...]:
+    """The levels of tasks whose entries have their answers in this field."""
+    people = Level(("people", "weight", "columns"), "task_bounds")
+    return people, Level(("tasks",), "entry_bounds"), Level(("item", answer, "attributes"))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -43,8 +54,15 @@ class Tasks(Population):
     @property
     def offered(self) -> float:
         """The mean number of alternatives in a task, without the direct answers."""
-        sizes = np.diff(self.entry_bounds)[~self.direct]
-        return int(sizes.sum()) / max(len(sizes), 1)
+        tasks, entries = self._offers
+        return entries / max(tasks, 1)
+
+    @property
+    def _offers(self) -> list[int]:
+        """How many tasks there are without the direct answers, and their entries."""
+        if self.anchor is None:
+            return [len(self.tasks), len(self.item)]
+        return self.summed(_offers).tolist()
 
     @property
     def interacting(self) -> list[pl.Series]:
@@ -52,6 +70,22 @@ class Tasks(Population):
         named = {name for pair in self.interactions for name in pair} - {"item"}
         named -= set(() if self.attributes is None else self.attributes.columns)
         return [] if self.columns is None else [c for c in self.columns if c.name in named]
+
+    def excerpted(self, function: Callable[[Self], Result]) -> Result:
+        """A function of the data or, if that is longer than a run, of an excerpt.
+
+        The excerpt has people evenly spread, and others who between them show every item, every
+        level, and the least and the greatest of every number.
+        """
+        if len(self.item) <= population.RUN:
+            return next(self.map(function, [range(len(self.people))]))
+        runs, shown = self.runs(), list[pl.DataFrame]()
+        for run, first in zip(runs, self.map(_first_showings, runs), strict=True):
+            shown.append(first.with_columns(pl.col("person") + run.start))
+            shown = [pl.concat(shown).unique(["column", "value"], keep="first")]
+        spread = np.arange(0, len(self.people), -(-_EXCERPT * len(self.item) // population.RUN))
+        people = np.union1d(spread, shown[0]["person"].to_numpy())
+        return self.workers.call(partial(_on_people, function, self), people)
 
     def keep(self, entries: Bools) -> Self:
         entry_bounds = keep_elements(self.entry_bounds, entries)
@@ -64,7 +98,7 @@ class Tasks(Population):
             **self._entries_at(np.flatnonzero(entries)),
         )
 
-    def take(self, people: Ints) -> Self:
+    def _take(self, people: Ints) -> Self:
         task_bounds, tasks = take_groups(self.task_bounds, people)
         entry_bounds, entries = take_groups(self.entry_bounds, tasks)
         return replace(
@@ -135,4 +169,29 @@ class Tasks(Population):
         attributes = self.attributes
         if attributes is not None and attributes.width:
             attributes = attributes[entries]
-        return {"item": self.item[entries], "attributes": attributes}
+        return {"item": self.item[entries], "attributes": attributes, "store": None}
+
+
+def _offers(data: Tasks) -> Ints:
+    sizes = np.diff(data.entry_bounds)[~data.direct]
+    return np.array([len(sizes), sizes.sum()])
+
+
+def _first_showings(data: Tasks) -> pl.DataFrame:
+    """The first `person` to show each `value` of each `column`. Of numbers, only the two ends."""
+    person, found = pl.Series("person", owners(data.person_bounds), pl.Int64), []
+    attributes = [] if data.attributes is None else data.attributes.get_columns()
+    columns = [pl.Series(data.item), *attributes, *(c.gather(person) for c in data.interacting)]
+    value = pl.col("value")
+    for number, column in enumerate(columns):
+        rows = pl.DataFrame({"value": column, "person": person})
+        rows = rows.filter(data.item != data.none) if number else rows
+        if number and column.dtype.is_numeric():
+            rows = rows.filter((value == value.min()) | (value == value.max()))
+        first = rows.group_by("value").min()
+        found.append(first.with_columns(value.cast(pl.String), column=number))
+    return pl.concat(found)
+
+
+def _on_people(function: Callable[[Any], Result], data: Tasks, people: Ints) -> Result:
+    return function(data.take(people))

@@ -91,7 +91,7 @@ def fingerprint(*values: Any) -> str:
                 *(
                     v
                     for k, v in vars(value).items()
-                    if k[0] != "_" and k not in ("source", "store", "catalogue")
+                    if k[0] != "_" and k not in ("source", "store", "workers", "catalogue")
                 )
             )
         if isinstance(value, pl.Series | pl.DataFrame):

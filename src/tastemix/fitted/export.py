@@ -122,6 +122,12 @@ def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str =
             text = rows.write_csv(include_header=number == first == 0, separator=separator)
             stream.write(text.encode())  # Python's own write, whose errors say what went wrong
             plain &= text.isascii()
+    say_quoted(quoted)
+    return plain
+
+
+def say_quoted(quoted: int) -> None:
+    """Tell of any cells that `write_csv` changed."""
     if quoted:
         fact = (
             f"Put an apostrophe before {counted(quoted, 'cell')} that a spreadsheet would run as a "
@@ -129,7 +135,6 @@ def write_csv(parts: Iterable[pl.DataFrame], stream: IO[bytes], separator: str =
         )
         advice = "Parquet, JSON and Excel files keep such labels as they are."
         notify(Notice("formulas-quoted", fact, advice, cells=quoted))
-    return plain
 
 
 def _defused(texts: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """People's posteriors under a fitted model, whether or not it was fitted to them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple, TypeVar, cast
@@ -8,18 +8,19 @@ from typing import Literal, NamedTuple, TypeVar, cast
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Floats, owners, run_bounds
+from tastemix.arrays import Bools, Floats, owners, run_bounds
 from tastemix.data import Data, Purchases, Rankings
 from tastemix.errors import AmbiguousError, InputError, counted, listed, notify
 from tastemix.estimation.executors import on_all_cores
 from tastemix.fitted.estimate import Estimate
-from tastemix.fitted.runs import by_load
 from tastemix.likelihoods.counts import CountShard
 from tastemix.messages import Notice, Option
 from tastemix.models.membership import Membership
+from tastemix.workers import HERE, Workers
 
 _PART = 4_000_000  # entries and memberships
 Some = TypeVar("Some", bound=Data)
+Result = TypeVar("Result")
 
 
 class Posteriors(NamedTuple):
@@ -56,26 +57,37 @@ def conform(estimate: Estimate, data: Some, *, quiet: bool = False) -> Some:
 
 def conformed_parts(estimate: Estimate, data: Data) -> Iterator[Data]:
     """`conform`, for runs of people whose entries and memberships fit easily in memory."""
-    load = data.person_bounds + np.arange(len(data.people) + 1) * estimate.segments
-    if load[-1] <= _PART:
-        yield conform(estimate, data)
-        return
-    for people in by_load(load, _PART):
-        yield conform(estimate, data.take(people), quiet=True)
-    if estimate.utility.by_item:
+    return by_run(estimate, data, HERE, lambda part: part)
+
+
+def by_run(
+    estimate: Estimate,
+    data: Data,
+    workers: Workers,
+    function: Callable[[Data], Result],
+    each: int = 0,
+) -> Iterator[Result]:
+    """A function of each of `conformed_parts`, where a person also needs `each` more rows."""
+    runs = data.runs(_PART, estimate.segments + each)
+    yield from data.map(partial(_conformed, estimate, function, len(runs) > 1), runs, workers)
+    if len(runs) > 1 and estimate.utility.by_item:
         _say_unknown(estimate, data)
+
+
+def _conformed(
+    estimate: Estimate, function: Callable[[Data], Result], quiet: bool, data: Data
+) -> Result:
+    return function(conform(estimate, data, quiet=quiet))
+
+
+def _lost(unknown: Bools, data: Data) -> float:
+    gone = unknown[data.item]
+    return float((data.count[gone] if isinstance(data, Purchases) else gone).sum(dtype=float))
 
 
 def _say_unknown(estimate: Estimate, data: Data) -> None:
     unknown = estimate.items.match(data.items) < 0
-    if not unknown.any():
-        return
-    lost = 0.0
-    for first in range(0, len(data.item), _PART):
-        gone = unknown[data.item[first : first + _PART]]
-        counts = data.count[first : first + _PART][gone] if isinstance(data, Purchases) else gone
-        lost += float(counts.sum(dtype=float))
-    if lost:
+    if lost := unknown.any() and data.summed(partial(_lost, unknown)):
         strangers = data.items.values.filter(unknown)
         fact = (
             f"Left out {counted(lost, 'entry', 'entries')} for "

@@ -22,22 +22,18 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[Noti
         if unbeaten is not None:
             raise _no_maximum(items, unbeaten, ~unbeaten)
         return []
-    if not prior or _groups(shards[:1], len(items), "weak").any():
-        group = _groups(shards, len(items), "weak")
-        if group.any():
-            named = [
-                listed(items.values.filter(group == g), 4) for g in range(min(group.max() + 1, 3))
-            ]
-            named += ["..."] * int(group.max() > 2)
-            fact = (
-                f"The items fall into {group.max() + 1:,} groups that never met, so weights are "
-                f"not comparable between them: {'; '.join(named)}."
-            )
-            advice = "Collect answers across them."
-            note = Notice("items-not-comparable", fact, advice, groups=int(group.max()) + 1)
-            if prior:
-                return [note]
-            raise InputError(note)
+    if (group := _met(shards, len(items))).any():
+        named = [listed(items.values.filter(group == g), 4) for g in range(min(group.max() + 1, 3))]
+        named += ["..."] * int(group.max() > 2)
+        fact = (
+            f"The items fall into {group.max() + 1:,} groups that never met, so weights are "
+            f"not comparable between them: {'; '.join(named)}."
+        )
+        advice = "Collect answers across them."
+        note = Notice("items-not-comparable", fact, advice, groups=int(group.max()) + 1)
+        if prior:
+            return [note]
+        raise InputError(note)
     if not prior and _groups(shards[:1], len(items), "strong").any():
         group = _groups(shards, len(items), "strong")
         if group.any():
@@ -89,6 +85,21 @@ def _groups(shards: Sequence[DrawShard], items: int, connection: str) -> Ints:
 
     labels = connected_components(_graph(shards, items), connection=connection)[1]
     return np.unique(labels[:items], return_inverse=True)[1]
+
+
+def _met(shards: Sequence[DrawShard], items: int) -> Ints:
+    """The groups of items that are linked by meeting. A few shards mostly link them all."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    group = _groups(shards[:1], items, "weak")
+    for shard in shards[1:]:
+        if not group.any():
+            break
+        links = group, items + _groups([shard], items, "weak")
+        graph = sparse.csr_array((np.ones(items, bool), links), (2 * items, 2 * items))
+        group = np.unique(connected_components(graph, False)[1][group], return_inverse=True)[1]
+    return group
 
 
 def _extremes(shards: Sequence[DrawShard], group: Ints) -> tuple[Bools, Bools]:

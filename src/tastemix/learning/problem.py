@@ -95,7 +95,9 @@ class Problem:
             )
         likelihood = likelihood_of(data.kind, design.utility)
         if isinstance(design.utility, AttributeUtility):
-            likelihood = AttributeLikelihood.whitened(of_draws(packed.shards), design.utility.terms)
+            likelihood = AttributeLikelihood.whitened(
+                of_draws(packed.shards), design.utility.terms, data.workers.map
+            )
         if len(design.utility.gaps):
             likelihood = ConstrainedLikelihood(likelihood.basis, design.utility.gaps)
         return cls(data, options, driver, design, likelihood, packed)
@@ -161,7 +163,7 @@ class Problem:
             given,
             self.picks,
             self._covariate_basis,
-            lambda: lengths_in(of_draws(self.packed.shards)),
+            lambda: lengths_in(of_draws(self.packed.shards), self.data.workers.map),
         )
         return self.model_class.for_fit(self.likelihood, segments, context)
 

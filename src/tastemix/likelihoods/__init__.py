@@ -6,9 +6,9 @@ from tastemix.arrays import Floats
 from tastemix.data import Data, Purchases
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.base import GRAIN, Likelihood, Map, Packed
-from tastemix.likelihoods.counts import CountLikelihood, pack_purchases
+from tastemix.likelihoods.counts import CountLikelihood
 from tastemix.likelihoods.items import ItemLikelihood
-from tastemix.likelihoods.packing import pack_tasks
+from tastemix.likelihoods.packing import pack_purchases, pack_tasks
 from tastemix.utility import Utility, utility_of
 
 

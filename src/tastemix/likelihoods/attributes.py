@@ -15,7 +15,7 @@ from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, along, exp, load, maximum, minimum, splat, store
 from tastemix.arrays import Floats, group_sums
 from tastemix.errors import InputError, listed
-from tastemix.likelihoods.base import Statistics, Tally, Unit
+from tastemix.likelihoods.base import Map, Statistics, Tally, Unit
 from tastemix.likelihoods.items import LOG_LIMIT, evaluate_draws
 from tastemix.likelihoods.packing import DrawShard
 from tastemix.likelihoods.slopes import Slope
@@ -34,9 +34,11 @@ class AttributeLikelihood:
     by_item: ClassVar[bool] = False
 
     @classmethod
-    def whitened(cls, shards: Sequence[DrawShard], terms: list[str]) -> "AttributeLikelihood":
+    def whitened(
+        cls, shards: Sequence[DrawShard], terms: list[str], spread: Map = map
+    ) -> "AttributeLikelihood":
         picks = sum(float(shard.weight @ shard.evidence) for shard in shards)
-        information = np.sum([_information(shard) for shard in shards], axis=0) / picks
+        information = np.sum(list(spread(_information, shards)), axis=0) / picks
         if constant := np.array(terms)[information.diagonal() <= 0].tolist():
             raise InputError(
                 f"The alternatives of a task never differ in {listed(constant)}, so no effect can "

@@ -24,7 +24,7 @@ from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, at, load
 from tastemix.arrays import Bools, Floats, Ints, keep_elements
 from tastemix.lazy import lazy
-from tastemix.likelihoods.base import Statistics, Tally, Unit, log_shares
+from tastemix.likelihoods.base import Map, Statistics, Tally, Unit, log_shares
 from tastemix.likelihoods.items import ItemLikelihood, WeightTable
 from tastemix.likelihoods.packing import DrawShard
 
@@ -144,13 +144,13 @@ class BallotLikelihood(ItemLikelihood):
 
     def _cells(self, shard: DrawShard, unit: Unit) -> tuple[Ints, Ints]:
         """The bounds of each unit's cells, and the cells, worked out once for a shard."""
-        if (self, unit) not in shard.derived:
+        found: tuple[Ints, Ints] | None = shard.derived.get((self, unit))
+        if found is None:
             counted, first, second, length = openings(shard)
             step = steps(np.array(self.lengths), length)
             cells = first * self.items + second, self.items**2 + first * len(self.lengths) + step
             bounds = 2 * keep_elements(shard.units[unit], counted)
-            shard.derived[self, unit] = bounds, np.column_stack(cells).ravel()
-        found: tuple[Ints, Ints] = shard.derived[self, unit]
+            found = shard.derived[self, unit] = bounds, np.column_stack(cells).ravel()
         return found
 
 
@@ -172,9 +172,13 @@ def steps(known: Ints, lengths: Ints) -> Ints:
     return np.maximum(np.searchsorted(known, lengths, "right") - 1, 0)
 
 
-def lengths_in(shards: Sequence[DrawShard]) -> tuple[int, ...]:
+def lengths_in(shards: Sequence[DrawShard], spread: Map = map) -> tuple[int, ...]:
     """The lengths that rankings have, in rising order."""
-    return tuple(sorted({n for shard in shards for n in np.unique(openings(shard)[3]).tolist()}))
+    return tuple(sorted({n for lengths in spread(_lengths, shards) for n in lengths}))
+
+
+def _lengths(shard: DrawShard) -> list[int]:
+    return np.unique(openings(shard)[3]).tolist()
 
 
 @kernel

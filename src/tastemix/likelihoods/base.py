@@ -14,6 +14,7 @@ import numpy as np
 
 from tastemix.arrays import Floats, Ints
 from tastemix.likelihoods.slopes import Slope
+from tastemix.store import Addressed
 
 GRAIN = 30_000  # entries, whose pass outweighs the cost of handing a shard to a thread
 _PAIRS = 8_000  # pairs of picks in a shard, from which LDA learns the size of alpha
@@ -24,7 +25,7 @@ Unit: TypeAlias = Literal["person", "observation"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Shard:
+class Shard(Addressed):
     """Whole people, laid out for the kernels. People with the same answers may share a row."""
 
     weight: Floats  # (rows,)

@@ -6,7 +6,7 @@ log P(counts) = log (multinomial coefficient) + sum over items of count x log we
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,17 +17,13 @@ from tastemix._kernels.simd import LANES, add_to, load, splat, store
 from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
 from tastemix.likelihoods.base import (
-    Map,
-    Packed,
     Shard,
     Statistics,
     Tally,
     Unit,
     log_shares,
-    shard_ranges,
 )
 from tastemix.likelihoods.slopes import Slope, balance
-from tastemix.store import Span, Store
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,49 +62,6 @@ class CountShard(Shard):
         """Each person's log multinomial coefficient, which no taste changes."""
         by_cell = group_sums(self.observation_bounds, _log_factorial(self.count))
         return _log_factorial(self.evidence) - by_cell
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class StoredShard(CountShard):
-    """A shard on disk. It travels as its address, so workers load their own."""
-
-    spans: dict[str, Span]
-    folder: Store | None  # keeps the files for as long as the shard lives
-
-    @classmethod
-    def open(cls, spans: dict[str, Span], folder: Store | None = None) -> "StoredShard":
-        arrays = {name: span.open() for name, span in spans.items()}
-        for name in ("weight", "evidence", "observation_bounds"):
-            arrays[name] = arrays[name].copy()  # kernels shared with other data take writable ones
-        flat = arrays.get("covariates", np.zeros(0))
-        arrays["covariates"] = flat.reshape(len(arrays["weight"]), -1 if flat.size else 0)
-        return cls(**arrays, spans=spans, folder=folder)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return StoredShard.open, (self.spans,)
-
-
-def pack_purchases(data: Purchases, covariates: Floats, spread: Map, grain: int) -> Packed:
-    """Shards of consecutive people. They are on disk if the data is."""
-
-    def shard(people: Ints) -> CountShard:
-        some = data if len(people) == len(data.people) else data.take(people)
-        return CountShard.of(some, covariates[people])
-
-    ranges = shard_ranges(data.line_bounds, len(data.items), grain)
-    shards = spread(shard, [np.arange(start, stop) for start, stop in ranges])
-    if data.store is None:
-        return Packed(list(shards), np.arange(len(data.people)))
-    folder = Store(data.store.folder.parent)
-    spans = [
-        {
-            name: folder.append(name, array.ravel())
-            for name, array in vars(shard).items()
-            if name != "covariates" or array.size
-        }
-        for shard in shards
-    ]
-    return Packed([StoredShard.open(one, folder) for one in spans], np.arange(len(data.people)))
 
 
 @dataclass(frozen=True)

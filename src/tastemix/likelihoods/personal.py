@@ -68,12 +68,12 @@ class Walk(NamedTuple):
 
 def _by_person(shard: DrawShard) -> tuple[Draws, int]:
     """The draws, with each person's entries as rows from 0, and the most rows that one has."""
-    if Walk not in shard.derived:
+    found: tuple[Draws, int] | None = shard.derived.get(Walk)
+    if found is None:
         entries = shard.draws.bounds[shard.units["person"]]
         own = np.arange(shard.size) - np.repeat(entries[:-1], np.diff(entries))
         rows = int(own.max(initial=0)) + 1
-        shard.derived[Walk] = shard.draws._replace(row=own.astype(np.uint32)), rows
-    found: tuple[Draws, int] = shard.derived[Walk]
+        found = shard.derived[Walk] = shard.draws._replace(row=own.astype(np.uint32)), rows
     return found
 
 

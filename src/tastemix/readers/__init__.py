@@ -15,6 +15,7 @@ from tastemix.errors import InputError, notify
 from tastemix.messages import Option
 from tastemix.readers import driver, registry
 from tastemix.readers.framework.request import PASSING, Request, checked
+from tastemix.workers import workers_of
 
 __all__ = ["read_again", "read_choices", "read_purchases", "read_rankings"]
 
@@ -45,6 +46,8 @@ def read_rankings(
     header: bool | None = None,
     layout: str | None = None,
     roles: Mapping[str, str] | None = None,
+    store: str | os.PathLike[str] | None = None,
+    client: Any = None,
 ) -> Rankings:
     """Read rankings or ballots.
 
@@ -75,6 +78,9 @@ def read_rankings(
         header: False for a file whose first row is data.
         layout: The layout's name, as `check` shows it.
         roles: The role of any column, as in `{"Token": "person", "Notes": "unused"}`.
+        store: A folder in which to keep the data of files on disk. Large data goes to the temporary
+            folder by default. On a cluster, every worker must see it.
+        client: A `dask.distributed.Client`, whose workers then read the files into `store`.
 
     Returns:
         The rankings. Its `source` has the reading and the notices.
@@ -128,6 +134,8 @@ def read_choices(
     header: bool | None = None,
     layout: str | None = None,
     roles: Mapping[str, str] | None = None,
+    store: str | os.PathLike[str] | None = None,
+    client: Any = None,
 ) -> Choices:
     """Read picks from offered sets: conjoint, MaxDiff or pairs.
 
@@ -169,6 +177,9 @@ def read_choices(
         header: False for a file whose first row is data.
         layout: The layout's name, as `check` shows it.
         roles: The role of any column, as in `{"Token": "person", "Notes": "unused"}`.
+        store: A folder in which to keep the data of files on disk. Large data goes to the temporary
+            folder by default. On a cluster, every worker must see it.
+        client: A `dask.distributed.Client`, whose workers then read the files into `store`.
 
     Returns:
         The choices. Its `source` has the reading and the notices.
@@ -205,13 +216,14 @@ def read_purchases(
     columns: Sequence[str] | None = None,
     items: object = None,
     dates: Literal["day-first", "month-first"] | None = None,
-    store: str | os.PathLike[str] | None = None,
     sheet: str | int | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     header: bool | None = None,
     layout: str | None = None,
     roles: Mapping[str, str] | None = None,
+    store: str | os.PathLike[str] | None = None,
+    client: Any = None,
 ) -> Purchases:
     """Read a log of lines, a list of baskets, or counts of people x items.
 
@@ -239,14 +251,15 @@ def read_purchases(
         columns: In a table of people x items, the columns that are items.
         items: A table of the items' names and categories.
         dates: How to read 01/02/2024, where no date in the column settles it.
-        store: A folder in which to keep the lines of files on disk. Large logs go to the temporary
-            folder by default. On a cluster, every worker must see it.
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, where "1,234" could mean either.
         encoding: That of text which is not UTF-8, such as "cp1250".
         header: False for a file whose first row is data.
         layout: The layout's name, as `check` shows it.
         roles: The role of any column, as in `{"Token": "person", "Notes": "unused"}`.
+        store: A folder in which to keep the data of files on disk. Large data goes to the temporary
+            folder by default. On a cluster, every worker must see it.
+        client: A `dask.distributed.Client`, whose workers then read the files into `store`.
 
     Returns:
         The purchases. Its `source` has the reading and the notices.
@@ -276,7 +289,9 @@ def _read(
     kind: str, source: object, options: dict[str, Any], remembered: dict[str, Any] | None = None
 ) -> Data:
     request = request_for(kind, options, remembered)
-    data = driver.read(driver.opened(source, request), request)
+    workers = workers_of(options.get("client"))
+    request = driver.absolute(request) if workers.remote else request
+    data = driver.read(driver.opened(source, request, workers), request)
     for note in data.source.notes:
         notify(note)
     return data
@@ -287,6 +302,7 @@ def request_for(
 ) -> Request:
     """Check options against the signature of a kind's reader."""
     known = _choices(kind)
+    options = {name: value for name, value in options.items() if name != "client"}
     given = checked(options, {name: values for name, values in known.items() if values})
     for name in sorted(given.keys() - known.keys()):
         raise InputError(Option(name), f" does not apply to {kind}.")
@@ -314,5 +330,5 @@ def _choices(kind: str) -> dict[str, tuple[Any, ...]]:
         forms = [form for form in get_args(hint) if form is not type(None)]
         few = len(forms) == 1 and get_origin(forms[0]) is Literal
         choices[name] = get_args(forms[0]) if few else ()
-    del choices["source"], choices["return"]
+    del choices["source"], choices["client"], choices["return"]
     return choices | {"layout": tuple(dict.fromkeys(row.name for row in registry.layouts(kind)))}

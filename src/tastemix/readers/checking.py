@@ -11,7 +11,6 @@ from tastemix.readers import arguments, driver, registry, request_for
 from tastemix.readers.choices.cho import is_cho
 from tastemix.readers.framework import ABOUT, UNUSED, Draft
 from tastemix.readers.framework.request import PASSING
-from tastemix.readers.tables.folders import is_large
 from tastemix.readers.tables.names import id_names
 from tastemix.readers.tables.origin import Origin
 from tastemix.readers.tables.questions import CellError
@@ -222,7 +221,7 @@ def _likeliest_first(origin: Origin, kinds: list[str]) -> list[str]:
 
 def _first_table(origin: Origin) -> Table | None:
     """None for a source that some kind reads in a way of its own."""
-    if origin.files or (origin.path and is_large(origin.path)):
+    if origin.files or origin.is_large:
         return next(origin.pieces(), None)
     if registry.detect(origin, request_for("rankings", {})):
         return None

@@ -1,38 +1,104 @@
 """From any source to data: open it, detect its reading, build, and account for every column."""
 
+import os
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from tastemix.data import Data, Source
+from tastemix.data.parts import Part, joined
 from tastemix.errors import AmbiguousError, InputError, listed
 from tastemix.messages import Notice, Option
-from tastemix.readers import registry
+from tastemix.readers import registry, streaming
 from tastemix.readers.columns.catalogue import with_catalogue
 from tastemix.readers.framework import ABOUT, UNUSED, Reading, Request
+from tastemix.readers.framework.request import PASSING
 from tastemix.readers.tables.notices import summed
 from tastemix.readers.tables.origin import Origin
 from tastemix.readers.tables.questions import CellError, question
 from tastemix.readers.tables.table import Table
+from tastemix.store import Store
+from tastemix.workers import HERE, Workers
 
 
-def opened(source: object, request: Request) -> Origin:
+def opened(source: object, request: Request, workers: Workers = HERE) -> Origin:
     """A source, with the options that say how its bytes become cells."""
     remembered = {name: request.options.get(name) for name in ("decimal", "encoding", "header")}
-    return Origin(source, remembered | dict(request.given))
+    return Origin(source, remembered | dict(request.given), workers=workers)
 
 
 def read(origin: Origin, request: Request) -> Data:
     """Read one kind of data. Its notices are in its `source`, and are not said."""
-    if offer := registry.detect(origin, request):
-        layout, reading = offer
-        data = _sourced(layout.build(origin, reading), origin.name, reading, origin.notes)
-    else:
-        data = _from_sheets(origin, request)
+    if origin.workers.remote and not (origin.is_large or _is_in_reach(origin, request)):
+        origin.workers = HERE
+    data = _streamed(origin, request) if origin.is_large else None
+    if data is None and origin.stays:
+        data = _stored(origin, request)
+    data = data or _whole(origin, request)
     if not request.later and not len(data.item if request.kind == "choices" else data.items):
         notes = " ".join([*data.source.notes, f"It was read as: {data.source.layout}"])
         raise InputError(f"There are no {request.kind} to read in {origin.name}. {notes}")
     if "items" in request.given and "items" not in data.source.options:
         data = with_catalogue(data, request.given["items"])
     return data
+
+
+def _is_in_reach(origin: Origin, request: Request) -> bool:
+    """Whether the workers can read a source and keep it. If not, a small one is read here."""
+    if not origin.paths or not origin.paths[0].is_file():
+        return False
+    store = Store(request.given.get("store"))
+    return origin.workers.can_see([store.folder, origin.paths[0].resolve()])
+
+
+def _streamed(origin: Origin, request: Request) -> Data | None:
+    """A large source, a piece at a time. None if its layout can only be read whole."""
+    if request.kind == "purchases":
+        return _from_origin(origin, request)
+    return streaming.read(origin, request, _from_sheets) if streaming.suits(origin) else None
+
+
+def _whole(origin: Origin, request: Request) -> Data:
+    return _from_origin(origin, request) or _from_sheets(origin, request)
+
+
+def _stored(origin: Origin, request: Request) -> Data:
+    """Files that one worker reads whole, and leaves on disk."""
+    workers, store = origin.workers, Store(request.given.get("store"))
+    theirs = replace(origin, workers=HERE)
+    theirs.name = origin.name
+    if workers.remote:  # whose working folder may be another
+        theirs.files = origin.files and [path.resolve() for path in origin.files]
+        theirs.path = origin.path and origin.path.resolve()
+        theirs.value = origin.value if origin.files else theirs.path
+    part, origin.preview = workers.call(partial(_part, store, request), theirs)
+    return joined([part], _as_it_is, workers)
+
+
+def _part(store: Store, request: Request, origin: Origin) -> tuple[Any, Table | None]:
+    return Part.of(_whole(origin, request), store, "0"), origin.preview
+
+
+def _as_it_is(number: int, data: Data) -> Data:
+    return data
+
+
+def absolute(request: Request) -> Request:
+    """The request with its side tables under paths that a worker can open."""
+
+    def full(name: str, value: Any) -> Any:
+        named = name in PASSING and isinstance(value, str | os.PathLike)
+        return Path(os.path.expanduser(value)).absolute() if named else value  # noqa: PTH111
+
+    return replace(request, given={name: full(name, v) for name, v in request.given.items()})
+
+
+def _from_origin(origin: Origin, request: Request) -> Data | None:
+    if not (offer := registry.detect(origin, request)):
+        return None
+    layout, reading = offer
+    return _sourced(layout.build(origin, reading), origin.name, reading, origin.notes)
 
 
 def _from_sheets(origin: Origin, request: Request) -> Data:

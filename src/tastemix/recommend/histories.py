@@ -29,15 +29,18 @@ _MEANINGS = (
 )
 
 
-def read_for(estimate: Estimate, source: Any) -> Data:
-    """People's answers or one person's history, read as a model's own data was."""
+def read_for(estimate: Estimate, source: Any, **where: Any) -> Data:
+    """People's answers or one person's history, read as a model's own data was.
+
+    `where` may give the readers a `client` and a `store`.
+    """
     kind = estimate.design.kind
     if len(getattr(source, "shape", ())) == 1:
         source = _row_or_ids(estimate, source)
     nested = (list, tuple, range, np.ndarray, os.PathLike)
     if isinstance(source, list | tuple) and not any(isinstance(e, nested) for e in source[:1]):
         return read_history(estimate, source)
-    return read_again(kind, source, estimate.source.options)
+    return read_again(kind, source, estimate.source.options, **where)
 
 
 def _row_or_ids(estimate: Estimate, flat: Any) -> Any:

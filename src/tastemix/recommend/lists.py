@@ -36,10 +36,9 @@ class PersonalLists:
             else Ranked(self.estimate, ranker, self._reasons)
         )
 
-    def parts(self, people: Iterable[Data], options: ListOptions) -> Iterator[pl.DataFrame]:
+    def parts(self, data: Data, options: ListOptions) -> Iterator[pl.DataFrame]:
         """At least one frame. Each holds whole lists, and people come in order."""
-        pieces = chain.from_iterable(self._pieces(data, options.n) for data in people)
-        return on_all_cores(partial(self._part, options=options), pieces)
+        return on_all_cores(partial(self._part, options=options), self._pieces(data, options.n))
 
     def both_lists(self, data: Purchases, n: int) -> tuple[Ints, Ints]:
         """(people, n) items, or -1: the lists without and with repeats, from one scoring."""

@@ -1,8 +1,8 @@
 """The recommender: all that is learned from a log beyond its segments, and what that can answer."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,10 @@ class Recommender:
         other._learned = self._learned
         return other
 
-    def recommend(self, people: Iterable[Data], options: ListOptions) -> Iterator[pl.DataFrame]:
-        """Frames of whole lists, for runs of conformed data."""
+    def recommend(self, options: ListOptions) -> Callable[[Data], Iterator[pl.DataFrame]]:
+        """A function from conformed data to frames of whole lists, which does not hold the log."""
         self.tell_of_non_products()
-        return self.lists.parts(people, options)
+        return partial(self.lists.parts, options=options)
 
     def audience(
         self, items: Any, data: Purchases, n: int, repeats: bool, period: float | None

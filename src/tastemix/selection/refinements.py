@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import owners
+from tastemix.arrays import Floats, Ints, owners
 from tastemix.data import Rankings
 from tastemix.data.rankings import places
 from tastemix.estimation.executors import on_all_cores
@@ -49,9 +49,25 @@ def _ranked(problem: Problem) -> bool:
     data = problem.data
     if not isinstance(data, Rankings) or not ballots.suits(data):
         return False
+    tied, picked = data.summed(_tied_and_picked)
+    return bool(tied <= _MOST_TIED * picked)
+
+
+def _tied_and_picked(data: Rankings) -> Ints:
     picked = data.times_picked()
-    tied = data.rank != places(data.entry_bounds)
-    return bool((tied & picked).sum() <= _MOST_TIED * picked.sum())
+    return np.array([(picked & (data.rank != places(data.entry_bounds))).sum(), picked.sum()])
+
+
+def _by_length(data: Rankings) -> Floats:
+    """The weight of the rankings of each length from 1."""
+    weight = data.weight[owners(data.task_bounds)]
+    return np.bincount(data.lengths(), weight, len(data.items) + 1)[1:].astype(float)
+
+
+def _first_choices(data: Rankings) -> Floats:
+    ranking, first = owners(data.entry_bounds), data.rank == 1
+    votes = data.weight[owners(data.task_bounds)] / np.bincount(ranking, first)
+    return np.bincount(data.item[first], votes[ranking[first]], len(data.items)).astype(float)
 
 
 def _one_ballot_each(problem: Problem) -> bool:
@@ -65,7 +81,7 @@ def _unless_worse(problem: Problem, gain: Gain) -> bool:
     """
     data = problem.data
     assert isinstance(data, Rankings)
-    counts = np.bincount(data.lengths(), data.weight[owners(data.task_bounds)])[1:]
+    counts = data.summed(_by_length)
     if len(counts := counts[counts > 0]) < 2:
         return _sure(problem, gain)
     on_lengths = float(counts @ np.log(counts / counts.mean())) / problem.picks
@@ -87,9 +103,7 @@ def _misses_the_count(problem: Problem, classes: Parameters) -> bool:
     assert isinstance(data, Rankings)
     if len(data.tasks) > len(data.people):
         return False
-    ranking, first = owners(data.entry_bounds), data.rank == 1
-    votes = data.weight[owners(data.task_bounds)] / np.bincount(ranking, first)
-    counted = np.bincount(data.item[first], votes[ranking[first]], len(data.items))
+    counted = data.summed(_first_choices)
     expected = counted.sum() * (classes.shares @ np.exp(classes.coefficients))
     misses = (counted - expected) ** 2 / np.maximum(expected, 1)
     return bool(misses.sum() > chdtri(len(counted) - 1, _LEVEL))

@@ -205,7 +205,9 @@ def _without_copies(problem: Problem, heads: Ints) -> Ints:
     if np.count_nonzero(heads) >= _MANY_ROWS:
         heads = heads // np.gcd.reduce(heads)
     pooled = Parameters.latent_classes(np.ones(1), problem.centre)
-    log_chance = infer(problem, Mixture(problem.likelihood, 1), pooled).log_likelihood
+    log_chance = infer(
+        problem, Mixture(problem.likelihood, 1), pooled, problem.data.workers.map
+    ).log_likelihood
     log_chance += np.concatenate([s.log_orders() + 0 * s.weight for s in problem.packed.shards])
     expected = heads.sum() * np.exp(log_chance)
     independent = (heads <= _BY_CHANCE * expected) | (heads >= _BLOC * heads.sum())

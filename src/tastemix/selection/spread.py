@@ -18,7 +18,7 @@ import numpy as np
 from tastemix.arrays import Floats, Ints
 from tastemix.data import Tasks
 from tastemix.estimation.driver import Driver
-from tastemix.estimation.executors import Threads, on_all_cores
+from tastemix.estimation.executors import Threads, is_small, on_all_cores
 from tastemix.learning.problem import Problem
 from tastemix.likelihoods.base import Packed, Shard, cost_of
 from tastemix.models.hierarchical import Hierarchical
@@ -116,7 +116,9 @@ class Draws:
         model = replace(model, most_draws=_DRAWS) if rough else model
         theta = model.theta(start or Parameters.latent_classes(np.ones(1), problem.centre))[None]
         rows = sum(len(shard.weight) for shard in shards)
-        driver = Driver(Threads(), problem.driver.on_pass)
+        given = problem.driver.executor
+        here = isinstance(given, Threads) or is_small(shards)
+        driver = Driver(Threads() if here else given, problem.driver.on_pass)
         theta = driver.optimise(model, shards, theta, _PASSES, _TOLERANCE).theta
         numbers = rows * model.draws_per_segment * problem.likelihood.terms
         shards = shards[:: -(-numbers // _MOST_NUMBERS)]

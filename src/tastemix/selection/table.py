@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats, owners
-from tastemix.fitted.scoring import conformed_parts, posteriors
+from tastemix.data import Data
+from tastemix.fitted.estimate import Estimate
+from tastemix.fitted.scoring import by_run, posteriors
 from tastemix.learning.problem import Problem, Solution
 from tastemix.learning.totals import PosteriorTotals
 from tastemix.messages import Notice
@@ -92,13 +95,14 @@ def _sparse_penalty(problem: Problem, solution: Solution, log_people: float) -> 
 def _picks_by_segment(problem: Problem, solution: Solution) -> Floats:
     """(segments, items)."""
     estimate = problem.estimate(solution.parameters)
-    picks = np.zeros((estimate.segments, len(estimate.items)))
-    for data in conformed_parts(estimate, problem.data):
-        memberships = posteriors(estimate, data).membership.T
-        person = owners(data.person_bounds)
-        picked = data.weight[person] * data.times_picked()
-        picks += [np.bincount(data.item, picked * m[person], picks.shape[1]) for m in memberships]
-    return picks
+    by_part = by_run(estimate, problem.data, problem.data.workers, partial(_picks_in, estimate))
+    return reduce(np.add, by_part)
+
+
+def _picks_in(estimate: Estimate, data: Data) -> Floats:
+    memberships, person = posteriors(estimate, data).membership.T, owners(data.person_bounds)
+    picked, items = data.weight[person] * data.times_picked(), len(estimate.items)
+    return np.array([np.bincount(data.item, picked * m[person], items) for m in memberships], float)
 
 
 def _separation(totals: PosteriorTotals) -> float | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +49,10 @@ class AttributeUtility(Utility):
     @classmethod
     def of(cls, data: Tasks, *, none_term: bool = True) -> Self:
         """Without a `none_term`, the attributes alone set "none" apart."""
+        return data.excerpted(partial(cls._of, none_term=none_term))
+
+    @classmethod
+    def _of(cls, data: Tasks, none_term: bool) -> Self:
         frame = described(data) if none_term else described(data).drop("none")
         coding = Coding.of(frame, data.base)
         declared = cls(

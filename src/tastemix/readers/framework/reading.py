@@ -41,6 +41,10 @@ class Reading:
         for name in ("roles", "options", "details"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = (dict(v) if isinstance(v, Mapping) else v for v in vars(self).values())
+        return Reading, tuple(values)
+
     def columns(self, *roles: str) -> list[str]:
         """The columns with any of these roles, in the order in which they were given them."""
         return [column for column, role in self.roles.items() if role in roles]

@@ -1,127 +1,154 @@
-"""What the pieces of a large log add up to, while their lines wait on disk."""
+"""The first step with a large log: each job cleans its files' lines, and sets them aside."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tastemix.arrays import Ints
-from tastemix.data import Labels
 from tastemix.errors import InputError
-from tastemix.messages import Notice, Option
-from tastemix.readers.columns.people import MOVERS
-from tastemix.readers.framework import Reading
-from tastemix.readers.purchases import logs
-from tastemix.readers.purchases.lines import Lines
-from tastemix.readers.purchases.orders import fill_down
+from tastemix.messages import Notice
+from tastemix.readers.columns.runs import marks
+from tastemix.readers.framework import Reading, Request
+from tastemix.readers.purchases import logs, orders
+from tastemix.readers.tables import folders
+from tastemix.readers.tables.joined import Joined, in_batches
+from tastemix.readers.tables.load import side_table
+from tastemix.readers.tables.notices import summed
 from tastemix.readers.tables.table import Table, trimmed
-from tastemix.store import Span, Store
+from tastemix.store import Store
 
-Spans = dict[str, Span]
+SETTLED = ("dates", "decimal")  # what one piece may leave open and another settle
+
+
+class Log(NamedTuple):
+    """How to get tables from a log's files."""
+
+    request: Request
+    options: Mapping[str, Any]  # those that say how bytes become cells
+    shop: bool  # whether the files may be a shop's tables of orders and of lines
+
+    def tables(self, files: list[folders.File], notes: list[Notice]) -> Iterator[Table]:
+        request = self.request
+        batches = in_batches(folders.pieces(files, self.options, notes))
+        tables = (Joined.of(batch, batch[0].name) if batch[1:] else batch[0] for batch in batches)
+        if "orders" in request.given:
+            side = side_table(request.given["orders"])
+            yield from (orders.with_orders(table, side, request) for table in tables)
+        elif self.shop and (
+            table := orders.paired(folders.pieces(files, self.options, notes), request)
+        ):
+            yield table
+        else:
+            yield from tables
+
+
+class Piece(NamedTuple):
+    """A table's "lines", "people", "items" and any labels, which wait in a store under its key."""
+
+    key: str
+    name: str
+    typed: bool
+    lines: pl.DataFrame | None  # empty, to show the columns; None if it has only people
+    people: pl.DataFrame  # the same. With `id`, `lines`, `weight`, and columns such as ".age"
+    labels: list[str]
+    size: int
+    marks: pl.DataFrame
+
+
+class Job(NamedTuple):
+    """Some files, and what reading the others has shown about them."""
+
+    number: int
+    files: list[folders.File]
+    settled: dict[str, Any]
+    last: pl.DataFrame | None = None  # of the job before, if an order runs on from there
 
 
 @dataclass
-class Tally:
-    """A row for each id, with its `lines` and what else the pieces agree on.
+class Cleaned:
+    """What came of a job. Its `error` may yet be settled by another."""
 
-    Parts wait until they outweigh what is merged, so that the work grows no faster than the rows.
-    """
-
-    parts: list[pl.DataFrame] = field(default_factory=list)
-
-    def add(self, labels: Labels, codes: Ints, *more: pl.Series) -> None:
-        lines = np.bincount(codes, minlength=len(labels))
-        self.parts.append(pl.DataFrame({"id": labels.values, "lines": lines}).hstack([*more]))
-        if sum(map(len, self.parts)) > 2 * len(self.parts[0]):
-            self.total()
-
-    def total(self) -> pl.DataFrame:
-        """In the order of the ids. Of a column in which a few people moved, the latest value."""
-        shared = [c for c in self.parts[0].columns if all(c in part for part in self.parts)]
-        rows = pl.concat([part[shared] for part in self.parts], how="vertical_relaxed")
-        rows = rows.sort("id", pl.col("lines") > 0, pl.col("^latest$"), maintain_order=True)
-        # A line with no item speaks only for one who has no other.
-        rows = rows.filter((pl.col("lines") > 0) | pl.col("id").is_last_distinct())
-        again = (rows["id"] == rows["id"].shift()).fill_null(False)
-        moves = {c: (again & rows[c].ne_missing(rows[c].shift())).sum() for c in shared[2:]}
-        if moves.get("weight"):
-            raise InputError(
-                "Two parts of the log give somebody different weights. Give each person one ",
-                *("weight, or ignore the column with ", Option("weight", ""), "."),
-            )
-        steady = [c for c in moves if c == "latest" or moves[c] <= MOVERS * int(again.sum())]
-        merged = rows.group_by("id", maintain_order=True).agg(
-            pl.sum("lines"), *map(pl.last, steady)
-        )
-        self.parts = [merged]
-        return merged
+    settled: dict[str, Any]
+    pieces: list[Piece] = field(default_factory=list)
+    notes: list[Notice] = field(default_factory=list)
+    first: pl.DataFrame | None = None  # its first row, and its last, for `orders.carry_over`
+    last: pl.DataFrame = field(default_factory=pl.DataFrame)
+    error: InputError | None = None
 
 
-@dataclass
-class Log:
-    """The pieces seen so far."""
+def clean(log: Log, reading: Reading, store: Store, job: Job) -> Cleaned:
+    """Read a job's tables as the log's first was read, as far as they have its columns."""
+    done = Cleaned(dict(job.settled), last=pl.DataFrame() if job.last is None else job.last)
+    remembered = {name: value for name, value in reading.options.items() if name != "roles"}
+    try:
+        for number, table in enumerate(log.tables(job.files, done.notes)):
+            if not number:
+                done.first = pl.read_ipc(table.frame.head(1).write_ipc(None).getvalue())
+            orders.carry_over(done.last, table, reading)
+            given = {**log.request.given, **done.settled}
+            request = replace(log.request, given=given, remembered=remembered)
+            its = next(logs.detect(table, request)) if job.number or number else reading
+            done.settled |= {name: its.options[name] for name in SETTLED if name in its.options}
+            _set_aside(table, its, store, f"{job.number}.{number}", done)
+    except InputError as error:
+        done.error = error
+    done.notes = summed(done.notes)
+    return done
 
-    scratch: Store
-    notes: list[Notice]
-    pieces: list[Spans] = field(default_factory=list)
-    people: Tally = field(default_factory=Tally)  # with `weight`, and columns as ".age"
-    items: Tally = field(default_factory=Tally)
-    names: dict[str, list[pl.DataFrame]] = field(default_factory=dict)
-    typed: bool = False
-    last: pl.DataFrame = field(default_factory=pl.DataFrame)  # for `orders.carry_over`
 
-    def add(self, table: Table, reading: Reading) -> None:
-        table.code(reading.columns(*logs.CODED))
-        filled = fill_down(table, reading)
-        self.last = table.frame.tail(1).select(
-            dict.fromkeys(reading.columns("order") + filled).keys()
-        )
-        lines, about = logs.clean_lines(table, reading, whole=False)
-        self.notes += table.notes
-        if not len(people := about["people"]):
-            return
-        more = [pl.Series("weight", about["weight"])]
-        if about["columns"] is not None:
-            more += about["columns"].select(pl.all().name.prefix(".")).get_columns()
-            if lines.time and len(lines.item):
-                latest = np.full(len(people), -np.inf)
-                np.maximum.at(latest, lines.person, lines.time.each().astype(np.float64))
-                more.append(pl.Series("latest", latest))
-        self.people.add(people, lines.person, *more)
-        if len(lines.item):
-            self._set_aside(table, reading, lines, people)
+def runs_on(before: Cleaned, after: Cleaned, reading: Reading) -> bool:
+    """Whether a job's first row needs cells from the last row of the one before."""
+    if after.first is None:
+        return False
+    orders.carry_over(before.last, table := Table(after.first, ""), reading)
+    return table.frame is not after.first
 
-    def _set_aside(self, table: Table, reading: Reading, lines: Lines, people: Labels) -> None:
-        arrays: dict[str, NDArray[Any]] = {"person": lines.person, "item": lines.item}
+
+def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cleaned) -> None:
+    table.code(reading.columns(*logs.CODED))
+    filled = orders.fill_down(table, reading)
+    last = table.frame.tail(1).select(dict.fromkeys(reading.columns("order") + filled).keys())
+    done.last = pl.DataFrame(last.rows(), last.schema, orient="row")  # which holds no other row
+    lines, about = logs.clean_lines(table, reading, whole=False)
+    done.notes += table.notes
+    if not len(ids := about["people"].values):
+        return
+    counts = np.bincount(lines.person, minlength=len(ids))
+    people = pl.DataFrame({"id": ids, "lines": counts, "weight": about["weight"]})
+    if about["columns"] is not None:
+        people = people.hstack(about["columns"].select(pl.all().name.prefix(".")))
+        if lines.time and len(lines.item):
+            latest = np.full(len(ids), -np.inf)
+            np.maximum.at(latest, lines.person, lines.time.each().astype(np.float64))
+            people = people.with_columns(latest=latest)
+    tables = {"people": people}
+    labels = logs.names(table, reading, lines) if len(lines.item) else {}
+    if len(lines.item):
+        arrays: dict[str, Any] = {"person": lines.person, "item": lines.item}
         coded = {"quantity": lines.quantity, "time": lines.time}
         arrays |= {name: column.each() for name, column in coded.items() if column}
         arrays |= {} if lines.amount is None else {"amount": lines.amount}
-        number = len(self.pieces)
         if column := reading.options.get("order"):
-            arrays["order"] = _order_keys(table.frame[column], number)
-        self.pieces.append({n: self.scratch.append(f"{number}.{n}", a) for n, a in arrays.items()})
-        first, last = (piece.get("time") for piece in (self.pieces[0], self.pieces[-1]))
-        if str(first and first.dtype) != str(last and last.dtype):
-            problem = f"{table.name} does not give times as the files before it do. Mend that, "
-            raise InputError(problem, "or do without times: ", Option("time", ""), ".")
-        for name, labels in (("people", people), ("items", lines.items)):
-            pl.DataFrame({"id": labels.values}).write_ipc(self.scratch.folder / f"{number}.{name}")
-        self.items.add(lines.items, lines.item)
-        self.typed = table.typed
-        for role, counts in logs.names(table, reading, lines).items():
-            both = pl.concat([*self.names.get(role, ()), counts])
-            self.names[role] = [both.group_by("id", "label").sum()]
-
-    def positions(self, number: int, of: str, among: pl.Series) -> Ints:
-        """Where a piece's own people or items stand among everybody's, which are sorted."""
-        ids = pl.read_ipc(self.scratch.folder / f"{number}.{of}")["id"].cast(among.dtype)
-        return among.search_sorted(ids).to_numpy().astype(np.int32)
+            arrays["order"] = _order_keys(table.frame[column], key)
+        sold = np.bincount(lines.item, minlength=len(lines.items))
+        items = pl.DataFrame({"id": lines.items.values, "lines": sold})
+        tables |= {"lines": pl.DataFrame(arrays), "items": items, **labels}
+    for name, frame in tables.items():
+        store.write(f"{key}.{name}", frame)
+    shown = tables["lines"].clear() if "lines" in tables else None
+    size, few = len(lines.item), marks(ids, counts + 1)
+    done.pieces.append(
+        Piece(key, table.name, table.typed, shown, people.clear(), [*labels], size, few)
+    )
 
 
-def _order_keys(ids: pl.Series, piece: int) -> Ints:
+def _order_keys(ids: pl.Series, piece: str) -> Ints:
     """A number that is the same for an order in every piece: its own, or a hash of its id."""
+    if ids.dtype.is_signed_integer() and not ids.has_nulls():
+        return ids.cast(pl.Int64).to_numpy()
     text = trimmed(ids).cast(pl.String).str.replace(r"\.0$", "")
     alone = f"\0{piece}:" + pl.int_range(len(ids), eager=True).cast(pl.String)
     hashed = text.fill_null(alone).hash().reinterpret(signed=True)

@@ -1,66 +1,78 @@
 """A log in many files, or larger than memory, as `Purchases`, by an external sort.
 
-Pieces of the log are cleaned and set aside. Once everybody is known, the lines are dealt into runs
-of whole people, and each run is then sorted, and its returns settled, as a small log would be.
+Jobs clean their own files side by side (`pieces`). The lines are then shuffled into runs of whole
+people (`settling`). The steps are the same whether this process takes them or Dask's workers do.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import polars as pl
-
-from tastemix.arrays import Ints, bounds_of
-from tastemix.data import Labels, Purchases
+from tastemix.data import Purchases
+from tastemix.data.parts import in_memory
 from tastemix.errors import AmbiguousError, InputError
 from tastemix.messages import Notice
-from tastemix.readers.columns.ids import encode_items
-from tastemix.readers.columns.sorting import sort_keys
 from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
 from tastemix.readers.purchases import baskets, logs, orders
-from tastemix.readers.purchases.lines import Coded, Lines
-from tastemix.readers.purchases.pieces import Log, Spans
+from tastemix.readers.purchases.pieces import SETTLED, Cleaned, Job, Log, clean, runs_on
+from tastemix.readers.purchases.settling import settled
 from tastemix.readers.tables import folders
-from tastemix.readers.tables.joined import Joined
-from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.notices import summed
 from tastemix.readers.tables.origin import Origin
-from tastemix.readers.tables.table import Cells, Table
-from tastemix.store import Span, Store
+from tastemix.readers.tables.table import Table
+from tastemix.store import Store
+from tastemix.workers import Workers
 
-_SETTLED = ("dates", "decimal")  # what one piece may leave open and another settle
+Jobs = list[list[folders.File]]
+
+
+class _Opening(NamedTuple):
+    reading: Reading
+    table: Table  # the first piece if there is no other, and else its first rows
+    whole: bool
+    notes: list[Notice]
 
 
 def detect(origin: Origin, request: Request) -> Iterator[Reading]:
     """The reading of the first piece, if the files are a log."""
-    if not origin.files and not (
-        origin.path and folders.is_large(origin.path, "store" in request.given)
-    ):
+    if not (origin.files or origin.is_large):
         return
-    tables = _batches(origin, request)
+    log = Log(request, origin.options, "orders" not in request.given and orders.are_a_shop(origin))
+    jobs = [origin.located] if log.shop else folders.in_jobs(origin.located)
+    if opening := origin.workers.call(partial(_opened, log), jobs):
+        origin.show(opening.table)
+        reading = opening.reading
+        roles = dict.fromkeys(opening.table.columns, UNUSED) | dict(reading.roles)
+        yield replace(reading, roles=roles, details={"log": log, "jobs": jobs, "opening": opening})
+
+
+def _opened(log: Log, jobs: Jobs) -> _Opening | None:
+    request, notes = log.request, list[Notice]()
+    tables = chain.from_iterable(log.tables(files, notes) for files in jobs)
     first = next(tables, None)
     if first is None or not Draft(first, request).usual("item"):
-        return
+        return None
     listed = chain(baskets.detect_cell(first, request), baskets.detect_columns(first, request))
     if "layout" not in request.given and any(listed):
-        return
-    origin.show(first)
+        return None
     try:
         reading = next(logs.detect(first, request))
     except AmbiguousError as question:
         if question.option != "dates":
             raise
-        reading = _settled_later(origin, request, first, question)
-    roles = dict.fromkeys(first.columns, UNUSED) | dict(reading.roles)
-    details = {"first": reading, "tables": chain([first], tables), "request": request}
-    yield replace(reading, roles=roles, details=details)
+        reading, whole = _settled_later(tables, request, first, question), False
+    else:
+        whole = len(jobs) == 1 and next(tables, None) is None
+    return _Opening(reading, first if whole else Table(first.frame[:20], first.name), whole, notes)
 
 
-def _settled_later(origin: Origin, request: Request, first: Table, asked: Exception) -> Reading:
+def _settled_later(
+    others: Iterator[Table], request: Request, first: Table, asked: Exception
+) -> Reading:
     """Dates with two readings in the first piece may have only one in another."""
-    for table in _batches(origin, request):
+    for table in others:
         try:
             if order := next(logs.detect(table, request)).options.get("dates"):
                 return next(
@@ -71,142 +83,66 @@ def _settled_later(origin: Origin, request: Request, first: Table, asked: Except
     raise asked
 
 
-def _batches(origin: Origin, request: Request) -> Iterator[Table]:
-    """The pieces, with small neighbours of one layout joined, as each costs a fixed time."""
-    if "orders" in request.given:
-        side = side_table(request.given["orders"])
-        yield from (orders.with_orders(table, side, request) for table in _joined(origin))
-    elif orders.are_a_shop(origin) and (table := orders.paired(origin.pieces(), request)):
-        yield table
-    else:
-        yield from _joined(origin)
-
-
-def _joined(origin: Origin) -> Iterator[Table]:
-    def form(table: Table) -> object:
-        return table.frame.schema if table.typed else table.columns, table.separator
-
-    batch: list[Table] = []
-    rows = 0
-    for table in origin.pieces():
-        if batch and (form(table) != form(batch[0]) or rows + len(table) > folders.ROWS):
-            yield Joined.of(batch, batch[0].name) if batch[1:] else batch[0]
-            batch, rows = [], 0
-        batch.append(table)
-        rows += len(table)
-    if batch:
-        yield Joined.of(batch, batch[0].name) if batch[1:] else batch[0]
-
-
 def build(origin: Origin, reading: Reading) -> Purchases:
-    """The lines stay on disk if they are many, or if `store` was given."""
-    request, tables = reading.details["request"], reading.details["tables"]
-    parent, first, second = request.given.get("store"), next(tables), next(tables, None)
-    if second is None and parent is None:
-        data = logs.build(first, reading.details["first"])
-        origin.notes += first.notes
+    """The lines stay on disk if they are many, or if a store or a client was given."""
+    log, opening, workers = reading.details["log"], reading.details["opening"], origin.workers
+    if opening.whole:
+        data = logs.build(opening.table, opening.reading)
+        origin.notes += opening.notes + opening.table.notes
         return data
-    log = Log(Store(parent), origin.notes)
-    log.add(first, reading.details["first"])
-    # The other pieces are read as the first was, as far as they have its columns.
-    given = {**request.given, **{k: reading.options[k] for k in _SETTLED if k in reading.options}}
-    remembered = {name: value for name, value in reading.options.items() if name != "roles"}
-    request = replace(request, given=given, remembered=remembered)
-    tables = chain([] if second is None else [second], tables)
-    del first, second
-    for table in tables:
-        orders.carry_over(log.last, table, reading)
-        its = next(logs.detect(table, request))
-        given |= {name: its.options[name] for name in _SETTLED if name in its.options}
-        log.add(table, its)
-    return _sorted(log, origin.name, reading.options["count"] == "units", parent)
+    waiting = Store(log.request.given.get("store"))
+    work = partial(clean, log, opening.reading, waiting)
+    done = _cleaned(work, reading.details["jobs"], opening.reading, workers)
+    pieces = [piece for job in done for piece in job.pieces]
+    origin.notes += [note for job in done for note in job.notes]
+    if not (lines := sum(piece.size for piece in pieces)):
+        notes = " ".join(summed(origin.notes))
+        raise InputError(f"There are no purchases to read in {origin.name}. {notes}")
+    data = settled(pieces, waiting, reading.options["count"] == "units", workers, origin.notes)
+    few = lines <= folders.LARGE * folders.ROWS
+    return in_memory(data) if few and not origin.stays else data
 
 
 LAYOUT = Layout("log", detect, build, takes="origin")
 
 
-def _sorted(log: Log, name: str, units: bool, parent: Any) -> Purchases:
-    if not log.pieces:
-        raise InputError(f"There are no purchases to read in {name}. {' '.join(summed(log.notes))}")
-    people, spellings = log.people.total(), log.items.total()
-    # A spelling's share of these rows is its share of the lines, which decides how variants merge.
-    rows = np.ceil(spellings["lines"].to_numpy() * min(folders.ROWS / people["lines"].sum(), 1))
-    starts = bounds_of(rows.astype(np.int64))
-    codes = np.repeat(np.arange(len(spellings), dtype=np.int32), np.diff(starts))
-    table = Table(pl.DataFrame(), name, log.typed, notes=log.notes)
-    items, item = encode_items(table, Cells(spellings["id"], codes))
-    reach = bounds_of(people["lines"].to_numpy())
-    cuts = np.unique(reach.searchsorted(np.arange(0, reach[-1], folders.ROWS)))
-    cuts = np.append(cuts[reach[cuts] < reach[-1]], len(people))
-    runs = _deal(log, people["id"], spellings["id"], item[starts[:-1]], cuts)
+def _cleaned(work: Any, files: Jobs, reading: Reading, workers: Workers) -> list[Cleaned]:
+    """Do every job, and then again the few that needed something from another.
 
-    fields = _settle(runs, cuts, items, units, log.notes, Store(parent))
-    if parent is None and reach[-1] <= folders.LARGE * folders.ROWS:
-        fields |= {name: np.array(v) for name, v in fields.items() if isinstance(v, np.ndarray)}
-        fields["store"] = None
-    columns = people.select(pl.selectors.starts_with(".")).rename(lambda name: name[1:])
-    return Purchases(
-        people=Labels(people["id"]),
-        weight=people["weight"].to_numpy(writable=True),
-        columns=columns if columns.width else None,
-        catalogue=logs.catalogue({r: pl.concat(f) for r, f in log.names.items()}, fields["items"]),
-        **fields,
-    )
-
-
-def _deal(log: Log, people: pl.Series, spellings: pl.Series, item: Ints, cuts: Ints) -> list[Spans]:
-    """For each run of people, its lines from every piece, under everybody's codes."""
-    runs: list[Spans] = [{} for _ in cuts[1:]]
-    everywhere = set.intersection(*map(set, log.pieces))
-    counted = any("quantity" in piece for piece in log.pieces)
-    for number, piece in enumerate(log.pieces):
-        arrays = {n: _taken(span) for n, span in piece.items() if n in {*everywhere, "quantity"}}
-        if counted and "quantity" not in piece:
-            arrays["quantity"] = np.ones(len(arrays["item"]))
-        person = log.positions(number, "people", people)
-        run = (cuts.searchsorted(person, "right") - 1).astype(np.int32)[arrays["person"]]
-        arrays["person"] = person[arrays["person"]]
-        arrays["item"] = item[log.positions(number, "items", spellings)][arrays["item"]]
-        bounds, order = sort_keys(run, np.arange(len(run), dtype=np.int32), groups=len(runs))
-        for at in np.flatnonzero(np.diff(bounds)):
-            lines = order[bounds[at] : bounds[at + 1]]
-            runs[at] = {n: log.scratch.append(f"run{at}.{n}", a[lines]) for n, a in arrays.items()}
-    return runs
+    That is how to read dates or numbers, or the customer of an order cut between two files.
+    """
+    known = {name: reading.options[name] for name in SETTLED if name in reading.options}
+    jobs, done = [Job(number, some, known) for number, some in enumerate(files)], {}
+    waiting = list(jobs)
+    while waiting:
+        for job, result in zip(waiting, workers.map(work, waiting), strict=True):
+            jobs[job.number], done[job.number] = job, result
+            known = result.settled | known
+            if result.error and not _may_be_settled(job, result, done, reading):
+                raise result.error
+        waiting = []
+        for job in jobs:
+            own, before = done[job.number], _before(job, done)
+            last = before.last if before and runs_on(before, own, reading) else None
+            moved = last is not None and (job.last is None or not job.last.equals(last))
+            differs = any(known[name] != value for name, value in own.settled.items())
+            if moved or ((differs or own.error) and job.settled != known):
+                waiting.append(job._replace(settled=known, last=last))
+    for result in done.values():
+        if result.error:
+            raise result.error
+    return list(done.values())
 
 
-def _taken(last: Span) -> Any:
-    """The whole file that ends with this span, which leaves the disk."""
-    array = last._replace(start=0).read()
-    last.path.unlink()
-    return array
+def _before(job: Job, done: dict[int, Cleaned]) -> Cleaned | None:
+    """The nearest earlier job that had any rows."""
+    earlier = (done[number] for number in reversed(range(job.number)))
+    return next((result for result in earlier if result.first is not None), None)
 
 
-def _settle(
-    runs: list[Spans], cuts: Ints, items: Labels, units: bool, notes: list[Notice], store: Store
-) -> dict[str, Any]:
-    """The fields of `Purchases` that describe its lines, mapped from `store`."""
-    sizes, sold, ends, codes = [], np.zeros(len(items), bool), dict[str, Span](), list[Span]()
-    orders_before = 0
-    for run, first, stop in zip(runs, cuts, cuts[1:], strict=False):
-        person, item = _taken(run.pop("person")) - np.int32(first), _taken(run.pop("item"))
-        more = {name: _taken(span) for name, span in run.items()}
-        for name in more.keys() & {"quantity", "time"}:
-            more[name] = Coded(more[name], np.arange(len(item), dtype=np.int32))
-        if "order" in more:  # numbered on from run to run, modulo what int32 holds
-            keys, number = np.unique(more["order"], return_inverse=True)
-            more["order"] = ((number + orders_before) % 2**31).astype(np.int32)
-            orders_before += len(keys)
-        fields = Lines(int(stop - first), person, items, item, **more).fields(units, notes)
-        position = items.values.search_sorted(fields["items"].values).to_numpy().astype(np.int32)
-        sold[position] = True
-        sizes.append(np.diff(fields["line_bounds"]))
-        codes.append(store.append("codes", position[fields["item"]]))
-        kept = (name for name in ("count", "time", "order", "amount") if fields[name] is not None)
-        ends |= {name: store.append(name, fields[name]) for name in kept}
-    renumbered = np.cumsum(sold, dtype=np.int32) - np.int32(1)  # items that all came back are gone
-    for span in codes:
-        ends["item"] = store.append("item", renumbered[span.read()])
-    codes[0].path.unlink()
-    mapped = {name: span._replace(start=0).open() for name, span in ends.items()}
-    bounds, items = bounds_of(np.concatenate(sizes)), Labels(items.values.filter(sold))
-    return mapped | {"items": items, "line_bounds": bounds, "store": store}
+def _may_be_settled(job: Job, result: Cleaned, done: dict[int, Cleaned], reading: Reading) -> bool:
+    """Any other error is raised at once, and not after the rest of a long log."""
+    before = _before(job, done)
+    if job.last is None and before and runs_on(before, result, reading):
+        return True
+    return isinstance(result.error, AmbiguousError) and result.error.option in SETTLED

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
@@ -23,7 +23,9 @@ from tastemix.readers.tables.tidy import tidy
 
 ROWS = 4_000_000  # of a Parquet file, at a time
 BYTES = 128 * 2**20  # of a text file, at a time
-LARGE = 4  # a lone file of more pieces than this is read in pieces
+LARGE = 4  # pieces, past which data is streamed and stays on disk
+# Roughly how much smaller than text a file is. A wrong guess only makes a job longer or shorter.
+_PACKING = {".gz": 5, ".zsav": 5, ".xlsx": 2, ".parquet": 8, ".pq": 8}
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq", ".sav", ".zsav", *_WORKBOOKS)
@@ -38,6 +40,11 @@ _OUTPUTS = re.compile(
 def _is_table(path: PurePath) -> bool:
     """Tools leave files like _SUCCESS, .crc and Excel's ~$book.xlsx beside the data."""
     return path.suffix.lower() in _TABLES and not any(part[0] in "._~" for part in path.parts)
+
+
+def is_plain_table(path: Path) -> bool:
+    """Whether a file's ending says that it is a table, and no format such as PrefLib's."""
+    return path.suffix.lower() in _TABLES
 
 
 def _is_pattern(name: str) -> bool:
@@ -71,27 +78,91 @@ def _names_a_file(value: object) -> bool:
     return isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
 
 
-def is_large(path: Path, always: bool = False) -> bool:
-    """Whether a lone file is read in pieces."""
-    if (form := load.form_of(path)) == "Parquet":
-        return always or load.scan_parquet(path)[1] > LARGE * ROWS
-    return always or path.stat().st_size * {"text": 1, "gzip": 5}.get(form, 0) > LARGE * BYTES
+class File(NamedTuple):
+    """A file to read, or some rows of a Parquet file, with what the other files say of it."""
+
+    path: Path
+    name: str  # within the folder
+    partition: dict[str, int | str | None]  # the columns that its folders give it
+    text: frozenset[str]  # those of them that are not all numbers
+    alone: bool
+    rows: slice = slice(None)
 
 
-def pieces(files: list[Path], options: Mapping[str, Any], notes: list[Notice]) -> Iterator[Table]:
+def is_large(paths: list[Path], most: int) -> bool:
+    """Whether files hold more than so many pieces."""
+    if len(paths) > 1:
+        return sum(map(_bytes_as_text, paths)) > most * BYTES
+    if (form := load.form_of(paths[0])) == "Parquet":
+        return load.scan_parquet(paths[0])[1] > most * ROWS
+    return paths[0].stat().st_size * {"text": 1, "gzip": 5}.get(form, 0) > most * BYTES
+
+
+def _bytes_as_text(path: Path) -> int:
+    """Roughly, without opening the file."""
+    with load.damage(path.name, "a file"):
+        return path.stat().st_size * _PACKING.get(path.suffix.lower(), 1)
+
+
+def located(paths: list[Path]) -> list[File]:
+    """The files under names that any process can open."""
+    resolved = [path.resolve() for path in paths]
+    root = len(Path(os.path.commonpath({path.parent for path in resolved})).parts)
+    found, whole = list(map(_partition, resolved)), re.compile(r"0?|-?[1-9][0-9]{0,17}")
+    text = frozenset(k for its in found for k, value in its.items() if not whole.fullmatch(value))
+    return [
+        File(
+            path,
+            os.sep.join(path.parts[root:]),  # noqa: PTH118 (a Path for each takes longer)
+            {k: None if not v else v if k in text else int(v) for k, v in its.items()},
+            text,
+            len(paths) == 1,
+        )
+        for path, its in zip(resolved, found, strict=True)
+    ]
+
+
+def _partition(path: Path) -> dict[str, str]:
+    """The columns that folders such as sku=007 hold."""
+    folders = takewhile(lambda folder: "=" in folder[1:], path.parts[-2::-1])
+    pairs = (f.removesuffix("__HIVE_DEFAULT_PARTITION__").split("=", 1) for f in folders)
+    return {unquote(key): unquote(value) for key, value in pairs}
+
+
+def in_jobs(files: list[File]) -> list[list[File]]:
+    """Neighbours that make up about a piece. A long Parquet file is cut, as text cannot be."""
+    jobs, room = list[list[File]](), -1
+    for file in files:
+        size = _bytes_as_text(file.path)
+        if (file.alone or size > BYTES) and load.form_of(file.path) == "Parquet":
+            starts = range(0, load.scan_parquet(file.path)[1], ROWS)
+            jobs += [[file._replace(rows=slice(start, start + ROWS))] for start in starts]
+            room = -1
+        elif size <= room:
+            jobs[-1].append(file)
+            room -= size
+        else:
+            jobs.append([file])
+            room = BYTES - size
+    return jobs or [files]
+
+
+def pieces(files: list[File], options: Mapping[str, Any], notes: list[Notice]) -> Iterator[Table]:
     """Each piece knows its file's name and its rows' numbers there."""
-    resolved = [path.resolve() for path in files]
-    root = os.path.commonpath([path.parent for path in resolved])
     dialects: list[Dialect] = []  # the latest, which a folder's next file most often has too
-    for path, partition in zip(resolved, _partitions(resolved), strict=True):
-        name = str(path.relative_to(root))
-        for table in _pieces_of(path, options, dialects):
-            if len(files) > 1 and _is_an_output(table):
-                notes.append(Notice("own-output", f"Left out {name}, which tastemix wrote."))
+    for file in files:
+        for table in _pieces_of(file.path, file.rows, options, dialects):
+            if not file.alone and _is_an_output(table):
+                notes.append(Notice("own-output", f"Left out {file.name}, which tastemix wrote."))
                 break
-            table.name, table.decimal = name, options.get("decimal")
-            if absent := [value for key, value in partition.items() if key not in table.frame]:
-                table.frame = table.frame.with_columns(absent)
+            table.name, table.decimal = file.name, options.get("decimal")
+            if absent := [key for key in file.partition if key not in table.frame]:
+                table.frame = table.frame.with_columns(
+                    pl.lit(file.partition[key], pl.String if key in file.text else pl.Int64).alias(
+                        key
+                    )
+                    for key in absent
+                )
             yield table
 
 
@@ -100,28 +171,13 @@ def _is_an_output(table: Table) -> bool:
     return by_segment or bool(_OUTPUTS.match(",".join(table.columns)))
 
 
-def _partitions(files: list[Path]) -> list[dict[str, pl.Expr]]:
-    """The columns that folders such as sku=007 hold: numbers only if all are written so."""
-
-    def keys(path: Path) -> dict[str, str]:
-        folders = takewhile(lambda folder: "=" in folder[1:], path.parts[-2::-1])
-        pairs = (f.removesuffix("__HIVE_DEFAULT_PARTITION__").split("=", 1) for f in folders)
-        return {unquote(key): unquote(value) for key, value in pairs}
-
-    def column(key: str, value: str) -> pl.Expr:
-        cell = pl.lit(value or None, pl.String).alias(key)
-        return cell if key in text else cell.cast(pl.Int64)
-
-    found, whole = list(map(keys, files)), re.compile(r"0?|-?[1-9][0-9]{0,17}")
-    text = {key for its in found for key, value in its.items() if not whole.fullmatch(value)}
-    return [{key: column(key, value) for key, value in its.items()} for its in found]
-
-
-def _pieces_of(path: Path, options: Mapping[str, Any], dialects: list[Dialect]) -> Iterator[Table]:
+def _pieces_of(
+    path: Path, wanted: slice, options: Mapping[str, Any], dialects: list[Dialect]
+) -> Iterator[Table]:
     with load.damage(path.name, form := load.form_of(path)):
         if form == "Parquet":
             scan, rows = load.scan_parquet(path)
-            for first in range(0, rows, ROWS):
+            for first in range(rows)[wanted][::ROWS]:
                 yield tidy(Table(scan.slice(first, ROWS).collect(), path.name, True, first + 1))
         elif form in ("text", "gzip"):
             with (gzip.open if form == "gzip" else open)(path, "rb") as stream:

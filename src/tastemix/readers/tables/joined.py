@@ -1,6 +1,7 @@
 """Several files as one table."""
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Self
@@ -10,6 +11,7 @@ import polars as pl
 
 from tastemix.errors import InputError, listed
 from tastemix.messages import Part
+from tastemix.readers.tables import folders
 from tastemix.readers.tables.questions import CellError
 from tastemix.readers.tables.table import Table
 
@@ -39,7 +41,33 @@ class Joined(Table):
             frame, name, typed, 0, titles, first.separator, first.decimal, notes, parts=parts
         )
 
+    def row(self, position: int | np.integer[Any]) -> int:
+        part, row = self._source(position)
+        return part.row(row)
+
     def error(self, row: int | np.integer[Any], column: str | None, *problem: Part) -> CellError:
-        starts = [0, *accumulate(map(len, self.parts))]
-        part = bisect_right(starts, self.row(row)) - 1
-        return self.parts[part].error(self.row(row) - starts[part], column, *problem)
+        part, row = self._source(row)
+        return part.error(row, column, *problem)
+
+    def _source(self, position: int | np.integer[Any]) -> tuple[Table, int]:
+        starts, row = [0, *accumulate(map(len, self.parts))], super().row(position)
+        part = bisect_right(starts, row) - 1
+        return self.parts[part], row - starts[part]
+
+
+def in_batches(pieces: Iterable[Table]) -> Iterator[list[Table]]:
+    """Small neighbours of one layout together, as each table costs a fixed time."""
+
+    def form(table: Table) -> object:
+        return table.frame.schema if table.typed else table.columns, table.separator
+
+    batch, rows, usual = list[Table](), 0, None
+    for table in pieces:
+        if batch and (form(table) != usual or rows + len(table) > folders.ROWS):
+            yield batch
+            batch, rows = [], 0
+        usual = usual if batch else form(table)
+        batch.append(table)
+        rows += len(table)
+    if batch:
+        yield batch

@@ -11,6 +11,7 @@ from tastemix.readers.tables import folders, load
 from tastemix.readers.tables.joined import Joined
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.text import Text, read_text
+from tastemix.workers import HERE, Workers
 
 
 @dataclass(eq=False)
@@ -22,12 +23,14 @@ class Origin:
         options: Those of the reader's options that say how bytes become cells.
         notes: What a layout that takes the origin itself has to say.
         preview: The first rows of the table that was read, if there was one.
+        workers: Who reads the files.
     """
 
     value: Any
     options: Mapping[str, Any] = field(default_factory=dict)
     notes: list[Notice] = field(default_factory=list)
     preview: Table | None = None
+    workers: Workers = HERE
 
     def show(self, table: Table) -> None:
         """Keep the first rows of the table that is being read."""
@@ -79,4 +82,24 @@ class Origin:
 
     def pieces(self) -> Iterator[Table]:
         """The files as a run of tables, none of them too large for memory."""
-        return folders.pieces(self.files or [Path(self.path or "")], self.options, self.notes)
+        return folders.pieces(self.located, self.options, self.notes)
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file, or none for a value in memory."""
+        return self.files or ([self.path] if self.path else [])
+
+    @cached_property
+    def located(self) -> list[folders.File]:
+        """The same, ready for any process to read."""
+        return folders.located(self.paths)
+
+    @cached_property
+    def is_large(self) -> bool:
+        """Whether the files are too many or too long to read at once."""
+        return bool(self.paths) and folders.is_large(self.paths, 1 if self.stays else folders.LARGE)
+
+    @property
+    def stays(self) -> bool:
+        """Whether its data is to stay on disk, however little there is."""
+        return bool(self.paths) and (self.workers.remote or "store" in self.options)

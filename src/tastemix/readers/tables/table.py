@@ -202,6 +202,11 @@ class Table:
         """The number of a row as the user sees it."""
         return self.first_row + int(position if self._rows is None else self._rows[position])
 
+    def row_numbers(self) -> Ints:
+        """`row`, for them all."""
+        rows = np.arange(len(self)) if self._rows is None else self._rows
+        return rows.astype(np.int64) + self.first_row
+
     def error(self, row: int | np.integer[Any], column: str | None, *problem: Part) -> CellError:
         place = f"{self.name}, row {self.row(row)}" + " (counting from 0)" * (self.first_row == 0)
         return CellError(place + (f", column {column!r}" if column else "") + ": ", *problem)

@@ -1,0 +1,254 @@
+"""Rankings and choices larger than memory, in whatever layout of table.
+
+The files' rows are set aside as they are. A sample of whole people settles the reading. The rows
+are then shuffled into runs of whole people, and each run is read as a small folder would be, by the
+ordinary reader. So no layout knows of streaming, and errors still name a file and a row.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tastemix.arrays import Ints, bounds_of, run_bounds
+from tastemix.data import Data, Labels, Source, Tasks
+from tastemix.errors import InputError
+from tastemix.messages import Notice
+from tastemix.readers.columns.ids import encode, person_cells
+from tastemix.readers.columns.runs import by_run, cuts_of, marks, run_of
+from tastemix.readers.framework import ABOUT, UNUSED, Draft, Request
+from tastemix.readers.merging import Run, merged
+from tastemix.readers.tables import folders
+from tastemix.readers.tables.joined import Joined, in_batches
+from tastemix.readers.tables.names import squash
+from tastemix.readers.tables.notices import summed
+from tastemix.readers.tables.origin import Origin
+from tastemix.readers.tables.table import Table
+from tastemix.store import Store
+from tastemix.workers import Parcel, Workers
+
+Reader = Callable[[Origin, Request], Data]
+_FILE, _ROW = "\0file", "\0row"  # where each row came from, which travels with it
+_NARROW = 3  # columns, up to which a run has as many rows as a piece; wider tables get fewer
+_SAMPLED = 4  # times fewer rows than a run's settle the reading
+
+
+class _Batch(NamedTuple):
+    """Neighbouring files of one layout, whose rows wait in a store."""
+
+    key: str
+    shell: Table  # with no rows
+    names: list[str]
+    size: int
+    first: int = 0  # the rows before it
+    aside: bool = False  # whether it shares no column with the rest, as a list of names does not
+
+
+@dataclass(eq=False)
+class _Tables(Origin):
+    """Some rows of every file."""
+
+    tables: list[Table] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.name, self.files, self.path = self.value, [Path(self.value)], None
+
+    def pieces(self) -> Iterator[Table]:
+        return (table.working_copy() for table in self.tables)
+
+
+def suits(origin: Origin) -> bool:
+    """Whether the source is large, and made of tables."""
+    return origin.is_large and all(map(folders.is_plain_table, origin.paths))
+
+
+def read(origin: Origin, request: Request, reader: Reader) -> Data | None:
+    """The data on disk, or None if rows belong together with no column to say so.
+
+    `reader` reads tables that fit in memory.
+    """
+    store, workers = Store(request.given.get("store")), origin.workers
+    jobs = enumerate(folders.in_jobs(origin.located))
+    found = list(workers.map(partial(_set_aside, store, origin.options), jobs))
+    batches = _placed([batch for some, _ in found for batch in some])
+    if not batches:
+        raise InputError(f"The files in {origin.name} have no rows below their headers.")
+    widest = max((batch.shell for batch in batches), key=lambda shell: shell.frame.width)
+    rows = max(folders.ROWS * _NARROW // max(widest.frame.width, _NARROW), 1)
+    source = _Source(origin.name, request, reader, store, batches, rows)
+    draft = Draft(widest, request)
+    source = _keyed(source, draft.usual("person") or draft.usual("task"), workers)
+    assert source.sample is not None
+    if not source.sample.separable:
+        return None
+    origin.preview = source.sample.preview
+    gather = partial(source.gather, store.beside())
+    runs = workers.shuffle(source.deal, batches, gather, source.runs, store)
+    store.discard()
+    notes = [*origin.notes, *(note for _, said in found for note in said)]
+    return merged(list(filter(None, runs)), source.sample.like, not source.key, notes, workers)
+
+
+def _set_aside(
+    store: Store, options: Any, job: tuple[int, list[folders.File]]
+) -> tuple[list[_Batch], list[Notice]]:
+    batches, notes = list[_Batch](), list[Notice]()
+    for parts in in_batches(folders.pieces(job[1], options, notes)):
+        table, key = Joined.of(parts, parts[0].name), f"{job[0]}.{len(batches)}"
+        file = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
+        row = np.concatenate([part.row_numbers() for part in parts]) - parts[0].first_row
+        store.write(key, table.frame.with_columns(pl.Series(_FILE, file), pl.Series(_ROW, row)))
+        shell = replace(parts[0], frame=table.frame.clear(), titles=table.titles, typed=table.typed)
+        shell = replace(shell, notes=[], _rows=None, _cells={})
+        batches.append(_Batch(key, shell, [part.name for part in parts], len(table)))
+        notes += table.notes
+    return batches, summed(notes)
+
+
+def _placed(batches: list[_Batch]) -> list[_Batch]:
+    headings = [{squash(column) for column in batch.shell.columns} for batch in batches]
+    usual = max(headings, key=len, default=set())
+    aside = [usual.isdisjoint(its) for its in headings]
+    starts = bounds_of(np.array([batch.size for batch in batches], int) * np.logical_not(aside))
+    return [
+        b._replace(first=int(s), aside=a) for b, s, a in zip(batches, starts, aside, strict=False)
+    ]
+
+
+class _Sample(NamedTuple):
+    like: Tasks  # with no people
+    key: str | None  # the column that turned out to name them
+    separable: bool  # whether there is one, or else about a person for each row
+    preview: Table | None
+
+
+@dataclass(frozen=True)
+class _Source:
+    """The rows that wait, and how they are dealt into runs and read."""
+
+    name: str
+    request: Request
+    reader: Reader
+    store: Store
+    batches: list[_Batch]
+    rows: int  # in a run
+    key: str | None = None  # the column of people. With none, each row is a person
+    cuts: pl.Series = field(default_factory=pl.Series)
+    sample: _Sample | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(batch.size for batch in self.batches if not batch.aside)
+
+    @property
+    def runs(self) -> int:
+        return len(self.cuts) + 1 if self.key else -(-self.size // self.rows)
+
+    def draw(self, batch: _Batch) -> pl.DataFrame | None:
+        """Keep a batch's part of the sample: by a hash of ids, so that people come whole."""
+        frame, part = self.store.read(batch.key), min(self.rows / _SAMPLED / self.size, 1)
+        if found := self._people(batch, frame):
+            ids, person = found
+            hashes = ids.values.cast(pl.String).hash().to_numpy()
+            taken = np.append(hashes / 2**64 < part, False)[person]
+            counts = np.bincount(person + 1, minlength=len(ids) + 1)[1:]
+        else:
+            taken = np.random.default_rng(batch.first).random(len(frame)) < part * (not self.key)
+        self.store.write(f"{batch.key}.sample", frame.filter(taken))
+        return marks(ids.values, counts) if found and len(ids) else None
+
+    def settle(self, name: str) -> _Sample:
+        """Read the sample as a user's own small folder would be read."""
+        frames = [self.store.read(f"{batch.key}.sample") for batch in self.batches]
+        if not any(map(len, frames)):  # a few people with very many rows
+            frames[0] = self.store.read(self.batches[0].key)
+        origin = self._origin(name, dict(enumerate(frames)))
+        data = self.reader(origin, self.request)
+        assert isinstance(data, Tasks)
+        key = next((c for c in data.source.reading["roles"] if c == data.people.values.name), None)
+        separable = bool(key) or 2 * len(data.people) > sum(map(len, frames))
+        return _Sample(data.take(np.zeros(0, np.int64)), key, separable, origin.preview)
+
+    def deal(self, batch: _Batch) -> Iterator[tuple[int, Parcel]]:
+        """Rows that name nobody go to the first run, whose reader drops or refuses them."""
+        if batch.aside:
+            return
+        frame = self.store.read(batch.key)
+        if found := self._people(batch, frame):
+            run: Ints = np.append(run_of(found[0].values, self.cuts), np.int32(0))[found[1]]
+        else:
+            run = (batch.first + np.arange(len(frame))) * self.runs // self.size * (not self.key)
+        bounds, order = by_run(run, self.runs)
+        for at in np.flatnonzero(np.diff(bounds)).tolist():
+            yield at, {"rows": frame[order[bounds[at] : bounds[at + 1]]]}
+
+    def gather(self, parts: Store, run: int, parcels: dict[int, Parcel]) -> Run | None:
+        """A run that reads otherwise than the sample did is read as a model reads a later file."""
+        if not parcels:
+            return None
+        assert self.sample is not None
+        frames, usual = (
+            {at: parcel["rows"] for at, parcel in parcels.items()},
+            self.sample.like.source,
+        )
+        try:
+            data = self.reader(self._origin(self.name, frames), self.request)
+        except InputError:
+            data = None
+        if later := data is None or _meaning(data.source) != _meaning(usual):
+            remembered = {**(self.request.remembered or {}), **usual.options}
+            remembered["layout"] = usual.reading["layout"]
+            request = replace(self.request, remembered=remembered)
+            data = self.reader(self._origin(self.name, frames), request)
+        assert isinstance(data, Tasks)
+        return Run.of(data, later, parts, str(run))
+
+    def _people(self, batch: _Batch, frame: pl.DataFrame) -> tuple[Labels, Ints] | None:
+        if not self.key or not (found := batch.shell.matches(self.key)):
+            return None
+        table = Joined.of(self._tables(batch, frame[[found[0], _FILE, _ROW]]), self.name)
+        return encode(table, person_cells(table, found[0]))
+
+    def _origin(self, name: str, frames: dict[int, pl.DataFrame]) -> Origin:
+        tables = []
+        for number, batch in enumerate(self.batches):
+            frame = self.store.read(batch.key) if batch.aside else frames.get(number)
+            tables += self._tables(batch, frame)
+        return _Tables(name, tables=tables)
+
+    def _tables(self, batch: _Batch, frame: pl.DataFrame | None) -> list[Table]:
+        """A table for each file. One stands for the batch, so that its columns are there."""
+        if frame is None or frame.is_empty():
+            return [replace(batch.shell, name=batch.names[0])]
+        file, row, cells = frame[_FILE].to_numpy(), frame[_ROW].to_numpy(), frame.drop(_FILE, _ROW)
+        return [
+            replace(
+                batch.shell, frame=cells[a:b], name=batch.names[file[a]], _rows=row[a:b], _cells={}
+            )
+            for a, b in pairwise(run_bounds(file).tolist())
+        ]
+
+
+def _keyed(source: _Source, guess: str | None, workers: Workers) -> _Source:
+    """Sample by the column that looks like people's. If the reader finds another, start again."""
+    for _ in range(2):
+        source = replace(source, key=guess)
+        few = [m for m in workers.map(source.draw, source.batches) if m is not None]
+        sample = workers.call(source.settle, f"a sample of {source.name}")
+        if sample.key in (guess := source.key, None):
+            break
+        guess = sample.key
+    cuts = cuts_of(few, source.rows) if few else source.cuts
+    like = replace(sample.like, source=replace(sample.like.source, name=source.name))
+    return replace(source, key=sample.key, cuts=cuts, sample=sample._replace(like=like))
+
+
+def _meaning(source: Source) -> object:
+    """A reading, apart from which columns were found to describe people."""
+    roles = {c: role for c, role in source.reading["roles"].items() if role not in (ABOUT, UNUSED)}
+    return source.options, source.reading["layout"], roles

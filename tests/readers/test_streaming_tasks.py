@@ -1,0 +1,151 @@
+"""Rankings and choices, read a run of people at a time, against the same folder read at once."""
+
+import gc
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tastemix as tm
+from streamed import SMALL, assert_same_data, scattered
+from tastemix.likelihoods import pack
+from tastemix.store import leaves
+
+ROW = pl.int_range(pl.len())
+
+
+@pytest.fixture
+def both(monkeypatch, tmp_path):
+    """Read a folder at once and streamed, check that the two are the same, and return them."""
+
+    def read(reader, folder, **options):
+        whole = reader(folder, **options)
+        for name, value in SMALL.items():
+            monkeypatch.setattr(name, value)
+        monkeypatch.setattr("tastemix.readers.tables.folders.BYTES", 5_000)
+        streamed = reader(folder, **options, store=tmp_path / "store")
+        assert len(list(streamed.store.folder.glob("people.*"))) > 1
+        assert_same_data(streamed, whole)
+        return streamed, whole
+
+    return read
+
+
+@pytest.fixture(scope="module")
+def ranked():
+    """A row for each of the top 3 of 6 items."""
+    return tm.uniform_geometric(6, 2, 2).simulate(2_500, length=3).to_frame().drop("weight")
+
+
+@pytest.mark.parametrize(
+    ("name", "reader", "options"),
+    [
+        ("drinks", tm.read_rankings, {"unranked": "worse"}),
+        ("ward", tm.read_rankings, {}),  # which names nobody
+        ("maxdiff", tm.read_choices, {"holdout": [2]}),
+        ("laptops", tm.read_choices, {"base": {"brand": "B"}, "interactions": [("age", "price")]}),
+        ("holidays", tm.read_choices, {"design": "design", "levels": "levels"}),
+    ],
+)
+def test_every_example_streams(both, examples, tmp_path, name, reader, options):
+    frame = pl.read_csv(examples / f"{name}.csv", infer_schema=False)
+    if len(frame) < 2_000:
+        frame = pl.concat([frame] * 4)
+        frame = frame if name == "ward" else frame.with_columns(ROW.alias(frame.columns[0]))
+    sides = {k: examples / f"{name}-{k}.csv" for k in options.keys() & {"design", "levels"}}
+    both(reader, scattered(frame, tmp_path / "in"), **options | sides)
+
+
+def test_runs_agree_on_ids_items_and_columns_that_only_some_have(both, ranked, tmp_path):
+    person, item = pl.col("person"), pl.col("item").cast(pl.String)
+    frame = ranked.with_columns(
+        person=pl.when(person == 2_400).then(pl.lit("x1")).otherwise(person.cast(pl.String)),
+        task=pl.when(person == 7).then(pl.lit("again")).otherwise(9 + person % 2),
+        item=pl.when((person == 5) & (pl.col("rank") == 1))
+        .then(pl.lit("write-in"))
+        .otherwise(item),
+        age=pl.when(person.cast(pl.String) < "2").then(20 + person % 50),
+        weight=1 + person % 3 / 2,
+        second=pl.when(person.cast(pl.String) < "2").then(ROW).otherwise(0),
+    )
+    again = frame.filter(pl.col("task") == "9").with_columns(task=pl.lit("10"))
+    folder = scattered(pl.concat([frame, again]), tmp_path / "in")
+    data, _ = both(tm.read_rankings, folder, unranked="worse")
+    assert data.columns.columns == ["age"]
+    assert "write-in" in data.items.values
+
+
+def test_runs_agree_on_levels_that_only_some_have(both, examples, tmp_path):
+    person, brand = pl.col("person"), pl.col("brand")
+    frame = pl.read_csv(examples / "laptops.csv").with_columns(
+        brand=pl.when(brand != "A")
+        .then(brand)
+        .when(person < 100)
+        .then(pl.lit("Z 9"))
+        .otherwise(pl.lit("Z 10"))
+    )
+    data, _ = both(tm.read_choices, scattered(frame, tmp_path / "in", ending="parquet"))
+    assert data.attributes["brand"].dtype.categories.to_list()[-2:] == ["Z 9", "Z 10"]
+
+
+def test_a_run_that_lacks_a_holdout_task_or_a_base_level(both, examples, tmp_path):
+    frame = pl.read_csv(examples / "laptops.csv")
+    frame = frame.filter((pl.col("person") > 150) | (pl.col("task") != 1))
+    data, _ = both(tm.read_choices, scattered(frame, tmp_path / "in"), holdout=[1])
+    assert len(data.holdout.tasks) == len(data.people) - 150
+
+
+def test_an_election_s_list_of_names_reaches_every_run(both, tmp_path):
+    marks = np.random.default_rng(0).permuted(np.tile([11, 12, 13, 14], (5_000, 1)), axis=1)
+    ballots = pl.DataFrame(marks[:, :2], ["Choice 1", "Choice 2"]).with_columns(precinct=ROW % 7)
+    folder = scattered(ballots, tmp_path / "in")
+    (folder / "names.csv").write_text("id,name\n11,Ash\n12,Birch\n13,Cedar\n14,Elm\n")
+    data, _ = both(tm.read_rankings, folder)
+    assert data.catalogue["name"].to_list() == ["Ash", "Birch", "Cedar", "Elm"]
+
+
+def test_an_error_names_its_file_and_row_after_the_shuffle(ranked, tmp_path, monkeypatch):
+    folder = scattered(ranked, tmp_path / "in")
+    with (folder / "02.csv").open("a") as file:
+        file.write("2001,1,9,soon\n")
+    with pytest.raises(tm.InputError, match=r"02\.csv, row 1877, column 'rank'") as whole:
+        tm.read_rankings(folder, unranked="worse")
+    for name, value in SMALL.items():
+        monkeypatch.setattr(name, value)
+    with pytest.raises(tm.InputError) as streamed:
+        tm.read_rankings(folder, unranked="worse", store=tmp_path / "store")
+    assert str(streamed.value) == str(whole.value)
+    with pytest.raises(tm.AmbiguousError, match="unranked"):
+        tm.read_rankings(scattered(ranked, folder), store=tmp_path / "store")
+
+
+@pytest.mark.parametrize("name", ["maxdiff", "laptops"])
+def test_shards_on_disk_are_those_in_memory(both, examples, tmp_path, name):
+    frame = pl.read_csv(examples / f"{name}.csv")
+    twins = frame.head(960).with_columns(pl.col("person") + 1_000)
+    streamed, whole = both(tm.read_choices, scattered(pl.concat([frame, twins]), tmp_path / "in"))
+    covariates = (np.arange(len(whole.people)) % 2.0)[:, None]
+    ours, theirs = (pack(data, None, covariates, grain=1_000) for data in (streamed, whole))
+    assert len(ours.shards) == len(theirs.shards) > 4
+    assert len(pickle.dumps(ours.shards[0])) < 2_000
+    np.testing.assert_array_equal(ours.rows, theirs.rows)
+    for one, other in zip(ours.shards, theirs.shards, strict=True):
+        np.testing.assert_equal(
+            leaves(lambda v: v, {n: vars(one)[n] for n in vars(other)}), vars(other)
+        )
+
+
+def test_stored_answers_serve_every_method_and_then_go(both, examples, tmp_path):
+    folder = scattered(pl.read_csv(examples / "laptops.csv"), tmp_path / "in")
+    streamed, whole = both(tm.read_choices, folder)
+    assert repr(streamed) == repr(whole)
+    ours, theirs = (
+        tm.fit(data, 2, model="mixture", covariates="age") for data in (streamed, whole)
+    )
+    assert ours.coefficients().equals(theirs.coefficients())
+    assert ours.importance(by="use").equals(theirs.importance(by="use"))
+    assert ours.assign(streamed, columns=True).equals(theirs.assign(whole, columns=True))
+    del ours, streamed
+    gc.collect()
+    assert not list((tmp_path / "store").iterdir())
