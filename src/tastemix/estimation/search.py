@@ -64,7 +64,7 @@ class Search:
             starts = max(min(wanted, affordable), 1)
         theta = [model.theta(parameters) for parameters in given]
         if starts:
-            random = np.array([model.start(self.centre(), self.rng) for _ in range(starts)])
+            random = np.array([self._start() for _ in range(starts)])
             theta.extend(self._anneal(sample, random, _FIRST_HORIZON))
         finished = self._race(sample, np.array(theta))
         if starts and model.segments > 2:
@@ -103,7 +103,7 @@ class Search:
             roomy = fewer.take(np.append(np.arange(len(fewer.shares)), 0))
             largest = np.argsort(-fewer.shares, kind="stable")[: starts // 2]
             cuts = [self._moved(roomy, len(fewer.shares), split) for split in largest]
-        fresh = cuts + [model.start(self.centre(), self.rng) for _ in range(starts - len(cuts))]
+        fresh = cuts + [self._start() for _ in range(starts - len(cuts))]
         theta = [model.theta(parameters) for parameters in given]
         if fresh:
             theta.extend(self._anneal(self.shards, np.array(fresh), _FIRST_HORIZON))
@@ -116,6 +116,9 @@ class Search:
             finished = self._challenge(self.shards, finished, starts // 2, cheap=False)
         best: Floats = finished.best().theta[0]
         return best
+
+    def _start(self) -> Floats:
+        return self.model.start(self.centre(), self.rng, self.shards)
 
     def _from_nested(self, nested: Model, starts: int, given: Sequence[Parameters]) -> Found:
         """Search the model's quick special case, and go on from its best: first on a sample."""
@@ -160,10 +163,11 @@ class Search:
         failures = 0
         for _ in range(segments * patience):
             best = finished.best()
+            if failures == patience or not (count or best.converged[0]):
+                break
             parameters = self.model.parameters(best.theta[0])
             nearest = self._nearest(parameters)
-            wasteful = best.converged[0] and _has_spare(parameters.shares, nearest)
-            if failures == patience or not (count or wasteful):
+            if not (count or _has_spare(parameters.shares, nearest)):
                 break
             moves = self._moves(parameters, nearest, max(count, 1))
             found = self._race(shards, self._anneal(shards, moves, _LONG_HISTORY))

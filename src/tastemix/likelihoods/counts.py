@@ -25,6 +25,8 @@ from tastemix.likelihoods.base import (
 )
 from tastemix.likelihoods.slopes import Slope, balance
 
+_LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(64)])
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CountShard(Shard):
@@ -60,8 +62,9 @@ class CountShard(Shard):
 
     def log_orders(self) -> Floats:
         """Each person's log multinomial coefficient, which no taste changes."""
-        by_cell = group_sums(self.observation_bounds, _log_factorial(self.count))
-        return _log_factorial(self.evidence) - by_cell
+        orders = np.empty(len(self.weight))
+        _log_orders(self.observation_bounds, self.count, _LOG_FACTORIALS, orders)
+        return orders
 
 
 @dataclass(frozen=True)
@@ -112,9 +115,15 @@ class CountLikelihood:
         return coefficients
 
 
-def _log_factorial(counts: Floats) -> Floats:
-    distinct, position = np.unique(counts, return_inverse=True)
-    return np.array([math.lgamma(count + 1) for count in distinct.tolist()])[position]
+@kernel
+def _log_orders(bounds: Ints, count: Floats, known: Floats, out: Floats) -> None:
+    for person in range(len(out)):
+        picks = repeats = 0.0
+        for times in count[bounds[person] : bounds[person + 1]]:
+            whole = int(min(times, len(known) - 1))
+            repeats += known[whole] if whole == times else math.lgamma(times + 1.0)
+            picks += times
+        out[person] = math.lgamma(picks + 1) - repeats
 
 
 @kernel

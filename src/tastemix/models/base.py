@@ -147,8 +147,10 @@ class Model(ABC):
         logs = np.vstack([self.likelihood.evaluate(table, shard, "person")[0] for shard in shards])
         return logs[:, : self.segments], None
 
-    def start(self, centre: Floats, rng: np.random.Generator) -> Floats:
-        """A random start around the one-segment coefficients `centre`."""
+    def start(
+        self, centre: Floats, rng: np.random.Generator, shards: Sequence[Shard] = ()
+    ) -> Floats:
+        """A random start around the one-segment coefficients `centre`, for fitting `shards`."""
         noise = rng.normal(0, self.likelihood.spread, (self.segments, self.likelihood.size))
         coefficients = self.likelihood.coefficients(self.likelihood.tastes(centre) + noise)
         shares = np.full(self.segments, 1 / self.segments)
