@@ -4,6 +4,7 @@ import pytest
 
 import tastemix as tm
 from tastemix.estimation import search
+from tastemix.learning.problem import Problem
 
 DUBLIN = {1: -224071.813, 2: -213812.908, 3: -209074.909, 4: -207939.970, 5: -206805.974}
 DUBLIN |= {6: -206092.199, 8: -205288.978, 10: -204852.210}
@@ -75,3 +76,19 @@ def test_annealing_keeps_long_histories_from_settling_at_a_first_guess():
     data = truth.simulate(60, length=1_500)
     fit = tm.fit(data, 2, model="mixture", starts=1)
     assert fit.log_likelihood(data) > truth.log_likelihood(data) + 250
+
+
+def test_a_first_lap_on_a_preview_finds_a_small_segment_as_well(monkeypatch):
+    tastes = np.exp(1.5 * np.random.default_rng(0).normal(size=(4, 10)))
+    data = tm.from_tastes(tastes, [0.5, 0.3, 0.18, 0.02]).simulate(15_000, length=6)
+    previews = []
+
+    def thinned(problem, rows, whole=Problem.thinned):
+        previews.extend(shards := whole(problem, rows))
+        return shards
+
+    monkeypatch.setattr(Problem, "thinned", thinned)
+    fit = tm.fit(data, 4, model="mixture")
+    assert sum(len(shard.weight) for shard in previews) == pytest.approx(1_200, rel=0.1)
+    assert sum(shard.weight.sum() for shard in previews) == pytest.approx(15_000, rel=0.1)
+    assert fit.segments()["share"].to_list() == pytest.approx([0.5, 0.3, 0.18, 0.02], abs=0.01)

@@ -1,5 +1,6 @@
 """The one EM loop that fits every model: expect, maximise, accelerate, until nothing is gained."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,6 +15,8 @@ from tastemix.estimation.checkpoint import Checkpoint, Slot
 from tastemix.estimation.executors import Executor, Threads
 from tastemix.likelihoods.base import Shard
 from tastemix.models.base import Model
+
+_MOST_NUMBERS = 100_000  # in a group of starts, past which its tables leave the cache
 
 
 class Ascent(NamedTuple):
@@ -53,8 +56,7 @@ class Driver:
         if self.coarse:
             passes, tolerance = min(passes, 150), max(tolerance, 1e-7)
         model = model.for_shards(shards)
-        size = _side_by_side(model, len(theta), theta.shape[1], 1 if self.coarse else 2)
-        groups = [theta[first : first + size] for first in range(0, len(theta), size)]
+        groups = np.array_split(theta, _groups(model, *theta.shape, paired=not self.coarse))
         optimise = partial(_optimise, model, shards, passes, float(tolerance))
         if self.executor.takes_whole(shards, len(groups)):
             return self._recorded(
@@ -80,14 +82,16 @@ class Driver:
         return ascent
 
 
-def _side_by_side(model: Model, starts: int, numbers: int, groups: int) -> int:
-    """How many starts share a pass: enough to fill whole vectors, unless they are large.
+def _groups(model: Model, starts: int, numbers: int, *, paired: bool) -> int:
+    """How many groups of starts to form. A group shares its passes, and should fill whole vectors.
 
-    A fit leaves at least two `groups` for the threads. Coarse fits run beside each other instead,
-    and fewer passes then spend less time in Python, which one thread runs at a time.
+    `paired` groups come in an even number, so that no thread is left with an odd one. Coarse fits
+    have no need of that, since they run beside each other.
     """
     filling = 8 if model.segments % 2 or model.segments < 4 else 4
-    return max(min(filling, -(-starts // groups), 100_000 // numbers), 1)
+    groups = math.ceil(starts / filling)
+    groups = max(groups - groups % 2, 2) if paired else groups
+    return min(max(groups, math.ceil(starts * numbers / _MOST_NUMBERS)), starts)
 
 
 def _optimise(

@@ -1,7 +1,6 @@
 """Where passes run. Sums follow a fixed tree, so the result never depends on the workers."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from functools import cache, partial
@@ -96,21 +95,6 @@ def on_all_cores(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iter
 def is_small(shards: Sequence[Shard]) -> bool:
     """Whether a pass is too quick to be worth sharing out."""
     return sum(shard.size for shard in shards) <= 300_000
-
-
-def in_order(
-    submit: Callable[[Callable[[], Result]], Any],
-    jobs: Iterable[Callable[[], Result]],
-    workers: int,
-) -> Iterator[Result]:
-    """Keep the workers busy, and give the results in the order of the jobs."""
-    running: deque[Any] = deque()
-    for job in jobs:
-        running.append(submit(job))
-        if len(running) > _AHEAD * workers:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
 
 
 def add_into(left: Statistics, right: Statistics) -> Statistics:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,9 @@ _ROOMY = 20  # a budget for this many times the starts allows more rounds of mov
 _COARSE_GAIN = 1e-3  # of the objective: less is not worth another round to a coarse search
 # With these, fits to halves of a survey agree with each other as well as fully searched ones do.
 _QUICK_STARTS, _QUICK_PASSES, _QUICK_GAIN = 8, 60, 2e-6
+# A preview's rows for each segment, and entries for each number. With these, searches on real and
+# simulated elections reach the best optimum as often as with every lap on all the ballots.
+_PREVIEW_ROWS, _PREVIEW_ENTRIES = 300, 100
 
 
 class Found(NamedTuple):
@@ -39,13 +43,17 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """One model on one data set. `centre` gives the coefficients of a single segment."""
+    """One model on one data set. `centre` gives the coefficients of a single segment.
+
+    `thinned` gives a weighted sample of about so many rows, on which starts can run a first lap.
+    """
 
     driver: Driver
     model: Model
     shards: Sequence[Shard]
     centre: Callable[[], Floats]
     rng: np.random.Generator
+    thinned: Callable[[float], Sequence[Shard]] | None = None
 
     def run(self, starts: int | None = None, given: Sequence[Parameters] = ()) -> Found:
         """Race the `given` starts and some random ones. With `starts=0`, only polish the given."""
@@ -66,7 +74,7 @@ class Search:
         if starts:
             random = np.array([self._start() for _ in range(starts)])
             theta.extend(self._anneal(sample, random, _FIRST_HORIZON))
-        finished = self._race(sample, np.array(theta))
+        finished = self._race(sample, np.array(theta), len(given))
         if starts and model.segments > 2:
             cheap = thorough and affordable > _ROOMY * starts
             finished = self._challenge(sample, finished, starts, cheap)
@@ -136,15 +144,34 @@ class Search:
         enough = max(200_000, min(50 * numbers, 4_000_000), 4 * numbers)
         return self.shards[:: max(sum(shard.size for shard in self.shards) // enough, 1)]
 
-    def _race(self, shards: Sequence[Shard], theta: Floats) -> Ascent:
-        """Keep the best third after each lap, and run the last few to the end. Best first."""
+    @cached_property
+    def _preview(self) -> Sequence[Shard] | None:
+        """Enough people to lead a mixture's start towards an optimum, if that is far from all."""
+        model, shards = self.model, self.shards
+        if self.thinned is None or not isinstance(model, Mixture) or self._horizons(_FIRST_HORIZON):
+            return None
+        each = sum(shard.size for shard in shards) / sum(len(shard.weight) for shard in shards)
+        numbers = model.likelihood.size * model.segments
+        rows = max(_PREVIEW_ROWS * model.segments, _PREVIEW_ENTRIES * numbers / each)
+        raced = sum(len(shard.weight) for shard in self._sample())
+        return self.thinned(rows) if raced > 3 * rows else None
+
+    def _race(self, shards: Sequence[Shard], theta: Floats, given: int = 0) -> Ascent:
+        """Keep the best third after each lap, and run the last few to the end. Best first.
+
+        The first lap may run on a preview. The `given` starts then also compete as they came.
+        """
         settings, finalists = self.model.search, int(np.clip(len(theta) // 4, *_FINALISTS))
         lap = max(settings.lap, min(self.model.segments + 2, 12))
         if len(theta) == 1 and len(shards) == len(self.shards):
             return self.driver.optimise(self.model, shards, theta, MOST_PASSES, settings.tolerance)
+        passes = lap
+        if len(theta) > finalists and self._preview:
+            led = self.driver.optimise(self.model, self._preview, theta, lap + 2, settings.rough)
+            theta, passes = np.vstack([theta[:given], led.theta]), 1  # which only scores them
         while len(theta) > finalists:
-            field = self.driver.optimise(self.model, shards, theta, lap, settings.rough)
-            theta = field.best(max(len(theta) // 3, finalists)).theta
+            field = self.driver.optimise(self.model, shards, theta, passes, settings.rough)
+            theta, passes = field.best(max(len(theta) // 3, finalists)).theta, lap
         return self.driver.optimise(self.model, shards, theta, 12 * lap, settings.rough).best(
             len(theta)
         )

@@ -11,6 +11,8 @@ from tastemix.errors import InputError, listed
 from tastemix.likelihoods.packing import DrawShard
 from tastemix.messages import Notice
 
+_ENOUGH = 25  # entries for each item, among which even a weak one has mostly won once
+
 
 def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[Notice]:
     """A note on groups of items that never met. With no prior, refuse what has no maximum.
@@ -21,6 +23,8 @@ def check(shards: Sequence[DrawShard], items: Labels, prior: float) -> list[Noti
         unbeaten = None if prior else _unbeaten_in_open(shards, len(items))
         if unbeaten is not None:
             raise _no_maximum(items, unbeaten, ~unbeaten)
+        return []
+    if not _groups(shards[:1], len(items), "strong", _ENOUGH * len(items)).any():
         return []
     if (group := _met(shards, len(items))).any():
         named = [listed(items.values.filter(group == g), 4) for g in range(min(group.max() + 1, 3))]
@@ -49,26 +53,31 @@ def _no_maximum(items: Labels, top: Bools, bottom: Bools) -> InputError:
     )
 
 
-def steps_of(shard: DrawShard) -> Ints:
-    """Number the steps of the draws in turn. Tied picks share a step, as do the unpicked."""
-    draws = shard.draws
-    place = np.arange(len(draws.row)) - np.repeat(draws.bounds[:-1], np.diff(draws.bounds))
-    picks = np.repeat(draws.picks, np.diff(draws.bounds))
-    starts = place <= picks
+def steps_of(shard: DrawShard, draws: int | None = None) -> Ints:
+    """Number the steps of the first `draws`. Tied picks share a step, as do the unpicked."""
+    picks = shard.draws.picks[:draws]
+    bounds = shard.draws.bounds[: len(picks) + 1]
+    place = np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds))
+    starts = place <= np.repeat(picks, np.diff(bounds))
     if shard.tied is not None:
-        ties_before = np.cumsum(1 / shard.tied) - 1 / shard.tied  # a tie's members sum to 1
-        starts = abs(ties_before - ties_before.round()) < 0.25 / shard.tied
+        tied = shard.tied[: bounds[-1]]
+        ties_before = np.cumsum(1 / tied) - 1 / tied  # a tie's members sum to 1
+        starts = abs(ties_before - ties_before.round()) < 0.25 / tied
     return np.cumsum(starts) - 1
 
 
-def _graph(shards: Sequence[DrawShard], items: int) -> Any:
-    """Arrows from winners to losers, through a node between each two steps of a draw."""
+def _graph(shards: Sequence[DrawShard], items: int, entries: float = np.inf) -> Any:
+    """Arrows from winners to losers, through a node between each two steps of a draw.
+
+    Of each shard, it takes the draws within so many `entries`.
+    """
     from scipy import sparse
 
     tails, heads, nodes = [], [], items
     for shard in shards:
-        bounds, level = shard.draws.bounds, steps_of(shard)
-        draw, (worst, item) = owners(bounds), np.divmod(shard.draws.row.astype(np.int64), items)
+        bounds = shard.draws.bounds[shard.draws.bounds <= entries]
+        draw, level = owners(bounds), steps_of(shard, len(bounds) - 1)
+        worst, item = np.divmod(shard.draws.row[: bounds[-1]].astype(np.int64), items)
         for linked, node, wins in (
             (level < level[bounds[1:] - 1][draw], nodes + level, worst == 0),
             (level > level[bounds[:-1]][draw], nodes + level - 1, worst == 1),
@@ -80,10 +89,12 @@ def _graph(shards: Sequence[DrawShard], items: int) -> Any:
     return sparse.csr_array((np.ones(len(arrows[0]), bool), arrows), (nodes, nodes))
 
 
-def _groups(shards: Sequence[DrawShard], items: int, connection: str) -> Ints:
+def _groups(
+    shards: Sequence[DrawShard], items: int, connection: str, entries: float = np.inf
+) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
-    labels = connected_components(_graph(shards, items), connection=connection)[1]
+    labels = connected_components(_graph(shards, items, entries), connection=connection)[1]
     return np.unique(labels[:items], return_inverse=True)[1]
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tastemix.arrays import Floats
+from tastemix.arrays import Floats, Ints
 from tastemix.data import Choices, Data, Rankings, Tasks
 from tastemix.errors import InputError
 from tastemix.estimation.driver import Driver
+from tastemix.estimation.executors import is_small
 from tastemix.estimation.search import MOST_PASSES, Found, Search
 from tastemix.fitted.estimate import Design, Estimate
 from tastemix.fitted.scoring import Posteriors, posteriors
@@ -20,7 +21,7 @@ from tastemix.learning.totals import PosteriorTotals, Totalling
 from tastemix.likelihoods import likelihood_of
 from tastemix.likelihoods.attributes import AttributeLikelihood
 from tastemix.likelihoods.ballots import lengths_in
-from tastemix.likelihoods.base import Likelihood, Packed
+from tastemix.likelihoods.base import Likelihood, Packed, Shard
 from tastemix.likelihoods.constrained import ConstrainedLikelihood
 from tastemix.likelihoods.packing import of_draws
 from tastemix.models.base import FitContext, Model
@@ -32,6 +33,7 @@ from tastemix.utility.covariates import Covariates
 
 # Imaginary picks per item: enough to keep every estimate finite, and too few to move a known one.
 PRIOR = {"rankings": 0.25, "choices": 0.25, "purchases": 0.1}
+_CAPPING_ROUNDS = 6  # in which the chance that heavy rows cannot use passes to the others
 
 
 class Solution(NamedTuple):
@@ -112,6 +114,28 @@ class Problem:
         same = other.model_class.search.grain == self.model_class.search.grain
         return other if same else other.on(self.data)
 
+    def reweighted(self, weight: Floats, model: str | None = None) -> tuple["Problem", Ints]:
+        """The problem with a new weight for each row, and the old row behind each of its new rows.
+
+        It is packed for `model`, which is by default its own.
+        """
+        people = np.sort(self.packed.examples()[weight > 0])
+        old = self.packed.rows[people]
+        data = replace(self.data.take(people), weight=weight[old], copies=False)
+        options = replace(self.options, model=model or self.options.model)
+        some = replace(self, options=options).on(data)
+        return some, old[some.packed.examples()]
+
+    def thinned(self, rows: float) -> Sequence[Shard]:
+        """About so many rows that stand for them all: a Poisson sample, in proportion to weight."""
+        weight = self.packed.column("weight")
+        rate = rows / weight.sum()
+        for _ in range(_CAPPING_ROUNDS):
+            rate *= rows / np.minimum(rate * weight, 1).sum()
+        chance = np.minimum(rate * weight, 1)
+        drawn = np.random.default_rng([self.options.seed, 0]).random(len(weight)) < chance
+        return self.reweighted(np.where(drawn, np.maximum(weight, 1 / rate), 0))[0].packed.shards
+
     def coarse(self) -> "Problem":
         """The same problem, solved well enough to compare."""
         return replace(self, driver=replace(self.driver, coarse=True))
@@ -145,7 +169,8 @@ class Problem:
         origin = np.zeros((1, self.likelihood.size + 1))
         if len(self.design.utility.gaps):  # zero lies on every bound, and would never leave it
             origin[:, :-1] = self.likelihood.tastes(origin[:, :-1])
-        top = self.driver.optimise(model, self.packed.shards, origin, MOST_PASSES, 1e-11)
+        tolerance = model.search.tolerance * (0.1 if is_small(self.packed.shards) else 1)
+        top = self.driver.optimise(model, self.packed.shards, origin, MOST_PASSES, tolerance)
         return Found(top.theta[0], bool(top.converged[0]), int(top.passes[0]), 1, 1, 1)
 
     @property
@@ -179,7 +204,9 @@ class Problem:
         if model.segments == 1 and type(model) is Mixture:
             return self.pooled
         rng = np.random.default_rng([self.options.seed, model.segments])
-        search = Search(self.driver, model, self.packed.shards, lambda: self.centre, rng)
+        search = Search(
+            self.driver, model, self.packed.shards, lambda: self.centre, rng, self.thinned
+        )
         if (first := model.first_step()) is None:
             return search.run(starts, given)
         found = self._search(first, [parameters.plain() for parameters in given], starts)

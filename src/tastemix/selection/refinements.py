@@ -19,7 +19,7 @@ from tastemix.models.parameters import Parameters
 from tastemix.selection import spread
 from tastemix.selection.criteria import FEWEST_PEOPLE, is_large
 from tastemix.selection.reproducibility import is_one_list_each
-from tastemix.selection.splits import Gain, Sample, Score, Split, infer, reweighted
+from tastemix.selection.splits import Gain, Sample, Score, Split, infer
 from tastemix.selection.trials import grown
 
 _MOST_TIED = 0.1  # of the picks. Burlington's ballots of 2009, which have ties, are far below
@@ -190,7 +190,7 @@ def _applied(
 def _gain(refinement: Refinement, sample: Sample, split: Split, classes: Parameters) -> Gain:
     """On the people whom the split holds out."""
     problem, packed = split.training.under(refinement.model), sample.problem.packed
-    held, rows = reweighted(sample.problem, split.held, refinement.model)
+    held, rows = sample.problem.reweighted(split.held, refinement.model)
 
     def score(fitted: Problem, parameters: Parameters) -> Score:
         model, by_row = fitted.estimate(parameters).model, np.zeros(len(split.held))

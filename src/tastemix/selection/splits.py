@@ -145,14 +145,14 @@ class Sample:
 
     def _split(self, held: Ints) -> Split:
         each = self.weight / self.heads
-        return Split(reweighted(self.problem, each * (self.heads - held))[0], each * held)
+        return Split(self.problem.reweighted(each * (self.heads - held))[0], each * held)
 
     @classmethod
     def _kept(cls, problem: Problem, heads: Ints, each: Floats) -> Self:
         """So many people from each row, with this weight apiece."""
         each = each / each[heads > 0].max()
         weight = heads * each
-        some, source = reweighted(problem, weight * (weight.sum() / (weight @ each)))
+        some, source = problem.reweighted(weight * (weight.sum() / (weight @ each)))
         return cls(some, heads[source])
 
     def _without_repeated_baskets(self) -> Self:
@@ -178,20 +178,6 @@ def infer(problem: Problem, model: Model, parameters: Parameters, spread: Map = 
     parts = [part[:2] for part in spread(partial(model.infer, prepared), problem.packed.shards)]
     membership, log_likelihood = (np.concatenate(p, dtype=float) for p in zip(*parts, strict=True))
     return Posterior(membership, log_likelihood)
-
-
-def reweighted(problem: Problem, weight: Floats, model: str | None = None) -> tuple[Problem, Ints]:
-    """The problem with a new weight for each row, and the old row behind each of its new rows.
-
-    It is packed for `model`, which is by default its own.
-    """
-    packed = problem.packed
-    people = np.sort(packed.examples()[weight > 0])
-    old = packed.rows[people]
-    data = replace(problem.data.take(people), weight=weight[old], copies=False)
-    options = replace(problem.options, model=model or problem.options.model)
-    some = replace(problem, options=options).on(data)
-    return some, old[some.packed.examples()]
 
 
 def _without_copies(problem: Problem, heads: Ints) -> Ints:
