@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tastemix._kernels.jit import kernel
+from tastemix._kernels.jit import inline, kernel
 from tastemix._kernels.simd import at
 from tastemix.arrays import Floats, Ints, top
 from tastemix.recommend.top_k import drain, empty, filled, offer, top_k
@@ -15,6 +15,7 @@ from tastemix.recommend.top_k import drain, empty, filled, offer, top_k
 NEIGHBORS = 8
 FEWEST_BUYERS = 3  # of both items: a pair that rested on one person would give their basket away
 _MOST_PAIRS = 1e9  # a few seconds' work
+_ONE_BUYER = 1 << 40  # a tally counts buyers in its high bits, and sums their weights in the rest
 _BEST_SELLERS = 1_000  # as many as can be inverted in a moment
 _RIDGE = 500  # in people; chosen on weeks 38-45 of Complete Journey
 
@@ -59,9 +60,11 @@ def cosine_neighbors(baskets: Any, weight: Floats) -> Neighbors:
     common = np.flatnonzero(rows.sum(axis=0) >= FEWEST_BUYERS)
     rows, shape = rows[:, common], (len(common), NEIGHBORS)
     found, strength = np.empty(shape, np.int32), np.empty(shape)
-    work = np.zeros((len(common), 2)), np.empty(len(common) + 1, np.int32)
-    sides = compressed(rows), compressed(rows.tocsc())
-    _cosines(*sides, weight, chance[common], scale[common], *work, found, strength)
+    unit = (2 * weight.sum() + 1e-9) / _ONE_BUYER
+    tallies = _ONE_BUYER + np.round(weight / unit).astype(np.int64)
+    sides = compressed(rows.sorted_indices()), compressed(rows.tocsc())
+    work = np.zeros(len(common), np.int64), sides[0][0].copy()
+    _cosines(*sides, tallies, unit, chance[common], scale[common], *work, found, strength)
     source, place, target = filled(found)
     return Neighbors.of(items, common[source], common[target], strength[source, place])
 
@@ -122,28 +125,48 @@ def _sum_pairs(bounds: Ints, bought: Ints, weight: Floats, sums: Floats) -> None
 def _cosines(
     by_person: tuple[Ints, Ints],
     by_item: tuple[Ints, Ints],
-    weight: Floats,
+    tallies: Ints,
+    unit: float,
     chance: Floats,
     scale: Floats,
-    together: Floats,
-    met: Ints,
+    together: Ints,
+    passed: Ints,
     neighbors: Ints,
     strengths: Floats,
 ) -> None:
+    """Each item is tallied `together` with the later ones, and each pair is offered to both.
+
+    `passed` marks how far into each person's cells the items so far reach.
+    """
     (person_bounds, bought), (item_bounds, buyer) = by_person, by_item
     for item in range(len(neighbors)):
-        count = 0
-        for person in buyer[item_bounds[item] : item_bounds[item + 1]]:
-            for cell in range(person_bounds[person], person_bounds[person + 1]):
-                other = met[count] = at(bought, cell)
-                count += together[other, 0] == 0
-                together[other, 0] += 1
-                together[other, 1] += weight[person]
-        heap, held = strengths[item], neighbors[item]
-        empty(heap, held)
-        for other in met[:count]:
-            if other != item and together[other, 0] >= FEWEST_BUYERS:
-                excess = together[other, 1] - chance[item] * chance[other]
-                offer(heap, held, excess * scale[item] * scale[other], other)
-            together[other, 0] = together[other, 1] = 0
-        drain(heap, held)
+        empty(strengths[item], neighbors[item])
+    pair = unit, chance, scale, together, neighbors, strengths
+    for item in range(len(neighbors)):
+        buyers, pairs = buyer[item_bounds[item] : item_bounds[item + 1]], 0
+        for person in buyers:
+            passed[person] += 1
+            later, tally = bought[passed[person] : person_bounds[person + 1]], tallies[person]
+            pairs += len(later)
+            for cell in range(len(later)):
+                together[np.uint64(later[cell])] += tally
+        if pairs > len(neighbors) - item:  # then every later item is the shorter way round
+            for other in range(item + 1, len(neighbors)):
+                _settle(item, other, pair)
+        else:
+            for person in buyers:
+                for cell in range(passed[person], person_bounds[person + 1]):
+                    _settle(item, at(bought, cell), pair)
+        drain(strengths[item], neighbors[item])
+
+
+@inline
+def _settle(item: int, other: int, pair: tuple[float, Floats, Floats, Ints, Ints, Floats]) -> None:
+    """Offer two items to each other if enough people bought both, and clear their tally."""
+    unit, chance, scale, together, neighbors, strengths = pair
+    tally, together[np.uint64(other)] = at(together, other), 0
+    if tally >= FEWEST_BUYERS * _ONE_BUYER:
+        excess = tally % _ONE_BUYER * unit - chance[item] * chance[other]
+        strength = excess * scale[item] * scale[other]
+        offer(strengths[item], neighbors[item], strength, other)
+        offer(strengths[other], neighbors[other], strength, item)
