@@ -149,7 +149,7 @@ def test_the_fused_pass_matches_the_plain_formulas():
     (shard,), _ = pack(tm.read_purchases(sparse.csr_array(table)))
     bought = model.expect(model.prepare(theta[None]), shard)[1][:, :18]
 
-    counts, expected = theta[:360].reshape(20, 18) + 0.1, np.zeros((20, 18))
+    counts, expected = theta[:400].reshape(20, 20)[:, :18] + 0.1, np.zeros((20, 18))
     tastes = counts / counts.sum(axis=0)
     for row in table:
         odds = np.full(18, row.sum() / 18 + 0.3)

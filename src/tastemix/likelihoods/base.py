@@ -148,7 +148,7 @@ def shard_ranges(bounds: Ints, items: int, grain: int) -> list[tuple[int, int]]:
     A power of two of them keeps every core busy.
     """
     total, people = int(bounds[-1]), len(bounds) - 1
-    size = max(min(total // 16, 250_000), grain, min(8 * items, total // 2), 2 * items)
+    size = max(min(total // 16, 250_000), grain, min(8 * items, total // 2), 3 * items)
     count = 1 << max(total // size, 1).bit_length() - 1
     cuts = np.searchsorted(bounds, np.arange(1, count) * (total / count))
     return list(pairwise([0, *np.unique(cuts[(cuts > 0) & (cuts < people)]).tolist(), people]))

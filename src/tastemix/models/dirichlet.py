@@ -1,5 +1,7 @@
 """Empirical Bayes for LDA's Dirichlet priors: alpha on profiles, and beta on tastes."""
 
+import math
+
 import numpy as np
 
 from tastemix._kernels.jit import inline, kernel, summing_kernel
@@ -33,26 +35,29 @@ def pairwise_score(table: Floats, row: Ints, pairs: Ints, alpha: Floats) -> tupl
     return score / max(count, 1), information / max(count, 1)
 
 
-def update_alpha(
-    alpha: Floats, gradient: Floats, information: Floats, profiles: Floats, shrinkage: float
-) -> Floats:
-    """Per start, alpha in proportion to the summed profiles.
+@kernel
+def update_alpha(log_alpha: Floats, summary: Floats, shrinkage: float, move: Floats) -> None:
+    """Write the move of log alpha, from the score and information of rho and the summed profiles.
 
-    Its total moves toward `shrinkage` times what a step of Fisher scoring on rho gives. A
-    Beta(2, 2) prior keeps rho from either end where the data leaves it open.
+    Alpha is in proportion to those profiles. Its total moves toward `shrinkage` times what a step
+    of Fisher scoring gives. A Beta(2, 2) prior keeps rho from either end where data leaves it open.
     """
-    total = alpha.sum(axis=1)
+    score, information, profiles = summary[0], summary[1], summary[2:]
+    total = people = 0.0
+    for k in range(len(move)):
+        total += math.exp(log_alpha[k])
+        people += profiles[k]
     rho, rest = 1 / (1 + total), total / (1 + total)
-    step = (gradient + 1 / rho - 1 / rest) / (information + 1 / rho**2 + 1 / rest**2)
-    rho = np.clip(rho + step, 0.002, 0.99)
-    wanted = shrinkage * (1 / rho - 1)
+    rho += (score + 1 / rho - 1 / rest) / (information + 1 / rho**2 + 1 / rest**2)
+    wanted = shrinkage * (1 / min(max(rho, 0.002), 0.99) - 1)
     # While the tastes are still taking shape the step is poor, so it is kept short.
-    total = total * np.clip((wanted / total) ** 0.3, 1 / 1.03, 1.03)
-    return np.maximum(profiles * (total / profiles.sum(axis=1))[:, None], 1e-3)
+    total *= min(max((wanted / total) ** 0.3, 1 / 1.03), 1.03)
+    for k in range(len(move)):
+        move[k] = math.log(max(profiles[k] * total / people, 1e-3)) - log_alpha[k]
 
 
 def update_beta(beta: float, counts: Floats, totals: Floats, items: int) -> float:
-    """Minka's (2000) fixed point, from some items' expected `counts` and each segment's total.
+    """Minka's (2000) fixed point, from expected `counts` (segments, some items) and their totals.
 
         beta <- beta x mean over items of sum over k of (digamma(count + beta) - digamma(beta))
                      / sum over k of (digamma(total + items x beta) - digamma(items x beta))
@@ -60,7 +65,7 @@ def update_beta(beta: float, counts: Floats, totals: Floats, items: int) -> floa
     Whether a count is zero matters most, so that case is taken apart (Teh, Kurihara and Welling
     2008).
     """
-    filled = _digamma_gaps(beta, counts.reshape(1, -1)) / len(counts)
+    filled = _digamma_gaps(beta, counts.reshape(1, -1)) / counts.shape[1]
     return beta * filled / _digamma_gaps(beta * items, totals[None])
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from tastemix._kernels import simd
 from tastemix._kernels.simd import COLUMNS, single
 from tastemix.arrays import Floats, group_sums
+from tastemix.lazy import lazy
 from tastemix.likelihoods.base import Likelihood, Shard, Statistics
 from tastemix.models import dirichlet
 from tastemix.models.base import FitContext, Model, Posterior, SearchSettings, Step
@@ -87,18 +88,20 @@ class Membership(Model):
         """The shard under each start."""
 
     def _updates(self, alpha: Floats, *, fitting: bool) -> Updates:
-        padded, nothing = np.zeros((2, simd.padded(self.segments, COLUMNS)), np.float32)
+        padded, nothing = np.zeros((2, self._width), np.float32)
         padded[: self.segments] = alpha
-        updates = Updates(self.segments, padded, nothing, nothing, np.float32(self.dirichlet))
+        always = self.segments, padded, nothing, nothing, np.float32(self.dirichlet)
         if not fitting:
-            return updates
-        return updates._replace(
-            reaction=np.float32(self._saturation),
-            rough_rounds=3 if self.dirichlet else 8,
-            rounds=1 + round(3 * self._saturation),
-        )
+            return Updates(*always)
+        rough_rounds, rounds = 3 if self.dirichlet else 8, 1 + round(3 * self._saturation)
+        return Updates(*always, np.float32(self._saturation), rough_rounds, rounds)
 
-    @property
+    @lazy
+    def _width(self) -> int:
+        """Of a table."""
+        return simd.padded(self.segments, COLUMNS)
+
+    @lazy
     def _saturation(self) -> float:
         """From 0 to 1, how far the data pins the tastes down, so that their bias is what matters.
 
@@ -142,12 +145,12 @@ class Membership(Model):
         return self.dirichlet and self.alpha is None and self.segments > 1
 
     def _alpha_move(self, log_alpha: Floats, summary: Floats) -> Floats:
-        if not self._learns_alpha:
-            return np.zeros_like(log_alpha)
-        gradient, information, mean = summary[:, 1], summary[:, 2], summary[:, 3:]
+        move = np.zeros(log_alpha.shape)
         shrinkage = 0.85 + 0.15 * self._saturation  # sharp tastes make alpha look too large
-        better = dirichlet.update_alpha(np.exp(log_alpha), gradient, information, mean, shrinkage)
-        return np.log(better) - log_alpha
+        for start in range(len(move) if self._learns_alpha else 0):
+            now = log_alpha[start].astype(np.float64)
+            dirichlet.update_alpha(now, summary[start, 1:], shrinkage, move[start])
+        return move
 
 
 class _Tastes(NamedTuple):

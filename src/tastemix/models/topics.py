@@ -16,8 +16,8 @@ import numpy as np
 from tastemix._kernels import simd
 from tastemix._kernels.checks import check_rows
 from tastemix._kernels.jit import kernel
-from tastemix._kernels.simd import COLUMNS
 from tastemix.arrays import Floats, Ints
+from tastemix.lazy import lazy
 from tastemix.likelihoods.base import Likelihood, Shard, Statistics
 from tastemix.likelihoods.counts import CountShard
 from tastemix.models import dirichlet
@@ -43,18 +43,20 @@ class _Counts(NamedTuple):
 class PurchaseMembership(Membership):
     """Over purchases, where a taste's M-step is its counts plus `prior`, known as beta.
 
-    A start holds the counts (items, segments), log alpha and log beta, in single precision.
+    A start holds the counts, log alpha and log beta, in single precision. The counts are laid out
+    as the table is: (items, segments), with spare columns of zeros.
     """
 
     learn_beta: bool = False
 
     @classmethod
     def for_fit(cls, likelihood: Likelihood, segments: int, context: FitContext) -> Self:
-        model = super().for_fit(likelihood, segments, context)
+        learn_beta = cls.dirichlet and context.learn_prior
+        given = likelihood, segments, context.prior, context.alpha, context.picks, learn_beta
+        model = cls(*given)
         # Quadrature leaves no pick out of its item's counts, so those must be large.
         small = model._saturation == 1 and nodes_for(segments, likelihood.size, 0)
-        model = cast(Self, SmallCatalogue(**vars(model))) if small else model
-        return replace(model, learn_beta=cls.dirichlet and context.learn_prior)
+        return cast(Self, SmallCatalogue(*given)) if small else model
 
     def start(self, centre: Floats, rng: np.random.Generator, shards: Sequence[Any] = ()) -> Floats:
         """Split each item's picks among tastes that are half the centre, and half one shopper's.
@@ -86,7 +88,7 @@ class PurchaseMembership(Membership):
 
     def parameters(self, theta: Floats) -> Parameters:
         counts, alpha, beta = self._parts(theta)
-        tastes = np.maximum(counts.T, 0, dtype=np.float64, order="C")
+        tastes = np.maximum(counts.T[: self.segments], 0, dtype=np.float64, order="C")
         bought = tastes.sum(axis=1)
         shares = (bought + 1e-9) / (bought + 1e-9).sum()
         prior = self._segment_prior(shares, alpha)
@@ -98,12 +100,11 @@ class PurchaseMembership(Membership):
 
     def prepare(self, theta: Floats) -> _Counts:
         counts, alpha, beta = zip(*map(self._parts, theta), strict=True)
-        width = simd.padded(self.segments, COLUMNS)
-        tables = [simd.empty(self.likelihood.size, width, np.float32) for _ in theta]
-        own = np.zeros((len(theta), width), np.float32)
+        tables = [simd.empty(self.likelihood.size, self._width, np.float32) for _ in theta]
+        own = np.zeros((len(theta), self._width), np.float32)
         for start, table in enumerate(tables):
-            single = counts[start].astype(np.float32, copy=False)
-            _smooth(single, beta[start], np.zeros(self.segments), own[start], table)
+            own[start, : self.segments] = 1 / (self._sums(counts[start]) + beta[start] * len(table))
+            _smooth(counts[start].ravel(), beta[start], own[start, self._columns], table.ravel())
         return _Counts(tables, np.array(alpha), np.array(beta), own)
 
     def expect(self, prepared: _Counts, shard: Any) -> Statistics:
@@ -123,24 +124,35 @@ class PurchaseMembership(Membership):
         move[:, tail], move[:, -1] = self._alpha_move(theta[:, tail], statistics[0]), 0
         for start, bought in enumerate(statistics[1:]):
             counts, _, beta = self._parts(theta[start])
-            out = move[start, : counts.size].reshape(counts.shape)
-            totals, stride = np.zeros(self.segments), max(counts.size // _SAMPLE, 1)
-            some = np.empty((-(-len(counts) // stride), self.segments))
-            _compare(bought, counts, stride, out, totals, some)
+            np.subtract(bought.ravel(), counts.ravel(), out=move[start, : counts.size])
             if self.learn_beta:
-                better = self._shading * dirichlet.update_beta(beta, some, totals, len(counts))
-                move[start, -1] = math.log(min(max(better, 1e-3), 1) / beta)
+                stride = max(len(bought) * self.segments // _SAMPLE, 1)
+                some = np.array(bought.T[: self.segments, ::stride], np.float64, order="C")
+                better = dirichlet.update_beta(beta, some, self._sums(bought), len(bought))
+                move[start, -1] = math.log(min(max(self._shading * better, 1e-3), 1) / beta)
         return Step(statistics[0][:, 0], move)
 
     def _joined(self, counts: Floats, parameters: Parameters, beta: float) -> Floats:
-        theta = np.empty(counts.size + self.segments + 1, np.float32)
-        theta[: counts.size].reshape(counts.shape)[:] = counts
-        theta[counts.size :] = *self._log_alpha(parameters), math.log(max(beta, LEAST))
+        size = len(counts) * self._width
+        theta = np.zeros(size + self.segments + 1, np.float32)
+        theta[:size].reshape(-1, self._width)[:, : self.segments] = counts
+        theta[size:] = *self._log_alpha(parameters), math.log(max(beta, LEAST))
         return theta
 
     def _parts(self, theta: Floats) -> tuple[Floats, Floats, float]:
         priors = np.exp(theta[-self.segments - 1 :], dtype=np.float64)
-        return theta[: -len(priors)].reshape(-1, self.segments), priors[:-1], priors[-1]
+        return theta[: -len(priors)].reshape(-1, self._width), priors[:-1], priors[-1]
+
+    def _sums(self, counts: Floats) -> Floats:
+        """By segment."""
+        sums = np.zeros(len(self._columns))
+        _add_runs(counts.ravel(), sums)
+        return np.bincount(self._columns, sums)[: self.segments]
+
+    @lazy
+    def _columns(self) -> Ints:
+        """The column of each number in a run of whole rows, which is long enough for vectors."""
+        return np.arange(simd.padded(256, self._width)) % self._width
 
     def _observe(self, prepared: _Counts, shard: CountShard) -> Iterator[Observed]:
         check_rows(prepared.tables[0], shard.table_rows)
@@ -205,33 +217,18 @@ def _shoppers(
 
 
 @kernel
-def _smooth(counts: Floats, beta: float, totals: Floats, own: Floats, table: Floats) -> None:
-    """Write the tastes to `table`, and what one purchase adds to a taste to `own`.
-
-    Momentum can take a count below zero, where it counts as none.
-    """
-    items, segments = counts.shape
-    for item in range(items):
-        for k in range(segments):
-            totals[k] += max(counts[item, k], np.float32(0))
-    for k in range(segments):
-        own[k] = 1 / (totals[k] + beta * items)
-    for item in range(items):
-        for k in range(table.shape[1] - COLUMNS, table.shape[1]):
-            table[item, np.uint64(k)] = 0
-        for k in range(segments):
-            table[item, k] = (max(counts[item, k], np.float32(0)) + np.float32(beta)) * own[k]
+def _add_runs(counts: Floats, sums: Floats) -> None:
+    """Add up runs as long as `sums`. Momentum can take a count below zero, where it is none."""
+    for first in range(0, len(counts), len(sums)):
+        run = counts[first : first + len(sums)]
+        for place in range(len(run)):
+            sums[place] += max(run[place], np.float32(0))
 
 
 @kernel
-def _compare(
-    bought: Floats, counts: Floats, stride: int, move: Floats, totals: Floats, some: Floats
-) -> None:
-    """Write bought - counts to `move`, sum bought by segment, and copy each `stride`th item."""
-    for item in range(len(counts)):
-        for k in range(counts.shape[1]):
-            move[item, k] = bought[item, k] - counts[item, k]
-            totals[k] += bought[item, k]
-    for row in range(len(some)):
-        for k in range(counts.shape[1]):
-            some[row, k] = bought[row * stride, k]
+def _smooth(counts: Floats, beta: float, scale: Floats, table: Floats) -> None:
+    """table = (counts + beta) x scale, which repeats."""
+    for first in range(0, len(counts), len(scale)):
+        run, out = counts[first : first + len(scale)], table[first : first + len(scale)]
+        for place in range(len(run)):
+            out[place] = (max(run[place], np.float32(0)) + np.float32(beta)) * scale[place]
