@@ -6,13 +6,13 @@ column per lane are padded to whole vectors.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from tastemix.arrays import Floats, Ints
+from tastemix.lazy import lazy
 from tastemix.likelihoods.slopes import Slope
 from tastemix.store import Addressed
 
@@ -48,7 +48,7 @@ class Shard(Addressed):
         """How often each observation was made."""
         return np.ones(self.observation_bounds[-1], np.float32)
 
-    @cached_property
+    @lazy
     def typical_weight(self) -> float:
         """The median row's."""
         return float(np.median(self.weight))
@@ -57,7 +57,7 @@ class Shard(Addressed):
         """The part of each row's log-likelihood that no taste changes."""
         return 0.0
 
-    @cached_property
+    @lazy
     def pairs(self) -> tuple[Ints, float]:
         """(2, n) observations, each pair two picks of one person, and how many they stand for."""
         ends = np.append(0, np.cumsum(self.times, dtype=np.float64))

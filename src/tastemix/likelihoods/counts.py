@@ -5,7 +5,6 @@ log P(counts) = log (multinomial coefficient) + sum over items of count x log we
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, load, splat, store
 from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
+from tastemix.lazy import lazy
 from tastemix.likelihoods.base import (
     Shard,
     Statistics,
@@ -55,7 +55,7 @@ class CountShard(Shard):
     def times(self) -> Floats:
         return self.count
 
-    @cached_property
+    @lazy
     def table_rows(self) -> int:
         """The fewest rows that a table of weights must have."""
         return int(self.item.max()) + 1 if self.size else 0
