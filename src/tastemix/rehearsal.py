@@ -28,6 +28,9 @@ def _study(kind: str, is_open: bool, tied: bool) -> None:
     import numpy as np
     import polars as pl
 
+    from tastemix.estimation.driver import Driver
+    from tastemix.fitted.scoring import conform
+
     rng = np.random.default_rng(0)
     person, task, place = np.indices((40, 4, 3)).reshape(3, -1)
     item = rng.random((160, 5)).argsort()[:, :3].ravel()
@@ -39,8 +42,11 @@ def _study(kind: str, is_open: bool, tied: bool) -> None:
         frame = frame.with_columns(rank=np.maximum(place, tied) + 1 - tied)
         data = tm.read_rankings(frame, unranked="worse" if is_open else "unseen")
     known = tm.from_tastes(np.ones(5), items=range(5), kind=kind).estimate
-    tm.Fit(replace(known, model_name="hierarchical")).assign(data)
+    personal = replace(known, model_name="hierarchical")
+    model, shards = personal.model, personal.pack(conform(personal, data)).shards
+    Driver().optimise(model, shards, model.theta(personal.parameters)[None], 4, 0.0)
 
+    tm.fit(data, threads=1)
     fit = tm.fit(data, 2, model="hierarchical", starts=1, threads=1)
     fit.scores(data)
     fit.recommend(data)

@@ -13,7 +13,8 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
-from tastemix._kernels.linking import Step
+from tastemix._kernels import linking
+from tastemix._kernels.linking import KernelCompiler, Step
 from tastemix._kernels.locks import turn
 from tastemix.errors import logger
 
@@ -25,6 +26,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 # Seconds to wait for a kernel that another process is compiling, as that one may be suspended.
 # The slowest kernel takes 3 on the machine of docs/benchmarks.md.
 _PATIENCE = 20
+_COMMON = [linking.__file__, *map(str, Path(__file__).parent.glob("simd/*.py"))]
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -53,7 +55,8 @@ def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It cannot allocate arrays."""
     # Numba's cache watches only the function's own file, so the name carries the others' checksum.
     function.__qualname__ += f"_{_checksum(function):08x}"
-    compiled = _Kernel(function, targetoptions={"nopython": True, **_OPTIONS, **options})
+    options |= {"nopython": True, **_OPTIONS}
+    compiled = _Kernel(function, targetoptions=options, pipeline_class=KernelCompiler)
     with suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -82,8 +85,8 @@ def cache_folder() -> Path | None:
 
 
 def _checksum(function: Callable[..., Any]) -> int:
-    """A checksum of the vector type and of every file from which `function` can reach a step."""
-    files, waiting = set(map(str, Path(__file__).parent.glob("simd/*.py"))), [function]
+    """Of the vector type, the linker, and every file from which `function` can reach a step."""
+    files, waiting = set(_COMMON), [function]
     while waiting:
         for value in waiting.pop().__globals__.values():
             if isinstance(value, Dispatcher) and value.py_func.__code__.co_filename not in files:
