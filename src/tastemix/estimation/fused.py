@@ -200,7 +200,7 @@ def _climb(
 @step
 def _filled(space: Pool | None, weights: Floats, longest: int) -> Pool | None:
     if space is None:
-        return None
+        return space  # a plain None would make the type optional, and every caller compile again
     return Pool(space.totals, space.head[: fill_pool(weights, longest, space)], space.in_head)
 
 
