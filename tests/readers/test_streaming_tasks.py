@@ -10,7 +10,6 @@ import pytest
 import tastemix as tm
 from streamed import SMALL, assert_same_data, scattered
 from tastemix.likelihoods import pack
-from tastemix.store import leaves
 
 ROW = pl.int_range(pl.len())
 
@@ -89,7 +88,7 @@ def test_runs_agree_on_levels_that_only_some_have(both, examples, tmp_path):
     assert data.attributes["brand"].dtype.categories.to_list()[-2:] == ["Z 9", "Z 10"]
 
 
-def test_a_run_that_lacks_a_holdout_task_or_a_base_level(both, examples, tmp_path):
+def test_a_run_that_lacks_the_holdout_task(both, examples, tmp_path):
     frame = pl.read_csv(examples / "laptops.csv")
     frame = frame.filter((pl.col("person") > 150) | (pl.col("task") != 1))
     data, _ = both(tm.read_choices, scattered(frame, tmp_path / "in"), holdout=[1])
@@ -131,9 +130,7 @@ def test_shards_on_disk_are_those_in_memory(both, examples, tmp_path, name):
     assert len(pickle.dumps(ours.shards[0])) < 2_000
     np.testing.assert_array_equal(ours.rows, theirs.rows)
     for one, other in zip(ours.shards, theirs.shards, strict=True):
-        np.testing.assert_equal(
-            leaves(lambda v: v, {n: vars(one)[n] for n in vars(other)}), vars(other)
-        )
+        np.testing.assert_equal({name: vars(one)[name] for name in vars(other)}, vars(other))
 
 
 def test_stored_answers_serve_every_method_and_then_go(both, examples, tmp_path):
@@ -146,6 +143,8 @@ def test_stored_answers_serve_every_method_and_then_go(both, examples, tmp_path)
     assert ours.coefficients().equals(theirs.coefficients())
     assert ours.importance(by="use").equals(theirs.importance(by="use"))
     assert ours.assign(streamed, columns=True).equals(theirs.assign(whole, columns=True))
+    kept = pickle.dumps(streamed)
     del ours, streamed
     gc.collect()
+    assert_same_data(pickle.loads(kept), whole)
     assert not list((tmp_path / "store").iterdir())

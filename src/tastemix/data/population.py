@@ -16,7 +16,7 @@ from tastemix import display
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data.labels import Labels
 from tastemix.messages import Notice
-from tastemix.store import Addressed, Store
+from tastemix.store import Addressed, Store, for_a_worker
 from tastemix.workers import HERE, Workers
 
 RUN = 4_000_000  # entries that are worked on at once, which take a few hundred MB
@@ -164,6 +164,12 @@ class Population(Addressed, ABC):
     def summed(self, function: Callable[[Self], Any]) -> Any:
         """The sum of a function over the runs, whose cuts depend on the data alone."""
         return reduce(add, self.map(function))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy that a user keeps holds the values, since it may outlive the store."""
+        if self.store is None or for_a_worker.get():
+            return super().__getstate__()
+        return dict(vars(self.take(np.arange(len(self.people)))))
 
     # What weights mean. In a tally a weight of 3 is three people. A survey weight only says how
     # much one person counts beside another, and adds no information by being large.

@@ -35,6 +35,7 @@ from tastemix.workers import Parcel, Workers
 Reader = Callable[[Origin, Request], Data]
 _FILE, _ROW = "\0file", "\0row"  # where each row came from, which travels with it
 _NARROW = 3  # columns, up to which a run has as many rows as a piece; wider tables get fewer
+_LONGEST_TASK = 1_000  # rows on average; a column with fewer values numbers rounds or contests
 _SAMPLED = 4  # times fewer rows than a run's settle the reading
 
 
@@ -78,11 +79,10 @@ def read(origin: Origin, request: Request, reader: Reader) -> Data | None:
     batches = _placed([batch for some, _ in found for batch in some])
     if not batches:
         raise InputError(f"The files in {origin.name} have no rows below their headers.")
-    widest = max((batch.shell for batch in batches), key=lambda shell: shell.frame.width)
-    rows = max(folders.ROWS * _NARROW // max(widest.frame.width, _NARROW), 1)
+    widest = max(batches, key=lambda batch: batch.shell.frame.width)
+    rows = max(folders.ROWS * _NARROW // max(widest.shell.frame.width, _NARROW), 1)
     source = _Source(origin.name, request, reader, store, batches, rows)
-    draft = Draft(widest, request)
-    source = _keyed(source, draft.usual("person") or draft.usual("task"), workers)
+    source = _keyed(source, workers.call(source.likely_key, widest), workers)
     assert source.sample is not None
     if not source.sample.separable:
         return None
@@ -148,6 +148,14 @@ class _Source:
     @property
     def runs(self) -> int:
         return len(self.cuts) + 1 if self.key else -(-self.size // self.rows)
+
+    def likely_key(self, batch: _Batch) -> str | None:
+        """The column of people by its heading, or else that of tasks if each may be a person."""
+        table = replace(batch.shell, frame=self.store.read(batch.key).drop(_FILE, _ROW), _cells={})
+        draft = Draft(table, self.request)
+        if (person := draft.usual("person")) or not (task := draft.usual("task")):
+            return person
+        return task if table.frame[task].n_unique() * _LONGEST_TASK > len(table) else None
 
     def draw(self, batch: _Batch) -> pl.DataFrame | None:
         """Keep a batch's part of the sample: by a hash of ids, so that people come whole."""

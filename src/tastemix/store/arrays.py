@@ -2,8 +2,9 @@
 
 import sys
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+for_a_worker = ContextVar("for_a_worker", default=False)
 _mapped: weakref.WeakValueDictionary[tuple[Path, bool], NDArray[Any]]
 _mapped = weakref.WeakValueDictionary()
 
@@ -33,6 +35,16 @@ class Span(NamedTuple):
             whole = _mapped[key] = np.memmap(self.path, mode="r+" if self.writable else "r")
         cut = np.asarray(whole)[self.start : self.start + size]
         return cut.view(self.dtype).reshape(self.shape)
+
+
+@contextmanager
+def by_address() -> Iterator[None]:
+    """Within this block, data on disk is copied for a worker, who sees the same files."""
+    token = for_a_worker.set(True)
+    try:
+        yield
+    finally:
+        for_a_worker.reset(token)
 
 
 class Addressed:

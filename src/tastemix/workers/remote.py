@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tastemix.errors import InputError, notify, require
-from tastemix.store import Store
+from tastemix.store import Store, by_address
 from tastemix.workers.local import (
     Deal,
     Gather,
@@ -146,7 +146,8 @@ def sealed(value: object) -> bytes:
     """
     from distributed.protocol.pickle import dumps
 
-    return bytes(dumps(value, protocol=4))
+    with by_address():
+        return bytes(dumps(value, protocol=4))
 
 
 def opened(content: bytes) -> Any:
@@ -181,16 +182,12 @@ def _run(setting: Any, job: bytes, function: bytes) -> bytes:
 class _Cells(np.ndarray[Any, Any]):
     """An array of packed parcels, whose true size Dask must know to keep memory bounded."""
 
-
-@cache
-def _teach_sizes() -> None:
-    from dask.sizeof import sizeof
-
-    sizeof.register(_Cells, lambda cells: sum(sum(map(len, c.values())) for c in cells.flat if c))
+    @property
+    def nbytes(self) -> int:
+        return sum(len(table) for cell in self.flat if cell for table in cell.values())
 
 
 def _deal(setting: Any, job: bytes, runs: int, deal: bytes) -> NDArray[Any]:
-    _teach_sizes()
     row = np.full((1, runs), None).view(_Cells)
     with setting():
         for run, parcel in opened(deal)(opened(job)):

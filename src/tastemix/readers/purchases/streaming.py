@@ -65,7 +65,7 @@ def _opened(log: Log, jobs: Jobs) -> _Opening | None:
         reading, whole = _settled_later(tables, request, first, question), False
     else:
         whole = len(jobs) == 1 and next(tables, None) is None
-    return _Opening(reading, first if whole else Table(first.frame[:20], first.name), whole, notes)
+    return _Opening(reading, first if whole else first.head(20), whole, notes)
 
 
 def _settled_later(

@@ -93,9 +93,11 @@ def is_large(paths: list[Path], most: int) -> bool:
     """Whether files hold more than so many pieces."""
     if len(paths) > 1:
         return sum(map(_bytes_as_text, paths)) > most * BYTES
+    if (size := _bytes_as_text(paths[0])) < BYTES // 100:  # which spares a small file a look
+        return False
     if (form := load.form_of(paths[0])) == "Parquet":
         return load.scan_parquet(paths[0])[1] > most * ROWS
-    return paths[0].stat().st_size * {"text": 1, "gzip": 5}.get(form, 0) > most * BYTES
+    return form in ("text", "gzip") and size > most * BYTES
 
 
 def _bytes_as_text(path: Path) -> int:

@@ -34,7 +34,7 @@ class Origin:
 
     def show(self, table: Table) -> None:
         """Keep the first rows of the table that is being read."""
-        self.preview = table.derived(table.frame.head(20))
+        self.preview = table.head(20)
 
     @cached_property
     def files(self) -> list[Path] | None:

@@ -160,6 +160,11 @@ class Table:
         rows = rows if self._rows is None else self._rows[rows]
         return replace(self, frame=frame, _rows=rows, _cells={})
 
+    def head(self, count: int) -> "Table":
+        """The first rows, which hold on to none of the others."""
+        frame = self.frame.head(count)
+        return Table(frame, self.name, self.typed, self.first_row, self.titles, self.separator)
+
     def spelt(self, *squashed: str) -> list[str]:
         """The columns whose heading or title is one of these, without case and punctuation."""
         known = self._spellings
