@@ -10,6 +10,7 @@ import tastemix as tm
 ROOT = Path(__file__).parents[2]
 # What the extras add. These are read from the source, so the extras need not be installed.
 EXTRAS = [
+    "tastemix.fitted.parts.TableParts",
     "tastemix.sklearn.LDA",
     "tastemix.sklearn.MultinomialMixture",
     "tastemix.service.app.create_app",

@@ -115,11 +115,6 @@ def log(examples, tmp_path_factory):
     return scattered(lines, tmp_path_factory.mktemp("log"), 8)
 
 
-@pytest.fixture(scope="module")
-def study(examples, tmp_path_factory):
-    return scattered(pl.read_csv(examples / "laptops.csv"), tmp_path_factory.mktemp("study"), 8)
-
-
 def test_a_worker_killed_at_each_stage_loses_and_repeats_nothing(
     client, orders, small, by_shard, log, tmp_path, caplog
 ):
@@ -148,21 +143,32 @@ def test_a_worker_killed_at_each_stage_loses_and_repeats_nothing(
     assert len(list(tmp_path.iterdir())) == 5  # no draft is left
 
 
-def test_the_caller_of_a_default_fit_touches_no_answers(
-    client, small, study, tmp_path, monkeypatch
+@pytest.mark.parametrize(
+    ("reader", "name"),
+    [(tm.read_choices, "laptops"), (tm.read_rankings, "ward"), (tm.read_purchases, "orders")],
+)
+def test_the_caller_of_a_default_fit_walks_no_answers(
+    client, small, examples, tmp_path, monkeypatch, reader, name
 ):
-    whole = tm.read_choices(study, store=tmp_path)
+    folder = scattered(pl.read_csv(examples / f"{name}.csv"), tmp_path / "in", 8)
+    whole = reader(folder, store=tmp_path)
     local = tm.fit(whole)
 
     def refuse(*_):
         raise AssertionError("The caller read the data.")
 
-    for name in ("readers.tables.folders.pieces", "store.Rows._stretch", "store.Store.read"):
-        monkeypatch.setattr(f"tastemix.{name}", refuse)
-    data = tm.read_choices(study, store=tmp_path, client=client)
-    fit = tm.fit(data, client=client)
-    people = fit.assign(data, client=client)
-    monkeypatch.undo()
+    def unless_stored(method):
+        return lambda data, people: refuse() if data.store and len(people) else method(data, people)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tastemix.readers.tables.folders.pieces", refuse)
+        patch.setattr("tastemix.store.Store.scan", refuse)
+        for method in ("run", "_take"):
+            patch.setattr(type(whole), method, unless_stored(getattr(type(whole), method)))
+        data = reader(folder, store=tmp_path, client=client)
+        fit = tm.fit(data, client=client)
+        people = fit.assign(data, client=client)
+    assert len(data.runs()) > 1
     assert_same_data(data, whole)
     assert same(fit, local)
     assert fit.summary() == local.summary()

@@ -95,6 +95,39 @@ def test_files_settle_each_other_s_dates_ids_and_spellings(tmp_path):
     assert lines.rows() == [("007", "Tea", 25), ("7", "Tea", 1), ("7", "Tea", 3)]
 
 
+def test_jobs_settle_each_other_s_orders_dates_and_decimals(tmp_path, monkeypatch):
+    """Each file is a job of its own. The second is all one order, which the first began."""
+    monkeypatch.setattr(folders, "BYTES", 90)
+    head = "order;customer;date;sku;amount\n"
+    data = tm.read_purchases(
+        write(
+            tmp_path,
+            a=head + "1;Ada;2026-02-01;tea;2\n2;Bo;2026-02-02;tea;3\n2;;;jam;4\n",
+            b=head + "2;;;ham;5\n",
+            c=head + "2;;;egg;6\n3;Cy;04/02/2026;egg;1,250\n",
+            d=head + "4;Di;25/02/2026;egg;1,5\n",
+        )
+    )
+    lines = data.to_frame().select("person", "item", pl.col("time").dt.day(), "amount")
+    of_bo = [("Bo", "egg", 2, 6), ("Bo", "ham", 2, 5), ("Bo", "jam", 2, 4), ("Bo", "tea", 2, 3)]
+    assert lines.rows() == [
+        ("Ada", "tea", 1, 2),
+        *of_bo,
+        ("Cy", "egg", 4, 1.25),
+        ("Di", "egg", 25, 1.5),
+    ]
+
+
+def test_people_with_no_lines_may_fill_a_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "ROWS", 20)
+    rows = [f"{n},{'tea' if n < 30 else ''}\n" for n in range(99)]
+    write(
+        tmp_path, **{name: "customer,sku\n" + "".join(rows[at::2]) for at, name in enumerate("ab")}
+    )
+    data = tm.read_purchases(tmp_path)
+    assert np.diff(data.line_bounds).tolist() == [1] * 30 + [0] * 69
+
+
 def test_an_error_names_its_own_file_and_row(tmp_path):
     rows = "".join(f"{n},tea,1\n" for n in range(5000))
     write(tmp_path, a=f"customer,sku,qty\n{rows}", b=f"Sales\ncustomer,sku,qty\n{rows}1,tea,two\n")

@@ -75,6 +75,23 @@ def test_runs_agree_on_ids_items_and_columns_that_only_some_have(both, ranked, t
     assert "write-in" in data.items.values
 
 
+def test_the_commonest_spelling_overall_wins(both, ranked, tmp_path):
+    """Two runs of three have more of "tea", and each has a variant of its own."""
+    person = pl.col("person")
+    tea = (
+        pl.when(person % 100 == 0)
+        .then(pl.when(person < 800).then(pl.lit("TEA")).otherwise(pl.lit("TEa")))
+        .when((person < 1_600) & (person % 5 < 3))
+        .then(pl.lit("tea"))
+        .otherwise(pl.lit("Tea"))
+    )
+    item = pl.when(pl.col("item") == 1).then(tea).otherwise(pl.format("No. {}", "item"))
+    folder = scattered(ranked.with_columns(item=item), tmp_path / "in")
+    data, _ = both(tm.read_rankings, folder, unranked="worse")
+    assert "Tea" in data.items.values
+    assert data.source.notes[0].counts == {"spellings": 3}
+
+
 def test_runs_agree_on_levels_that_only_some_have(both, examples, tmp_path):
     person, brand = pl.col("person"), pl.col("brand")
     frame = pl.read_csv(examples / "laptops.csv").with_columns(
@@ -143,8 +160,11 @@ def test_stored_answers_serve_every_method_and_then_go(both, examples, tmp_path)
     assert ours.coefficients().equals(theirs.coefficients())
     assert ours.importance(by="use").equals(theirs.importance(by="use"))
     assert ours.assign(streamed, columns=True).equals(theirs.assign(whole, columns=True))
-    kept = pickle.dumps(streamed)
+    kept, ids = pickle.dumps(streamed), streamed.run(range(9)).people
     del ours, streamed
+    gc.collect()
+    assert ids.values.equals(whole.people.values[:9])  # which were not read until now
+    del ids
     gc.collect()
     assert_same_data(pickle.loads(kept), whole)
     assert not list((tmp_path / "store").iterdir())

@@ -140,9 +140,9 @@ def joined(
         bounds, path = starts[field.level], store.folder / field.name
         if isinstance(field.value, np.ndarray):
             length = int(bounds[-1]) + bool(field.below)
-            values[field.name] = Span(path, field.value.dtype, (length,)).open()
+            values[field.name] = Span(path, field.value.dtype, (length,)).open(store)
         else:
-            rows = Rows(path, bounds, _table(field), 0, int(bounds[-1]))
+            rows = Rows(store, field.name, bounds, _table(field), 0, int(bounds[-1]))
             whole = isinstance(field.value, pl.DataFrame)
             on_disk = FrameOnDisk(rows) if whole else _like(field.value, SeriesOnDisk(rows))
             values[field.name] = on_disk

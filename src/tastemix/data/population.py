@@ -167,9 +167,7 @@ class Population(Addressed, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy that a user keeps holds the values, since it may outlive the store."""
-        if self.store is None or for_a_worker.get():
-            return super().__getstate__()
-        return dict(vars(self.take(np.arange(len(self.people)))))
+        return super().__getstate__() if for_a_worker.get() else vars(self) | {"store": None}
 
     # What weights mean. In a tally a weight of 3 is three people. A survey weight only says how
     # much one person counts beside another, and adds no information by being large.

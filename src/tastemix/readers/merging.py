@@ -78,17 +78,32 @@ def merged(
 
 
 def _items(parts: list[Part[Tasks]]) -> tuple[Labels, pl.DataFrame | None, list[Notice]]:
-    """Spellings that a run kept apart stay so, since they met in a task there."""
+    """Everybody's items, their catalogue, and what there is to say of their spellings."""
     own, notes = [part.table("items").to_series() for part in parts], list[Notice]()
-    ids = pl.concat([column.cast(common_type(own)) for column in own])
-    lines = pl.concat([part.table("entries").to_series() for part in parts])
-    run = owners(bounds_of(np.array(list(map(len, own)))))
-    items, item = merged_spellings(pl.DataFrame({"id": ids, "lines": lines}), True, notes, run)
+    kind = common_type(own)
+    tallies = [_spellings(part, ids.cast(kind)) for part, ids in zip(parts, own, strict=True)]
+    # Spellings that a run kept apart stay so, since they met in a task there.
+    run, tally = owners(bounds_of(np.array(list(map(len, tallies))))), pl.concat(tallies)
+    within = np.where(tally["variant"], -1 - np.arange(len(tally)), run)
+    items, item = merged_spellings(tally, True, notes, within)
     items, catalogue = Labels(items.values.alias(own[0].name)), None
     if all(part.like.catalogue is not None for part in parts):
         catalogue = pl.concat([part.table("catalogue") for part in parts])
-        catalogue = catalogue[np.unique(item, return_index=True)[1]]
+        catalogue = catalogue[np.unique(item[~tally["variant"].to_numpy()], return_index=True)[1]]
     return items, catalogue, notes
+
+
+def _spellings(part: Part[Tasks], ids: pl.Series) -> pl.DataFrame:
+    """The `lines` of each item's `id`, and after them of each `variant` that the run merged."""
+    tally = pl.DataFrame({"id": ids, "lines": part.table("entries").to_series(), "variant": False})
+    for note in part.like.source.notes:
+        uses = getattr(note, "spellings", {})
+        if uses and ids.dtype == pl.String and (kept := ids.is_in([*uses])).any():  # or of levels
+            variants = {name: uses[name] for name in sorted(uses.keys() - {*ids.filter(kept)})}
+            lines = pl.col("id").replace_strict(uses, default=pl.col("lines"))
+            more = pl.DataFrame({"id": [*variants], "lines": [*variants.values()], "variant": True})
+            tally = pl.concat([tally.with_columns(lines=lines), more], how="vertical_relaxed")
+    return tally
 
 
 def _unranked(runs: list[Run], sample: Rankings, items: int) -> str | None:
@@ -218,11 +233,12 @@ def _source(
     sample: Source, runs: list[Run], about: list[str], notes: list[Notice], spelt: list[Notice]
 ) -> Source:
     """The sample's reading, with the notices of all the runs in the order of the sample's own."""
-    said = [note for run in runs for note in run.part.like.source.notes] + spelt
+    said = [note for run in runs for note in run.part.like.source.notes]
     if all(run.later for run in runs):
         said += [note for note in sample.notes if not isinstance(note, Count)]
     shared = [note for note in said if note.counts.keys() & _OF_ITEMS]
     most = {note.code: note for note in sorted(shared, key=lambda n: sum(n.counts.values()))}
+    most |= {note.code: note for note in spelt}
     said = [*summed(note for note in said if not note.counts.keys() & _OF_ITEMS), *most.values()]
     codes = [note.code for note in sample.notes]
     said.sort(key=lambda note: codes.index(note.code) if note.code in codes else len(codes))

@@ -26,13 +26,17 @@ class Span(NamedTuple):
     start: int = 0  # in bytes
     writable: bool = False  # Numba compiles a kernel again for arrays that are not
 
-    def open(self) -> NDArray[Any]:
-        """A view, which the system pages in and out. The file must be complete."""
+    def open(self, keeping: object = None) -> NDArray[Any]:
+        """A view of a complete file, which the system pages in and out.
+
+        The store that it is `keeping` lasts as long as the view does.
+        """
         if not (size := prod(self.shape) * self.dtype.itemsize):
             return np.empty(self.shape, self.dtype)
         if (whole := _mapped.get(key := (self.path, self.writable))) is None:
             _allow_open_files(2 * len(_mapped))  # each mapping keeps a descriptor
             whole = _mapped[key] = np.memmap(self.path, mode="r+" if self.writable else "r")
+            vars(whole)["keeping"] = keeping
         cut = np.asarray(whole)[self.start : self.start + size]
         return cut.view(self.dtype).reshape(self.shape)
 

@@ -62,7 +62,11 @@ class Store:
 
     def read(self, name: str) -> pl.DataFrame:
         """A table that was written."""
-        return pl.scan_ipc(self.folder / name, glob=False, hive_partitioning=False).collect()
+        return self.scan(name).collect()
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        """The same, of which only a part may be wanted."""
+        return pl.scan_ipc(self.folder / name, glob=False, hive_partitioning=False)
 
     def write_arrays(self, name: str, values: list[Any]) -> list[Any]:
         """Put the arrays among the values' `leaves` in one file, and spans in their places."""

@@ -6,19 +6,21 @@ under `_s` or `_df`, which is where the reading happens.
 """
 
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tastemix.arrays import Ints, run_bounds
+from tastemix.store.arrays import for_a_worker
+from tastemix.store.folder import Store
 
 
 class Rows(NamedTuple):
     """A stretch of the rows of some tables, laid end to end."""
 
-    stem: Path  # table i is the file "{stem}.{i}"
+    store: Store  # which lasts as long as these do
+    name: str  # table i is the file "{name}.{i}"
     bounds: Ints
     empty: pl.DataFrame  # with the tables' columns
     start: int
@@ -45,13 +47,17 @@ class Rows(NamedTuple):
 
     def _stretch(self, table: int, start: int, stop: int) -> pl.DataFrame:
         first = int(self.bounds[table])
-        scan = pl.scan_ipc(f"{self.stem}.{table}", glob=False, hive_partitioning=False)
+        scan = self.store.scan(f"{self.name}.{table}")
         return scan.slice(max(start - first, 0), max(stop - max(start, first), 0)).collect()
 
 
 def _are_positions(key: object) -> bool:
     plain = isinstance(key, np.ndarray) and key.ndim == 1 and key.dtype.kind in "iu"
     return plain and bool(np.min(key, initial=0) >= 0)  # type: ignore[call-overload]
+
+
+def _same(value: Any) -> Any:
+    return value
 
 
 def _is_within(offset: int, length: int | None, count: int) -> bool:
@@ -73,10 +79,7 @@ class SeriesOnDisk(pl.Series):
         return pl.Series._from_pyseries(pyseries)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SeriesOnDisk, (self._rows,)
-
-    def __deepcopy__(self, memo: object = None) -> "SeriesOnDisk":
-        return SeriesOnDisk(self._rows)
+        return (SeriesOnDisk, (self._rows,)) if for_a_worker.get() else (_same, (self.clone(),))
 
     def __len__(self) -> int:
         return self._rows.stop - self._rows.start
@@ -107,10 +110,7 @@ class FrameOnDisk(pl.DataFrame):
         return pl.DataFrame._from_pydf(py_df)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FrameOnDisk, (self._rows,)
-
-    def __deepcopy__(self, memo: object = None) -> "FrameOnDisk":
-        return FrameOnDisk(self._rows)
+        return (FrameOnDisk, (self._rows,)) if for_a_worker.get() else (_same, (self.clone(),))
 
     def __len__(self) -> int:
         return self._rows.stop - self._rows.start

@@ -106,6 +106,10 @@ def encode_items(table: Table, cells: Cells, task: Ints | None = None) -> tuple[
         "Merged {spellings} of items that differ only in case or spacing, "
         f"such as {old!r} into {new!r}.",
     )
+    # Runs of a large source need the counts, to agree on which spelling is the commonest.
+    families = spellings.filter(pl.len().over("family") > 1)
+    tally = zip(labels.take(families["item"].to_numpy()), families["len"], strict=True)
+    vars(table.notes[-1])["spellings"] = dict(tally)
     into = np.arange(len(labels))
     into[merged["item"].to_numpy()] = merged["into"].to_numpy()
     labels, position = Labels.encode(labels.values.gather(into))
