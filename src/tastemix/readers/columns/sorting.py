@@ -3,7 +3,7 @@
 import numpy as np
 
 from tastemix.arrays import Ints, bounds_of
-from tastemix.data.labels import in_blocks
+from tastemix.data.labels import in_blocks, spread
 from tastemix.data.rankings import places
 
 
@@ -16,7 +16,7 @@ def sort_keys(*keys: Ints, groups: int | None = None) -> list[Ints]:
     widths[0] = max(widths[0], (groups or 0).bit_length())
     if sum(widths) > 63:
         order = order_by(*keys)
-        first, *rest = (key[order] for key in keys)
+        first, *rest = (spread(key, order) for key in keys)
         return [first if groups is None else first.searchsorted(np.arange(groups + 1)), *rest]
     packed = _sorted_numbers(keys, widths)
     bounds = []
@@ -54,26 +54,28 @@ def _sorted_numbers(keys: tuple[Ints, ...], widths: list[int]) -> Ints:
 def order_by(*keys: Ints) -> Ints:
     """The stable order that sorts by these keys.
 
-    Keys too wide to pack beside a row's number are sorted in passes, the least important first.
+    One pass sorts by as many leading bits as pack beside a row's number. Only rows that it leaves
+    tied are sorted by the rest.
     """
     rows = np.arange(len(keys[0]), dtype=np.int32)
-    room = 63 - len(rows).bit_length()
-    passes: list[list[Ints]] = [[]]
-    left = room
+    row_bits, leading, widths, rest = len(rows).bit_length(), [], list[int](), []
     for key in keys:
         width = int(key.max(initial=0)).bit_length()
-        digits = [(key, width)]
-        if width > room:
-            digits = [(key >> room, width - room), (key & (1 << room) - 1, room)]
-        for digit, bits in digits:
-            if bits > left:
-                passes, left = [*passes, []], room
-            passes[-1].append(digit)
-            left -= bits
-    order = sort_keys(*passes.pop(), rows)[-1]
-    for digits_left in reversed(passes):
-        order = order[sort_keys(*(digit[order] for digit in digits_left), rows)[-1]]
-    return order
+        taken = min(width, 63 - row_bits - sum(widths))
+        if taken:
+            leading.append(key if taken == width else key >> width - taken)
+            widths.append(taken)
+        if taken < width:
+            rest.append((key, (1 << width - taken) - 1))
+    packed = _sorted_numbers((*leading, rows), [*widths, row_bits])
+    np.bitwise_and(packed, (1 << row_bits) - 1, out=rows, casting="unsafe")
+    if rest:
+        packed >>= row_bits
+        follows = np.concatenate([[False], packed[1:] == packed[:-1], [False]])
+        tied = np.flatnonzero(follows[:-1] | follows[1:])
+        run, some = np.cumsum(~follows[tied]), rows[tied]
+        rows[tied] = some[order_by(run, *(key[some] & mask for key, mask in rest))]
+    return rows
 
 
 def turns(group: Ints) -> Ints:
