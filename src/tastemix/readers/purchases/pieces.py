@@ -110,7 +110,9 @@ def runs_on(before: Cleaned, after: Cleaned, reading: Reading) -> bool:
 def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cleaned) -> None:
     table.code(reading.columns(*logs.CODED))
     filled = orders.fill_down(table, reading)
-    last = table.frame.tail(1).select(dict.fromkeys(reading.columns("order") + filled).keys())
+    filled += [column for column in done.last.columns if column in table.frame]
+    of_order = reading.columns("order", "person", "time") if reading.column("order") else []
+    last = table.frame.tail(1).select(dict.fromkeys(of_order + filled).keys())
     done.last = pl.DataFrame(last.rows(), last.schema, orient="row")  # which holds no other row
     lines, about = logs.clean_lines(table, reading, whole=False)
     done.notes += table.notes
