@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -12,7 +13,7 @@ from tastemix.errors import InputError
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.values import parse_numbers
+from tastemix.readers.tables.values import has_digits, parse_numbers
 
 Codebook = dict[str, dict[str, str]]  # by attribute, each level code's label, in their order
 
@@ -33,6 +34,7 @@ _QUANTITY = re.compile(
     r"|transfers|stops|rooms|seats|doors|discount|percent"
 )
 _NUMBERED = re.compile(r"(?i)att(?:r|ribute)?[ _.]*(\d+)(?:[ _.:-]+(.+))?")
+_FEW_LABELS = 50
 
 
 class Amounts(NamedTuple):
@@ -48,7 +50,29 @@ def amounts_in(table: Table, labels: pl.Series, ask: bool = True) -> Amounts:
     Case, spaces and a plural's s do not make another unit. A bare number has the unit of the
     others, and among prices "Free" is 0.
     """
-    if labels.dtype != pl.String or labels.str.contains(r"^[-+\d.,eE]*$").all():
+    if labels.dtype != pl.String or not has_digits(labels):
+        return Amounts(parse_numbers(table, labels, ask), "{}")
+    if len(labels) > _FEW_LABELS:
+        return _amounts_in(table, labels, ask)
+    return _of_few(tuple(labels), labels.name, table.name, table.separator, table.decimal, ask)
+
+
+@lru_cache(256)
+def _of_few(
+    labels: tuple[str | None, ...],
+    column: str,
+    name: str,
+    separator: str,
+    decimal: str | None,
+    ask: bool,
+) -> Amounts:
+    """A service meets the same levels in every request, and each set costs some 3 ms."""
+    table = Table(pl.DataFrame(), name, separator=separator, decimal=decimal)
+    return _amounts_in(table, pl.Series(column, labels, pl.String), ask)
+
+
+def _amounts_in(table: Table, labels: pl.Series, ask: bool) -> Amounts:
+    if labels.str.contains(r"^[-+\d.,eE]*$").all():
         return Amounts(parse_numbers(table, labels, ask), "{}")
     parts = labels.str.normalize("NFKC").str.extract_groups(_AMOUNT).struct.unnest()
     shown = parts["before"].fill_null("") + "{}" + parts["after"].str.replace_all(r"[{}]", "")

@@ -84,6 +84,8 @@ def undescribed(table: Table, columns: Sequence[str], zeros: bool) -> Bools:
         empty[column], blank[column] = cells.where(nothing), cells.where(nothing | (numbers == 0))
         if (numbers.is_in([0.0, 1.0]).fill_null(False) | nothing).filter(cells.used()).all():
             dummies.append(column)
+        elif not blank[column].any():  # this alone describes every row
+            return blank[column]
     measured = len(dummies) < len(columns)
     for column in dummies if zeros and len(columns) > 1 else ():
         if (measured or _CONSTANT.search(column)) and not blank[column].all():

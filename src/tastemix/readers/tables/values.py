@@ -1,5 +1,7 @@
 """Cells as numbers and as yes or no."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -44,14 +46,22 @@ def are_whole(values: pl.Series) -> bool:
     return bool(((values == values.round()) & (values.abs() < 2**53)).all())
 
 
+def has_digits(text: pl.Series) -> bool:
+    """Whether any value could hold a number. Most columns show that at the start, in ASCII."""
+    start = "".join(filter(None, text.head(100).to_list()))
+    if re.search(r"\d", start):
+        return True
+    return not (len(text) <= 100 and start.isascii()) and text.str.contains(r"\p{N}").any()
+
+
 def parse_numbers(table: Table, values: pl.Series, ask: bool = True) -> pl.Series:
     """Distinct values as Float64, and null where one is not a finite number."""
-    if values.dtype == pl.String:
+    if values.dtype == pl.String and has_digits(values):
         numbers = _from_text(table, values, ask)
     elif values.dtype.is_numeric() or values.dtype == pl.Boolean:
         numbers = values.cast(pl.Float64)
     else:
-        return pl.repeat(None, len(values), dtype=pl.Float64, eager=True)
+        return pl.Series(values.name, dtype=pl.Float64).clear(len(values))
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
