@@ -92,7 +92,6 @@ def call(address, kind, folder, model):
     saved = tm.load(model) if Path(model).exists() else None
     with Client(address) as client, tempfile.TemporaryDirectory() as out:
         data = step(lambda: read(kind, folder, client=client, store=out))
-        step(lambda: tm.fit(data, 4, model="mixture", client=client))
         fit = step(lambda: tm.fit(data, client=client))
         if saved is None:
             fit.save(model)
@@ -105,7 +104,7 @@ def call(address, kind, folder, model):
 def caller():
     """The first and smallest job of each kind is not shown. It compiles, and saves a model."""
     jobs = {
-        "purchases": (write_log, [(20_000, 2), (10_000, 16), (10_000, 32), (10_000, 64)]),
+        "purchases": (write_log, [(20_000, 2), (40_000, 6), (120_000, 18), (360_000, 54)]),
         "rankings": (
             write_rankings,
             [(50_000, 0.5), (500_000, 5), (1_000_000, 10), (2_000_000, 20)],
@@ -119,10 +118,7 @@ def caller():
                     apart(write, folder, people, int(millions * 10**6))
                     cells, _ = apart(call, address, kind, folder, f"{models}/{kind}.tmx")
                 rows += [(kind, millions, f"{people:,}", *cells)] * (millions != sizes[0][1])
-    steps = [
-        f"{step}: CPU s of wall s"
-        for step in ("read", "4 classes", "default fit", "assign", "recommend")
-    ]
+    steps = [f"{step}: CPU s of wall s" for step in ("read", "default fit", "assign", "recommend")]
     table(["kind", "million lines", "people", "segments", *steps, "peak MB"], rows)
 
 

@@ -41,14 +41,14 @@ def detect(origin: Origin, request: Request) -> Iterator[Reading]:
         return
     log = Log(request, origin.options, "orders" not in request.given and orders.are_a_shop(origin))
     jobs = [origin.located] if log.shop else folders.in_jobs(origin.located)
-    if opening := origin.workers.call(partial(_opened, log), jobs):
+    if opening := origin.workers.call(partial(_opened, log, origin.is_large), jobs):
         origin.show(opening.table)
         reading = opening.reading
         roles = dict.fromkeys(opening.table.columns, UNUSED) | dict(reading.roles)
         yield replace(reading, roles=roles, details={"log": log, "jobs": jobs, "opening": opening})
 
 
-def _opened(log: Log, jobs: Jobs) -> _Opening | None:
+def _opened(log: Log, large: bool, jobs: Jobs) -> _Opening | None:
     request, notes = log.request, list[Notice]()
     tables = chain.from_iterable(log.tables(files, notes) for files in jobs)
     first = next(tables, None)
@@ -64,7 +64,7 @@ def _opened(log: Log, jobs: Jobs) -> _Opening | None:
             raise
         reading, whole = _settled_later(tables, request, first, question), False
     else:
-        whole = len(jobs) == 1 and next(tables, None) is None
+        whole = not large and len(jobs) == 1 and next(tables, None) is None
     return _Opening(reading, first if whole else first.head(20), whole, notes)
 
 

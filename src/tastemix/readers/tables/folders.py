@@ -215,7 +215,7 @@ def _blocks(stream: Any) -> Iterator[bytes]:
         if b"\0" in block[:100]:  # UTF-16 cannot be cut at a byte
             block += stream.read(limits.FILE_BYTES)
         lines = [block, stream.readline(BYTES)]
-        quotes = block.count(b'"') + lines[1].count(b'"')
+        quotes = sum(line.count(b'"') for line in lines if b'"' in line)  # `in` is far quicker
         while quotes % 2 and len(lines) < 1_000:  # the line break was inside a quoted cell
             lines.append(stream.readline(BYTES))
             quotes += lines[-1].count(b'"')

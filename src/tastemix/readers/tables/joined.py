@@ -69,5 +69,8 @@ def in_batches(pieces: Iterable[Table]) -> Iterator[list[Table]]:
         usual = usual if batch else form(table)
         batch.append(table)
         rows += len(table)
+        if rows + len(table) > folders.ROWS:  # another like it would not fit, so none is read yet
+            yield batch
+            batch, rows = [], 0
     if batch:
         yield batch
