@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import command, table, timed
+from timing import command, once, table, timed
 
 import tastemix as tm
 from tastemix.models import MODELS
@@ -59,22 +59,18 @@ SHAPES = {
         lambda: sample("purchases", 200_000, 5_000, "lda", length=100),
     ),
 }
-
-
-def once(job):
-    """Seconds. A quick job runs again, in case the first run was loading kernels."""
-    seconds, result = timed(job, 1)
-    return min(seconds, timed(job, 1)[0]) if seconds < 0.5 else seconds, result
+# These also get the slow columns: the bootstrap, and commands, which only add a start to Python's.
+IN_FULL = ("small survey", "MaxDiff, 20,000 people", "a million people, one line")
 
 
 def attempt(job):
     try:
-        return once(job)[0]
+        return once(job)[0] if job else ""
     except (tm.InputError, subprocess.CalledProcessError):
         return "refused"
 
 
-def in_python(kind, options, path):
+def in_python(kind, options, path, in_full):
     """Two tables' rows: the main jobs, and what a study goes on to ask."""
     model, page, book = (path.with_suffix(ending) for ending in (".tmx", ".html", ".xlsx"))
     read, data = once(partial(getattr(tm, f"read_{kind}"), path, **options))
@@ -95,7 +91,7 @@ def in_python(kind, options, path):
         "questionnaire": partial(fit.questionnaire, 4),
         "page": partial(fit.report, page, data),
         "workbook": partial(fit.report, book, data),
-        "page with a bootstrap": partial(fit.report, page, data, resamples=5),
+        "page with a bootstrap": partial(fit.report, page, data, resamples=5) if in_full else None,
     }
     first = {"read": read, "fit 3": fitting, "choose": choosing, "save": saving}
     main, study = ({name: attempt(job) for name, job in jobs.items()} for jobs in (main, study))
@@ -131,7 +127,7 @@ def every_model():
             sample(kind, 20, 3_000, "lda", **designs[kind]), **options
         )
         jobs = {name: partial(tm.fit, data, 3, model=name) for name in models}
-        yield kind, *(attempt(jobs[name]) if name in jobs else "" for name in MODELS["rankings"])
+        yield kind, *(attempt(jobs.get(name)) for name in MODELS["rankings"])
 
 
 def main():
@@ -141,13 +137,13 @@ def main():
             if any(word in name for word in sys.argv[1:] or [""]):
                 make().write_csv(path := Path(folder) / "data.csv")
                 results[name] = (
-                    *in_python(kind, options, path),
-                    at_the_command_line(kind, options, path),
+                    *in_python(kind, options, path, name in IN_FULL),
+                    at_the_command_line(kind, options, path) if name in IN_FULL else {},
                 )
     for place, title in enumerate(["in Python, s", "a study in Python, s", "whole process, s"]):
-        rows = {name: parts[place] for name, parts in results.items()}
+        rows = {name: parts[place] for name, parts in results.items() if parts[place]}
         table(
-            [title, *next(iter(rows.values()))],
+            [title, *next(iter(rows.values()), ())],
             [(name, *row.values()) for name, row in rows.items()],
         )
     if not sys.argv[1:]:

@@ -6,7 +6,9 @@ With words as its arguments, it runs only the jobs whose names hold one of them.
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
 
+from servers import in_the_app
 from timing import command, table, timed
 
 RANKINGS = "fit rankings examples/drinks.csv --unranked worse"
@@ -34,6 +36,10 @@ def rows():
                 for name, line in group.items():
                     job = partial(command, line.format(folder), NUMBA_CACHE_DIR=f"{folder}/cache")
                     yield name, timed(job, 1)[0], timed(job, 1)[0]
+    if any(word in "app" for word in sys.argv[1:] or [""]):
+        with tempfile.TemporaryDirectory() as cache:
+            study = partial(in_the_app, Path("examples/laptops.csv"), {}, {}, NUMBA_CACHE_DIR=cache)
+            yield "The app's default fit, 8 s after it opens", study(8)["fit"], study(1)["fit"]
     yield "--help", "", timed(partial(command, "--help"))[0]
 
 

@@ -36,6 +36,12 @@ def timed(job, repeats=3):
     return min(times), result
 
 
+def once(job):
+    """Seconds. A quick job runs again, in case the first run was loading kernels."""
+    seconds, result = timed(job, 1)
+    return min(seconds, timed(job, 1)[0]) if seconds < 0.5 else seconds, result
+
+
 def peak_megabytes():
     """The most memory that this process has held. Unlike getrusage, it ignores the parent's."""
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
