@@ -1,6 +1,7 @@
 """LDA and the mixture of multinomials on Complete Journey, beside the topic modellers.
 
-With a file name as its argument, it also plots perplexity against time there.
+It takes about three minutes, nearly all of them the peers'. With a file name as its argument, it
+also plots perplexity against time there.
 """
 
 import sys
@@ -35,12 +36,12 @@ def over_all_items(counts, words, tastes):
 
 
 # Each gives (the run, its seconds, tastes, profiles) for longer and longer runs, timing only fits.
-def by_tastemix(counts, segments, lengths=(8, 12, 20, None)):
+def by_tastemix(counts, segments, lengths=(1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, None)):
     data = tm.read_purchases(counts)
     for passes in lengths:
         with mock.patch.object(search, "MOST_PASSES", passes or search.MOST_PASSES):
-            seconds, fit = timed(partial(tm.fit, data, segments), 2)
-        profiles = fit.assign(data).select(r"^p\d+$").to_numpy()
+            seconds, fit = timed(partial(tm.fit, data, segments, threads=2), 2)
+        profiles = None if passes else fit.assign(data).select(r"^p\d+$").to_numpy()
         yield f"{passes} passes" if passes else "default", seconds, fit.estimate.weights, profiles
 
 
@@ -62,7 +63,7 @@ def by_tomotopy(counts, segments, lengths=(50, 100, 200, 400), eta=0.1):
 
 def by_topica(counts, segments):
     corpus = topica.Corpus.from_documents(documents(counts))
-    for passes in (50, 100, 200) if segments < 50 else (20, 60):
+    for passes in (20, 50, 200) if segments < 50 else (20, 60):
         model = topica.LDA(segments, beta=0.1, sampler="cvb0", num_threads=2, seed=0)
         seconds, _ = timed(partial(model.fit, corpus, iters=passes, progress=False), 1)
         yield (
@@ -74,7 +75,7 @@ def by_topica(counts, segments):
 
 
 def by_sklearn(counts, segments):
-    for passes in (5, 20) if segments < 50 else (5, 15):
+    for passes in (5, 20) if segments < 50 else (5,):
         model = LatentDirichletAllocation(segments, max_iter=passes, n_jobs=2, random_state=0)
         yield f"{passes} passes", timed(partial(model.fit, counts), 1)[0], model.components_, None
 
@@ -98,6 +99,15 @@ def curves():
         for run, seconds, tastes, _ in fits(train, segments)
     ]
     return pl.DataFrame(rows, ["segments", "tool", "run", "s", "perplexity"], orient="row")
+
+
+def ratios(points):
+    """For each peer's run, the first of tastemix's whole fits that predicts at least as well."""
+    ours = points.filter(tool="tastemix")
+    for segments, tool, run, seconds, level in points.filter(pl.col("tool") != "tastemix").rows():
+        enough = ours.filter(pl.col("perplexity") <= level, segments=segments).rows()
+        _, _, passes, spent, _ = enough[0] if enough else (None, None, "never", np.inf, None)
+        yield segments, f"{tool}, {run}", level, seconds, passes, spent, seconds / spent
 
 
 def plot(points, path):
@@ -161,7 +171,10 @@ def defaults():
 
 def main():
     points = curves()
-    table(points.columns, points.rows())
+    shown = pl.col("run").is_in(["4 passes", "8 passes", "16 passes", "default"])
+    table(points.columns, points.filter(shown, tool="tastemix").rows())
+    columns = ["segments", "peer", "perplexity", "s", "tastemix needs", "its s", "times faster"]
+    table(columns, ratios(points))
     if sys.argv[1:]:
         plot(points, sys.argv[1])
     columns = [
