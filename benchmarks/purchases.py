@@ -20,6 +20,9 @@ from timing import judge, table, timed
 
 import tastemix as tm
 from tastemix.estimation import search
+from tastemix.likelihoods import pack
+from tastemix.likelihoods.counts import CountLikelihood
+from tastemix.models.topics import PurchaseMembership
 
 warnings.simplefilter("ignore")
 
@@ -36,7 +39,7 @@ def over_all_items(counts, words, tastes):
 
 
 # Each gives (the run, its seconds, tastes, profiles) for longer and longer runs, timing only fits.
-def by_tastemix(counts, segments, lengths=(1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, None)):
+def by_tastemix(counts, segments, lengths=(2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 28, None)):
     data = tm.read_purchases(counts)
     for passes in lengths:
         with mock.patch.object(search, "MOST_PASSES", passes or search.MOST_PASSES):
@@ -127,6 +130,20 @@ def plot(points, path):
     figure.savefig(path, dpi=110)
 
 
+def kernel():
+    """The E-step on one thread, beside the time that its 27 loads a vector take at two a cycle."""
+    train = judge().split_people()[0]
+    (shard,), _ = pack(data := tm.read_purchases(train), grain=10**9)
+    centre = np.log(np.bincount(data.item, data.count)[None] / data.count.sum())
+    for segments in (4, 20, 100):
+        model = PurchaseMembership(
+            CountLikelihood(len(data.items)), segments, 0.1, None, len(train)
+        )
+        theta = model.start(centre, np.random.default_rng(0))
+        seconds, _ = timed(partial(model.expect, model.prepare(theta[None]), shard))
+        yield segments, 1e9 * seconds / shard.size, 27 / 2 * segments / 16
+
+
 def recovery():
     """Mean total variation from the truth of simulated LDA. tomotopy is given the true eta."""
     for people, items, segments, length, alpha, beta in [
@@ -134,6 +151,9 @@ def recovery():
         (2500, 1500, 12, 20, 0.1, 0.02),
         (800, 600, 8, 150, 0.5, 0.1),
         (1500, 15, 3, 10, 0.2, 1.0),
+        (4000, 12, 2, 6, 0.4, 1.0),
+        (1200, 35, 5, 40, 0.3, 0.7),
+        (2500, 120, 9, 25, 0.2, 0.5),
     ]:
         rng = np.random.default_rng(7)
         tastes = rng.dirichlet([beta] * items, segments)
@@ -151,7 +171,7 @@ def recovery():
                 (distance[true, match].mean(), abs(profiles - theirs[:, match]).sum() / 2 / people)
             )
         yield (
-            f"{people:,} people, {length} lines each, {segments} types",
+            f"{people:,} people, {length} lines each, {segments} types, {items:,} items",
             *np.ravel(errors, "F").tolist(),
         )
 
@@ -177,6 +197,7 @@ def main():
     table(columns, ratios(points))
     if sys.argv[1:]:
         plot(points, sys.argv[1])
+    table(["segments", "ns a cell", "fewest cycles a cell"], kernel())
     columns = [
         f"{what}, {tool}" for what in ("types", "profiles") for tool in ("tastemix", "tomotopy")
     ]

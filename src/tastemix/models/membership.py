@@ -114,7 +114,9 @@ class Membership(Model):
     def _log_alpha(self, parameters: Parameters) -> Floats:
         learned = parameters.segment_prior.columns().get("alpha")
         known = learned if self.alpha is None else self.alpha
-        alpha = (min(0.3, 3 / self.segments) if known is None else known) if self.dirichlet else _FLAT
+        alpha = (
+            (min(0.3, 3 / self.segments) if known is None else known) if self.dirichlet else _FLAT
+        )
         return np.log(np.broadcast_to(alpha, self.segments))
 
     def _segment_prior(self, shares: Floats, alpha: Floats) -> SegmentPrior:
