@@ -6,7 +6,7 @@ from pathlib import Path
 
 NAMES = (
     "rankings first_runs ballots purchases paper choices hierarchical constraints design "
-    "recommending readers report scale features clients figures count defaults"
+    "recommending readers report scale features clients figures count defaults kernels"
 )
 
 if __name__ == "__main__":
