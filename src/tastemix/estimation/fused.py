@@ -14,12 +14,13 @@ import numpy as np
 from tastemix._kernels import simd
 from tastemix._kernels.checks import check_rows, check_shape
 from tastemix._kernels.jit import kernel, step
-from tastemix._kernels.simd import LANES, along, lane_sum, load, splat, store
+from tastemix._kernels.simd import LANES, lane_sum, load, splat, store
 from tastemix.arrays import Floats, Ints
 from tastemix.estimation.acceleration import MEMORY, QuasiNewton, quasi_newton_step, settle
 from tastemix.likelihoods.attributes import improve_terms, project, weigh_alternatives
 from tastemix.likelihoods.base import Shard
 from tastemix.likelihoods.constrained import ConstrainedLikelihood, fold, unfold
+from tastemix.likelihoods.design_rows import multiply_rows
 from tastemix.likelihoods.draws import Draws, Pool, Scratch, log_probabilities, tally
 from tastemix.likelihoods.items import expect_wins, fill_pool, improve_items, weigh_items
 from tastemix.likelihoods.packing import DrawShard
@@ -163,7 +164,9 @@ def _climb(
             weigh_items(tastes[:-1], weights)
         else:
             fold(terms.normals, terms.pushes, tastes, terms.folded)
-            _multiply(terms.basis, terms.folded, terms.coefficients)
+            for lane in range(0, tastes.shape[1], LANES):
+                basis = terms.basis
+                multiply_rows(basis, None, len(basis), terms.folded, lane, terms.coefficients, lane)
             weigh_alternatives(terms.design, terms.coefficients, weights)
         pool = _filled(space, weights, work.draws.longest)
 
@@ -259,13 +262,6 @@ def _add_log_likelihoods(by_unit: Floats, weight: Floats, units: int, totals: Fl
         for unit in range(0, units, LANES):
             total += load(by_unit, start, unit) * load(weight, 0, unit)
         totals[start] += lane_sum(total)
-
-
-@step
-def _multiply(matrix: Floats, columns: Floats, out: Floats) -> None:
-    for row in range(len(matrix)):
-        for lane in range(0, out.shape[1], LANES):
-            store(out, row, lane, along(matrix[row], columns, lane))
 
 
 @step

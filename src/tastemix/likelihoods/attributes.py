@@ -12,11 +12,12 @@ import numpy as np
 from tastemix._kernels import simd
 from tastemix._kernels.checks import check_shape
 from tastemix._kernels.jit import kernel
-from tastemix._kernels.simd import LANES, add_to, along, exp, load, maximum, minimum, splat, store
+from tastemix._kernels.simd import LANES, add_to, along, load, splat, store
 from tastemix.arrays import Floats, group_sums
 from tastemix.errors import InputError, listed
 from tastemix.likelihoods.base import Map, Statistics, Tally, Unit
-from tastemix.likelihoods.items import LOG_LIMIT, evaluate_draws
+from tastemix.likelihoods.design_rows import add_rows, weigh_rows
+from tastemix.likelihoods.items import evaluate_draws
 from tastemix.likelihoods.packing import DrawShard
 from tastemix.likelihoods.slopes import Slope
 from tastemix.utility.coding import whitening
@@ -107,22 +108,25 @@ def _information(shard: DrawShard) -> Floats:
 
 @kernel
 def weigh_alternatives(design: Floats, coefficients: Floats, weights: Floats) -> None:
-    for row in range(len(design)):
-        for lane in range(0, coefficients.shape[1], LANES):
-            utility = along(design[row], coefficients, lane)
-            store(weights, row, lane, exp(maximum(minimum(utility, LOG_LIMIT), -LOG_LIMIT)))
+    """exp(design @ coefficients), kept within range."""
+    for lane in range(0, coefficients.shape[1], LANES):
+        weigh_rows(design, None, len(design), coefficients, lane, weights, lane)
 
 
 @kernel
 def project(design: Floats, weights: Floats, wins: Floats, exposure: Floats, sums: Floats) -> None:
-    """Add the gradient by each coefficient, and in the last row the number of picks."""
-    for row in range(len(design)):
-        for lane in range(0, weights.shape[1], LANES):
-            won = load(wins, row, lane)
-            slope = won - load(weights, row, lane) * load(exposure, row, lane)
-            for term in range(design.shape[1]):
-                add_to(sums, term, lane, design[row, term] * slope)
-            add_to(sums, design.shape[1], lane, won)
+    """Add the gradient by each coefficient, and in the last row the number of picks.
+
+    `exposure` is left holding the gradient by each row's utility.
+    """
+    for lane in range(0, weights.shape[1], LANES):
+        picks = splat(0.0)
+        for row in range(len(design)):
+            won, weight = load(wins, row, lane), load(weights, row, lane)
+            store(exposure, row, lane, won - weight * load(exposure, row, lane))
+            picks += won
+        add_to(sums, design.shape[1], lane, picks)
+        add_rows(design, None, len(design), exposure, lane, sums, lane)
 
 
 @kernel

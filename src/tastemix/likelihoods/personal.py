@@ -21,6 +21,7 @@ from tastemix._kernels.simd import (
 )
 from tastemix.arrays import Floats, Ints
 from tastemix.likelihoods.base import Shard
+from tastemix.likelihoods.design_rows import add_rows, weigh_rows
 from tastemix.likelihoods.draws import Draws, Pool, Scratch, log_probabilities, tally
 from tastemix.likelihoods.items import LOG_LIMIT
 from tastemix.likelihoods.packing import DrawShard
@@ -97,11 +98,7 @@ def _weigh(walk: Walk, person: int, tastes: Floats, lane: int) -> tuple[int, int
     terms, bounds, weights, design = len(tastes), walk.draws.bounds, walk.weights, walk.design
     first, stop = at(bounds, at(walk.people, person)), at(bounds, at(walk.people, person + 1))
     if not walk.by_item:
-        for entry in range(stop - first):
-            row, utility = design[at(walk.design_row, first + entry)], splat(0.0)
-            for term in range(terms):
-                utility += row[term] * load(tastes, term, lane)
-            store(weights, entry, 0, exp(maximum(minimum(utility, LOG_LIMIT), -LOG_LIMIT)))
+        weigh_rows(design, walk.design_row[first:stop], stop - first, tastes, lane, weights, 0)
         return first, stop - first
     total = splat(0.0)
     for item in range(terms):
@@ -134,17 +131,15 @@ def gradient(walk: Walk, person: int, tastes: Floats, lane: int, out: Floats) ->
     for term in range(terms):
         store(out, term, lane, splat(0.0))
     for row in range(rows):
-        slope = load(wins, row, 0) - load(weights, row, 0) * load(exposure, row, 0)
+        store(wins, row, 0, load(wins, row, 0) - load(weights, row, 0) * load(exposure, row, 0))
+    if not walk.by_item:
+        add_rows(walk.design, walk.design_row[first : first + rows], rows, wins, 0, out, lane)
+    for row in range(rows):
+        if walk.by_item:  # a worst pick pulls the other way
+            sign = 1.0 if row < terms else -1.0
+            add_to(out, row if row < terms else row - terms, lane, sign * load(wins, row, 0))
         store(wins, row, 0, splat(0.0))
         store(exposure, row, 0, splat(0.0))
-        if not walk.by_item:
-            attributes = walk.design[at(walk.design_row, first + row)]
-            for term in range(terms):
-                add_to(out, term, lane, attributes[term] * slope)
-        elif row < terms:
-            add_to(out, row, lane, slope)
-        else:  # a worst pick pulls the other way
-            add_to(out, row - terms, lane, 0.0 - slope)
 
 
 def log_likelihoods(shard: Shard, people: Ints, tastes: Floats, whose: Ints) -> Floats:

@@ -15,6 +15,7 @@ from tastemix._kernels import simd
 from tastemix._kernels.jit import inline, kernel, step
 from tastemix._kernels.simd import LANES, Vector, add_to, along, lane_sum, load, splat, store
 from tastemix.arrays import Floats, Ints
+from tastemix.likelihoods.design_rows import multiply_rows
 from tastemix.likelihoods.personal import Walk, fingerprint, gradient, log_likelihood
 from tastemix.models.links import Link, apply_link, pull_back
 
@@ -263,10 +264,9 @@ def _draw(
         _propose(normals.noise, draw, work, tastes, lane)
         for i in range(terms):
             store(work.probes, i, 0, load(tastes, i, lane) - mean[i])
-            white = splat(0.0)
-            for j in range(i + 1):
-                white += normals.whitener[i, j] * load(work.probes, j, 0)
-            square += white * white
+        multiply_rows(normals.whitener, None, terms, work.probes, 0, work.slopes, 0)
+        for i in range(terms):
+            square += load(work.slopes, i, 0) * load(work.slopes, i, 0)
         log_ratio = load(normals.log_noise, 0, draw) - 0.5 * square + constant
         store(out, 0, lane, log_ratio + _height(walk, person, normals.link, tastes, lane, work))
 

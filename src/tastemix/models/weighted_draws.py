@@ -7,8 +7,9 @@ import numpy as np
 from tastemix._kernels import simd
 from tastemix._kernels.checks import check_shape
 from tastemix._kernels.jit import kernel
-from tastemix._kernels.simd import LANES, add_to, along, exp, lane_sum, load, maximum, splat, store
+from tastemix._kernels.simd import LANES, add_to, exp, lane_sum, load, maximum, splat, store
 from tastemix.arrays import Floats, Ints
+from tastemix.likelihoods.design_rows import multiply_rows
 
 
 class WeightedDraws(NamedTuple):
@@ -66,8 +67,7 @@ def _log_densities(
     people, terms, lanes = draws.shape
     for person in range(people):
         for lane in range(0, lanes, LANES):
-            for i in range(terms):
-                store(white, i, 0, along(whitener[i, : i + 1], draws[person], lane))
+            multiply_rows(whitener, None, terms, draws[person], lane, white, 0)
             for k in range(len(means)):
                 square = splat(0.0)
                 for i in range(terms):
