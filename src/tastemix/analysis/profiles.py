@@ -17,9 +17,13 @@ MOST_LEVELS, MOST_NAMED_LEVELS = 100, 10_000  # the latter for a column that was
 
 
 def profiles(
-    estimate: Estimate, data: Data, names: Sequence[str] | None, categorical: Sequence[str]
+    estimate: Estimate,
+    data: Data,
+    names: Sequence[str] | None,
+    categorical: Sequence[str],
+    membership: Floats | None = None,
 ) -> pl.DataFrame:
-    """segment, column, level, value, index, p_value."""
+    """segment, column, level, value, index, p_value. Give `membership` if it is at hand."""
     held = pl.DataFrame() if data.columns is None else data.columns
     missing = [name for name in (*(names or ()), *categorical) if name not in held]
     if not held.width:
@@ -32,7 +36,8 @@ def profiles(
             f"No column {listed(missing)} holds one value per person. "
             f"Segments can be profiled by: {listed(held.columns, 20)}."
         )
-    membership, tables, skipped = posteriors(estimate, data).membership, [], []
+    membership = posteriors(estimate, data).membership if membership is None else membership
+    tables, skipped = [], []
     most = MOST_NAMED_LEVELS if names else MOST_LEVELS
     for column in map(held.get_column, dict.fromkeys(names or held.columns)):
         numeric = column.dtype.is_numeric() and column.name not in categorical

@@ -30,7 +30,7 @@ def safe_profiles(estimate: Estimate, data: Data, membership: Floats) -> pl.Data
     if not kept:
         return None
     columns = data.columns.select(kept)
-    table = profiles(estimate, replace(data, columns=columns), None, ())
+    table = profiles(estimate, replace(data, columns=columns), None, (), membership)
     counting = membership * (data.weight > 0)[:, None]
     answered = columns.select(pl.all().is_not_null()).to_numpy().T @ counting
     sizes = dict(zip(columns.columns, answered, strict=True))

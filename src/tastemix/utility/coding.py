@@ -144,6 +144,8 @@ class Coding:
         interpolates = len(amounts) > 1 and bool((np.diff(amounts) > 0).all())
         if (levels := self.levels[column.name]) is None:
             coded = column.cast(pl.Float64, strict=False)
+        elif column.dtype == pl.Enum(levels):  # as the fit's own data is, so no text is matched
+            return column.to_physical().fill_null(self.base_of(column.name)).to_numpy()
         else:
             whole = column.dtype.is_float() and (column == column.round()).all()
             text = (column.cast(pl.Int64, strict=False) if whole else column).cast(pl.String)
