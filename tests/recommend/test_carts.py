@@ -137,3 +137,11 @@ def test_models_without_orders_say_so():
         tm.from_tastes([[1, 2]], kind="purchases").also_bought([1])
     with pytest.raises(tm.InputError, match="only purchases"):
         tm.from_tastes([[1, 2]]).pairs()
+
+
+def test_rules_and_lists_do_not_depend_on_which_is_asked_for_first(examples):
+    log = tm.read_purchases(examples / "orders.csv")
+    first, second = (tm.fit(log, 1, model="mixture") for _ in range(2))
+    rules, lists = first.pairs(), first.also_bought()
+    assert lists.equals(second.also_bought())
+    assert rules.equals(second.pairs())

@@ -10,12 +10,13 @@ import polars as pl
 
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError, listed, notify
-from tastemix.fitted.estimate import Estimate, Part, SomePart
+from tastemix.fitted.estimate import Estimate, SomePart
 from tastemix.learning.options import whole
 from tastemix.messages import Notice, Option
 from tastemix.recommend.assortment import Assortment, Shelf
 from tastemix.recommend.audiences.model import CategoryResponseModel, ResponseModel
 from tastemix.recommend.audiences.requests import Offers, audience_table
+from tastemix.recommend.carts.counts import Baskets, Pairs
 from tastemix.recommend.carts.lists import Carts, association_rules, cart_lists
 from tastemix.recommend.carts.model import CartModel
 from tastemix.recommend.filters import MOST_N, ListOptions, checked_flag, named
@@ -41,7 +42,7 @@ class Recommender:
     def __init__(self, estimate: Estimate, training: Data | None) -> None:
         self.estimate = estimate
         self._log = training if isinstance(training, Purchases) else None
-        self._learned: dict[type[Part], Any] = {}
+        self._learned: dict[type, Any] = {}
         self._told = False
 
     def renamed(self, estimate: Estimate) -> "Recommender":
@@ -84,15 +85,13 @@ class Recommender:
     def also_bought(self, carts: Any, options: ListOptions) -> Iterator[pl.DataFrame]:
         """Frames of whole lists, for carts in any form that `Carts.read` takes."""
         self.tell_of_non_products()
-        return cart_lists(
-            self._carts_or_refusal(), self.shelf, Carts.read(self.shelf, carts), options
-        )
+        return cart_lists(_required(self.carts), self.shelf, Carts.read(self.shelf, carts), options)
 
     def pairs(self, items: Any) -> pl.DataFrame:
         """The association rules from these items, or from every product."""
         self.tell_of_non_products()
         wanted = None if items is None else named(self.shelf, items, "items")
-        return association_rules(self._carts_or_refusal(), self.shelf, wanted)
+        return association_rules(_required(self.cart_counts), self.shelf, wanted)
 
     def with_parts(self, estimate: Estimate) -> Estimate:
         """The estimate with every part that can be learned, as a model file keeps it."""
@@ -131,10 +130,30 @@ class Recommender:
         """None for a model that never saw a log."""
 
         def learn(log: Purchases) -> CartModel:
-            some = sample_people(log, _MOST_CART_LINES, np.random.default_rng([self._seed, 6]))
-            return CartModel.learn(some, self.shelf.categories, self._seed)
+            baskets = self._baskets(log)
+            counts = self._learned.pop(Pairs, None) or CartModel.counted(
+                baskets, self.shelf.categories
+            )
+            return counts.with_weights(baskets, self._seed)
 
         return self._part(CartModel, learn)
+
+    @property
+    def cart_counts(self) -> CartModel | None:
+        """`carts`, or half the work of it: rules need its counts, but not its weights."""
+        if self._log is None or CartModel in self._learned or self.estimate.part(CartModel):
+            return self.carts
+        if Pairs not in self._learned:
+            self._learned[Pairs] = CartModel.counted(
+                self._baskets(self._log), self.shelf.categories
+            )
+        counts: CartModel = self._learned[Pairs]
+        return counts
+
+    def _baskets(self, log: Purchases) -> Baskets:
+        return Baskets.of(
+            sample_people(log, _MOST_CART_LINES, np.random.default_rng([self._seed, 6]))
+        )
 
     def response(self, categories: bool) -> ResponseModel | None:
         """The model behind audiences for items, or for categories."""
@@ -175,14 +194,6 @@ class Recommender:
     def _seed(self) -> int:
         return int(self.estimate.settings.get("seed", 0))
 
-    def _carts_or_refusal(self) -> CartModel:
-        if (model := self.carts) is None:
-            raise InputError(
-                "This model holds no orders to learn carts from, as it was stated, or saved by an "
-                "earlier version. Fit it to the log again."
-            )
-        return model
-
     def tell_of_non_products(self) -> None:
         """Once, since an application asks again and again."""
         if not self._told and len(found := self.shelf.non_products):
@@ -191,3 +202,12 @@ class Recommender:
             advice = "To list one, name it in ", Option("only"), "."
             notify(Notice("non-products", fact, advice, items=len(found)))
         self._told = True
+
+
+def _required(carts: CartModel | None) -> CartModel:
+    if carts is None:
+        raise InputError(
+            "This model holds no orders to learn carts from, as it was stated, or saved by an "
+            "earlier version. Fit it to the log again."
+        )
+    return carts

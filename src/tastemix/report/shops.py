@@ -30,7 +30,7 @@ _VALUES = {
 
 def pairs(findings: Findings) -> Iterator[Exhibit]:
     """The commonest pairs that are no accident, each from its rarer product's side."""
-    if findings.is_subgroup or findings.recommender.carts is None:
+    if findings.is_subgroup or findings.recommender.cart_counts is None:
         return
     estimate, rules = findings.estimate, findings.recommender.pairs(None)
     rules = rules.filter(pl.col("lift") >= _LIFT, pl.col("orders") >= FEWEST_PEOPLE)

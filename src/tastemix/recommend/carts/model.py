@@ -17,7 +17,6 @@ from typing import Any, Self
 import numpy as np
 
 from tastemix.arrays import Floats, Ints, group_sums, keep_elements, owners, top
-from tastemix.data import Purchases
 from tastemix.fitted.estimate import Estimate, Part
 from tastemix.recommend import stored
 from tastemix.recommend.assortment import Categories, categories_of
@@ -54,18 +53,17 @@ class CartModel(Part):
 
     name = "carts"
 
-    @classmethod
-    def learn(cls, data: Purchases, categories: Categories, seed: int) -> Self:
-        """The weights from the last orders against the rest, and then the counts from them all."""
-        baskets, rng = Baskets.of(data), np.random.default_rng([seed, 5])
+    def with_weights(self, baskets: Baskets, seed: int) -> Self:
+        """Learned from the last of the orders that were `counted`, against the rest."""
+        rng = np.random.default_rng([seed, 5])
         place = np.lexsort((rng.random(len(baskets.time)), baskets.time)).argsort()
         late = place >= (1 - HIDDEN) * len(place)
-        before, hidden = cls._counted(baskets.take(~late), categories), baskets.take(late)
+        before, hidden = self.counted(baskets.take(~late), self.categories), baskets.take(late)
         weights = [
             fit_with_intercept(before._cases(hidden, sizes, rng), _PRIOR)
             for sizes in ((1, 1), (2, 4))
         ]
-        return replace(cls._counted(baskets, categories), weights=np.array(weights))
+        return replace(self, weights=np.array(weights))
 
     def scores(self, carts: Any, kinds: Any) -> Floats:
         """(carts, items), in proportion to the chances.
@@ -135,7 +133,8 @@ class CartModel(Part):
         return cls(arrays["weights"], pairs, *sums, categories_of(estimate))
 
     @classmethod
-    def _counted(cls, baskets: Baskets, categories: Categories) -> Self:
+    def counted(cls, baskets: Baskets, categories: Categories) -> Self:
+        """The sums over these orders, with the prior's weights."""
         table, votes, weight = baskets.table, baskets.votes(), relative(baskets.weight)
         own, orders = votes @ table, weight @ table
         paired, pairs = (votes * (baskets.sizes - 1)) @ table, count_pairs(baskets)
