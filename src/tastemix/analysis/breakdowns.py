@@ -8,6 +8,7 @@ import polars as pl
 
 from tastemix.arrays import Ints
 from tastemix.data import Data
+from tastemix.data.ordering import sortable
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.inference.subgroups import (
@@ -124,7 +125,7 @@ def _banded(column: pl.Series) -> pl.Series:
 def _members(keys: pl.DataFrame, data: Data) -> Iterator[tuple[tuple[Any, ...], Ints]]:
     """Each group's values and people, in order. Those who left a column blank come last."""
     names = [f"key{at}" for at in range(keys.width)]
-    rows = keys.rename(dict(zip(keys.columns, names, strict=True))).with_row_index("row")
+    rows = pl.DataFrame(dict(zip(names, map(sortable, keys), strict=True))).with_row_index("row")
     groups = rows.filter(data.weight > 0).group_by(names).agg("row").sort(names, nulls_last=True)
     for *values, people in groups.iter_rows():
         yield tuple(values), np.array(people, np.int64)

@@ -7,6 +7,7 @@ import polars as pl
 
 from tastemix.arrays import Floats, Ints, bounds_of, group_sums, owners
 from tastemix.data import Data
+from tastemix.data.ordering import sortable
 from tastemix.errors import InputError, listed
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import posteriors
@@ -41,9 +42,10 @@ def blocs(estimate: Estimate, data: Data, by: Sequence[str]) -> pl.DataFrame:
     keys = people_columns(data, by, ("segment", "share", "people"))
     posterior = posteriors(estimate, data)
     answered = (posterior.evidence > 0) & (data.weight > 0)
-    # The keys travel as one struct, so that no name of the user's is read as a pattern.
-    people = pl.DataFrame({"key": keys.to_struct()}).with_row_index("person").filter(answered)
-    groups = people.group_by("key").agg("person").sort("key", nulls_last=True)
+    # The keys go by their positions, so that no name of the user's is read as a pattern.
+    named = {f"key{at}": sortable(key) for at, key in enumerate(keys)}
+    people = pl.DataFrame(named).with_row_index("person").filter(answered)
+    groups = people.group_by(*named).agg("person").sort(*named, nulls_last=True)
     person = groups["person"].explode().drop_nulls().to_numpy()
     bounds = bounds_of(groups["person"].list.len().to_numpy())
     membership, weight = posterior.membership[person], data.weight[person]
@@ -56,7 +58,7 @@ def blocs(estimate: Estimate, data: Data, by: Sequence[str]) -> pl.DataFrame:
     shares = group_sums(bounds, membership * weight[:, None]) / sizes
     row, segment = np.divmod(np.arange(shares.size), estimate.segments)
     counts = group_sums(bounds, data.head_count[person])
-    table = groups["key"].struct.unnest()[row]
+    table = keys[person[bounds[row]]]
     return table.with_columns(segment=segment + 1, share=shares.ravel(), people=counts[row])
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Floats
-from tastemix.data import Data, Labels
+from tastemix.data import Data
+from tastemix.data.ordering import sortable
 from tastemix.errors import InputError, listed, notify
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import posteriors
@@ -76,8 +77,9 @@ def _profile(
         variances = np.array([part @ (numbers - means[0]) ** 2])
         variances[numbers.min() == numbers.max()] = np.inf
     else:
-        labels, codes = Labels.encode(column)
-        levels = labels.values.cast(pl.String)
+        column = sortable(column)
+        levels = column.unique().sort().cast(pl.String)
+        codes = column.rank("dense").to_numpy() - 1
         means = np.array([np.bincount(codes, share) for share in mass.T]) / sizes
         variances = means[0]
     # Under independence, people x the summed squared canonical correlations is chi-squared.

@@ -15,9 +15,9 @@ import polars as pl
 from tastemix.arrays import Ints, bounds_of, owners, take_groups
 from tastemix.data import Data, Labels, Rankings, Source, Tasks
 from tastemix.data.labels import fold
+from tastemix.data.ordering import natural_order
 from tastemix.data.parts import Part, joined
 from tastemix.messages import Notice
-from tastemix.readers.columns.levels import natural_order
 from tastemix.readers.columns.runs import common_type, merged_spellings
 from tastemix.readers.framework import ABOUT, UNUSED
 from tastemix.readers.tables.notices import Count, summed

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Ints
+from tastemix.data.ordering import natural_order
 from tastemix.errors import InputError, listed
 from tastemix.messages import Option
 from tastemix.readers.columns.codes import coded_columns
@@ -21,7 +22,6 @@ from tastemix.readers.columns.levels import (
     is_numbered,
     is_price,
     is_quantity,
-    natural_order,
     read_levels,
 )
 from tastemix.readers.framework import Draft, Reading

@@ -1,8 +1,8 @@
-"""The levels of an attribute: the numbers in their labels, their order, and the table of names."""
+"""The levels of an attribute: the numbers in their labels, and the table of names."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -103,16 +103,6 @@ def is_price(name: str, unit: str) -> bool:
 def is_quantity(name: str) -> bool:
     """Whether an attribute's name says that it counts or measures something."""
     return bool(_PRICE.search(name) or _QUANTITY.search(name))
-
-
-def natural_order(labels: Iterable[str]) -> list[str]:
-    """Sort labels with the numbers in them taken as numbers: 9 days, then 10 days."""
-
-    def key(label: str) -> list[str | float]:
-        pieces = re.split(r"(\d+(?:\.\d+)?)", re.sub(r"(?<=\d),(?=\d{3})", "", label.casefold()))
-        return [float(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
-
-    return sorted(sorted(labels), key=key)
 
 
 def attribute_name(heading: str) -> str:
