@@ -12,7 +12,7 @@ from tastemix.api import inputs
 from tastemix.api.inputs import Readable
 from tastemix.data import Purchases
 from tastemix.errors import InputError, notify
-from tastemix.estimation.cluster import workers_of
+from tastemix.estimation.cluster import Cluster
 from tastemix.fitted.parts import TableParts
 from tastemix.fitted.scoring import conform
 from tastemix.messages import Notice, Option
@@ -111,7 +111,7 @@ def recommend_parts(
             notify(Notice("nothing-new", "No new item is left to recommend.", advice))
 
     lists = fit._recommender.recommend(options)
-    return TableParts(fit.estimate, people, lists, workers_of(client), options.n, if_empty)
+    return TableParts(fit.estimate, people, lists, Cluster.of(client), options.n, if_empty)
 
 
 def audience(

@@ -15,7 +15,7 @@ from tastemix.api import inputs
 from tastemix.api.inputs import Readable
 from tastemix.data import Data, Purchases
 from tastemix.errors import InputError
-from tastemix.estimation.cluster import workers_of
+from tastemix.estimation.cluster import Cluster
 from tastemix.fitted import predicting, scoring
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.parts import TableParts
@@ -85,7 +85,7 @@ def assign_parts(
     names = None if columns is True else inputs.several(columns or ())
     people = inputs.read(fit, data, client=client, store=store)
     frames = partial(_assignments, fit.estimate, names)
-    return TableParts(fit.estimate, people, frames, workers_of(client))
+    return TableParts(fit.estimate, people, frames, Cluster.of(client))
 
 
 def _assignments(estimate: Estimate, names: list[str] | None, part: Data) -> list[pl.DataFrame]:
@@ -139,7 +139,7 @@ def assign_purchases_parts(
     if fit.kind != Purchases.kind:
         raise InputError(f"This model was fitted to {fit.kind}, which have no purchases.")
     lines = inputs.read(fit, data, client=client, store=store)
-    return TableParts(fit.estimate, lines, partial(_causes, fit.estimate), workers_of(client))
+    return TableParts(fit.estimate, lines, partial(_causes, fit.estimate), Cluster.of(client))
 
 
 def _causes(estimate: Estimate, lines: Data) -> list[pl.DataFrame]:

@@ -11,7 +11,6 @@ from typing import Any
 from tastemix.arrays import Floats
 from tastemix.estimation.executors import Pass, Threads, is_small, tree_sum
 from tastemix.likelihoods.base import Shard, Statistics
-from tastemix.workers import HERE, Workers
 from tastemix.workers.remote import DaskWorkers, opened, sealed
 
 _GLANCE = 1  # seconds between looks at whether every worker is still there
@@ -83,8 +82,3 @@ def _reuse_freed_memory() -> None:
 
 def _add(left: Statistics, right: Statistics) -> Statistics:
     return tuple(a + b for a, b in zip(left, right, strict=True))
-
-
-def workers_of(client: Any) -> Workers:
-    """A client's workers, or this process if there is none."""
-    return HERE if client is None else Cluster(client)

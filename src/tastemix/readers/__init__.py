@@ -15,7 +15,7 @@ from tastemix.errors import InputError, notify
 from tastemix.messages import Option
 from tastemix.readers import driver, registry
 from tastemix.readers.framework.request import PASSING, Request, checked
-from tastemix.workers import workers_of
+from tastemix.workers import DaskWorkers
 
 __all__ = ["read_again", "read_choices", "read_purchases", "read_rankings"]
 
@@ -289,7 +289,7 @@ def _read(
     kind: str, source: object, options: dict[str, Any], remembered: dict[str, Any] | None = None
 ) -> Data:
     request = request_for(kind, options, remembered)
-    workers = workers_of(options.get("client"))
+    workers = DaskWorkers.of(options.get("client"))
     request = driver.absolute(request) if workers.remote else request
     data = driver.read(driver.opened(source, request, workers), request)
     for note in data.source.notes:

@@ -3,14 +3,7 @@
 Each such step is written once, as functions that `Workers` map and shuffle.
 """
 
-from typing import Any
-
 from tastemix.workers.local import HERE, Parcel, Workers, heard
 from tastemix.workers.remote import DaskWorkers, connected
 
-__all__ = ["HERE", "DaskWorkers", "Parcel", "Workers", "connected", "heard", "workers_of"]
-
-
-def workers_of(client: Any) -> Workers:
-    """Those of a `distributed.Client`, or this process if there is none."""
-    return HERE if client is None else DaskWorkers(client)
+__all__ = ["HERE", "DaskWorkers", "Parcel", "Workers", "connected", "heard"]

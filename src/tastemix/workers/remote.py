@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from tastemix.errors import InputError, notify, require
 from tastemix.store import Store, by_address
 from tastemix.workers.local import (
+    HERE,
     Deal,
     Gather,
     Job,
@@ -47,6 +48,11 @@ class DaskWorkers(Workers):
             raise InputError("The Dask client is closed, or has lost its scheduler. Connect again.")
         self._client = client
         self._seats = self._seats_now()
+
+    @classmethod
+    def of(cls, client: Any) -> Workers:
+        """A client's workers, or this process if there is no client."""
+        return HERE if client is None else cls(client)
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """The function travels once. Workers run only a little ahead, as results take memory."""
