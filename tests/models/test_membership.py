@@ -54,6 +54,18 @@ def test_overlapping_types_are_recovered(people, items, segments, length, alpha,
     assert naive.matched(truth, fit)[1] < within
 
 
+def test_short_blended_histories_do_not_collapse_to_a_mixture():
+    tastes = np.random.default_rng(117).dirichlet(np.full(48, 0.2), 6)
+    truth = tm.from_tastes(tastes, kind="purchases", model="lda", alpha=1)
+    assert tm.fit(truth.simulate(1_500, length=10), 6, starts=1).segments()["alpha"].mean() > 0.3
+
+
+def test_quadrature_takes_an_unsold_item_with_no_prior():
+    table = np.random.default_rng(0).poisson([[5, 1, 0, 2], [1, 5, 0, 2]] * 100)
+    fit = tm.fit(tm.read_purchases(sparse.csr_array(table)), 2, prior=0, starts=1)
+    np.testing.assert_allclose(np.sort(naive.weights_of(fit)[:, 0]), [1 / 8, 5 / 8], atol=0.1)
+
+
 @pytest.mark.parametrize("alpha", [[0.3, 0.7], [0.01, 2.0, 0.4], [30.0, 0.5, 0.5, 1.0]])
 def test_quadrature_matches_a_sum_over_every_assignment(alpha):
     alpha, rng = np.array(alpha), np.random.default_rng(0)
@@ -144,7 +156,7 @@ def test_profiles_match_a_naive_collapsed_update():
 def test_the_fused_pass_matches_the_plain_formulas():
     rng = np.random.default_rng(1)
     table = rng.poisson(3, (7, 20))
-    model = PurchaseMembership(CountLikelihood(20), 18, 0.1, picks=table.sum())
+    model = PurchaseMembership(CountLikelihood(20), 18, 0.1, np.array([0.3]), table.sum())
     theta = model.start(np.log(np.full((1, 20), 1 / 20)), rng)
     (shard,), _ = pack(tm.read_purchases(sparse.csr_array(table)))
     bought = model.expect(model.prepare(theta[None]), shard)[1][:, :18]

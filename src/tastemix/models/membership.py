@@ -28,7 +28,7 @@ from tastemix.models.quadrature import Grid
 
 _FLAT = 1e-3  # pLSA's stand-in for no prior, which keeps a profile off exact zeros
 LEAST = 1e-20  # the smallest probability in a table, well inside single precision
-_SATURATION = 10, 50  # picks per number in the tastes, over which `_saturation` rises from 0 to 1
+_SATURATION = 10, 35  # picks per number in the tastes, over which `_saturation` rises from 0 to 1
 
 
 class Observed(NamedTuple):

@@ -129,7 +129,7 @@ class PurchaseMembership(Membership):
                 stride = max(len(bought) * self.segments // _SAMPLE, 1)
                 some = np.array(bought.T[: self.segments, ::stride], np.float64, order="C")
                 better = dirichlet.update_beta(beta, some, self._sums(bought), len(bought))
-                move[start, -1] = math.log(min(max(self._shading * better, 1e-3), 1) / beta)
+                move[start, -1] = math.log(max(self._shaded(better), 1e-3) / beta)
         return Step(statistics[0][:, 0], move)
 
     def _joined(self, counts: Floats, parameters: Parameters, beta: float) -> Floats:
@@ -160,10 +160,9 @@ class PurchaseMembership(Membership):
         starts = zip_longest(prepared.tables, prepared.grids)
         return (Observed(table, cells, grid=grid) for table, grid in starts)
 
-    @property
-    def _shading(self) -> float:
-        """Of beta, since expected counts are smoother than true ones."""
-        return 0.8
+    def _shaded(self, beta: float) -> float:
+        """Expected counts are smoother than true ones, which makes beta look too large."""
+        return min(0.8 * beta, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,12 +187,16 @@ class SmallCatalogue(PurchaseMembership):
         for start in range(len(theta) if self.nodes else 0):
             tastes = prepared.tables[start][:, : self.segments]
             tastes = tastes * (tastes / (tastes + prepared.own[start, : self.segments] / 2))
+            tastes += LEAST
             grids.append(Grid.of(tastes, prepared.alpha[start], self.nodes))
         return prepared._replace(grids=grids)
 
-    @property
-    def _shading(self) -> float:
-        return 1.0 if self.nodes else super()._shading
+    def _shaded(self, beta: float) -> float:
+        """Flat tastes raise beta, which flattens them, until weak data ends as a plain mixture.
+
+        On 25 simulated shops, this limit was closer to the truth than 0.45, 0.55, 0.7 or 1.
+        """
+        return min(beta, 0.35) if self.nodes else super()._shaded(beta)
 
 
 class PurchasePLSA(PurchaseMembership):
