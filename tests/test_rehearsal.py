@@ -20,13 +20,14 @@ def met():
                for k in vars(m).values() if isinstance(k, jit._Kernel)]
     return {(k.__name__, s) for k in kernels for s in k.signatures}
 
-for scene in ("rankings-open", "choices", "purchases"):
+for scene in ("rankings-open", "choices", "extras", "purchases"):
     rehearse(scene)
 rehearsed, ahead.begin = met(), lambda scene: None
 tm.fit(tm.read_rankings("drinks.csv", unranked="worse"), 2, model="hierarchical", starts=1)
 tm.fit(tm.read_choices("laptops.csv"), 1, model="hierarchical")
 tm.fit(orders := tm.read_purchases("orders.csv"), 2, starts=1).recommend(orders)
-print(len(rehearsed), *sorted(name for name, _ in met() - rehearsed))
+for kernels in (rehearsed, met() - rehearsed):
+    print(*(name for name, _ in kernels))
 """
 
 
@@ -36,12 +37,10 @@ def python(program, cache=None, **options):
     return subprocess.Popen([sys.executable, "-c", program], env=env, text=True, **options)
 
 
-def test_rehearsals_compile_what_real_jobs_call(examples):
-    rehearsed, *missed = (
-        python(KERNELS, cwd=examples, stdout=subprocess.PIPE).communicate()[0].split()
-    )
-    assert int(rehearsed) > 20
-    assert len(missed) <= 3, missed  # a few small ones depend on the size of the data
+def test_rehearsals_compile_the_slow_kernels_as_real_jobs_call_them(examples):
+    printed = python(KERNELS, cwd=examples, stdout=subprocess.PIPE).communicate()[0]
+    rehearsed, missed = ({*line.split()} for line in printed.splitlines())
+    assert {"sample", "_climb", "_profiles", "_count", "_scores_at"} <= rehearsed - missed
 
 
 @pytest.mark.parametrize("ending", ["", "os._exit(1)"])

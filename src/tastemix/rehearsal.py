@@ -10,9 +10,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 import tastemix as tm
 from tastemix._kernels.locks import turn
+
+if TYPE_CHECKING:  # a process that finds its scenes taken ends before it imports anything heavy
+    import polars as pl
 
 
 def rehearse(scene: str) -> None:
@@ -20,40 +24,48 @@ def rehearse(scene: str) -> None:
     kind, *traits = scene.split("-")
     if kind == "purchases":
         _shop()
+    elif kind == "extras":
+        _extras()
     else:
         _study(kind, "open" in traits, "tied" in traits)
 
 
-def _study(kind: str, is_open: bool, tied: bool) -> None:
+def _tasks() -> "pl.DataFrame":
+    """Forty people each put three of five items in order, four times."""
     import numpy as np
     import polars as pl
 
+    person, task, place = np.indices((40, 4, 3)).reshape(3, -1)
+    item = np.random.default_rng(0).random((160, 5)).argsort()[:, :3].ravel()
+    return pl.DataFrame({"person": person, "task": task, "item": item, "rank": place + 1})
+
+
+def _study(kind: str, is_open: bool, tied: bool) -> None:
+    """It stops where a default fit's kernels do, so as to give that fit its core back."""
     from tastemix.estimation.driver import Driver
     from tastemix.fitted.scoring import conform
 
-    rng = np.random.default_rng(0)
-    person, task, place = np.indices((40, 4, 3)).reshape(3, -1)
-    item = rng.random((160, 5)).argsort()[:, :3].ravel()
-    frame = pl.DataFrame({"person": person, "task": task, "item": item})
+    tasks = _tasks()
     data: tm.Rankings | tm.Choices
     if kind == "choices":
-        data = tm.read_choices(frame.with_columns(chosen=place == 0))
+        data = tm.read_choices(tasks.with_columns(chosen=tasks["rank"] == 1).drop("rank"))
     else:
-        frame = frame.with_columns(rank=np.maximum(place, tied) + 1 - tied)
-        data = tm.read_rankings(frame, unranked="worse" if is_open else "unseen")
-    known = tm.from_tastes(np.ones(5), items=range(5), kind=kind).estimate
+        tasks = tasks.with_columns(tasks["rank"].replace(2, 1)) if tied else tasks
+        data = tm.read_rankings(tasks, unranked="worse" if is_open else "unseen")
+    known = tm.from_tastes([1] * 5, items=range(5), kind=kind).estimate
     personal = replace(known, model_name="hierarchical")
     model, shards = personal.model, personal.pack(conform(personal, data)).shards
     Driver().optimise(model, shards, model.theta(personal.parameters)[None], 4, 0.0)
-
     tm.fit(data, threads=1)
+
+
+def _extras() -> None:
+    """For the app, which has time to spare: attributes, and what follows a fit."""
+    tasks = _tasks().rename({"item": "price"})
+    data = tm.read_choices(tasks.with_columns(chosen=tasks["rank"] == 1).drop("rank"))
     fit = tm.fit(data, 2, model="hierarchical", starts=1, threads=1)
-    fit.scores(data)
-    fit.recommend(data)
-    fit.simulate(2)
-    if kind == "choices":
-        with_price = frame.drop("item").with_columns(chosen=place == 0, price=item)
-        tm.fit(tm.read_choices(with_price), 1, model="mixture", threads=1)
+    fit.predict(data, data)
+    tm.from_tastes([1] * 5).recommend(tm.from_tastes([1] * 5).simulate(2, length=2))
 
 
 def _shop() -> None:

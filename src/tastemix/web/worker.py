@@ -63,7 +63,7 @@ def serve(pipe: Connection, folder: Path) -> None:
 
     _listeners.append(send)
     # Kernels compile while the user looks for a file and checks how it was read.
-    ahead.begin("choices", ahead.scene_of("rankings", is_open=True), "purchases")
+    ahead.begin("choices", "extras", ahead.scene_of("rankings", is_open=True), "purchases")
     import_module("tastemix.web.work.fitting")
     try:
         while True:
