@@ -147,7 +147,7 @@ class PurchaseMembership(Membership):
         """By segment."""
         sums = np.zeros(len(self._columns))
         _add_runs(counts.ravel(), sums)
-        return np.bincount(self._columns, sums)[: self.segments]
+        return sums.reshape(-1, self._width).sum(axis=0)[: self.segments]
 
     @lazy
     def _columns(self) -> Ints:
