@@ -83,10 +83,11 @@ def on_attributes():
     """5,000 alternatives of 20 terms, under eight tastes."""
     design, tastes = rng.normal(size=(5_000, 20)), simd.in_lanes(rng.normal(size=(8, 20)))
     weights, sums = simd.empty(len(design), 8), simd.zeros(21, 8)
+    every = np.arange(len(design))
     spent = simd.zeros(len(design), 8), simd.zeros(len(design), 8)
-    seconds = timed(lambda: attributes.weigh_alternatives(design, tastes, weights), 20)[0]
+    seconds = timed(lambda: attributes.weigh_alternatives(design, every, tastes, weights), 20)[0]
     yield "Utilities of alternatives", seconds, (design.size + FUNCTION * len(design), 0, 5_000)
-    seconds = timed(lambda: attributes.project(design, weights, *spent, sums), 20)[0]
+    seconds = timed(lambda: attributes.project(design, every, weights, *spent, sums), 20)[0]
     yield "Gradient by attributes", seconds, (design.size + 2 * len(design), 0, 0)
 
 

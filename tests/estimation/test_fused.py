@@ -19,9 +19,9 @@ def tied():
     return tm.read_rankings(frame, unranked="worse")
 
 
-def priced():
+def priced(values=1_000):
     rng, rows = np.random.default_rng(0), 150 * 4 * 3
-    price, size = rng.random((2, rows))
+    price, size = rng.integers(values, size=(2, rows)) / values
     utility = (size - 0.1 * price + rng.gumbel(size=rows)).reshape(-1, 3)
     chosen = (utility == utility.max(axis=1, keepdims=True)).ravel()
     row = np.arange(rows)
@@ -37,6 +37,8 @@ CASES = {
     "best and worst": (lambda: simulated("choices", 9, offered=4, tasks=5, worst=True), {}),
     "by task": (lambda: simulated("choices", 9, offered=3, tasks=4), {"model": "shared"}),
     "attributes": (priced, {"model": "mixture"}),
+    "repeated rows": (lambda: priced(3), {"model": "mixture"}),
+    "attributes by task": (priced, {"model": "shared"}),
     "constraints": (priced, {"constraints": {"price": "decreasing", "size": "increasing"}}),
 }
 

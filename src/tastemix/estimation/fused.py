@@ -19,6 +19,7 @@ from tastemix.arrays import Floats, Ints
 from tastemix.estimation.acceleration import MEMORY, QuasiNewton, quasi_newton_step, settle
 from tastemix.likelihoods.attributes import improve_terms, project, weigh_alternatives
 from tastemix.likelihoods.base import Shard
+from tastemix.likelihoods.blocks import Blocks, blocks_of
 from tastemix.likelihoods.constrained import ConstrainedLikelihood, fold, unfold
 from tastemix.likelihoods.design_rows import multiply_rows
 from tastemix.likelihoods.draws import Draws, Pool, Scratch, log_probabilities, tally
@@ -28,7 +29,6 @@ from tastemix.likelihoods.slopes import Slope, balance_in_place
 from tastemix.models.base import Model
 from tastemix.models.mixture import Mixture, Shared, apply_bayes
 
-_BLOCK = 128  # units at a time, whose probabilities then stay in the first-level cache
 WORK_A_CALL = 200_000_000  # entries x lanes: a tenth of a second, for which Ctrl-C must wait
 
 
@@ -36,6 +36,8 @@ class _Terms(NamedTuple):
     """The parts of an `AttributeLikelihood`, with no gaps if it is not constrained."""
 
     design: Floats
+    rows: Ints  # those of `Blocks`
+    bounds: Ints
     basis: Floats
     normals: Floats
     pushes: Floats
@@ -44,14 +46,15 @@ class _Terms(NamedTuple):
     sums: Floats
 
     @classmethod
-    def of(cls, likelihood: Any, design: Floats, lanes: int) -> Self:
+    def of(cls, likelihood: Any, design: Floats, blocks: Blocks, lanes: int) -> Self:
         terms = likelihood.size
         check_shape(design, None, terms)
         gaps = np.empty((0, terms)), np.empty((0, terms))
         if isinstance(likelihood, ConstrainedLikelihood):
             gaps = likelihood.normals, likelihood.pushes
         space = _matrices(lanes, terms, terms, terms + 1)
-        return cls(design, np.ascontiguousarray(likelihood.basis), *gaps, *space)
+        basis = np.ascontiguousarray(likelihood.basis)
+        return cls(design, blocks.design_rows, blocks.bounds, basis, *gaps, *space)
 
 
 class _Pass(NamedTuple):
@@ -79,21 +82,20 @@ class _Pass(NamedTuple):
     two_loop: Floats  # for the quasi-Newton step
 
     @classmethod
-    def of(cls, model: Mixture, shard: DrawShard, pool: Pool | None, starts: int) -> Self:
+    def of(
+        cls, model: Mixture, shard: DrawShard, blocks: Blocks, pool: Pool | None, starts: int
+    ) -> Self:
         size, segments = model.likelihood.size, model.segments
         lanes, weight = simd.padded(starts * segments), model.unit_weight(shard)
-        rows = (size - 1) * (1 + shard.mirrored) if shard.design is None else len(shard.design)
-        # A tally of open draws ends with a walk over the catalogue, which a block must outweigh.
-        block = _BLOCK if pool is None else simd.padded(min(4 * size, len(weight)) + 1, _BLOCK)
-        blocks = np.zeros(simd.padded(len(weight), block))
-        blocks[: len(weight)] = weight
+        rows, block = blocks.table_rows, blocks.size
+        weight = np.append(weight, np.zeros(-len(weight) % block))
         move, scale = np.empty((2, starts, segments * (size + 1)))
         tastes, weights, wins, exposure = _matrices(lanes, size, rows, rows, rows)
         posterior, odds_move, odds_scale = _matrices(lanes, block, 1, 1)
         return cls(
-            draws=shard.draws,
+            draws=blocks.draws,
             units=shard.units[model.unit],
-            weight=blocks.reshape(-1, block),
+            weight=weight.reshape(-1, block),
             scratch=Scratch.of(shard.draws, pool),
             log_share=np.empty((starts, segments)),
             by_unit=simd.empty(starts, block),
@@ -130,9 +132,10 @@ def climb(
     """Make up to so many passes, until one of the `starts` converges. Returns how many."""
     likelihood, lanes = model.likelihood, simd.padded(len(starts) * model.segments)
     pool = Pool.all_in_head(likelihood.terms, lanes) if shard.draws.open else None
-    terms = None if shard.design is None else _Terms.of(likelihood, shard.design, lanes)
-    work = _Pass.of(model, shard, pool, len(starts))
-    check_rows(work.weights, shard.table_rows)
+    blocks = blocks_of(shard, model.unit, likelihood.terms)
+    terms = None if shard.design is None else _Terms.of(likelihood, shard.design, blocks, lanes)
+    work = _Pass.of(model, shard, blocks, pool, len(starts))
+    check_rows(work.weights if terms is None else terms.design, shard.table_rows)
     check_shape(state.trial, len(calm), work.move.shape[1])
     passes = min(int(passes), WORK_A_CALL // max(shard.cost * lanes, 1) + 1)
     rule = float(model.prior), passes, tolerance, calm
@@ -162,16 +165,16 @@ def _climb(
         _spread_out(state.trial, starts, tastes, work.log_share)
         if terms is None:
             weigh_items(tastes[:-1], weights)
+            _clear(wins)
+            _clear(exposure)
         else:
             fold(terms.normals, terms.pushes, tastes, terms.folded)
             for lane in range(0, tastes.shape[1], LANES):
                 basis = terms.basis
                 multiply_rows(basis, None, len(basis), terms.folded, lane, terms.coefficients, lane)
-            weigh_alternatives(terms.design, terms.coefficients, weights)
+            _clear(terms.sums)
         pool = _filled(space, weights, work.draws.longest)
 
-        _clear(wins)
-        _clear(exposure)
         _clear(work.mass)
         for start in range(len(starts)):
             work.objective[start] = 0.0
@@ -179,17 +182,22 @@ def _climb(
         for block in range(blocks):
             units = work.units[block * size : (block + 1) * size + 1]
             posterior, weight = work.posterior[: len(units) - 1], work.weight[block : block + 1]
+            if terms is not None:
+                rows = terms.rows[terms.bounds[block] : terms.bounds[block + 1]]
+                weigh_alternatives(terms.design, rows, terms.coefficients, weights)
+                _clear(wins)
+                _clear(exposure)
             log_probabilities(weights, work.draws, tied, pool, units, work.scratch, posterior)
             apply_bayes(posterior, work.log_share, weight, work.by_unit, work.mass, work.transposed)
             tally(weights, work.draws, tied, pool, units, work.scratch, posterior, wins, exposure)
             _add_log_likelihoods(work.by_unit, weight, len(posterior), work.objective)
+            if terms is not None:
+                project(terms.design, rows, weights, wins, exposure, terms.sums)
 
         if terms is None:
             expect_wins(weights, len(tastes) - 1, wins, exposure)
             improve_items(tastes, wins, exposure, prior, work.slope)
         else:
-            _clear(terms.sums)
-            project(terms.design, weights, wins, exposure, terms.sums)
             improve_terms(terms.basis, terms.folded, terms.sums, prior, work.slope)
             unfold(terms.normals, terms.pushes, tastes, work.slope)
         _improve_shares(work.log_share, work.mass, prior, work.odds_move, work.odds_scale)

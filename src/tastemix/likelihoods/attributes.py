@@ -13,7 +13,7 @@ from tastemix._kernels import simd
 from tastemix._kernels.checks import check_shape
 from tastemix._kernels.jit import kernel
 from tastemix._kernels.simd import LANES, add_to, along, load, splat, store
-from tastemix.arrays import Floats, group_sums
+from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.errors import InputError, listed
 from tastemix.likelihoods.base import Map, Statistics, Tally, Unit
 from tastemix.likelihoods.design_rows import add_rows, weigh_rows
@@ -66,14 +66,14 @@ class AttributeLikelihood:
         design = shard.design
         assert design is not None
         check_shape(design, None, len(table))
-        weights = simd.empty(len(design), table.shape[1])
-        weigh_alternatives(design, table, weights)
+        rows, weights = np.arange(len(design)), simd.empty(len(design), table.shape[1])
+        weigh_alternatives(design, rows, table, weights)
         result, by_row = evaluate_draws(weights, shard, unit)
 
         def tally(mass: Floats) -> Statistics:
             sums = simd.zeros(self.size + 1, table.shape[1])
             wins, exposure = by_row(mass)
-            project(design, weights, wins, exposure, sums)
+            project(design, rows, weights, wins, exposure, sums)
             return (sums,)
 
         return result, tally
@@ -107,26 +107,28 @@ def _information(shard: DrawShard) -> Floats:
 
 
 @kernel
-def weigh_alternatives(design: Floats, coefficients: Floats, weights: Floats) -> None:
-    """exp(design @ coefficients), kept within range."""
+def weigh_alternatives(design: Floats, rows: Ints, coefficients: Floats, weights: Floats) -> None:
+    """exp(design[rows] @ coefficients), kept within range."""
     for lane in range(0, coefficients.shape[1], LANES):
-        weigh_rows(design, None, len(design), coefficients, lane, weights, lane)
+        weigh_rows(design, rows, len(rows), coefficients, lane, weights, lane)
 
 
 @kernel
-def project(design: Floats, weights: Floats, wins: Floats, exposure: Floats, sums: Floats) -> None:
+def project(
+    design: Floats, rows: Ints, weights: Floats, wins: Floats, exposure: Floats, sums: Floats
+) -> None:
     """Add the gradient by each coefficient, and in the last row the number of picks.
 
     `exposure` is left holding the gradient by each row's utility.
     """
     for lane in range(0, weights.shape[1], LANES):
         picks = splat(0.0)
-        for row in range(len(design)):
+        for row in range(len(rows)):
             won, weight = load(wins, row, lane), load(weights, row, lane)
             store(exposure, row, lane, won - weight * load(exposure, row, lane))
             picks += won
         add_to(sums, design.shape[1], lane, picks)
-        add_rows(design, None, len(design), exposure, lane, sums, lane)
+        add_rows(design, rows, len(rows), exposure, lane, sums, lane)
 
 
 @kernel

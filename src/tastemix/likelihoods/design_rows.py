@@ -42,7 +42,7 @@ def multiply_rows(
 
 @step
 def weigh_rows(
-    design: Floats, rows: Ints | None, count: int, tastes: Floats, lane: int, out: Floats, to: int
+    design: Floats, rows: Ints, count: int, tastes: Floats, lane: int, out: Floats, to: int
 ) -> None:
     """The exponentials of `multiply_rows`, kept within range."""
     multiply_rows(design, rows, count, tastes, lane, out, to)
@@ -57,7 +57,7 @@ def _slope(slopes: Floats, position: int, count: int, lane: int) -> Vector:
 
 @step
 def add_rows(
-    design: Floats, rows: Ints | None, count: int, slopes: Floats, lane: int, out: Floats, to: int
+    design: Floats, rows: Ints, count: int, slopes: Floats, lane: int, out: Floats, to: int
 ) -> None:
     """out[term] += the sum of row i's term x slopes[i], with lanes as in `multiply_rows`."""
     for i in range(0, count, 4):
