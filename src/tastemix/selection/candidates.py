@@ -46,6 +46,14 @@ def try_counts(criterion: Criterion, announce: Announce) -> Tried:
     return tried
 
 
+def try_and_prepare(criterion: Criterion, announce: Announce) -> Tried:
+    """`try_counts`, while threads that it leaves idle get ready for the choice."""
+    tried = dict[int, Trial]()
+    jobs = lambda: tried.update(try_counts(criterion, announce)), criterion.prepare
+    list(on_all_cores(lambda job: job(), jobs))
+    return tried
+
+
 def wholes(criterion: Criterion, tried: Tried, counts: Iterable[int]) -> dict[int, Parameters]:
     """Carry the fits of parts on to a rough fit of everybody, or of the sample if they are many."""
     base, large = criterion.problem, is_large(criterion.problem)

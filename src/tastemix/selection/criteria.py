@@ -37,6 +37,10 @@ class Criterion(ABC):
     def name(self) -> str:
         """The column of the selection table that it goes by."""
 
+    def prepare(self) -> None:
+        """Do what `choose` will need and no trial bears on. It runs beside the trials."""
+        return
+
     @abstractmethod
     def trial(self, segments: int) -> Trial:
         """Gather the evidence on one count."""

@@ -14,7 +14,7 @@ from tastemix.learning.problem import Problem
 from tastemix.likelihoods.packing import of_draws
 from tastemix.messages import Notice
 from tastemix.selection import diagnostics, identifiability, neighbors, refinements, verdicts
-from tastemix.selection.candidates import Announce, criterion_for, select, try_counts
+from tastemix.selection.candidates import Announce, criterion_for, select, try_and_prepare
 from tastemix.selection.stability import latent_classes
 from tastemix.selection.table import only
 
@@ -60,7 +60,8 @@ def learn(
         selected = only(problem, problem.solve(counts[0], neighbors.seeds(problem)(counts[0])))
     else:
         criterion = criterion_for(problem, most)
-        selected = select(problem, criterion, tried := try_counts(criterion, announce), announce)
+        tried = try_and_prepare(criterion, announce)
+        selected = select(problem, criterion, tried, announce)
     notes += selected.notes
     notes += diagnostics.on_selection(problem, selected, limit)
     notes += diagnostics.on_solution(problem, selected.solution)

@@ -46,6 +46,10 @@ class Reproducibility(Criterion):
 
     name = "reproducibility"
 
+    def prepare(self) -> None:
+        if self._has_a_rival and not is_one_list_each(self.sample.problem.data):
+            spread.draws_of(self.sample)
+
     def trial(self, segments: int) -> Trial:
         return self._trials.run(segments)
 
@@ -94,10 +98,16 @@ class Reproducibility(Criterion):
             # continuum. It does tell blocs from people who vary alike in every direction.
             evident = (tried[back[-1]].reproducibility or 1) >= _EVIDENT
             rivals = [] if evident else [*product(back, [True])]
-        rivalled = problem.model_class.unit == "person" and spread.suits(problem)
-        if not rivalled or len({count for count, _ in rivals}) < 2:
+        if not self._has_a_rival or len({count for count, _ in rivals}) < 2:
             return back[-1]
         return self._beside_a_spread(back[-1], rivals, fits)
+
+    @property
+    def _has_a_rival(self) -> bool:
+        """Whether a spread of tastes can be set beside the segments."""
+        return self.sample.problem.model_class.unit == "person" and spread.suits(
+            self.sample.problem
+        )
 
     def _beside_a_spread(
         self, most: int, rivals: list[tuple[int, bool]], fits: Mapping[int, Parameters]
