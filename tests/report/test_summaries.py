@@ -30,6 +30,19 @@ def test_a_card_tells_favourites_from_what_sets_a_segment_apart():
     assert [label for label, _ in card.avoids] == ["beer"]
 
 
+@pytest.mark.parametrize(
+    ("second", "names"),
+    [
+        ([80, 2, 4, 9], ["Ann, then Bo", "Ann, then Di"]),
+        ([80, 9, 2, 4], ["Ann, then Bo + Cy", "Ann, then Bo + Di"]),
+        ([70, 9, 4, 2], ["Ann (30% of people)", "Ann (20% of people)"]),
+    ],
+)
+def test_namesakes_are_told_apart_by_what_they_like_next(second, names):
+    tastes, items = [[1, 30, 30, 30], [80, 9, 4, 2], second], ["Ann", "Bo", "Cy", "Di"]
+    assert tm.from_tastes(tastes, [0.5, 0.3, 0.2], items=items).segment_names()[1:] == names
+
+
 def test_identical_segments_still_get_distinct_names():
     assert len(set(tm.from_tastes([[1, 2]] * 4).segment_names())) == 4
 

@@ -1,9 +1,12 @@
 """Names for segments, and for the levels on their cards, as a person would write them."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tastemix.arrays import Floats
+from tastemix.report.numbers import percent
 from tastemix.utility import AttributeUtility
 from tastemix.utility.grouping import FEATURE, Attribute
 
@@ -28,14 +31,29 @@ class Trait(NamedTuple):
     subject: str
 
 
-def named(traits: Sequence[Sequence[Trait]]) -> tuple[str, ...]:
-    """A distinct name for each segment, from its traits, best first."""
+def named(
+    traits: Sequence[Sequence[Trait]], runners_up: Callable[[int], list[str]], shares: Floats
+) -> tuple[str, ...]:
+    """A distinct name for each segment, from its traits, best first.
+
+    Namesakes are told apart by what each likes next, as in "Tea, then milk", or else by size.
+    """
     names: list[str] = []
-    for number, some in enumerate(traits, 1):
+    for some in traits:
         some = list(dict.fromkeys(some)) or [Trait("", "close to the average")]
         least = 2 if len(_phrase(some[:2])) <= _LENGTH else 1
         options = [_phrase(some[:count]) for count in range(least, _MOST_TRAITS + 1)]
-        names.append(next((one for one in options if one not in names), f"{options[0]} ({number})"))
+        names.append(next((one for one in options if one not in names), options[0]))
+    for name in [name for name, uses in Counter(names).items() if uses > 1]:
+        group = [k for k, one in enumerate(names) if one == name]
+        said = {trait.subject for k in group for trait in traits[k] if trait.subject in name}
+        liked = [[item for item in runners_up(k) if item not in said] for k in group]
+        endings = [[f", then {' + '.join(x[:count])}" for x in liked] for count in (1, 2)]
+        endings = endings if all(liked) else []
+        endings.append([f" ({percent(shares[k])} of people)" for k in group])
+        endings.append([f" (segment {k + 1})" for k in group])
+        for k, ending in zip(group, next(x for x in endings if len({*x}) == len(x)), strict=True):
+            names[k] += ending
     return tuple(names)
 
 

@@ -65,6 +65,10 @@ class Summaries(ABC):
     def _traits(self) -> list[list[Trait]]:
         """The phrases that could name each segment, best first."""
 
+    def _runners_up(self, segment: int) -> list[str]:
+        """What a segment likes, best first, where that can follow its name."""
+        return []
+
     @abstractmethod
     def _relevance(self, apart: float) -> Floats:
         """(segments, rows), from liking at 0 to distinctiveness at 1."""
@@ -78,7 +82,7 @@ class Summaries(ABC):
         """The user's names, or distinct ones made from what sets each segment apart."""
         if self.estimate.names or self.estimate.segments == 1:
             return self.estimate.names or ("Everybody",)
-        return naming.named(self._traits())
+        return naming.named(self._traits(), self._runners_up, self.estimate.parameters.shares)
 
     @cached_property
     def headings(self) -> list[str]:

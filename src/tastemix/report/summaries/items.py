@@ -136,8 +136,18 @@ class ItemSummaries(Summaries):
             return [
                 [Trait("", kinds[at]) for at in top(row, LISTED) if row[at] > 0] for row in apart
             ]
-        names = [[self.estimate.item_names[item] for item in items] for items in self._distinctive]
-        return [[Trait("", f"item {x}" if x.isdigit() else x) for x in row] for row in names]
+        return [[Trait("", self._spoken(item)) for item in items] for items in self._distinctive]
+
+    def _runners_up(self, segment: int) -> list[str]:
+        """By the taste for every place, as a ballot's first choices say little of its second."""
+        parameters = self.estimate.parameters
+        taste = parameters.places.plain(self.estimate.log_weights)[segment]
+        listed = np.flatnonzero(self.shown)
+        return [self._spoken(item) for item in listed[top(taste[listed], 2 * LISTED)]]
+
+    def _spoken(self, item: int) -> str:
+        name = self.estimate.item_names[item]
+        return f"item {name}" if name.isdigit() else name
 
     def _relevance(self, apart: float) -> Floats:
         """A geometric mean of the weight and the score that `tables.distinctive` ranks by."""
