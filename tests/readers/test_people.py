@@ -1,5 +1,7 @@
 """Who counts as a person, and for how much."""
 
+from itertools import permutations
+
 import polars as pl
 import pytest
 from readers.reading import baskets, orders, said, sound
@@ -118,3 +120,36 @@ def test_a_tally_of_choices_has_a_row_for_each_pick(saved):
 def test_tasks_to_predict_raise_no_question_about_weights(saved):
     path = saved("id,item,weight\n1,a,60\n1,b,60\n2,a,85\n2,b,85\n")
     assert read_choices(path, answered=False).weight.tolist() == [1, 1]
+
+
+def distinct_rankings(rows, **columns):
+    ranked = list(permutations("ABCDE"))[:rows]
+    frame = pl.DataFrame(ranked, [f"rank{place}" for place in range(1, 6)], orient="row")
+    return frame.with_columns(pl.Series(name, values) for name, values in columns.items())
+
+
+@pytest.mark.parametrize(
+    ("counts", "others"),
+    [
+        ([42, 26, 15, 17], {}),
+        ([4, 3, 2], {"line": [1, 2, 3], "note": list("xyx")}),
+        ([1, 1, 2, 1, 9] * 10, {}),
+    ],
+)
+def test_counts_under_an_unknown_heading_are_asked_about(counts, others, tmp_path):
+    distinct_rankings(len(counts), Wähler=counts, **others).write_csv(path := tmp_path / "t.csv")
+    with pytest.raises(AmbiguousError, match="Wähler") as asked:
+        read_rankings(path)
+    assert (asked.value.option, list(asked.value.answers)) == ("weight", ["Wähler", ""])
+    data = read_rankings(path, weight="Wähler")
+    assert (data.weight.tolist(), data.copies) == (counts, True)
+    assert read_rankings(path, weight="").weight.sum() == len(counts)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"age": [31, 18, 64, 40]}, {"case": [1, 2, 4, 5]}, {"Q7": [1, 2, 3, 4, 5] * 10}],
+)
+def test_a_surveys_numbers_are_not_taken_for_counts(columns):
+    rows = len(*columns.values())
+    assert read_rankings(distinct_rankings(rows, **columns)).weight.sum() == rows

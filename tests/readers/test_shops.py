@@ -220,3 +220,36 @@ def test_a_row_of_the_matrix_is_that_person():
         assert fit.assign(row).equals(fit.assign(counts[7:8]))
     with pytest.raises(InputError, match="is not a date"):
         fit.assign([{"item": 1, "time": 10**30}])
+
+
+def flagged(heading, marks):
+    return pl.DataFrame({"customer": [1, 1, 2, 3], "sku": list("abac"), heading: marks})
+
+
+@pytest.mark.parametrize(
+    ("heading", "marks"),
+    [
+        ("is_test", [False, False, False, True]),
+        ("test", ["false", "false", "false", "true"]),
+        ("Test order", [None, None, None, "Yes"]),
+        ("testMode", [0, 0, 0, 1]),
+    ],
+)
+def test_test_orders_are_no_sales(heading, marks):
+    data = read_purchases(log := flagged(heading, marks))
+    assert data.items.values.to_list() == ["a", "b"]
+    assert "marks as tests" in said(data)
+    assert len(read_again("purchases", log, data.source.options).items) == 2
+    assert len(read_purchases(log, roles={heading: "unused"}).items) == 3
+
+
+@pytest.mark.parametrize(
+    ("heading", "marks"),
+    [("test", [0, 0, 1, 1]), ("test", [None, None, None, "B"]), ("is_test", [True] * 4)],
+)
+def test_an_experiment_or_a_trial_shop_keeps_its_sales(heading, marks):
+    assert len(read_purchases(flagged(heading, marks)).items) == 3
+
+
+def test_a_column_can_be_named_as_the_mark_of_tests():
+    assert len(read_purchases(flagged("test", [0, 0, 1, 1]), roles={"test": "test"}).items) == 2

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from tastemix.readers.framework import ABOUT, UNUSED, Draft
@@ -18,6 +19,13 @@ COUNT = re.compile(
     r"|total|tally|cnt|num|multiplicity|nombre|qty|quantity"
 )
 _SHARE = re.compile(r"share|percent(age)?|pct|proportion|(vote|voter)share")
+# Whole numbers that describe a person or a row, and never count it.
+_NO_COUNT = re.compile(
+    r"(.*[^a-z])?(age|alter|edad|years?|born|sex|gender|income|region|ward|precinct|district|zip"
+    r"|group|segment|wave|version|duration|seconds|score|id|index|row|code)([^a-z].*)?",
+    re.IGNORECASE,
+)
+_FEW_ROWS = 30  # a table this short is more often a tally than a survey, whatever its numbers
 _VOTES = re.compile(r".*(vote|ballots|wins|papers).*")
 
 
@@ -30,10 +38,15 @@ def find_weights(draft: Draft) -> None:
     table, given = draft.table, draft.options.get("weight")
     column = draft.usual("weight") or (None if given == "" else _lone_count(draft))
     if column is None:
+        if given is None and draft.answered and not draft.later and (found := _like_counts(draft)):
+            meanings = {found: "how many people gave each ranking", "": "each row is one person"}
+            problem = f"{table.name} has no ranking twice, so its column {found!r} has two readings"
+            raise question(problem, "weight", meanings)
         return
     values, name = _numbers(table, column), squash(column)
     relative = name in WEIGHTS or _SHARE.fullmatch(name)
     tally = not relative and are_whole(values) and _is_tally(draft, column)
+    tally = tally or (bool(given) and not relative and column == _like_counts(draft))
     if not given and not tally and _may_be_a_question(draft, column):
         if draft.answered and not draft.later:
             problem = f"{table.name}, column {column!r} ({values[0]:g} to {values[-1]:g})"
@@ -65,11 +78,39 @@ def _lone_count(draft: Draft) -> str | None:
     return None
 
 
+def _like_counts(draft: Draft) -> str | None:
+    """In distinct rankings by nobody, the one column whose numbers could count them.
+
+    Row numbers rise in small steps. A long tally has a few rankings far commoner than the rest,
+    whereas a survey's codes and ages are spread evenly.
+    """
+
+    def could_count(column: str) -> bool:
+        if _NO_COUNT.fullmatch(column):
+            return False
+        values, codes = table.cells(column)
+        parsed = parse_numbers(table, values, ask=False).fill_null(-1).to_numpy()[codes]
+        if (parsed < 0).any() or (parsed % 1).any() or parsed.max() < 2:
+            return False
+        if (np.diff(parsed) > 0).all() and np.ptp(parsed) < 2 * len(parsed):
+            return False
+        return bool(len(parsed) <= _FEW_ROWS or parsed.max() >= 3 * np.median(parsed))
+
+    table = draft.table
+    if draft.request.kind != "rankings" or draft.column("person") or len(table) < 2:
+        return None
+    found = list(filter(could_count, draft.others(draft.candidates("person"))))
+    return found[0] if len(found) == 1 and _are_distinct(draft) else None
+
+
 def _is_tally(draft: Draft, column: str) -> bool:
+    return not draft.column("person") and not draft.others([column]) and _are_distinct(draft)
+
+
+def _are_distinct(draft: Draft) -> bool:
+    """Whether no two rows have the same answer."""
     answers = [c for c, role in draft.roles.items() if role not in (ABOUT, UNUSED, "task")]
-    if draft.column("person") or draft.others([column]) or not answers:
-        return False
-    return draft.table.frame[answers].n_unique() == len(draft.table)
+    return bool(answers) and draft.table.frame[answers].n_unique() == len(draft.table)
 
 
 def _may_be_a_question(draft: Draft, column: str) -> bool:

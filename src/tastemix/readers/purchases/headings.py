@@ -56,6 +56,7 @@ USUAL = {
     "discount": names("lineitemdiscount"),
     "status": names("orderstatus financialstatus paymentstatus status poststatus orderstate"),
     "cancelled": names("cancelledat canceledat cancelled canceled iscancelled iscanceled voided"),
+    "test": names("istest testorder istestorder testtransaction testmode testflag sandbox test"),
     "event": names("eventtype eventname event action behavior behaviour behaviortype"),
     "document": names("documenttype doctype transactiontype invoicetype linetype belegart type"),
     "rating": names("rating stars userrating starrating bookrating reviewscore score"),

@@ -26,7 +26,7 @@ def fill_down(table: Table, reading: Reading) -> list[str]:
 
     An order has one customer and one time. Of any other column, only first lines may be filled.
     """
-    marks = reading.columns("person", "time", "status", "cancelled")
+    marks = reading.columns("person", "time", "status", "cancelled", "test")
     if not any(table.empty(column).any() for column in marks):
         return []
     order, rows, filled = reading.options.get("order"), np.arange(len(table)), []

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from tastemix.messages import Option
 from tastemix.readers.framework import UNUSED, Draft
 from tastemix.readers.purchases import sales
 from tastemix.readers.purchases.headings import PERHAPS
@@ -12,9 +13,11 @@ from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.values import parse_marks
 
+_MOST_TESTS = 0.4  # of lines; nearer a half, a plain "test" is the arm of an A/B test
+
 
 def find_outcomes(draft: Draft) -> None:
-    """Give the roles of status, cancelled, event and document, each to any number of columns."""
+    """Give the roles of status, cancelled, test, event and document, each to any columns."""
     table = draft.table
 
     def are_rare_marks(values: pl.Series) -> bool:
@@ -34,6 +37,7 @@ def find_outcomes(draft: Draft) -> None:
         draft.give("cancelled", _fitting(draft, "cancelled", are_rare_marks))
         if not draft.request.given.get("status"):
             draft.give("status", _fitting(draft, "status", sales.are_statuses))
+    _give(draft, "test", [c for c in draft.candidates("test") if _marks_tests(draft, c)])
     events = [c for c in draft.candidates("event") if sales.are_events(table.cells(c).distinct())]
     if events and not draft.later and sales.are_only_looks(table.cells(events[0]).distinct()):
         draft.note("no-purchase", f"No {events[0]!r} is a purchase, so every event counts as one.")
@@ -42,6 +46,21 @@ def find_outcomes(draft: Draft) -> None:
     _give(draft, "event", events[:1])
     _give(draft, "document", _fitting(draft, "document", sales.are_documents))
     _find_rating(draft)
+
+
+def _marks_tests(draft: Draft, column: str) -> bool:
+    """Yes or no, and not yes throughout, as in a shop that is being tried out."""
+    cells = draft.table.cells(column)
+    marks = parse_marks(cells.values)
+    if not {*marks[cells.used()]} <= {0, 1}:
+        return False
+    most = _MOST_TESTS if squash(column) == "test" else 1
+    if (part := cells.where(marks == 1).mean()) >= most:
+        fact = f"Lines that {column!r} marks count as sales, as they are too many for test orders."
+        draft.note(
+            "tests-kept", fact, "To drop them, give ", Option("roles", {column: "test"}), "."
+        )
+    return bool(part < most)
 
 
 def _give(draft: Draft, role: str, found: list[str]) -> None:

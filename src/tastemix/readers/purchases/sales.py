@@ -5,7 +5,7 @@ import polars as pl
 
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.messages import Option
-from tastemix.readers.framework import Reading
+from tastemix.readers.framework import UNUSED, Reading
 from tastemix.readers.purchases.lines import MOST_UNITS, Coded
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
@@ -73,11 +73,16 @@ def ratings(table: Table, values: pl.Series) -> pl.Series:
 
 
 def drop_unsold(table: Table, reading: Reading) -> None:
-    """Leave out cancelled orders, events that are no purchase, and ratings that are too low."""
+    """Leave out cancelled and test orders, events that are no purchase, and low ratings."""
     for column in reading.columns("cancelled"):
         cells = table.cells(column)
         fact = f"Dropped {{lines}} of orders that {column!r} marks as cancelled."
         table.drop(cells.where(parse_marks(cells.values) != 0), "cancelled", fact)
+    for column in reading.columns("test"):
+        cells = table.cells(column)
+        fact = f"Dropped {{lines}} of orders that {column!r} marks as tests."
+        keep = "To keep them, give ", Option("roles", {column: UNUSED}), "."
+        table.drop(cells.where(parse_marks(cells.values) == 1), "test-orders", fact, *keep)
     for column in reading.columns("status"):
         void = says(table, column, _VOID)
         if quantity := reading.column("quantity"):  # such a line is the return itself
