@@ -56,7 +56,7 @@ def test_a_scale_raises_weights_to_a_power():
         ({"scale": 0}, "above 0"),
         ({"scale": "2"}, "above 0"),
         ({"scale": 2, "rule": "first-choice"}, "do not depend on a scale"),
-        ({"scale": "holdouts"}, "have holdout tasks"),
+        ({"scale": "holdouts"}, "Give their answers"),
     ],
 )
 def test_bad_rules_and_scales(options, message):
@@ -73,6 +73,8 @@ def test_the_scale_is_tuned_to_holdouts_that_people_answered_more_noisily(caplog
         overall(fit.shares(scale="holdouts")), weights**0.5 / sum(weights**0.5), atol=0.02
     )
     assert caplog.records[-1].msg.counts["scale"] == pytest.approx(0.5, abs=0.05)
+    with pytest.raises(tm.InputError, match="no answers to holdout tasks"):
+        fit.shares(data=data, scale="holdouts")
 
 
 def test_first_choices_have_intervals_around_their_own_figures(personal):

@@ -235,6 +235,13 @@ def test_other_people_are_described_with_the_same_segments(page, drinks):
     assert "The segments hold up" in top
 
 
+def test_a_second_wave_of_the_same_size_is_not_taken_for_the_first(page):
+    truth = tm.from_tastes([[27, 9, 3, 1], [1, 3, 9, 27]])
+    fit = tm.fit(truth.simulate(100, seed=1), 2, model="mixture")
+    assert "these are others" not in words(page(fit, truth.simulate(100, seed=1)))
+    assert "these are others" in words(page(fit, truth.simulate(100, seed=2)))
+
+
 def test_a_group_may_be_one_level_of_a_covariate(page, drinks):
     data = drinks.training
     fit = tm.fit(data, 2, model="mixture", covariates=["region"], starts=2)

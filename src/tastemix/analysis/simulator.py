@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.analysis.distribution import averaged
+from tastemix.analysis.holdouts import answered
 from tastemix.analysis.lineups import LineUp
 from tastemix.arrays import Floats, Ints, group_sums, owners
 from tastemix.data import Choices, Data
@@ -32,10 +33,8 @@ from tastemix.fitted.posterior_draws import (
     width,
 )
 from tastemix.fitted.runs import by_count
-from tastemix.fitted.scoring import conform
 from tastemix.inference.uncertainty import Uncertainty
 from tastemix.messages import Option
-from tastemix.models.parameters import Parameters
 from tastemix.utility import AttributeUtility, Utility
 
 RULES = ("preference", "first-choice")
@@ -92,13 +91,7 @@ class Market:
                 [smooth.picks(offer.utilities(self.estimate, tastes)) for offer in offers]
             )
 
-        modelled = averaged(self.estimate, of_tastes)
-        centre = modelled(self.uncertainty.parameters)
-
-        def moved(parameters: Parameters) -> Floats:
-            return share + (modelled(parameters) - centre).reshape(share.shape)
-
-        return self.uncertainty.within("share", moved)
+        return self.uncertainty.recentred("share", share, averaged(self.estimate, of_tastes))
 
     def picks(self, utility: Floats) -> Floats:
         """The chance of each alternative, along axis 1."""
@@ -162,22 +155,12 @@ class Market:
                 yield offer.alternatives @ tastes
 
 
-def holdout_scale(estimate: Estimate, data: Data | None) -> float:
+def holdout_scale(estimate: Estimate, data: Data) -> float:
     """The scale whose shares on the holdout tasks have the least squared error.
 
     People's tastes come from their other tasks alone. A share is among those who saw the same task.
     """
-    if not isinstance(data, Choices) or data.holdout is None or BEST not in data.holdout.pick:
-        raise InputError(
-            "To tune the scale, give answers that have holdout tasks as the data. Where the file "
-            "does not mark them, name them when reading it, with ",
-            Option("holdout"),
-            ".",
-        )
-    held = conform(estimate, data.holdout, quiet=True)
-    held = held.keep(
-        np.isin(owners(held.entry_bounds), owners(held.entry_bounds)[held.pick == BEST])
-    )
+    held = answered(estimate, data)
     cell = _cells(estimate, held)
     weight = held.weight[owners(held.person_bounds)]
 

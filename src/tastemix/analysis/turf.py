@@ -68,8 +68,7 @@ def turf(
         return total / (1 + total)
 
     modelled = averaged(estimate, reached)
-    centre = modelled(uncertainty.parameters)[0]
-    columns = uncertainty.within("reach", lambda at: reach + (modelled(at)[0] - centre))
+    columns = uncertainty.recentred("reach", reach, lambda at: modelled(at)[0])
     return table.with_columns(pl.Series(k, v, nan_to_null=True) for k, v in columns.items())
 
 

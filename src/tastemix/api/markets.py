@@ -183,8 +183,7 @@ def sensitivity(
 def scale_of(fit: Fit, rule: str, scale: Scale, data: Readable | None) -> float:
     """The factor on utilities that these options come to."""
     if isinstance(scale, str) and (scale, rule) == ("holdouts", "preference"):
-        people = fit.training if data is None else inputs.conformed(fit, data)
-        scale = simulator.holdout_scale(fit.estimate, people)
+        scale = simulator.holdout_scale(fit.estimate, inputs.people(fit, data))
         notify(
             Notice("scale-tuned", f"A scale of {scale:g} fits the holdout tasks best.", scale=scale)
         )

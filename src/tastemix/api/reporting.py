@@ -17,16 +17,14 @@ import polars as pl
 from tastemix import display
 from tastemix.api import inputs
 from tastemix.api.inputs import Readable
-from tastemix.data import Data
 from tastemix.errors import InputError, listed, notify
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads
 from tastemix.files import check_writable
-from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.scoring import conform
 from tastemix.inference import uncertainty
 from tastemix.inference.factors import NoErrors
-from tastemix.inference.subgroups import Baseline, is_fitted_to
+from tastemix.inference.subgroups import is_fitted_to
 from tastemix.learning.options import whole
 from tastemix.learning.refits import problem_of
 from tastemix.messages import Notice
@@ -233,21 +231,15 @@ def _findings(
     others = False
     if answers is not None and answers is not fit.training and estimate.settings:
         estimate = estimate.with_part(fit._baseline)
-        others = not _is_own(estimate, answers)
+        if answers.kind == "purchases":  # whose likelihood varies a little as profiles are refitted
+            others = answers.describe() != estimate.described
+        else:
+            others = not is_fitted_to(estimate, conform(estimate, answers, quiet=True))
     with Threads() as threads:
         driver, errors = Driver(threads, coarse=True), partial(_quick_errors, fit)
         yield Findings(
             estimate, answers, driver, errors, fit._recommender, others, resamples, people, price
         )
-
-
-def _is_own(estimate: Estimate, answers: Data) -> bool:
-    """By their size. Two waves of a survey may share that, so by likelihood too if it was kept."""
-    if answers.describe() != estimate.described:
-        return False
-    if answers.kind == "purchases" or estimate.part(Baseline) is None:
-        return True
-    return is_fitted_to(estimate, conform(estimate, answers, quiet=True))
 
 
 def _quick_errors(fit: Fit) -> uncertainty.Uncertainty:

@@ -70,6 +70,11 @@ class Uncertainty:
         lower, upper = logit_bounds(columns[name] / whole, self.z * columns["std_error"] / whole)
         return columns | {"lower": whole * lower, "upper": whole * upper}
 
+    def recentred(self, name: str, value: Floats, modelled: Measure) -> dict[str, Floats]:
+        """`within`, for a `value` that borrows the errors of its smooth, `modelled` counterpart."""
+        centre = modelled(self.parameters)
+        return self.within(name, lambda at: value + (modelled(at) - centre).reshape(value.shape))
+
 
 def logit_bounds(part: Floats, margin: Floats) -> tuple[Floats, Floats]:
     """A proportion plus or minus its margin, taken on the scale of log odds."""
