@@ -10,6 +10,8 @@ from tastemix.api import (
     holdouts,
     intervals,
     markets,
+    membership,
+    naming,
     paper,
     recommending,
     reporting,
@@ -171,9 +173,9 @@ class Fit:
     part_worths = studies.part_worths
     mean_part_worths = studies.mean_part_worths
     willingness_to_pay = studies.willingness_to_pay
-    people = studies.people
-    profiles = studies.profiles
-    questionnaire = studies.questionnaire
+    people = membership.people
+    profiles = membership.profiles
+    questionnaire = membership.questionnaire
 
     # Markets
     holdouts = holdouts.holdouts
@@ -202,9 +204,9 @@ class Fit:
     report = reporting.report
     stability = reporting.stability
     plot = reporting.plot
-    segment_names = reporting.segment_names
-    rename = reporting.rename
-    _repr_html_ = reporting.as_html
+    segment_names = naming.segment_names
+    rename = naming.rename
+    _repr_html_ = naming.as_html
 
     def __repr__(self) -> str:
         return self.summary()
