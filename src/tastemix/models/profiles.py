@@ -38,12 +38,25 @@ from tastemix._kernels.simd import (
     store,
     sums_within,
 )
-from tastemix.arrays import Floats, Ints
+from tastemix.arrays import Floats
 from tastemix.models.cells import SHORT, Cells, deal
+from tastemix.models.workspace import (
+    COUNTS,
+    JOINT,
+    KEPT,
+    LOG_SCORE,
+    MEAN,
+    ODDS,
+    PICKS,
+    VARIANCE,
+    WEIGHT,
+    Space,
+    add,
+    get,
+    mixed,
+    put,
+)
 
-# Rows of the working space, with a vector for each segment. The last is the first of `SHORT`.
-_ODDS, _COUNTS, _VARIANCE, _JOINT, _MEAN, _KEPT = range(6)
-_PICKS, _WEIGHT, _LOG_SCORE = range(3)  # rows with one vector, of what each lane's person has
 # How many times a cell is left out of its item's counts: it has also swayed the item's other cells.
 # On weeks 1-37 of Complete Journey with 100 segments, 1 gave a held-out perplexity of 4,826 and 2
 # gave 4,637. More gains little, and takes more passes.
@@ -77,38 +90,24 @@ class Profiles(NamedTuple):
     log_score: Floats
 
 
-class _Space(NamedTuple):
-    """Room for one block. The first three have a row for each step down the lanes."""
-
-    rows: Ints
-    times: Floats
-    table: Floats  # the cells' rows of the table
-    work: Floats
-    lanes: Floats
-
-
 def profiles(
     table: Floats, cells: Cells, updates: Updates, totals: Floats | None = None, *, fitting: bool
 ) -> Profiles:
     """Everybody's profile. Each cell's weighted picks are also added to its row of `totals`."""
-    people, depth, width = len(cells.weight), cells.blocks.deepest, table.shape[1]
+    people, space = len(cells.weight), Space.of(cells.blocks.deepest, table.shape[1])
     odds = np.empty((0 if fitting else people, updates.segments), np.float32)
     found = Profiles(odds, np.zeros(updates.segments), np.zeros(people))
-    wide = simd.empty(_KEPT + SHORT + depth, width * SINGLE_LANES, np.float32)
-    narrow = simd.empty(3 + 2 * depth, SINGLE_LANES, np.float32)
-    rows, times = narrow[:depth].view(np.uint32), narrow[depth:-3]
-    space = _Space(rows, times, wide[:depth], wide[depth:], narrow[-3:])
     _profiles(table, cells, updates, table[:0] if totals is None else totals, found, space)
     return found
 
 
 @kernel
 def _profiles(
-    table: Floats, cells: Cells, updates: Updates, totals: Floats, found: Profiles, space: _Space
+    table: Floats, cells: Cells, updates: Updates, totals: Floats, found: Profiles, space: Space
 ) -> None:
     blocks, work, lanes, prior = cells.blocks, space.work, space.lanes, _ZERO
     for k in range(table.shape[1]):
-        _put(work, _MEAN, k, splat(_ZERO))
+        put(work, MEAN, k, splat(_ZERO))
         prior += updates.alpha[k]
     for block in range(len(blocks.span)):
         people = blocks.people[blocks.bounds[block] : blocks.bounds[block + 1]]
@@ -116,71 +115,71 @@ def _profiles(
         depth = deal(cells, people, span, space.rows, space.times)
         for down in range(depth):
             gather(table, space.rows, down, min(down + 1, depth - 1), space.table, down)
-        for row in (_PICKS, _WEIGHT):
+        for row in (PICKS, WEIGHT):
             store(lanes, row, 0, splat(_ZERO))
         for place in range(len(people)):
             for lane in range(place * span, (place + 1) * span):
-                lanes[_PICKS, lane] = blocks.picks[people[place]]
-                lanes[_WEIGHT, lane] = cells.weight[people[place]]
+                lanes[PICKS, lane] = blocks.picks[people[place]]
+                lanes[WEIGHT, lane] = cells.weight[people[place]]
         length = cells.bounds[people[0] + 1] - cells.bounds[people[0]]
-        short = length < SHORT and lanes[_PICKS, 0] < SHORT
+        short = length < SHORT and lanes[PICKS, 0] < SHORT
         _rough_rounds(updates, space, depth, span, updates.rough_rounds * (length > 1))
         score = _rounds(updates, space, depth, span, short, totals)
 
         if len(found.odds):
             score = splat(_ZERO)
             for down in range(depth):
-                score += load(space.times, down, 0) * log(_mixed(space, down))
-        store(lanes, _LOG_SCORE, 0, sums_within(score, span))
+                score += load(space.times, down, 0) * log(mixed(space, down))
+        store(lanes, LOG_SCORE, 0, sums_within(score, span))
         for place in range(len(people)):
-            found.log_score[people[place]] = lanes[_LOG_SCORE, place * span]
+            found.log_score[people[place]] = lanes[LOG_SCORE, place * span]
             for k in range(updates.segments if len(found.odds) else 0):
-                found.odds[people[place], k] = work[_ODDS, k * SINGLE_LANES + place * span]
-        picks = load(lanes, _PICKS, 0)
-        part = load(lanes, _WEIGHT, 0) * minimum(picks, _ONE) / ((picks + prior) * span)
+                found.odds[people[place], k] = work[ODDS, k * SINGLE_LANES + place * span]
+        picks = load(lanes, PICKS, 0)
+        part = load(lanes, WEIGHT, 0) * minimum(picks, _ONE) / ((picks + prior) * span)
         for k in range(updates.segments):
-            _add(work, _MEAN, k, _get(work, _ODDS, k) * part)
+            add(work, MEAN, k, get(work, ODDS, k) * part)
     for k in range(updates.segments):
-        found.total[k] = simd.lane_sum(_get(work, _MEAN, k))
+        found.total[k] = simd.lane_sum(get(work, MEAN, k))
 
 
 @step
-def _rough_rounds(updates: Updates, space: _Space, depth: int, span: int, rounds: int) -> None:
+def _rough_rounds(updates: Updates, space: Space, depth: int, span: int, rounds: int) -> None:
     """EM steps on the profiles from alpha, each taken twice over for the price of one."""
-    work, alpha, picks = space.work, updates.alpha, load(space.lanes, _PICKS, 0)
+    work, alpha, picks = space.work, updates.alpha, load(space.lanes, PICKS, 0)
     total = splat(_TINY)
     for k in range(len(alpha)):
-        _put(work, _COUNTS, k, splat(alpha[k]))
+        put(work, COUNTS, k, splat(alpha[k]))
         total += alpha[k]
     for turn in range(rounds + 1):
         if turn:
             for down in range(depth):
-                slope = load(space.times, down, 0) / _mixed(space, down)
+                slope = load(space.times, down, 0) / mixed(space, down)
                 for first in range(0, len(alpha), COLUMNS):
                     for k in range(first, first + COLUMNS):
-                        _add(work, _COUNTS, k, _get(space.table, down, k) * slope)
+                        add(work, COUNTS, k, get(space.table, down, k) * slope)
             total = splat(_TINY)
             for k in range(updates.segments):
-                growth = sums_within(_get(work, _COUNTS, k), span)
-                counts = _get(work, _ODDS, k) * growth * minimum(growth, 3.0)
-                _put(work, _COUNTS, k, counts)
+                growth = sums_within(get(work, COUNTS, k), span)
+                counts = get(work, ODDS, k) * growth * minimum(growth, 3.0)
+                put(work, COUNTS, k, counts)
                 total += counts
         scale = picks / total
         for k in range(len(alpha)):
-            _put(work, _ODDS, k, _get(work, _COUNTS, k) * scale + alpha[k])
-            _put(work, _COUNTS, k, splat(_ZERO))
-            _put(work, _VARIANCE, k, splat(_ZERO))
+            put(work, ODDS, k, get(work, COUNTS, k) * scale + alpha[k])
+            put(work, COUNTS, k, splat(_ZERO))
+            put(work, VARIANCE, k, splat(_ZERO))
 
 
 @step
 def _rounds(
-    updates: Updates, space: _Space, depth: int, span: int, short: bool, totals: Floats
+    updates: Updates, space: Space, depth: int, span: int, short: bool, totals: Floats
 ) -> Vector:
     """Collapsed updates. Returns each lane's sum of log scores in the last.
 
     Short histories keep their responsibilities from one round to the next.
     """
-    work, picks = space.work, load(space.lanes, _PICKS, 0)
+    work, picks = space.work, load(space.lanes, PICKS, 0)
     rounds, reaction, log_score = updates.rounds + 2 * short, splat(updates.leave), splat(_ZERO)
     others = _ONE - _ONE / maximum(picks, _ONE)  # the other picks' part of the variance
     for turn in range(rounds):
@@ -190,31 +189,31 @@ def _rounds(
             scale = _ONE / score
             if turn == rounds - 1 and len(totals):
                 log_score += count * log(score)
-                weight, scale = load(space.lanes, _WEIGHT, 0), scale * count
+                weight, scale = load(space.lanes, WEIGHT, 0), scale * count
                 for first in range(0, len(updates.alpha), COLUMNS):
                     for k in range(first, first + COLUMNS):
-                        share = _get(work, _JOINT, k) * scale
-                        _add(work, _COUNTS, k, share)
-                        _put(work, _JOINT, k, share * weight)
-                scatter(totals, space.rows, down, min(down + 1, depth - 1), work, _JOINT)
+                        share = get(work, JOINT, k) * scale
+                        add(work, COUNTS, k, share)
+                        put(work, JOINT, k, share * weight)
+                scatter(totals, space.rows, down, min(down + 1, depth - 1), work, JOINT)
                 continue
             for k in range(updates.segments):
-                chance = _get(work, _JOINT, k) * scale
-                _add(work, _COUNTS, k, chance * count)
+                chance = get(work, JOINT, k) * scale
+                add(work, COUNTS, k, chance * count)
                 if updates.reaction:
-                    _add(work, _VARIANCE, k, (chance - chance * chance) * count)
+                    add(work, VARIANCE, k, (chance - chance * chance) * count)
                 if short:
-                    _put(work, _KEPT + down, k, chance)
+                    put(work, KEPT + down, k, chance)
             for k in range(updates.segments, len(updates.alpha) * short):
-                _put(work, _KEPT + down, k, splat(_ZERO))
+                put(work, KEPT + down, k, splat(_ZERO))
         echo = splat(_ZERO)
         for k in range(updates.segments):
-            odds = sums_within(_get(work, _COUNTS, k), span) + updates.alpha[k]
-            _put(work, _ODDS, k, odds)
-            _put(work, _COUNTS, k, splat(_ZERO))
+            odds = sums_within(get(work, COUNTS, k), span) + updates.alpha[k]
+            put(work, ODDS, k, odds)
+            put(work, COUNTS, k, splat(_ZERO))
             if updates.reaction:
-                echo += _get(work, _VARIANCE, k) / odds
-                _put(work, _VARIANCE, k, splat(_ZERO))
+                echo += get(work, VARIANCE, k) / odds
+                put(work, VARIANCE, k, splat(_ZERO))
         echo = sums_within(echo, span) * others * (updates.reaction / max(updates.segments - 1, 1))
         reaction = updates.leave / maximum(_ONE - echo, 1 / _MOST_REACTION)
     return log_score
@@ -222,9 +221,9 @@ def _rounds(
 
 @inline
 def _responsibilities(
-    updates: Updates, space: _Space, down: int, reaction: Vector, kept: bool
+    updates: Updates, space: Space, down: int, reaction: Vector, kept: bool
 ) -> Vector:
-    """Leave the cells' unnormalised odds of each segment in the row `_JOINT`, and return their sum.
+    """Leave the cells' unnormalised odds of each segment in the row `JOINT`, and return their sum.
 
     The person's counts lose one pick. The item's lose the whole cell, because people buy the
     same thing again and again, and that must not pass for many people agreeing. What the cell
@@ -236,19 +235,19 @@ def _responsibilities(
     odds x table / (s + odds x own), which rises with the table and so settles.
     """
     work, table, count = space.work, space.table, load(space.times, down, 0)
-    scale = splat(_ONE) if kept else _ONE / _mixed(space, down)
+    scale = splat(_ONE) if kept else _ONE / mixed(space, down)
     of_person, of_item = scale * minimum(count, _ONE) * reaction, scale * count
     score, counted = splat(_ZERO), updates.own[0] > 0
     for first in range(0, len(updates.alpha), COLUMNS):
         part = splat(_ZERO)
         for k in range(first, first + COLUMNS):
-            odds, chance = _get(work, _ODDS, k), _get(table, down, k)
-            share = _get(work, _KEPT + down, k) if kept else odds * chance
+            odds, chance = get(work, ODDS, k), get(table, down, k)
+            share = get(work, KEPT + down, k) if kept else odds * chance
             odds = maximum(odds - share * of_person, _of(updates.alpha, k))
             if counted:
                 less = chance - share * of_item * _of(updates.own, k)
                 chance = maximum(less, _of(updates.floor, k))
-            _put(work, _JOINT, k, odds if counted else odds * chance)
+            put(work, JOINT, k, odds if counted else odds * chance)
             part += odds * chance
         score += part
     if not counted:
@@ -257,24 +256,12 @@ def _responsibilities(
     for first in range(0, len(updates.alpha), COLUMNS):
         part = splat(_ZERO)
         for k in range(first, first + COLUMNS):
-            odds = _get(work, _JOINT, k)
+            odds = get(work, JOINT, k)
             joint = (
-                odds * _get(table, down, k) * (score / (score + odds * _of(updates.own, k) * pull))
+                odds * get(table, down, k) * (score / (score + odds * _of(updates.own, k) * pull))
             )
-            _put(work, _JOINT, k, joint)
+            put(work, JOINT, k, joint)
             part += joint
-        total += part
-    return total
-
-
-@inline
-def _mixed(space: _Space, down: int) -> Vector:
-    """The sum over segments of odds x table. It goes in parts, which do not wait for each other."""
-    total = splat(_ZERO)
-    for first in range(0, space.work.shape[1] // SINGLE_LANES, COLUMNS):
-        part = splat(_ZERO)
-        for k in range(first, first + COLUMNS):
-            part += _get(space.work, _ODDS, k) * _get(space.table, down, k)
         total += part
     return total
 
@@ -282,18 +269,3 @@ def _mixed(space: _Space, down: int) -> Vector:
 @inline
 def _of(numbers: Floats, segment: int) -> np.float32:
     return numbers[np.uint64(segment)]
-
-
-@inline
-def _get(matrix: Floats, row: int, segment: int) -> Vector:
-    return load(matrix, row, segment * SINGLE_LANES)
-
-
-@inline
-def _put(matrix: Floats, row: int, segment: int, vector: Vector) -> None:
-    store(matrix, row, segment * SINGLE_LANES, vector)
-
-
-@inline
-def _add(matrix: Floats, row: int, segment: int, vector: Vector) -> None:
-    simd.add_to(matrix, row, segment * SINGLE_LANES, vector)
