@@ -73,10 +73,12 @@ def read_ballots(source: object) -> object:
     return read_rankings(source, unranked="worse")
 
 
-def from_csv(frame: pl.DataFrame, read: Callable[[Path], object], folder: Path) -> list:
+def from_csv(
+    frame: pl.DataFrame, read: Callable[[Path], object], folder: Path, repeats: int = 3
+) -> list:
     path = folder / "data.csv"
     frame.write_csv(path)
-    ours, bare = timed(lambda: read(path))[0], timed(lambda: pl.read_csv(path))[0]
+    ours, bare = timed(lambda: read(path), repeats)[0], timed(lambda: pl.read_csv(path))[0]
     return [ours, bare, ours / bare]
 
 
@@ -118,7 +120,12 @@ JOBS: dict[str, Callable[[Path], list]] = {
     "log, 10 million lines": lambda folder: from_csv(log(), read_purchases, folder),
     "log, to the second": lambda folder: from_csv(stamped_log(), read_purchases, folder),
     "log, with text ids": lambda folder: from_csv(text_log(), read_purchases, folder),
-    "log, with orders and prices": lambda folder: from_csv(shop_log(), read_purchases, folder),
+    "log, with orders and prices, 5 million lines": lambda folder: from_csv(
+        shop_log().head(5 * MILLION), read_purchases, folder
+    ),
+    "the same log whole, which is streamed": lambda folder: from_csv(
+        shop_log(), read_purchases, folder, 1
+    ),
     "log, 400 files of 1,000 lines": from_folder,
     "log, person and item only": lambda folder: from_csv(log()[:, :2], read_purchases, folder),
     "wide, 1 million ballots of names": lambda folder: from_csv(wide_items(), read_ballots, folder),

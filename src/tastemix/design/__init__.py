@@ -14,6 +14,7 @@ from tastemix.design.levels import Levels, attributes_from, items_from
 from tastemix.design.result import Design as Design
 from tastemix.design.result import whole
 from tastemix.errors import InputError, counted
+from tastemix.estimation.executors import Threads
 from tastemix.messages import Option
 
 _MOST_VERSIONS, _MOST_TASKS, _MOST_OFFERED, _MOST_CELLS = 1_000, 1_000, 30, 2_000_000
@@ -127,7 +128,8 @@ def design_conjoint(
     for name, value, most in (("none", none, 0.99), ("overlap", overlap, 1)):
         if not isinstance(value, Real) or not 0 <= float(value) <= most:
             raise InputError(Option(name), f" must be from 0 to {most}, not {value!r}.")
-    codes = conjoint.search(levels, banned, shape, overlap, _generator(seed))
+    with Threads(1):  # BLAS's own threads would spin through the search, between its small products
+        codes = conjoint.search(levels, banned, shape, overlap, _generator(seed))
     return ConjointDesign(levels, _estimable(levels, codes), banned, none)
 
 
