@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tastemix.estimation.driver import Driver
-from tastemix.estimation.executors import on_all_cores
+from tastemix.estimation.executors import Threads, on_all_cores
 from tastemix.learning.problem import Problem
 from tastemix.models.parameters import Parameters
 from tastemix.selection import table
@@ -57,7 +57,9 @@ def try_and_prepare(criterion: Criterion, announce: Announce) -> Tried:
 def wholes(criterion: Criterion, tried: Tried, counts: Iterable[int]) -> dict[int, Parameters]:
     """Carry the fits of parts on to a rough fit of everybody, or of the sample if they are many."""
     base, large = criterion.problem, is_large(criterion.problem)
-    base = criterion.sample.problem if large else replace(base, driver=Driver(coarse=True))
+    base = (
+        criterion.sample.problem if large else replace(base, driver=Driver(Threads(), coarse=True))
+    )
 
     def whole(count: int) -> tuple[int, Parameters]:
         if solution := tried[count].solution:

@@ -195,7 +195,7 @@ def _gain(refinement: Refinement, sample: Sample, split: Split, classes: Paramet
     def score(fitted: Problem, parameters: Parameters) -> Score:
         model, by_row = fitted.estimate(parameters).model, np.zeros(len(split.held))
         model = model.for_shards(packed.shards)
-        by_row[rows] = infer(held, model, parameters, on_all_cores).log_likelihood
+        by_row[rows] = infer(held, model, parameters).log_likelihood
         return sample.score([split], [by_row], packed.column("evidence"))
 
     refined = refinement.fit(problem, [classes], None)[0]

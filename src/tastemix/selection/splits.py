@@ -9,9 +9,8 @@ import numpy as np
 from tastemix.arrays import Floats, Ints, group_sums
 from tastemix.data import Purchases
 from tastemix.estimation.driver import Driver
-from tastemix.estimation.executors import on_all_cores
+from tastemix.estimation.executors import Threads, on_all_cores
 from tastemix.learning.problem import Problem
-from tastemix.likelihoods.base import Map
 from tastemix.models.base import Model, Posterior
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
@@ -99,7 +98,7 @@ class Sample:
             heads = rng.binomial(heads, wanted / heads.sum())
         # Without a prior, one item that only held-out people picked would decide everything.
         options = replace(problem.options, prior=problem.options.prior or None)
-        local = replace(problem, options=options, driver=Driver(coarse=True))
+        local = replace(problem, options=options, driver=Driver(Threads(), coarse=True))
         return cls._kept(local, heads, each)._without_repeated_baskets()
 
     @property
@@ -172,10 +171,12 @@ class Sample:
         return self._kept(self.problem, heads, self.weight / self.heads)
 
 
-def infer(problem: Problem, model: Model, parameters: Parameters, spread: Map = map) -> Posterior:
+def infer(problem: Problem, model: Model, parameters: Parameters) -> Posterior:
     """The membership and log-likelihood of each of the problem's rows."""
     prepared = model.prepare(model.theta(parameters)[None])
-    parts = [part[:2] for part in spread(partial(model.infer, prepared), problem.packed.shards)]
+    parts = [
+        part[:2] for part in on_all_cores(partial(model.infer, prepared), problem.packed.shards)
+    ]
     membership, log_likelihood = (np.concatenate(p, dtype=float) for p in zip(*parts, strict=True))
     return Posterior(membership, log_likelihood)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from tastemix.arrays import Floats
+from tastemix.estimation.executors import on_all_cores
 from tastemix.fitted.estimate import Estimate
 from tastemix.fitted.verdict import Directions, Finding, RunnersUp, Verdict, verdict_of
 from tastemix.learning.problem import Problem
@@ -34,7 +36,8 @@ def recorded(
     """The estimate with its verdict and runners-up. `classes` are the fits before refinement."""
     sample, chosen = criterion.sample, estimate.segments
     searched = isinstance(criterion, Reproducibility) and not problem.options.segments
-    memberships = {count: _membership(sample, problem, fit) for count, fit in classes.items()}
+    placed = on_all_cores(partial(_membership, sample, problem), classes.values())
+    memberships = dict(zip(classes, placed, strict=True))
     base = Verdict(criterion.name, suggested=chosen if searched else None)
     base = replace(base, refinement_gain=refined.gain)
     verdicts = {count: _judged(base, sample, tried, one) for count, one in memberships.items()}
