@@ -11,6 +11,7 @@ from tastemix.data import Purchases
 from tastemix.estimation.driver import Driver
 from tastemix.estimation.executors import Threads, on_all_cores
 from tastemix.learning.problem import Problem
+from tastemix.likelihoods.base import Map
 from tastemix.models.base import Model, Posterior
 from tastemix.models.mixture import Mixture
 from tastemix.models.parameters import Parameters
@@ -171,12 +172,12 @@ class Sample:
         return self._kept(self.problem, heads, self.weight / self.heads)
 
 
-def infer(problem: Problem, model: Model, parameters: Parameters) -> Posterior:
+def infer(
+    problem: Problem, model: Model, parameters: Parameters, spread: Map = on_all_cores
+) -> Posterior:
     """The membership and log-likelihood of each of the problem's rows."""
     prepared = model.prepare(model.theta(parameters)[None])
-    parts = [
-        part[:2] for part in on_all_cores(partial(model.infer, prepared), problem.packed.shards)
-    ]
+    parts = [part[:2] for part in spread(partial(model.infer, prepared), problem.packed.shards)]
     membership, log_likelihood = (np.concatenate(p, dtype=float) for p in zip(*parts, strict=True))
     return Posterior(membership, log_likelihood)
 
