@@ -44,6 +44,14 @@ def test_real_segments_are_found_under_every_model(page, kind, model):
     assert "The segments hold up" in text
 
 
+def test_a_survey_is_not_marked_down_for_the_noise_of_its_sample(page):
+    truth = tm.geometric(range(8), 1.2)
+    survey = truth.simulate(300, length=3)
+    assert "Chance alone" in page(tm.fit(survey, 1, model="mixture"))
+    assert "Loosely" not in page(truth, survey)
+    assert "Loosely" in page(tm.geometric(range(7, -1, -1), 1.2), survey)
+
+
 def test_one_segment_of_purchases_that_have_several_is_flagged(page, shop):
     assert "hides real differences" in page(tm.fit(shop.training, model="shared"))
 

@@ -29,6 +29,7 @@ class Agreement(NamedTuple):
     close: bool  # whether every check is
     worst: dict[str, Any]  # the row that misses most, in the check that is furthest off
     sentence: str  # that row in words
+    by_chance: bool  # whether every row is close, or within two standard errors of a sample's count
 
 
 def agreement(estimate: Estimate, data: Data) -> Agreement | None:
@@ -73,7 +74,11 @@ def agreement(estimate: Estimate, data: Data) -> Agreement | None:
     table = table.with_columns(
         source=ids.gather(table["source"]), target=ids.gather(table["target"])
     )
-    return Agreement(table, checks, checks["close"].all(), table.row(at, named=True), sentence)
+    variance = pl.col("modelled") * (1 - pl.col("modelled")) / data.effective_size
+    explained = (miss <= check.replace_strict(CLOSE)) | (miss**2 <= 4 * variance)
+    by_chance = table.select(explained.all()).item()
+    worst = table.row(at, named=True)
+    return Agreement(table, checks, checks["close"].all(), worst, sentence, by_chance)
 
 
 def _in_words(row: dict[str, Any], labels: list[str | None]) -> str:

@@ -20,7 +20,7 @@ class FitFlags:
     segments: str | None = None
     """How many, or counts to choose among: 4, 2-6 or 10,20,40. By default it is searched for."""
     model: str | None = None
-    """mixture, lda, plsa, shared or hierarchical. By default the data decides."""
+    """mixture, hierarchical, ballot, lda, plsa or shared. By default the data decides."""
     criterion: str | None = None
     """What chooses the number of segments: reproducibility (default), bic or held_out."""
     method: str | None = None

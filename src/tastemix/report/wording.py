@@ -201,7 +201,10 @@ def _match(findings: Findings) -> Check:
             reason += (
                 f"The worst miss is in {_COMPARED[worst['check']]}: {_points(abs(worst['miss']))}."
             )
-        return _graded(ballots.close, over <= 3, reason)
+        # An election's count is the fact to be matched. A survey's is a sample, with its own noise.
+        noise = ballots.by_chance and not ballots.close and findings.words is not ELECTION
+        reason += " Chance alone can give that in a sample of this size." * noise
+        return _graded(ballots.close, over <= 3 or noise, reason)
     found, firsts = findings.agreement, charts.first_choices_of(findings)
     if found is None or firsts is None or firsts.is_empty():
         return Check("unknown", "Unknown", _unchecked(findings))
