@@ -131,8 +131,10 @@ def test_people_with_no_lines_may_fill_a_run(tmp_path, monkeypatch):
 def test_an_error_names_its_own_file_and_row(tmp_path):
     rows = "".join(f"{n},tea,1\n" for n in range(5000))
     write(tmp_path, a=f"customer,sku,qty\n{rows}", b=f"Sales\ncustomer,sku,qty\n{rows}1,tea,two\n")
-    with pytest.raises(tm.InputError, match=r"b\.csv, row 5003, column 'qty'"):
-        tm.read_purchases(tmp_path)
+    with pytest.raises(tm.InputError) as kept:
+        tm.read_purchases(tmp_path, store=tmp_path / "store")
+    assert not list((tmp_path / "store").iterdir())
+    assert kept.match(r"b\.csv, row 5003, column 'qty'")
 
 
 def test_a_folder_of_rankings(tmp_path, command):
@@ -153,3 +155,33 @@ def test_partition_folders_give_their_column(tmp_path):
             tmp_path / f"week={week}" / "0.parquet"
         )
     np.testing.assert_array_equal(tm.read_purchases(tmp_path, time="week").time, [1, 2])
+
+
+def test_files_that_disagree_on_the_order_of_dates_are_refused(tmp_path, monkeypatch):
+    """Nothing says which of them the last file follows."""
+    monkeypatch.setattr(folders, "BYTES", 40)
+    days = {"a": "25/02/2026", "b": "02/25/2026", "c": "03/04/2026"}
+    write(tmp_path, **{name: f"customer,sku,date\n1,tea,{day}\n" for name, day in days.items()})
+    with pytest.raises(tm.InputError, match=r"b\.csv has month-first dates"):
+        tm.read_purchases(tmp_path)
+
+
+def test_an_order_s_total_counts_once_over_several_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "BYTES", 70)
+    head = "customer,order,sku,order_total\n"
+    write(tmp_path, a=head + "1,1,tea,9\n1,1,jam,9\n", b=head + "1,1,ham,9\n2,2,ham,4\n")
+    assert tm.read_purchases(tmp_path, amount="order_total").amount.tolist() == [3, 3, 3, 4]
+
+
+def test_a_file_without_prices_or_orders_costs_the_others_nothing(tmp_path):
+    write(
+        tmp_path,
+        a="customer,sku,order,price,date\n1,jam,7,2,2026-01-01\n1,tea,7,3,2026-01-01\n",
+        b="customer,sku,date\n2,jam,2026-03-01\n2,tea,\n",
+    )
+    data = tm.read_purchases(tmp_path)
+    assert data.amount.tolist() == [2, 3, 0, 0]
+    assert "Gave no money to 2 lines in files that have no prices." in data.source.notes
+    assert data.order[0] == data.order[1]
+    assert len(set(data.order)) == 3
+    assert data.to_frame()["time"].dt.month().to_list() == [1, 1, 3, 1]

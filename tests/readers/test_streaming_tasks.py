@@ -105,6 +105,29 @@ def test_runs_agree_on_levels_that_only_some_have(both, examples, tmp_path):
     assert data.attributes["brand"].dtype.categories.to_list()[-2:] == ["Z 9", "Z 10"]
 
 
+def test_a_rare_attribute_that_the_sample_lacks_is_kept(both, examples, tmp_path):
+    """Also, the later runs have no weight at all."""
+    person = pl.col("person")
+    frame = pl.read_csv(examples / "laptops.csv").filter(person <= 60)
+    frame = frame.with_columns(promotion=(person == 1) * (ROW % 2), weight=(person <= 30) * 1.5)
+    data, _ = both(tm.read_choices, scattered(frame, tmp_path / "in"))
+    assert "promotion" in data.attributes
+
+
+def test_levels_in_another_unit_in_each_run_are_no_amounts(both, tmp_path):
+    disk = pl.when(ROW < 3_000).then(pl.format("{}00 GB", 1 + ROW % 2))
+    frame = pl.DataFrame({"person": np.arange(6_000) // 2}).with_columns(
+        chosen=ROW % 2, disk=disk.otherwise(pl.format("{} TB", 1 + ROW % 2))
+    )
+    data, _ = both(tm.read_choices, scattered(frame, tmp_path / "in"), categorical=["disk"])
+    assert not data.amounts
+
+
+def test_weights_that_are_all_zero_are_refused(ranked):
+    with pytest.raises(tm.InputError, match="column 'weight': every weight is 0"):
+        tm.read_rankings(ranked.with_columns(weight=0), unranked="worse")
+
+
 def test_a_run_that_lacks_the_holdout_task(both, examples, tmp_path):
     frame = pl.read_csv(examples / "laptops.csv")
     frame = frame.filter((pl.col("person") > 150) | (pl.col("task") != 1))

@@ -39,6 +39,8 @@ def read(origin: Origin, request: Request) -> Data:
     if not request.later and not len(data.item if request.kind == "choices" else data.items):
         notes = " ".join([*data.source.notes, f"It was read as: {data.source.layout}"])
         raise InputError(f"There are no {request.kind} to read in {origin.name}. {notes}")
+    if (column := data.source.options.get("weight")) and len(data.weight) and not data.weight.any():
+        raise InputError(f"{origin.name}, column {column!r}: every weight is 0.")
     if "items" in request.given and "items" not in data.source.options:
         data = with_catalogue(data, request.given["items"])
     return data

@@ -18,10 +18,12 @@ from tastemix.data.labels import fold
 from tastemix.data.ordering import natural_order
 from tastemix.data.parts import Part, joined
 from tastemix.messages import Notice
+from tastemix.readers.columns.levels import amounts_in
 from tastemix.readers.columns.runs import common_type, merged_spellings
 from tastemix.readers.framework import ABOUT, UNUSED
 from tastemix.readers.tables.notices import Count, summed
 from tastemix.readers.tables.questions import question
+from tastemix.readers.tables.table import Table
 from tastemix.store import Store
 from tastemix.workers import Workers
 
@@ -33,16 +35,18 @@ class Run(NamedTuple):
 
     part: Part[Tasks]
     later: bool  # whether it had to be told the reading, and so inferred nothing
+    missed: set[str]  # the columns that it would have used, and the sample did not
     shortest: int  # the fewest entries in a task
     marked: dict[str, Any]  # the ids of "none" and the anchor
     blank: set[str]  # the columns about people in which it has no value
 
     @classmethod
-    def of(cls, data: Tasks, later: bool, store: Store, name: str) -> "Run":
+    def of(cls, data: Tasks, later: bool, missed: set[str], store: Store, name: str) -> "Run":
         places = {"none": data.none, "anchor": data.anchor}
         return cls(
             Part.of(data, store, name),
             later,
+            missed,
             int(np.diff(data.entry_bounds).min(initial=2**31)),
             {role: data.items.values[at] for role, at in places.items() if at is not None},
             {c.name for c in (() if data.columns is None else data.columns) if not c.count()},
@@ -62,7 +66,8 @@ def merged(
     if isinstance(sample, Rankings):
         fields["unranked"] = _unranked(runs, sample, len(items))
     levels, fields["amounts"] = _levels(likes)
-    fields["units"] = {name: unit for like in likes[::-1] for name, unit in like.units.items()}
+    units = {name: unit for like in likes[::-1] for name, unit in like.units.items()}
+    fields["units"] = {n: u for n, u in units.items() if n not in levels or n in fields["amounts"]}
     whole = _Whole(
         fields,
         common_type(like.people.values for like in likes),
@@ -131,7 +136,9 @@ def _levels(likes: Sequence[Tasks]) -> tuple[dict[str, dict[str, str]], dict[str
             for like, its in zip(likes, orders, strict=True)
             for label, amount in zip(its, like.amounts.get(name, ()), strict=False)
         }
-        if len(set(sizes.values())) == len(order):
+        # One run may have only gigabytes and another only terabytes, which are no one scale.
+        numbers, _ = amounts_in(Table(pl.DataFrame(), ""), pl.Series(name, order), ask=False)
+        if len(set(sizes.values())) == len(order) and not numbers.has_nulls():
             amounts[name] = [sizes[label] for label in order]
     return levels, amounts
 

@@ -73,7 +73,15 @@ def read(origin: Origin, request: Request, reader: Reader) -> Data | None:
 
     `reader` reads tables that fit in memory.
     """
-    store, workers = Store(request.given.get("store")), origin.workers
+    with Store(request.given.get("store")) as store, store.beside() as parts:
+        return _read(origin, request, reader, store, parts)
+
+
+def _read(
+    origin: Origin, request: Request, reader: Reader, store: Store, parts: Store
+) -> Data | None:
+    """Raw rows wait in `store`, and the runs that are read from them in `parts`."""
+    workers = origin.workers
     jobs = enumerate(folders.in_jobs(origin.located))
     found = list(workers.map(partial(_set_aside, store, origin.options), jobs))
     batches = _placed([batch for some, _ in found for batch in some])
@@ -87,11 +95,11 @@ def read(origin: Origin, request: Request, reader: Reader) -> Data | None:
     if not source.sample.separable:
         return None
     origin.preview = source.sample.preview
-    gather = partial(source.gather, store.beside())
-    runs = workers.shuffle(source.deal, batches, gather, source.runs, store)
-    store.discard()
+    runs, like = _read_runs(source, parts, workers)
+    store.discard()  # before the runs are joined, which takes as much room again
     notes = [*origin.notes, *(note for _, said in found for note in said)]
-    return merged(list(filter(None, runs)), source.sample.like, not source.key, notes, workers)
+    like = replace(like, source=replace(like.source, name=origin.name))
+    return merged(runs, like, not source.key, notes, workers)
 
 
 def _set_aside(
@@ -140,6 +148,7 @@ class _Source:
     key: str | None = None  # the column of people. With none, each row is a person
     cuts: pl.Series = field(default_factory=pl.Series)
     sample: _Sample | None = None
+    sampled: tuple[int, ...] = ()  # runs that are in the sample whole
 
     @property
     def size(self) -> int:
@@ -167,6 +176,8 @@ class _Source:
             counts = np.bincount(person + 1, minlength=len(ids) + 1)[1:]
         else:
             taken = np.random.default_rng(batch.first).random(len(frame)) < part * (not self.key)
+        if self.sampled:
+            taken |= np.isin(self._run_of_rows(batch, frame), self.sampled)
         self.store.write(f"{batch.key}.sample", frame.filter(taken))
         return marks(ids.values, counts) if found and len(ids) else None
 
@@ -183,15 +194,11 @@ class _Source:
         return _Sample(data.take(np.zeros(0, np.int64)), key, separable, origin.preview)
 
     def deal(self, batch: _Batch) -> Iterator[tuple[int, Parcel]]:
-        """Rows that name nobody go to the first run, whose reader drops or refuses them."""
+        """Each run's share of a batch's rows."""
         if batch.aside:
             return
         frame = self.store.read(batch.key)
-        if found := self._people(batch, frame):
-            run: Ints = np.append(run_of(found[0].values, self.cuts), np.int32(0))[found[1]]
-        else:
-            run = (batch.first + np.arange(len(frame))) * self.runs // self.size * (not self.key)
-        bounds, order = by_run(run, self.runs)
+        bounds, order = by_run(self._run_of_rows(batch, frame), self.runs)
         for at in np.flatnonzero(np.diff(bounds)).tolist():
             yield at, {"rows": frame[order[bounds[at] : bounds[at + 1]]]}
 
@@ -200,21 +207,27 @@ class _Source:
         if not parcels:
             return None
         assert self.sample is not None
-        frames, usual = (
-            {at: parcel["rows"] for at, parcel in parcels.items()},
-            self.sample.like.source,
-        )
+        frames = {at: parcel["rows"] for at, parcel in parcels.items()}
+        usual = self.sample.like.source
         try:
             data = self.reader(self._origin(self.name, frames), self.request)
         except InputError:
             data = None
+        missed = set() if data is None else _used(data.source).keys() - _used(usual)
         if later := data is None or _meaning(data.source) != _meaning(usual):
             remembered = {**(self.request.remembered or {}), **usual.options}
             remembered["layout"] = usual.reading["layout"]
             request = replace(self.request, remembered=remembered)
             data = self.reader(self._origin(self.name, frames), request)
         assert isinstance(data, Tasks)
-        return Run.of(data, later, parts, str(run))
+        return Run.of(data, later, missed, parts, str(run))
+
+    def _run_of_rows(self, batch: _Batch, frame: pl.DataFrame) -> Ints:
+        """Rows that name nobody go to the first run, whose reader drops or refuses them."""
+        if found := self._people(batch, frame):
+            run: Ints = np.append(run_of(found[0].values, self.cuts), np.int32(0))[found[1]]
+            return run
+        return (batch.first + np.arange(len(frame))) * self.runs // self.size * (not self.key)
 
     def _people(self, batch: _Batch, frame: pl.DataFrame) -> tuple[Labels, Ints] | None:
         if not self.key or not (found := batch.shell.matches(self.key)):
@@ -246,17 +259,43 @@ def _keyed(source: _Source, guess: str | None, workers: Workers) -> _Source:
     """Sample by the column that looks like people's. If the reader finds another, start again."""
     for _ in range(2):
         source = replace(source, key=guess)
-        few = [m for m in workers.map(source.draw, source.batches) if m is not None]
-        sample = workers.call(source.settle, f"a sample of {source.name}")
-        if sample.key in (guess := source.key, None):
+        sample, few = _sampled(source, workers)
+        if sample.key in (source.key, None):
             break
         guess = sample.key
     cuts = cuts_of(few, source.rows) if few else source.cuts
-    like = replace(sample.like, source=replace(sample.like.source, name=source.name))
-    return replace(source, key=sample.key, cuts=cuts, sample=sample._replace(like=like))
+    return replace(source, key=sample.key, cuts=cuts, sample=sample)
+
+
+def _sampled(source: _Source, workers: Workers) -> tuple[_Sample, list[pl.DataFrame]]:
+    """The reading of a sample, and each batch's `marks`."""
+    few = [some for some in workers.map(source.draw, source.batches) if some is not None]
+    return workers.call(source.settle, f"a sample of {source.name}"), few
+
+
+def _read_runs(source: _Source, parts: Store, workers: Workers) -> tuple[list[Run], Tasks]:
+    """The runs, and the sample that they were read like.
+
+    A column may matter for a few people only, as a rare promotion does. A run that uses one that
+    the sample did not joins the sample. If that changes the reading, every run is read again.
+    """
+    while True:
+        assert source.sample is not None
+        like, gather = source.sample.like, partial(source.gather, parts)
+        runs = workers.shuffle(source.deal, source.batches, gather, source.runs, source.store)
+        odd = {column: at for at, run in enumerate(runs) if run for column in run.missed}
+        if more := sorted({*odd.values()} - {*source.sampled}):
+            source = replace(source, sampled=(*source.sampled, *more))
+            source = replace(source, sample=(wider := _sampled(source, workers)[0]))
+            if _used(wider.like.source).keys() > _used(like.source).keys():
+                continue
+        return list(filter(None, runs)), like
 
 
 def _meaning(source: Source) -> object:
     """A reading, apart from which columns were found to describe people."""
-    roles = {c: role for c, role in source.reading["roles"].items() if role not in (ABOUT, UNUSED)}
-    return source.options, source.reading["layout"], roles
+    return source.options, source.reading["layout"], _used(source)
+
+
+def _used(source: Source) -> dict[str, str]:
+    return {c: role for c, role in source.reading["roles"].items() if role not in (ABOUT, UNUSED)}

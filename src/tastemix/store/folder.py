@@ -44,6 +44,13 @@ class Store:
                 *(Option("store"), " under the same paths."),
             )
 
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        """An error that is kept, as a notebook keeps its last, would keep the folder too."""
+        self.discard()
+
     def beside(self) -> "Store":
         """Another store in the same place."""
         return Store(self.folder.parent)

@@ -74,10 +74,8 @@ class Workers:
             path.unlink()
             return found
 
-        try:
+        with waiting:
             return [gather(run, parcels(run)) for run in range(runs)]
-        finally:
-            waiting.discard()
 
 
 HERE = Workers()

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data import Labels
 from tastemix.data.labels import fold, occurring
-from tastemix.errors import InputError
 from tastemix.messages import Option
 from tastemix.readers.columns.ids import encode, person_cells
 from tastemix.readers.framework import ABOUT, Reading
@@ -38,7 +37,8 @@ class People(NamedTuple):
         Of one who moved, a column has the value in their last row, or at the latest of `times()`.
         """
         if weights := reading.column("weight"):
-            _check_weights(table, weights)
+            problem = "the weight {} is negative. Weights are 0 or more."
+            table.refuse(numbers(table, weights) < 0, weights, problem)
         answered, (table, person) = table, self.whole or (table, self.person)
         spare, about = table.others(reading.roles), reading.columns(ABOUT)
         row = np.zeros(len(self.labels), np.int32)  # each person's last row
@@ -67,13 +67,6 @@ class People(NamedTuple):
             "copies": bool(reading.details.get("copies")),
             "columns": pl.DataFrame(columns) if columns else None,
         }
-
-
-def _check_weights(table: Table, column: str) -> None:
-    weights = numbers(table, column)
-    table.refuse(weights < 0, column, "the weight {} is negative. Weights are 0 or more.")
-    if len(weights) and not weights.any():
-        raise InputError(f"{table.name}, column {column!r}: every weight is 0.")
 
 
 def _weights(table: Table, column: str, person: Ints, row: Ints) -> Floats:

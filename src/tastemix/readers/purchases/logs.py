@@ -37,6 +37,7 @@ def build(table: Table, reading: Reading) -> Purchases:
     table.code(reading.columns(*CODED))
     fill_down(table, reading)
     lines, people = clean_lines(table, reading)
+    lines = sales.share_totals(lines, reading, table.notes)
     fields = lines.fields(reading.options.get("count") == "units", table.notes)
     return Purchases(
         **people, **fields, catalogue=catalogue(names(table, reading, lines), fields["items"])
@@ -67,7 +68,7 @@ def clean_lines(table: Table, reading: Reading, whole: bool = True) -> tuple[Lin
         )
         times = times if (times.values == times.values).all() else None  # no line has one
     orders = _order_codes(table, order) if order else None
-    amount = sales.amounts(table, reading, quantity, orders)
+    amount = sales.amounts(table, reading, quantity)
     lines = Lines(len(people.labels), people.person, items, codes, quantity, times, orders, amount)
     return lines, people.fields(table, reading, times.each if times else None)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from tastemix.arrays import Ints
 from tastemix.errors import InputError
-from tastemix.messages import Notice
+from tastemix.messages import Notice, Option
 from tastemix.readers.columns.runs import marks
 from tastemix.readers.framework import Reading, Request
 from tastemix.readers.purchases import logs, orders
@@ -18,9 +18,8 @@ from tastemix.readers.tables.joined import Joined, in_batches
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.notices import summed
 from tastemix.readers.tables.table import Table, trimmed
+from tastemix.readers.tables.values import missing
 from tastemix.store import Store
-
-SETTLED = ("dates", "decimal")  # what one piece may leave open and another settle
 
 
 class Log(NamedTuple):
@@ -56,6 +55,7 @@ class Piece(NamedTuple):
     labels: list[str]
     size: int
     marks: pl.DataFrame
+    earliest: pl.Series | None  # its first time, if it has any
 
 
 class Job(NamedTuple):
@@ -63,7 +63,7 @@ class Job(NamedTuple):
 
     number: int
     files: list[folders.File]
-    settled: dict[str, Any]
+    dates: str | None  # the order of day and month, which one piece may leave open
     last: pl.DataFrame | None = None  # of the job before, if an order runs on from there
 
 
@@ -71,7 +71,7 @@ class Job(NamedTuple):
 class Cleaned:
     """What came of a job. Its `error` may yet be settled by another."""
 
-    settled: dict[str, Any]
+    dates: str | None
     pieces: list[Piece] = field(default_factory=list)
     notes: list[Notice] = field(default_factory=list)
     first: pl.DataFrame | None = None  # its first row, and its last, for `orders.carry_over`
@@ -81,17 +81,23 @@ class Cleaned:
 
 def clean(log: Log, reading: Reading, store: Store, job: Job) -> Cleaned:
     """Read a job's tables as the log's first was read, as far as they have its columns."""
-    done = Cleaned(dict(job.settled), last=pl.DataFrame() if job.last is None else job.last)
+    done = Cleaned(job.dates, last=pl.DataFrame() if job.last is None else job.last)
     remembered = {name: value for name, value in reading.options.items() if name != "roles"}
     try:
         for number, table in enumerate(log.tables(job.files, done.notes)):
             if not number:
                 done.first = pl.read_ipc(table.frame.head(1).write_ipc(None).getvalue())
             orders.carry_over(done.last, table, reading)
-            given = {**log.request.given, **done.settled}
+            given = {**log.request.given, **({"dates": done.dates} if done.dates else {})}
             request = replace(log.request, given=given, remembered=remembered)
             its = next(logs.detect(table, request)) if job.number or number else reading
-            done.settled |= {name: its.options[name] for name in SETTLED if name in its.options}
+            if (dates := its.options.get("dates")) and done.dates not in (None, dates):
+                raise InputError(
+                    f"{table.name} has {dates} dates, and the rest of the log was read as "
+                    f"{done.dates}. Write them all like 2024-03-31 or, if all are {dates}, give ",
+                    *(Option("dates", dates), "."),
+                )
+            done.dates = dates or done.dates
             _set_aside(table, its, store, f"{job.number}.{number}", done)
     except InputError as error:
         done.error = error
@@ -126,7 +132,7 @@ def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cle
             latest = np.full(len(ids), -np.inf)
             np.maximum.at(latest, lines.person, lines.time.each().astype(np.float64))
             people = people.with_columns(latest=latest)
-    tables = {"people": people}
+    tables, earliest = {"people": people}, None
     labels = logs.names(table, reading, lines) if len(lines.item) else {}
     if len(lines.item):
         arrays: dict[str, Any] = {"person": lines.person, "item": lines.item}
@@ -134,7 +140,11 @@ def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cle
         arrays |= {name: column.each() for name, column in coded.items() if column}
         arrays |= {} if lines.amount is None else {"amount": lines.amount}
         if column := reading.options.get("order"):
-            arrays["order"] = _order_keys(table.frame[column], key)
+            arrays["order"] = order_keys(table.frame[column], key)
+        if lines.time:  # a line without one gets the earliest of the whole log
+            time = pl.Series(arrays["time"])
+            earliest = pl.Series([time.min()], dtype=time.dtype)
+            arrays["time"] = time.set(pl.Series(missing(table, reading["time"])), None)
         sold = np.bincount(lines.item, minlength=len(lines.items))
         items = pl.DataFrame({"id": lines.items.values, "lines": sold})
         tables |= {"lines": pl.DataFrame(arrays), "items": items, **labels}
@@ -143,11 +153,11 @@ def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cle
     shown = tables["lines"].clear() if "lines" in tables else None
     size, few = len(lines.item), marks(ids, counts + 1)
     done.pieces.append(
-        Piece(key, table.name, table.typed, shown, people.clear(), [*labels], size, few)
+        Piece(key, table.name, table.typed, shown, people.clear(), [*labels], size, few, earliest)
     )
 
 
-def _order_keys(ids: pl.Series, piece: str) -> Ints:
+def order_keys(ids: pl.Series, piece: str) -> Ints:
     """A number that is the same for an order in every piece: its own, or a hash of its id."""
     if ids.dtype.is_signed_integer() and not ids.has_nulls():
         return ids.cast(pl.Int64).to_numpy()

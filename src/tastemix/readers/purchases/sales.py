@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Bools, Floats, Ints
-from tastemix.messages import Option
+from tastemix.arrays import Bools, Floats
+from tastemix.messages import Notice, Option
 from tastemix.readers.framework import UNUSED, Reading
-from tastemix.readers.purchases.lines import MOST_UNITS, Coded
+from tastemix.readers.purchases.lines import MOST_UNITS, Coded, Lines
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
 from tastemix.readers.tables.values import (
@@ -160,9 +160,7 @@ def money(table: Table, values: pl.Series) -> pl.Series:
     return parse_numbers(table, values, ask=False)
 
 
-def amounts(
-    table: Table, reading: Reading, quantity: Coded | None, order: Ints | None
-) -> Floats | None:
+def amounts(table: Table, reading: Reading, quantity: Coded | None) -> Floats | None:
     """The money of each line: its amount, or its price times its quantity less any discount."""
 
     def read(column: str) -> Floats:
@@ -175,24 +173,29 @@ def amounts(
         return numbers.fill_null(0).to_numpy().take(cells.codes)
 
     if column := reading.column("amount"):
-        said = (
-            "order" in squash(column).replace("orderline", "") or "order totals" in reading.details
-        )
-        return read(column) if order is None else _by_line(table, column, read(column), order, said)
+        return read(column)
     if not (column := reading.column("price")):
         return None
     amount = read(column) * (quantity.each() if quantity else 1)
     return amount - read(discount) if (discount := reading.column("discount")) else amount
 
 
-def _by_line(table: Table, column: str, amount: Floats, order: Ints, said: bool) -> Floats:
-    """An order's total, repeated on each of its lines, is shared equally among them."""
+def share_totals(lines: Lines, reading: Reading, notes: list[Notice]) -> Lines:
+    """An order's total, repeated on each of its lines, is shared equally among them.
+
+    The lines must hold whole orders.
+    """
+    column, amount, order = reading.column("amount"), lines.amount, lines.order
+    if not column or amount is None or order is None:
+        return lines
+    said = "order" in squash(column).replace("orderline", "") or "order totals" in reading.details
     sizes = np.bincount(order)
     one = np.zeros(len(sizes))
     one[order] = amount
     # Five orders of several lines, whose totals differ, do not have equal lines by chance.
     enough = said or len(set(one[sizes > 1][:999])) > 4
     if not (enough and (sizes > 1).any() and (one[order] == amount).all()):
-        return amount
-    table.say("order-totals", f"{column!r} is each order's total, so its lines share it equally.")
-    return np.asarray(amount / sizes[order])
+        return lines
+    fact = f"{column!r} is each order's total, so its lines share it equally."
+    notes.append(Notice("order-totals", fact))
+    return lines._replace(amount=amount / sizes[order])

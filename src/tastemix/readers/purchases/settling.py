@@ -18,22 +18,27 @@ from tastemix.errors import InputError
 from tastemix.messages import Notice, Option
 from tastemix.readers.columns.people import MOVERS
 from tastemix.readers.columns.runs import by_run, cuts_of, merged_spellings, run_of
+from tastemix.readers.framework import Reading
 from tastemix.readers.purchases import logs
 from tastemix.readers.purchases.lines import Coded, Lines
-from tastemix.readers.purchases.pieces import Piece
+from tastemix.readers.purchases.pieces import Piece, order_keys
+from tastemix.readers.purchases.sales import share_totals
 from tastemix.readers.tables import folders
-from tastemix.readers.tables.notices import summed
+from tastemix.readers.tables.notices import counting, summed
 from tastemix.store import Store
 from tastemix.workers import Parcel, Workers
 
 
 def settled(
-    pieces: list[Piece], waiting: Store, units: bool, workers: Workers, notes: list[Notice]
+    pieces: list[Piece], waiting: Store, reading: Reading, workers: Workers, notes: list[Notice]
 ) -> Purchases:
     """The pieces as one log on disk. Those `waiting` are deleted."""
     items, said = workers.call(partial(_code_items, waiting), pieces)
     cuts = cuts_of([piece.marks for piece in pieces], folders.ROWS)
-    shuffle = _Shuffle(waiting, waiting.beside(), cuts, items, units, *_columns(pieces))
+    about, columns = _columns(pieces, notes)
+    times = [piece.earliest for piece in pieces if piece.earliest is not None]
+    earliest = pl.concat(times).min() if times else None
+    shuffle = _Shuffle(waiting, waiting.beside(), cuts, items, reading, about, columns, earliest)
     runs = workers.shuffle(shuffle.deal, pieces, shuffle.gather, len(cuts) + 1, waiting)
     notes += [*said, *(note for run in runs for note in run.notes)]
     runs = [run for run in runs if run.part]
@@ -47,8 +52,8 @@ def settled(
     return replace(data, catalogue=catalogue)
 
 
-def _columns(pieces: list[Piece]) -> tuple[pl.Schema, list[str]]:
-    """What every piece says of its people, and of its lines. A missing quantity is 1."""
+def _columns(pieces: list[Piece], notes: list[Notice]) -> tuple[pl.Schema, list[str]]:
+    """What every piece says of its people, and what any says of its lines."""
     lined = [(piece.name, piece.lines) for piece in pieces if piece.lines is not None]
     for name, lines in lined:
         if lines.schema.get("time") != lined[0][1].schema.get("time"):
@@ -56,9 +61,12 @@ def _columns(pieces: list[Piece]) -> tuple[pl.Schema, list[str]]:
             raise InputError(problem, "or do without times: ", Option("time", ""), ".")
     shared = [c for c in pieces[0].people.columns if all(c in piece.people for piece in pieces)]
     people = pl.concat([piece.people[shared] for piece in pieces], how="vertical_relaxed").schema
-    kept = [c for c in lined[0][1].columns if all(c in lines for _, lines in lined)]
-    counted = "quantity" not in kept and any("quantity" in lines for _, lines in lined)
-    return people, kept + ["quantity"] * counted
+    columns = list(dict.fromkeys(column for _, lines in lined for column in lines.columns))
+    unpriced = sum(p.size for p in pieces if p.lines is not None and "amount" not in p.lines)
+    if unpriced and "amount" in columns:
+        fact = "Gave no money to {lines} in files that have no prices."
+        notes.append(counting("no-amount", fact, lines=unpriced))
+    return people, columns
 
 
 def _tally(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -99,9 +107,10 @@ class _Shuffle:
     parts: Store
     cuts: pl.Series
     items: Labels
-    units: bool
+    reading: Reading
     about: pl.Schema
     columns: list[str]
+    earliest: Any  # the log's first time
 
     def deal(self, piece: Piece) -> Iterator[tuple[int, Parcel]]:
         """Each run's people, and their lines with everybody's codes for items."""
@@ -116,11 +125,8 @@ class _Shuffle:
             own = self.pieces.read(f"{piece.key}.items")["id"].cast(spellings["id"].dtype)
             item = spellings["item"].gather(spellings["id"].search_sorted(own))
             bounds, order = by_run(run[person := lines["person"].to_numpy()], runs)
-            lines = lines.with_columns(
-                person=place[person],
-                item=item.gather(lines["item"]),
-                quantity=pl.col("quantity").cast(pl.Float64) if "quantity" in lines else 1.0,
-            )[self.columns][order]
+            lines = lines.with_columns(person=place[person], item=item.gather(lines["item"]))
+            lines = self._completed(lines, piece.key)[order]
         for at in np.flatnonzero(np.diff(ends)).tolist():
             some = {"lines": lines[bounds[at] : bounds[at + 1]]} if np.diff(bounds)[at] else {}
             yield at, {"people": people[ends[at] : ends[at + 1]], **some}
@@ -147,7 +153,8 @@ class _Shuffle:
         if "order" in more:
             keys, number = np.unique(more["order"], return_inverse=True)
             more["order"] = number.astype(np.int32)
-        fields = Lines(len(labels), items=self.items, **more).fields(self.units, notes)
+        coded = share_totals(Lines(len(labels), items=self.items, **more), self.reading, notes)
+        fields = coded.fields(self.reading.options["count"] == "units", notes)
         columns = people.select(pl.selectors.starts_with(".")).rename(lambda name: name[1:])
         weight = people["weight"].to_numpy(writable=True)
         data = Purchases(people=labels, weight=weight, columns=columns, **fields)
@@ -155,7 +162,19 @@ class _Shuffle:
 
     def _no_lines(self) -> pl.DataFrame:
         some = self.pieces.read(next(self.pieces.folder.glob("*.lines")).name).clear()
-        return some.with_columns(quantity=1.0)[self.columns]
+        return self._completed(some, "")
+
+    def _completed(self, lines: pl.DataFrame, piece: str) -> pl.DataFrame:
+        """A line that does not say otherwise is one unit, for no money, in an order by itself."""
+        if "time" in lines:
+            lines = lines.with_columns(pl.col("time").fill_null(self.earliest))
+        lines = lines.with_columns(
+            quantity=pl.col("quantity").cast(pl.Float64) if "quantity" in lines else 1.0,
+            amount=pl.col("amount") if "amount" in lines else 0.0,
+        )
+        if "order" in self.columns and "order" not in lines:
+            lines = lines.with_columns(order=order_keys(lines["item"].clear(len(lines)), piece))
+        return lines[self.columns]
 
 
 def _one_row_each(rows: pl.DataFrame) -> tuple[pl.DataFrame, int, dict[str, int]]:

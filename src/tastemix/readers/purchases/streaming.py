@@ -16,7 +16,7 @@ from tastemix.errors import AmbiguousError, InputError
 from tastemix.messages import Notice
 from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
 from tastemix.readers.purchases import baskets, logs, orders
-from tastemix.readers.purchases.pieces import SETTLED, Cleaned, Job, Log, clean, runs_on
+from tastemix.readers.purchases.pieces import Cleaned, Job, Log, clean, runs_on
 from tastemix.readers.purchases.settling import settled
 from tastemix.readers.tables import folders
 from tastemix.readers.tables.notices import summed
@@ -90,15 +90,15 @@ def build(origin: Origin, reading: Reading) -> Purchases:
         data = logs.build(opening.table, opening.reading)
         origin.notes += opening.notes + opening.table.notes
         return data
-    waiting = Store(log.request.given.get("store"))
-    work = partial(clean, log, opening.reading, waiting)
-    done = _cleaned(work, reading.details["jobs"], opening.reading, workers)
-    pieces = [piece for job in done for piece in job.pieces]
-    origin.notes += [note for job in done for note in job.notes]
-    if not (lines := sum(piece.size for piece in pieces)):
-        notes = " ".join(summed(origin.notes))
-        raise InputError(f"There are no purchases to read in {origin.name}. {notes}")
-    data = settled(pieces, waiting, reading.options["count"] == "units", workers, origin.notes)
+    with Store(log.request.given.get("store")) as waiting:
+        work = partial(clean, log, opening.reading, waiting)
+        done = _cleaned(work, reading.details["jobs"], opening.reading, workers)
+        pieces = [piece for job in done for piece in job.pieces]
+        origin.notes += [note for job in done for note in job.notes]
+        if not (lines := sum(piece.size for piece in pieces)):
+            notes = " ".join(summed(origin.notes))
+            raise InputError(f"There are no purchases to read in {origin.name}. {notes}")
+        data = settled(pieces, waiting, opening.reading, workers, origin.notes)
     few = lines <= folders.LARGE * folders.ROWS
     return in_memory(data) if few and not origin.stays else data
 
@@ -109,15 +109,15 @@ LAYOUT = Layout("log", detect, build, takes="origin")
 def _cleaned(work: Any, files: Jobs, reading: Reading, workers: Workers) -> list[Cleaned]:
     """Do every job, and then again the few that needed something from another.
 
-    That is how to read dates or numbers, or the customer of an order cut between two files.
+    That is how to read dates, or the customer of an order cut between two files.
     """
-    known = {name: reading.options[name] for name in SETTLED if name in reading.options}
+    known = reading.options.get("dates")
     jobs, done = [Job(number, some, known) for number, some in enumerate(files)], {}
     waiting = list(jobs)
     while waiting:
         for job, result in zip(waiting, workers.map(work, waiting), strict=True):
             jobs[job.number], done[job.number] = job, result
-            known = result.settled | known
+            known = known or result.dates
             if result.error and not _may_be_settled(job, result, done, reading):
                 raise result.error
         waiting = []
@@ -125,9 +125,8 @@ def _cleaned(work: Any, files: Jobs, reading: Reading, workers: Workers) -> list
             own, before = done[job.number], _before(job, done)
             last = before.last if before and runs_on(before, own, reading) else None
             moved = last is not None and (job.last is None or not job.last.equals(last))
-            differs = any(known[name] != value for name, value in own.settled.items())
-            if moved or ((differs or own.error) and job.settled != known):
-                waiting.append(job._replace(settled=known, last=last))
+            if moved or ((own.dates not in (None, known) or own.error) and job.dates != known):
+                waiting.append(job._replace(dates=known, last=last))
     for result in done.values():
         if result.error:
             raise result.error
@@ -145,4 +144,4 @@ def _may_be_settled(job: Job, result: Cleaned, done: dict[int, Cleaned], reading
     before = _before(job, done)
     if job.last is None and before and runs_on(before, result, reading):
         return True
-    return isinstance(result.error, AmbiguousError) and result.error.option in SETTLED
+    return isinstance(result.error, AmbiguousError) and result.error.option == "dates"
