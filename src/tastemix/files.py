@@ -83,6 +83,12 @@ def check_new_folder(path: Path) -> None:
                 f"Cannot make the folder {path}: something is there already. Delete it, or choose "
                 "another name."
             )
+        # Replacing these would fail, or leave the user's shell in a folder that is gone.
+        if path.exists() and (path.samefile(".") or path.resolve().is_mount()):
+            raise InputError(
+                f"Cannot make the folder {path}: it is the working folder, or the top of a disk. "
+                f"Name a new one inside it, such as {path / 'parts'}."
+            )
     check_writable(_draft_for(Path(os.path.realpath(path))) if path.exists() else path)
 
 

@@ -33,6 +33,21 @@ def test_a_failure_part_way_leaves_nothing(parts, tmp_path, monkeypatch, name):
         return assignments(estimate, data)
 
     monkeypatch.setattr(scoring, "assignments", failing)
-    with pytest.raises(tm.InputError, match="No more"):
+    with pytest.raises(tm.InputError) as kept:  # as a notebook keeps its last error
         parts().write(tmp_path / name)
     assert not list(tmp_path.iterdir())
+    assert kept.match("No more")
+
+
+def test_the_working_folder_is_never_replaced(parts, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(tm.InputError, match="it is the working folder"):
+        parts().write("*.csv")
+
+
+@pytest.mark.parametrize("pattern", ["**/*.csv", "*/*.csv"])
+def test_a_new_folder_never_joins_a_pattern_of_inputs(tmp_path, command, pattern):
+    (tmp_path / "may").mkdir()
+    (tmp_path / "may" / "log.csv").touch()
+    result = command(f"assign m.tmx {tmp_path}/{pattern} -o {tmp_path}/people/*.csv", code=2)
+    assert "could be read as data" in result.err

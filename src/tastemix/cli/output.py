@@ -113,9 +113,15 @@ def _would_join(source: Path, output: Path) -> bool:
         return not never_data and folder.is_relative_to(source.resolve())
     if source.exists() or not fnmatch(output.name, source.name):
         return False
-    above = source if source.name == "**" else source.parent
-    found = glob.glob(f"{above}{os.sep}", recursive=True)  # noqa: PTH207 (as the readers match)
-    return folder in {Path(name).resolve() for name in [str(above), *found]}
+    return _matches(source if source.name == "**" else source.parent, folder)
+
+
+def _matches(pattern: Path, folder: Path) -> bool:
+    """Whether a pattern names a folder, or will once that is made."""
+    if not folder.exists() and fnmatch(folder.name, pattern.name):
+        return _matches(pattern if pattern.name == "**" else pattern.parent, folder.parent)
+    found = glob.glob(f"{pattern}{os.sep}", recursive=True)  # noqa: PTH207 (as the readers match)
+    return folder in {Path(name).resolve() for name in [str(pattern), *found]}
 
 
 def guard_tables(

@@ -86,14 +86,14 @@ def _write_workbook(table: pl.DataFrame, stream: IO[bytes]) -> None:
 
 def _write_parquet(parts: Iterable[pl.DataFrame], stream: IO[bytes], beside: Path) -> None:
     """Polars cannot append to Parquet, so the parts wait on disk."""
-    waiting = Store(beside)
-    for number, part in enumerate(parts):
-        packed = part.write_ipc(None, compression="lz4")
-        (waiting.folder / f"{number:09}").write_bytes(packed.getbuffer())
-    try:
-        pl.scan_ipc(sorted(waiting.folder.iterdir()), glob=False).sink_parquet(stream)
-    except pl.exceptions.ComputeError as error:
-        raise OSError(str(error)) from error
+    with Store(beside) as waiting:
+        for number, part in enumerate(parts):
+            packed = part.write_ipc(None, compression="lz4")
+            (waiting.folder / f"{number:09}").write_bytes(packed.getbuffer())
+        try:
+            pl.scan_ipc(sorted(waiting.folder.iterdir()), glob=False).sink_parquet(stream)
+        except pl.exceptions.ComputeError as error:
+            raise OSError(str(error)) from error
 
 
 def _prepend(mark: bytes, stream: IO[bytes]) -> None:

@@ -75,19 +75,17 @@ class TableParts(Iterator[pl.DataFrame]):
         """
         path, suffix = Path(path), export.format_of(path)
         if files.is_numbered(path):
-            with files.new_folder(path.parent) as folder:
-                store = Store(folder.parent)
+            with files.new_folder(path.parent) as folder, Store(folder.parent) as store:
                 written = self._written(partial(_as_file, self._frames, store, suffix))
                 for number, name in enumerate(written):
                     (store.folder / name).rename(folder / path.name.replace("*", f"{number:06}"))
         elif self._workers.remote and not files.is_device(path):
             files.check_writable(path)
-            store = Store(path.resolve().parent)
-            written = self._written(partial(_set_aside, self._frames, store))
-            files.move(self._workers.call(partial(_join, store, suffix), [*written]), path)
+            with Store(path.resolve().parent) as store:
+                written = self._written(partial(_set_aside, self._frames, store))
+                files.move(self._workers.call(partial(_join, store, suffix), [*written]), path)
         else:
             return export.write(self._made(), path)
-        store.discard()
         return sum(written.values())
 
     def _written(self, write: Callable[[Data], tuple[str, int, int]]) -> dict[str, int]:
