@@ -123,6 +123,24 @@ def test_levels_in_another_unit_in_each_run_are_no_amounts(both, tmp_path):
     assert not data.amounts
 
 
+@pytest.mark.parametrize("options", [{}, {"none": "none"}])
+def test_none_is_not_offered_to_a_run_that_never_saw_it(both, examples, tmp_path, options):
+    frame = pl.read_csv(examples / "laptops.csv").filter(pl.col("person") <= 60)
+    none = pl.col("alt") == "none"
+    declined = (none & (pl.col("chosen") == 1)).any().over("person", "task")
+    frame = frame.filter((pl.col("person") > 40) | ~(none | declined))
+    both(tm.read_choices, scattered(frame, tmp_path / "in"), **options)
+
+
+def test_a_none_that_only_one_person_chose_is_offered_to_all(both, tmp_path):
+    """It has no row, and its number is the one after the last alternative's."""
+    frame = pl.DataFrame({"person": np.arange(6_000) // 2}).with_columns(alt=1 + ROW % 2)
+    choice = pl.when(pl.col("person") == 1).then(3).otherwise(1 + pl.col("person") % 2)
+    frame = frame.with_columns(task=1, choice=choice, price=ROW % 7 + 0.5)
+    data, _ = both(tm.read_choices, scattered(frame, tmp_path / "in"))
+    assert len(data.item) == 9_000
+
+
 def test_weights_that_are_all_zero_are_refused(ranked):
     with pytest.raises(tm.InputError, match="column 'weight': every weight is 0"):
         tm.read_rankings(ranked.with_columns(weight=0), unranked="worse")

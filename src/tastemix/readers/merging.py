@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
     part: Part[Tasks]
     later: bool  # whether it had to be told the reading, and so inferred nothing
-    missed: set[str]  # the columns that it would have used, and the sample did not
+    missed: set[str]  # the columns and options that it found, and the sample did not
     shortest: int  # the fewest entries in a task
     marked: dict[str, Any]  # the ids of "none" and the anchor
     blank: set[str]  # the columns about people in which it has no value

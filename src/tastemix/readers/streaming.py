@@ -5,49 +5,35 @@ are then shuffled into runs of whole people, and each run is read as a small fol
 ordinary reader. So no layout knows of streaming, and errors still name a file and a row.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tastemix.arrays import Ints, bounds_of, run_bounds
+from tastemix.arrays import Ints
 from tastemix.data import Data, Labels, Source, Tasks
 from tastemix.errors import InputError
-from tastemix.messages import Notice
 from tastemix.readers.columns.ids import encode, person_cells
 from tastemix.readers.columns.runs import by_run, cuts_of, marks, run_of
 from tastemix.readers.framework import ABOUT, UNUSED, Draft, Request
 from tastemix.readers.merging import Run, merged
 from tastemix.readers.tables import folders
-from tastemix.readers.tables.joined import Joined, in_batches
+from tastemix.readers.tables.batches import FILE, ROW, Batch, placed, set_aside
+from tastemix.readers.tables.joined import Joined
 from tastemix.readers.tables.names import squash
-from tastemix.readers.tables.notices import summed
 from tastemix.readers.tables.origin import Origin
 from tastemix.readers.tables.table import Table
 from tastemix.store import Store
 from tastemix.workers import Parcel, Workers
 
 Reader = Callable[[Origin, Request], Data]
-_FILE, _ROW = "\0file", "\0row"  # where each row came from, which travels with it
 _NARROW = 3  # columns, up to which a run has as many rows as a piece; wider tables get fewer
 _LONGEST_TASK = 1_000  # rows on average; a column with fewer values numbers rounds or contests
 _SAMPLED = 4  # times fewer rows than a run's settle the reading
-
-
-class _Batch(NamedTuple):
-    """Neighbouring files of one layout, whose rows wait in a store."""
-
-    key: str
-    shell: Table  # with no rows
-    names: list[str]
-    size: int
-    first: int = 0  # the rows before it
-    aside: bool = False  # whether it shares no column with the rest, as a list of names does not
 
 
 @dataclass(eq=False)
@@ -83,8 +69,8 @@ def _read(
     """Raw rows wait in `store`, and the runs that are read from them in `parts`."""
     workers = origin.workers
     jobs = enumerate(folders.in_jobs(origin.located))
-    found = list(workers.map(partial(_set_aside, store, origin.options), jobs))
-    batches = _placed([batch for some, _ in found for batch in some])
+    found = list(workers.map(partial(set_aside, store, origin.options), jobs))
+    batches = placed([batch for some, _ in found for batch in some])
     if not batches:
         raise InputError(f"The files in {origin.name} have no rows below their headers.")
     widest = max(batches, key=lambda batch: batch.shell.frame.width)
@@ -102,36 +88,11 @@ def _read(
     return merged(runs, like, not source.key, notes, workers)
 
 
-def _set_aside(
-    store: Store, options: Any, job: tuple[int, list[folders.File]]
-) -> tuple[list[_Batch], list[Notice]]:
-    batches, notes = list[_Batch](), list[Notice]()
-    for parts in in_batches(folders.pieces(job[1], options, notes)):
-        table, key = Joined.of(parts, parts[0].name), f"{job[0]}.{len(batches)}"
-        file = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
-        row = np.concatenate([part.row_numbers() for part in parts]) - parts[0].first_row
-        store.write(key, table.frame.with_columns(pl.Series(_FILE, file), pl.Series(_ROW, row)))
-        shell = replace(parts[0], frame=table.frame.clear(), titles=table.titles, typed=table.typed)
-        shell = replace(shell, notes=[], _rows=None, _cells={})
-        batches.append(_Batch(key, shell, [part.name for part in parts], len(table)))
-        notes += table.notes
-    return batches, summed(notes)
-
-
-def _placed(batches: list[_Batch]) -> list[_Batch]:
-    headings = [{squash(column) for column in batch.shell.columns} for batch in batches]
-    usual = max(headings, key=len, default=set())
-    aside = [usual.isdisjoint(its) for its in headings]
-    starts = bounds_of(np.array([batch.size for batch in batches], int) * np.logical_not(aside))
-    return [
-        b._replace(first=int(s), aside=a) for b, s, a in zip(batches, starts, aside, strict=False)
-    ]
-
-
 class _Sample(NamedTuple):
     like: Tasks  # with no people
     key: str | None  # the column that turned out to name them
     separable: bool  # whether there is one, or else about a person for each row
+    lists_none: bool  # whether "none" has rows of its own
     preview: Table | None
 
 
@@ -143,7 +104,7 @@ class _Source:
     request: Request
     reader: Reader
     store: Store
-    batches: list[_Batch]
+    batches: list[Batch]
     rows: int  # in a run
     key: str | None = None  # the column of people. With none, each row is a person
     cuts: pl.Series = field(default_factory=pl.Series)
@@ -158,15 +119,15 @@ class _Source:
     def runs(self) -> int:
         return len(self.cuts) + 1 if self.key else -(-self.size // self.rows)
 
-    def likely_key(self, batch: _Batch) -> str | None:
+    def likely_key(self, batch: Batch) -> str | None:
         """The column of people by its heading, or else that of tasks if each may be a person."""
-        table = replace(batch.shell, frame=self.store.read(batch.key).drop(_FILE, _ROW), _cells={})
+        table = replace(batch.shell, frame=self.store.read(batch.key).drop(FILE, ROW), _cells={})
         draft = Draft(table, self.request)
         if (person := draft.usual("person")) or not (task := draft.usual("task")):
             return person
         return task if table.frame[task].n_unique() * _LONGEST_TASK > len(table) else None
 
-    def draw(self, batch: _Batch) -> pl.DataFrame | None:
+    def draw(self, batch: Batch) -> pl.DataFrame | None:
         """Keep a batch's part of the sample: by a hash of ids, so that people come whole."""
         frame, part = self.store.read(batch.key), min(self.rows / _SAMPLED / self.size, 1)
         if found := self._people(batch, frame):
@@ -191,9 +152,10 @@ class _Source:
         assert isinstance(data, Tasks)
         key = next((c for c in data.source.reading["roles"] if c == data.people.values.name), None)
         separable = bool(key) or 2 * len(data.people) > sum(map(len, frames))
-        return _Sample(data.take(np.zeros(0, np.int64)), key, separable, origin.preview)
+        listed = _lists_none(frames, data.source)
+        return _Sample(data.take(np.zeros(0, np.int64)), key, separable, listed, origin.preview)
 
-    def deal(self, batch: _Batch) -> Iterator[tuple[int, Parcel]]:
+    def deal(self, batch: Batch) -> Iterator[tuple[int, Parcel]]:
         """Each run's share of a batch's rows."""
         if batch.aside:
             return
@@ -208,51 +170,41 @@ class _Source:
             return None
         assert self.sample is not None
         frames = {at: parcel["rows"] for at, parcel in parcels.items()}
-        usual = self.sample.like.source
+        usual, request = self.sample.like.source, self.request
+        if self.sample.lists_none and not _lists_none(frames.values(), usual):
+            request = replace(request, given={**request.given, "none": ""})  # it was not on offer
         try:
-            data = self.reader(self._origin(self.name, frames), self.request)
+            data = self.reader(self._origin(self.name, frames), request)
         except InputError:
             data = None
-        missed = set() if data is None else _used(data.source).keys() - _used(usual)
+        missed = set() if data is None else _found(data.source) - _found(usual)
         if later := data is None or _meaning(data.source) != _meaning(usual):
-            remembered = {**(self.request.remembered or {}), **usual.options}
+            remembered = {**(request.remembered or {}), **usual.options}
             remembered["layout"] = usual.reading["layout"]
-            request = replace(self.request, remembered=remembered)
+            request = replace(request, remembered=remembered)
             data = self.reader(self._origin(self.name, frames), request)
         assert isinstance(data, Tasks)
         return Run.of(data, later, missed, parts, str(run))
 
-    def _run_of_rows(self, batch: _Batch, frame: pl.DataFrame) -> Ints:
+    def _run_of_rows(self, batch: Batch, frame: pl.DataFrame) -> Ints:
         """Rows that name nobody go to the first run, whose reader drops or refuses them."""
         if found := self._people(batch, frame):
             run: Ints = np.append(run_of(found[0].values, self.cuts), np.int32(0))[found[1]]
             return run
         return (batch.first + np.arange(len(frame))) * self.runs // self.size * (not self.key)
 
-    def _people(self, batch: _Batch, frame: pl.DataFrame) -> tuple[Labels, Ints] | None:
+    def _people(self, batch: Batch, frame: pl.DataFrame) -> tuple[Labels, Ints] | None:
         if not self.key or not (found := batch.shell.matches(self.key)):
             return None
-        table = Joined.of(self._tables(batch, frame[[found[0], _FILE, _ROW]]), self.name)
+        table = Joined.of(batch.tables(frame[[found[0], FILE, ROW]]), self.name)
         return encode(table, person_cells(table, found[0]))
 
     def _origin(self, name: str, frames: dict[int, pl.DataFrame]) -> Origin:
         tables = []
         for number, batch in enumerate(self.batches):
             frame = self.store.read(batch.key) if batch.aside else frames.get(number)
-            tables += self._tables(batch, frame)
+            tables += batch.tables(frame)
         return _Tables(name, tables=tables)
-
-    def _tables(self, batch: _Batch, frame: pl.DataFrame | None) -> list[Table]:
-        """A table for each file. One stands for the batch, so that its columns are there."""
-        if frame is None or frame.is_empty():
-            return [replace(batch.shell, name=batch.names[0])]
-        file, row, cells = frame[_FILE].to_numpy(), frame[_ROW].to_numpy(), frame.drop(_FILE, _ROW)
-        return [
-            replace(
-                batch.shell, frame=cells[a:b], name=batch.names[file[a]], _rows=row[a:b], _cells={}
-            )
-            for a, b in pairwise(run_bounds(file).tolist())
-        ]
 
 
 def _keyed(source: _Source, guess: str | None, workers: Workers) -> _Source:
@@ -276,25 +228,39 @@ def _sampled(source: _Source, workers: Workers) -> tuple[_Sample, list[pl.DataFr
 def _read_runs(source: _Source, parts: Store, workers: Workers) -> tuple[list[Run], Tasks]:
     """The runs, and the sample that they were read like.
 
-    A column may matter for a few people only, as a rare promotion does. A run that uses one that
-    the sample did not joins the sample. If that changes the reading, every run is read again.
+    A few people may be alone in having a promotion, a "none" or a short ballot. A run that finds
+    more than the sample did joins the sample. If that changes the reading, all are read again.
     """
     while True:
         assert source.sample is not None
         like, gather = source.sample.like, partial(source.gather, parts)
         runs = workers.shuffle(source.deal, source.batches, gather, source.runs, source.store)
-        odd = {column: at for at, run in enumerate(runs) if run for column in run.missed}
+        odd = {name: at for at, run in enumerate(runs) if run for name in run.missed}
         if more := sorted({*odd.values()} - {*source.sampled}):
             source = replace(source, sampled=(*source.sampled, *more))
             source = replace(source, sample=(wider := _sampled(source, workers)[0]))
-            if _used(wider.like.source).keys() > _used(like.source).keys():
+            if _found(wider.like.source) > _found(like.source):
                 continue
         return list(filter(None, runs)), like
+
+
+def _lists_none(frames: Iterable[pl.DataFrame], source: Source) -> bool:
+    """Whether the item "none" has a row. Where it has not, none="none" adds one to every task."""
+    if source.options.get("none") != "none":
+        return False
+    item = squash(source.options.get("item"))
+    columns = (column for frame in frames for column in frame if squash(column.name) == item)
+    return any(squash(value) == "none" for column in columns for value in column.unique())
 
 
 def _meaning(source: Source) -> object:
     """A reading, apart from which columns were found to describe people."""
     return source.options, source.reading["layout"], _used(source)
+
+
+def _found(source: Source) -> set[str]:
+    """The columns that a reading uses, and the options that it sets."""
+    return {*_used(source), *source.options}
 
 
 def _used(source: Source) -> dict[str, str]:
