@@ -23,9 +23,11 @@ from tastemix._kernels.simd import (
     load,
     log,
     maximum,
+    minimum,
     rarely,
     splat,
     store,
+    where_below,
     zeros,
 )
 from tastemix.arrays import Bools, Floats, Ints
@@ -155,7 +157,14 @@ def log_probabilities(
                     if rarely(any_below(above, 1e-140) | any_below(1e140, below)):
                         banked += log(above) - log(below)
                         above, below = splat(1.0), splat(1.0)
-            store(out, unit, lane, banked + log(above / below))
+            # A probability is left positive, and one that is a logarithm already is not.
+            chance = above / below
+            if rarely(any_below(banked, 0.0)):
+                chance = minimum(0.0, banked + log(chance))
+            store(out, unit, lane, chance)
+        for unit in range(len(units) - 1):  # in a loop of their own, logarithms overlap
+            chance = load(out, unit, lane)
+            store(out, unit, lane, where_below(0.0, chance, log(chance), chance))
 
 
 @kernel
