@@ -71,11 +71,12 @@ class Momentum(NamedTuple):
     ceiling: Floats
 
     @classmethod
-    def at(cls, theta: Floats) -> "Momentum":
-        objective, gain, change, run, ceiling = np.outer(
-            [-np.inf, np.inf, np.inf, 0, 0.9], np.ones(len(theta))
+    def at(cls, theta: Floats, run: int = 0) -> "Momentum":
+        """As if `run` passes had been made."""
+        objective, gain, change, runs, ceiling = np.outer(
+            [-np.inf, np.inf, np.inf, run, 0.9], np.ones(len(theta))
         )
-        return cls(theta.copy(), objective, gain, theta.copy(), change, run, ceiling)
+        return cls(theta.copy(), objective, gain, theta.copy(), change, runs, ceiling)
 
     def advance(self, starts: Ints, step: Step) -> None:
         for start, objective, move in zip(

@@ -116,7 +116,9 @@ def _optimise(
         else:
             trial = theta if state is None else state.trial[starts]
             step = model.maximise(trial, driver.executor.expect(model, trial, shards))
-            state = state or (Momentum if step.scale is None else QuasiNewton).at(theta)
+            if state is None and step.scale is None:
+                state = Momentum.at(theta, model.search.head_start)
+            state = state or QuasiNewton.at(theta)
             state.advance(starts, step)
             settle(state.gain, state.objective, starts, tolerance, calm)
             made = 1

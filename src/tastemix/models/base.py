@@ -62,6 +62,7 @@ class SearchSettings(NamedTuple):
     narrowest: int = 1  # fewer segments than this cost no less
     grain: int = GRAIN  # the fewest entries that are worth a shard
     window: int = 0  # for an objective with sampling error, the passes over which it must rise
+    head_start: int = 0  # the passes that momentum counts as made, where EM sets off slowly
     sample_rows: int = 0  # if a pass is costly, the people on whom to get near the top first
 
     def starts(self, segments: int) -> int:

@@ -48,6 +48,8 @@ class PurchaseMembership(Membership):
     """
 
     learn_beta: bool = False
+    # Among Complete Journey's training households, this is half a pass ahead, and ends as well.
+    search = Membership.search._replace(head_start=4)
 
     @classmethod
     def for_fit(cls, likelihood: Likelihood, segments: int, context: FitContext) -> Self:
