@@ -102,7 +102,9 @@ class _FirstCompile(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("tastemix"):
             self.said = True
-            logger.warning("Compiling for this machine, which takes a few seconds, once.")
+            logger.warning(
+                "Compiling for this machine. This takes a few seconds, once for each kind of job."
+            )
 
     def on_end(self, ended: Any) -> None:
         pass

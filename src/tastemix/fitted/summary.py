@@ -122,8 +122,8 @@ def _how_chosen(estimate: Estimate, rows: list[dict[str, Any]]) -> str:
     text += f". Log-likelihood {row['log_likelihood']:,.1f}, BIC {row['bic']:,.1f}."
     if row["starts"] > 1:
         text += (
-            f" From {row['starts']} starts and moves around their best, {row['finished']} runs "
-            f"were taken to the end, and {row['agreed']} reached the best value."
+            f" The search had {row['starts']} starts. It ran {row['finished']} to the end, "
+            f"and {row['agreed']} of those reached the best value."
         )
     return text
 
