@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+from itertools import permutations
 
 import numpy as np
 import polars as pl
@@ -139,6 +140,15 @@ def test_a_none_that_only_one_person_chose_is_offered_to_all(both, tmp_path):
     frame = frame.with_columns(task=1, choice=choice, price=ROW % 7 + 0.5)
     data, _ = both(tm.read_choices, scattered(frame, tmp_path / "in"))
     assert len(data.item) == 9_000
+
+
+def test_rankings_that_come_again_in_another_run_are_no_tally(both, tmp_path):
+    orders = np.array([*permutations("ABCDEFG")])[::2, :5][:1_500]
+    frame = pl.DataFrame(orders, [f"Choice {n}" for n in range(1, 6)])
+    frame = frame.with_columns(weight=1 + ROW % 9)
+    pl.concat([frame] * 3).write_csv(tmp_path / "in.csv")
+    data, _ = both(tm.read_rankings, tmp_path / "in.csv", unranked="worse")
+    assert not data.copies
 
 
 def test_weights_that_are_all_zero_are_refused(ranked):

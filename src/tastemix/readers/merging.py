@@ -59,7 +59,8 @@ def merged(
     """One data set on disk. People who are `numbered` by row count on from run to run."""
     likes = [run.part.like for run in runs]
     items, catalogue, spelt = workers.call(_items, [run.part for run in runs])
-    fields: dict[str, Any] = {"items": items, "copies": all(like.copies for like in likes)}
+    copies = all(like.copies for like in [sample, *likes])  # only the sample spans the runs
+    fields: dict[str, Any] = {"items": items, "copies": copies}
     fields |= {"base": sample.base, "interactions": sample.interactions}
     for role, name in {role: name for run in runs for role, name in run.marked.items()}.items():
         fields[role] = int(items.match(Labels(pl.Series([name])))[0])
