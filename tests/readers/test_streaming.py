@@ -9,6 +9,7 @@ import pytest
 import tastemix as tm
 from tastemix.fitted import scoring
 from tastemix.likelihoods import pack
+from tastemix.readers.framework import ABOUT
 from tastemix.readers.tables import folders
 
 
@@ -185,3 +186,47 @@ def test_a_file_without_prices_or_orders_costs_the_others_nothing(tmp_path):
     assert data.order[0] == data.order[1]
     assert len(set(data.order)) == 3
     assert data.to_frame()["time"].dt.month().to_list() == [1, 1, 3, 1]
+
+
+@pytest.mark.parametrize(("unclear", "clear"), [("1,250", "1,5"), ("1.250", "1,5")])
+def test_pieces_that_take_different_decimal_marks_are_refused(tmp_path, unclear, clear):
+    for name, price in (("a", unclear), ("b", clear)):
+        write(tmp_path, **{name: "customer,sku,price\n" + f'{name},tea,"{price}"\n' * 400})
+    with pytest.raises(tm.AmbiguousError, match="'price' seems to have a decimal comma"):
+        tm.read_purchases(tmp_path)
+    amounts = tm.read_purchases(tmp_path, decimal=",").amount
+    assert set(amounts) == {1.25 if "," in unclear else 1250, 1.5}
+
+
+def test_columns_about_people_are_judged_over_all_pieces(tmp_path):
+    """A sixth move house between the files. A rare coupon describes nobody."""
+    row = pl.int_range(900)
+    person, late = row % 150, row >= 450
+    log = pl.select(
+        customer=person,
+        sku=row % 7,
+        region=person % 5 + (late & (person < 25)),
+        coupon=(late & (person < 3)).cast(pl.Int64),
+        month=late.cast(pl.Int64),
+    )
+    for number, part in enumerate(log.iter_slices(450)):
+        part.write_parquet(tmp_path / f"{number}.parquet")
+    assert_same(data := tm.read_purchases(tmp_path), tm.read_purchases(log))
+    assert data.columns.columns == ["region"]
+    assert "coupon" in tm.read_purchases(tmp_path, roles={"coupon": ABOUT}).columns
+
+
+@pytest.mark.parametrize("empty", [0, 1])
+def test_a_piece_with_no_times_gets_the_earliest(tmp_path, empty):
+    row = pl.int_range(1_500)
+    date = pl.when(row // 500 != empty).then(pl.format("2026-01-1{}", row % 9))
+    log = pl.select(customer=row % 40, sku=row % 7, date=date, region=row % 4)
+    log.write_parquet(tmp_path / "log.parquet")
+    assert_same(tm.read_purchases(tmp_path), tm.read_purchases(log))
+
+
+def test_a_later_piece_of_the_same_file_settles_the_dates(tmp_path):
+    days = ("01/01/2026", "03/02/2026", "25/02/2026")
+    write(tmp_path, a="customer,sku,date\n" + "".join(f"1,tea,{day}\n" * 2_500 for day in days))
+    times = tm.read_purchases(tmp_path / "a.csv").to_frame()["time"]
+    assert times.dt.day().unique().sort().to_list() == [1, 3, 25]

@@ -11,6 +11,7 @@ import pytest
 import tastemix as tm
 from streamed import SMALL, assert_same_data, scattered
 from tastemix.likelihoods import pack
+from tastemix.readers.framework import ABOUT, UNUSED
 
 ROW = pl.int_range(pl.len())
 
@@ -219,3 +220,61 @@ def test_stored_answers_serve_every_method_and_then_go(both, examples, tmp_path)
     gc.collect()
     assert_same_data(pickle.loads(kept), whole)
     assert not list((tmp_path / "store").iterdir())
+
+
+@pytest.fixture
+def pairs():
+    """Two tasks of two alternatives for each of 1,500 people."""
+    frame = pl.DataFrame({"person": np.arange(6_000) // 4})
+    return frame.with_columns(task=1 + ROW // 2 % 2, chosen=ROW % 2, price=ROW % 7 + 0.5)
+
+
+@pytest.mark.parametrize("column", ["price", "weight"])
+def test_runs_that_take_different_decimal_marks_are_refused(both, pairs, tmp_path, column):
+    digit = 1 + (ROW if column == "price" else pl.col("person")) % 7
+    text = pl.when(ROW < 5_600).then(pl.format("{}.250", digit)).otherwise(pl.format("{},5", digit))
+    folder = scattered(pairs.with_columns(text.alias(column)), tmp_path / "in")
+    with pytest.raises(tm.AmbiguousError, match=f"'{column}' seems to have a decimal comma"):
+        both(tm.read_choices, folder)
+    both(tm.read_choices, folder, decimal=",")
+
+
+def test_a_column_that_one_run_would_lose_is_refused(both, pairs, tmp_path):
+    person = pl.col("person")
+    region = person % 5 + ((person < 150) & (pl.col("task") == 2))
+    frame = pairs.with_columns(region=region).reverse()
+    folder = scattered(frame, tmp_path / "in", shuffle=False)
+    with pytest.raises(tm.InputError, match="'region' describes most people"):
+        both(tm.read_choices, folder)
+    assert "region" in both(tm.read_choices, folder, roles={"region": ABOUT})[0].columns
+    assert both(tm.read_choices, folder, roles={"region": UNUSED})[0].columns is None
+
+
+@pytest.mark.parametrize("options", [{"base": {"brand": "Rare"}}, {"holdout": [9]}])
+def test_an_option_may_name_what_the_sample_lacks(both, pairs, tmp_path, options):
+    rare = (pl.col("person") == 1) & (pl.col("task") == 2)
+    frame = pairs.with_columns(
+        task=pl.when(rare).then(9).otherwise("task"),
+        brand=pl.when(ROW == 4).then(pl.lit("Rare")).otherwise(pl.format("Make {}", ROW % 3)),
+    )
+    both(tm.read_choices, folder := scattered(frame, tmp_path / "in"), **options)
+    with pytest.raises(tm.InputError, match="no task '8'"):
+        tm.read_choices(folder, holdout=[8])
+
+
+@pytest.mark.parametrize(
+    ("head", "line", "foot"),
+    [
+        ("3,1,\n", "2,1,3,\n", "".join(f'"Candidate {n}","N{n}","Party"\n' for n in (1, 2, 3))),
+        (
+            "VoteKit RankProfile\nCandidates\n(A:a),(B:b)\nRanking_1,Ranking_2,&,Weight\n",
+            "{'a'},{'b'},&,2\n",
+            "",
+        ),
+    ],
+)
+def test_a_large_csv_that_is_no_table_is_read_whole(tmp_path, monkeypatch, head, line, foot):
+    (path := tmp_path / "ward.csv").write_text(head + line * 500 + foot)
+    whole = tm.read_rankings(path)
+    monkeypatch.setattr("tastemix.readers.tables.folders.BYTES", 500)
+    assert_same_data(tm.read_rankings(path), whole)

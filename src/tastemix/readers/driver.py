@@ -58,7 +58,8 @@ def _streamed(origin: Origin, request: Request) -> Data | None:
     """A large source, a piece at a time. None if its layout can only be read whole."""
     if request.kind == "purchases":
         return _from_origin(origin, request)
-    return streaming.read(origin, request, _from_sheets) if streaming.suits(origin) else None
+    suits = streaming.suits(origin, request)
+    return streaming.read(origin, request, _from_sheets) if suits else None
 
 
 def _whole(origin: Origin, request: Request) -> Data:

@@ -18,9 +18,12 @@ from tastemix.data.labels import fold
 from tastemix.data.ordering import natural_order
 from tastemix.data.parts import Part, joined
 from tastemix.messages import Notice
+from tastemix.readers.columns.agreement import refuse_lost_columns, require_one_mark
 from tastemix.readers.columns.levels import amounts_in
+from tastemix.readers.columns.people import kept_latest
 from tastemix.readers.columns.runs import common_type, merged_spellings
 from tastemix.readers.framework import ABOUT, UNUSED
+from tastemix.readers.tables.evidence import Evidence
 from tastemix.readers.tables.notices import Count, summed
 from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Table
@@ -39,9 +42,12 @@ class Run(NamedTuple):
     shortest: int  # the fewest entries in a task
     marked: dict[str, Any]  # the ids of "none" and the anchor
     blank: set[str]  # the columns about people in which it has no value
+    evidence: Evidence
 
     @classmethod
-    def of(cls, data: Tasks, later: bool, missed: set[str], store: Store, name: str) -> "Run":
+    def of(
+        cls, data: Tasks, later: bool, missed: set[str], evidence: Evidence, store: Store, name: str
+    ) -> "Run":
         places = {"none": data.none, "anchor": data.anchor}
         return cls(
             Part.of(data, store, name),
@@ -50,6 +56,7 @@ class Run(NamedTuple):
             int(np.diff(data.entry_bounds).min(initial=2**31)),
             {role: data.items.values[at] for role, at in places.items() if at is not None},
             {c.name for c in (() if data.columns is None else data.columns) if not c.count()},
+            evidence,
         )
 
 
@@ -57,7 +64,10 @@ def merged(
     runs: list[Run], sample: Tasks, numbered: bool, notes: list[Notice], workers: Workers
 ) -> Data:
     """One data set on disk. People who are `numbered` by row count on from run to run."""
-    likes = [run.part.like for run in runs]
+    likes, about = [run.part.like for run in runs], _about(runs)
+    evidence, roles = [run.evidence for run in runs], sample.source.reading["roles"]
+    require_one_mark(evidence, roles, about)
+    refuse_lost_columns(evidence, about)
     items, catalogue, spelt = workers.call(_items, [run.part for run in runs])
     copies = all(like.copies for like in [sample, *likes])  # only the sample spans the runs
     fields: dict[str, Any] = {"items": items, "copies": copies}
@@ -73,7 +83,7 @@ def merged(
         fields,
         common_type(like.people.values for like in likes),
         common_type(like.tasks for like in likes),
-        _about(runs),
+        about,
         levels,
         bounds_of(np.array([run.part.sizes["0"] for run in runs])) if numbered else None,
         {name for like in likes for name in like.nested()},
@@ -241,7 +251,8 @@ def _source(
     sample: Source, runs: list[Run], about: list[str], notes: list[Notice], spelt: list[Notice]
 ) -> Source:
     """The sample's reading, with the notices of all the runs in the order of the sample's own."""
-    said = [note for run in runs for note in run.part.like.source.notes]
+    dropped = {kept_latest(column) for column in sample.reading["roles"] if column not in about}
+    said = [note for run in runs for note in run.part.like.source.notes if note not in dropped]
     if all(run.later for run in runs):
         said += [note for note in sample.notes if not isinstance(note, Count)]
     shared = [note for note in said if note.counts.keys() & _OF_ITEMS]

@@ -17,12 +17,14 @@ import polars as pl
 from tastemix.arrays import Ints
 from tastemix.data import Data, Labels, Source, Tasks
 from tastemix.errors import InputError
+from tastemix.readers import registry
 from tastemix.readers.columns.ids import encode, person_cells
 from tastemix.readers.columns.runs import by_run, cuts_of, marks, run_of
 from tastemix.readers.framework import ABOUT, UNUSED, Draft, Request
 from tastemix.readers.merging import Run, merged
 from tastemix.readers.tables import folders
 from tastemix.readers.tables.batches import FILE, ROW, Batch, placed, set_aside
+from tastemix.readers.tables.evidence import Evidence, collecting
 from tastemix.readers.tables.joined import Joined
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.origin import Origin
@@ -49,9 +51,12 @@ class _Tables(Origin):
         return (table.working_copy() for table in self.tables)
 
 
-def suits(origin: Origin) -> bool:
-    """Whether the source is large, and made of tables."""
-    return origin.is_large and all(map(folders.is_plain_table, origin.paths))
+def suits(origin: Origin, request: Request) -> bool:
+    """Whether the source is large, and made of tables. A CSV may be VoteKit's, or a BLT."""
+    if not (origin.is_large and all(map(folders.is_plain_table, origin.paths))):
+        return False
+    opening = origin.opening()
+    return not (opening and registry.detect(opening, request))
 
 
 def read(origin: Origin, request: Request, reader: Reader) -> Data | None:
@@ -94,6 +99,7 @@ class _Sample(NamedTuple):
     separable: bool  # whether there is one, or else about a person for each row
     lists_none: bool  # whether "none" has rows of its own
     preview: Table | None
+    lacks: InputError | None  # what it says of a `base` or `holdout` that it was read without
 
 
 @dataclass(frozen=True)
@@ -147,13 +153,21 @@ class _Source:
         frames = [self.store.read(f"{batch.key}.sample") for batch in self.batches]
         if not any(map(len, frames)):  # a few people with very many rows
             frames[0] = self.store.read(self.batches[0].key)
-        origin = self._origin(name, dict(enumerate(frames)))
-        data = self.reader(origin, self.request)
+        origin, request, lacks = self._origin(name, dict(enumerate(frames))), self.request, None
+        try:
+            data = self.reader(origin, request)
+        except InputError as error:  # a run may yet have the level or the task, and join the sample
+            given = {k: v for k, v in request.given.items() if k not in ("base", "holdout")}
+            if len(given) == len(request.given):
+                raise
+            data, lacks = self.reader(origin, replace(request, given=given)), error
         assert isinstance(data, Tasks)
         key = next((c for c in data.source.reading["roles"] if c == data.people.values.name), None)
         separable = bool(key) or 2 * len(data.people) > sum(map(len, frames))
         listed = _lists_none(frames, data.source)
-        return _Sample(data.take(np.zeros(0, np.int64)), key, separable, listed, origin.preview)
+        return _Sample(
+            data.take(np.zeros(0, np.int64)), key, separable, listed, origin.preview, lacks
+        )
 
     def deal(self, batch: Batch) -> Iterator[tuple[int, Parcel]]:
         """Each run's share of a batch's rows."""
@@ -174,7 +188,7 @@ class _Source:
         if self.sample.lists_none and not _lists_none(frames.values(), usual):
             request = replace(request, given={**request.given, "none": ""})  # it was not on offer
         try:
-            data = self.reader(self._origin(self.name, frames), request)
+            data, evidence = self._read_run(frames, request)
         except InputError:
             data = None
         missed = set() if data is None else _found(data.source) - _found(usual)
@@ -182,9 +196,13 @@ class _Source:
             remembered = {**(request.remembered or {}), **usual.options}
             remembered["layout"] = usual.reading["layout"]
             request = replace(request, remembered=remembered)
-            data = self.reader(self._origin(self.name, frames), request)
+            data, evidence = self._read_run(frames, request)
         assert isinstance(data, Tasks)
-        return Run.of(data, later, missed, parts, str(run))
+        return Run.of(data, later, missed, evidence, parts, str(run))
+
+    def _read_run(self, frames: dict[int, pl.DataFrame], request: Request) -> tuple[Data, Evidence]:
+        with collecting() as evidence:
+            return self.reader(self._origin(self.name, frames), request), evidence
 
     def _run_of_rows(self, batch: Batch, frame: pl.DataFrame) -> Ints:
         """Rows that name nobody go to the first run, whose reader drops or refuses them."""
@@ -241,6 +259,9 @@ def _read_runs(source: _Source, parts: Store, workers: Workers) -> tuple[list[Ru
             source = replace(source, sample=(wider := _sampled(source, workers)[0]))
             if _found(wider.like.source) > _found(like.source):
                 continue
+        assert source.sample is not None
+        if source.sample.lacks:
+            raise source.sample.lacks
         return list(filter(None, runs)), like
 
 

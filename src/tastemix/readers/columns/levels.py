@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tastemix.errors import InputError
+from tastemix.readers.tables.evidence import COLLECTED
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.names import squash
 from tastemix.readers.tables.table import Table
@@ -52,7 +53,7 @@ def amounts_in(table: Table, labels: pl.Series, ask: bool = True) -> Amounts:
     """
     if labels.dtype != pl.String or not has_digits(labels):
         return Amounts(parse_numbers(table, labels, ask), "{}")
-    if len(labels) > _FEW_LABELS:
+    if len(labels) > _FEW_LABELS or COLLECTED.get():  # a cached answer leaves no evidence
         return _amounts_in(table, labels, ask)
     return _of_few(tuple(labels), labels.name, table.name, table.separator, table.decimal, ask)
 

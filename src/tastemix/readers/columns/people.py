@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from tastemix.arrays import Bools, Floats, Ints
 from tastemix.data import Labels
 from tastemix.data.labels import fold, occurring
-from tastemix.messages import Option
+from tastemix.messages import Notice, Option
 from tastemix.readers.columns.ids import encode, person_cells
 from tastemix.readers.framework import ABOUT, Reading
+from tastemix.readers.tables.evidence import COLLECTED, Variation
 from tastemix.readers.tables.table import Table, trimmed
 from tastemix.readers.tables.values import are_whole, is_missing, numbers, parse_numbers
 
-MOVERS = 0.1  # of rows may differ from their person's last in a column about people
+_MOVERS = 0.1  # of rows may differ from their person's last in a column about people
 _GLANCE = 5_000  # rows that expose most columns as varying, before all rows are compared
 
 
@@ -48,6 +49,8 @@ class People(NamedTuple):
         columns = []
         for column in (column for column in table.columns if column in {*spare, *about}):
             values = table.frame[column].gather(row)
+            if evidence := COLLECTED.get():
+                evidence.variation[column] = _variation(table.frame[column], person, row)
             if not is_constant(table, column, person, row):
                 if column not in about and not _few_moved(table, column, person, row):
                     continue
@@ -57,9 +60,7 @@ class People(NamedTuple):
                     latest[self.person[order]] = order
                     there = np.flatnonzero(latest >= 0)
                     values = values.scatter(there, answered.frame[column].gather(latest[there]))
-                table.say(
-                    "latest-value", f"Kept each person's latest {column!r}, as some have two."
-                )
+                table.notes.append(kept_latest(column))
             columns.append(_typed_as(table, values, answering))
         return {
             "people": self.labels,
@@ -144,10 +145,30 @@ def _few_moved(table: Table, column: str, person: Ints, row: Ints) -> bool:
         differ = own.ne_missing(values.gather(row[person[:length]])).to_numpy()
         others = (row[person[:length]] != np.arange(len(own))).sum()
         shares = own.value_counts(name="\0", normalize=True)["\0"].to_numpy()
-        most = min(MOVERS, (1 - shares @ shares) / 4)  # a quarter of what chance would give
-        if differ.sum() > most * others * (1 if length == len(person) else 3):
+        if differ.sum() > most_moved(shares) * others * (1 if length == len(person) else 3):
             return False
     return True
+
+
+def most_moved(shares: Floats) -> float:
+    """The share of rows that may differ: at most a quarter of what chance would give."""
+    return min(_MOVERS, float(1 - shares @ shares) / 4)
+
+
+def kept_latest(column: str) -> Notice:
+    """The notice for a column about people in which some moved."""
+    return Notice("latest-value", f"Kept each person's latest {column!r}, as some have two.")
+
+
+def _variation(values: pl.Series, person: Ints, row: Ints) -> Variation:
+    """Estimated from a sample of the rows, if they are many."""
+    size = min(len(person), 4 * _GLANCE)
+    some = np.random.default_rng(0).choice(len(person), size, replace=False)
+    own, scale = values.gather(some), len(person) / max(size, 1)
+    differ = own.ne_missing(values.gather(row[person[some]])).sum()
+    counts = own.alias("value").value_counts().sort("count", "value").tail(20)
+    commonest = {str(value): count * scale for value, count in counts.iter_rows()}
+    return Variation(len(person), len(person) - len(row), float(differ) * scale, commonest)
 
 
 def _typed_as(table: Table, values: pl.Series, answering: Bools | None) -> pl.Series:

@@ -1,6 +1,7 @@
 """The first step with a large log: each job cleans its files' lines, and sets them aside."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -8,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Ints
-from tastemix.errors import InputError
+from tastemix.errors import AmbiguousError, InputError
 from tastemix.messages import Notice, Option
 from tastemix.readers.columns.runs import marks
 from tastemix.readers.framework import Reading, Request
 from tastemix.readers.purchases import logs, orders
 from tastemix.readers.tables import folders
+from tastemix.readers.tables.evidence import Evidence, collecting
 from tastemix.readers.tables.joined import Joined, in_batches
 from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.notices import summed
@@ -56,6 +58,8 @@ class Piece(NamedTuple):
     size: int
     marks: pl.DataFrame
     earliest: pl.Series | None  # its first time, if it has any
+    timed: bool  # whether it has a column for times, though that may be empty
+    evidence: Evidence
 
 
 class Job(NamedTuple):
@@ -83,8 +87,9 @@ def clean(log: Log, reading: Reading, store: Store, job: Job) -> Cleaned:
     """Read a job's tables as the log's first was read, as far as they have its columns."""
     done = Cleaned(job.dates, last=pl.DataFrame() if job.last is None else job.last)
     remembered = {name: value for name, value in reading.options.items() if name != "roles"}
+    tables = log.tables(job.files, done.notes)
     try:
-        for number, table in enumerate(log.tables(job.files, done.notes)):
+        for number, table in enumerate(tables):
             if not number:
                 done.first = pl.read_ipc(table.frame.head(1).write_ipc(None).getvalue())
             orders.carry_over(done.last, table, reading)
@@ -101,8 +106,19 @@ def clean(log: Log, reading: Reading, store: Store, job: Job) -> Cleaned:
             _set_aside(table, its, store, f"{job.number}.{number}", done)
     except InputError as error:
         done.error = error
+        if isinstance(error, AmbiguousError) and error.option == "dates" and not done.dates:
+            done.dates = order_of_dates(tables, replace(log.request, remembered=remembered))
     done.notes = summed(done.notes)
     return done
+
+
+def order_of_dates(tables: Iterator[Table], request: Request) -> str | None:
+    """Dates with two readings in one piece may have only one in another."""
+    for table in tables:
+        with suppress(AmbiguousError):
+            if order := next(logs.detect(table, request)).options.get("dates"):
+                return str(order)
+    return None
 
 
 def runs_on(before: Cleaned, after: Cleaned, reading: Reading) -> bool:
@@ -120,7 +136,8 @@ def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cle
     of_order = reading.columns("order", "person", "time") if reading.column("order") else []
     last = table.frame.tail(1).select(dict.fromkeys(of_order + filled).keys())
     done.last = pl.DataFrame(last.rows(), last.schema, orient="row")  # which holds no other row
-    lines, about = logs.clean_lines(table, reading, whole=False)
+    with collecting() as evidence:
+        lines, about = logs.clean_lines(table, reading, whole=False)
     done.notes += table.notes
     if not len(ids := about["people"].values):
         return
@@ -128,10 +145,10 @@ def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cle
     people = pl.DataFrame({"id": ids, "lines": counts, "weight": about["weight"]})
     if about["columns"] is not None:
         people = people.hstack(about["columns"].select(pl.all().name.prefix(".")))
+        latest = np.full(len(ids), -np.inf)
         if lines.time and len(lines.item):
-            latest = np.full(len(ids), -np.inf)
             np.maximum.at(latest, lines.person, lines.time.each().astype(np.float64))
-            people = people.with_columns(latest=latest)
+        people = people.with_columns(latest=latest)
     tables, earliest = {"people": people}, None
     labels = logs.names(table, reading, lines) if len(lines.item) else {}
     if len(lines.item):
@@ -152,8 +169,9 @@ def _set_aside(table: Table, reading: Reading, store: Store, key: str, done: Cle
         store.write(f"{key}.{name}", frame)
     shown = tables["lines"].clear() if "lines" in tables else None
     size, few = len(lines.item), marks(ids, counts + 1)
+    facts = size, few, earliest, bool(reading.column("time")), evidence
     done.pieces.append(
-        Piece(key, table.name, table.typed, shown, people.clear(), [*labels], size, few, earliest)
+        Piece(key, table.name, table.typed, shown, people.clear(), [*labels], *facts)
     )
 
 

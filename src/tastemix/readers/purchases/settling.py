@@ -16,14 +16,20 @@ from tastemix.data import Labels, Purchases
 from tastemix.data.parts import Part, joined
 from tastemix.errors import InputError
 from tastemix.messages import Notice, Option
-from tastemix.readers.columns.people import MOVERS
+from tastemix.readers.columns.agreement import (
+    few_moved_overall,
+    refuse_lost_columns,
+    require_one_mark,
+)
+from tastemix.readers.columns.people import kept_latest
 from tastemix.readers.columns.runs import by_run, cuts_of, merged_spellings, run_of
-from tastemix.readers.framework import Reading
+from tastemix.readers.framework import ABOUT, UNUSED, Reading
 from tastemix.readers.purchases import logs
 from tastemix.readers.purchases.lines import Coded, Lines
 from tastemix.readers.purchases.pieces import Piece, order_keys
 from tastemix.readers.purchases.sales import share_totals
 from tastemix.readers.tables import folders
+from tastemix.readers.tables.evidence import pooled
 from tastemix.readers.tables.notices import counting, summed
 from tastemix.store import Store
 from tastemix.workers import Parcel, Workers
@@ -45,20 +51,44 @@ def settled(
     parts = [run.part for run in runs if run.part]
     sold, catalogue = workers.call(partial(_sold, waiting, pieces), parts)
     waiting.discard()
-    again = sum(run.again for run in runs)
-    steady = [c for c in runs[0].moves if sum(run.moves[c] for run in runs) <= MOVERS * again]
+    steady = _steady(pieces, runs, reading, notes)
+    evidence = [piece.evidence for piece in pieces]
+    spare = {column: UNUSED for part in evidence for column in part.variation}
+    require_one_mark(evidence, spare | dict(reading.roles), steady)
     orders = bounds_of(np.array([run.orders for run in runs]))
     data = joined(parts, partial(_conform, sold, steady, orders), workers)
     return replace(data, catalogue=catalogue)
 
 
+def _steady(
+    pieces: list[Piece], runs: list["_Run"], reading: Reading, notes: list[Notice]
+) -> list[str]:
+    """The columns about people, judged on their moves both within pieces and between them."""
+    evidence, again = [piece.evidence for piece in pieces], sum(run.again for run in runs)
+    refuse_lost_columns(evidence, runs[0].moves)
+    steady = []
+    for column in runs[0].moves:
+        moves, within = sum(run.moves[column] for run in runs), pooled(evidence, column)
+        whole = within._replace(others=within.others + again, differ=within.differ + moves)
+        if not moves or reading.roles.get(column) == ABOUT or few_moved_overall(whole):
+            steady.append(column)
+            notes += [kept_latest(column)] if moves else []
+    dropped = {kept_latest(c) for part in evidence for c in part.variation if c not in steady}
+    notes[:] = [note for note in notes if note not in dropped]
+    return steady
+
+
 def _columns(pieces: list[Piece], notes: list[Notice]) -> tuple[pl.Schema, list[str]]:
     """What every piece says of its people, and what any says of its lines."""
     lined = [(piece.name, piece.lines) for piece in pieces if piece.lines is not None]
-    for name, lines in lined:
-        if lines.schema.get("time") != lined[0][1].schema.get("time"):
+    timed = [(name, lines.schema["time"]) for name, lines in lined if "time" in lines]
+    for name, kind in timed:
+        if kind != timed[0][1]:
             problem = f"{name} does not give times as the files before it do. Mend that, "
             raise InputError(problem, "or do without times: ", Option("time", ""), ".")
+    if timed and (untimed := sum(piece.size for piece in pieces if not piece.timed)):
+        fact = "Gave the earliest time to {lines} without one."
+        notes.append(counting("no-time", fact, lines=untimed))
     shared = [c for c in pieces[0].people.columns if all(c in piece.people for piece in pieces)]
     people = pl.concat([piece.people[shared] for piece in pieces], how="vertical_relaxed").schema
     columns = list(dict.fromkeys(column for _, lines in lined for column in lines.columns))
@@ -98,7 +128,7 @@ class _Run(NamedTuple):
     notes: list[Notice]
     orders: int
     again: int  # how often a person came again in another piece...
-    moves: dict[str, int]  # ...and for each column about people, how often with another value
+    moves: dict[str, int]  # ...and for each column about people, the lines with an earlier value
 
 
 @dataclass(frozen=True)
@@ -168,6 +198,8 @@ class _Shuffle:
         """A line that does not say otherwise is one unit, for no money, in an order by itself."""
         if "time" in lines:
             lines = lines.with_columns(pl.col("time").fill_null(self.earliest))
+        elif "time" in self.columns:
+            lines = lines.with_columns(time=pl.lit(self.earliest))
         lines = lines.with_columns(
             quantity=pl.col("quantity").cast(pl.Float64) if "quantity" in lines else 1.0,
             amount=pl.col("amount") if "amount" in lines else 0.0,
@@ -178,13 +210,17 @@ class _Shuffle:
 
 
 def _one_row_each(rows: pl.DataFrame) -> tuple[pl.DataFrame, int, dict[str, int]]:
-    """Of a column in which a person moved, their latest value. Also how many moves there were."""
+    """Of a column in which a person moved, their latest value. Also the lines with another."""
     rows = rows.sort("id", pl.col("lines") > 0, pl.col("^latest$"), maintain_order=True)
     # A line with no item speaks only for one who has no other.
     last = (pl.col("id") != pl.col("id").shift(-1)).fill_null(True)
     rows = rows.filter((pl.col("lines") > 0) | last)
     again = (rows["id"] == rows["id"].shift()).fill_null(False)
-    moves = {c.name: int((again & c.ne_missing(c.shift())).sum()) for c in rows.drop("id", "lines")}
+    latest = rows.filter(last)[(~again).cum_sum() - 1]
+    moves = {
+        c.name: int(rows["lines"].filter(c.ne_missing(latest[c.name])).sum())
+        for c in rows.drop("id", "lines")
+    }
     if moves["weight"]:
         raise InputError(
             "Two parts of the log give somebody different weights. Give each person one ",

@@ -16,7 +16,7 @@ from tastemix.errors import AmbiguousError, InputError
 from tastemix.messages import Notice
 from tastemix.readers.framework import UNUSED, Draft, Layout, Reading, Request
 from tastemix.readers.purchases import baskets, logs, orders
-from tastemix.readers.purchases.pieces import Cleaned, Job, Log, clean, runs_on
+from tastemix.readers.purchases.pieces import Cleaned, Job, Log, clean, order_of_dates, runs_on
 from tastemix.readers.purchases.settling import settled
 from tastemix.readers.tables import folders
 from tastemix.readers.tables.notices import summed
@@ -60,27 +60,13 @@ def _opened(log: Log, large: bool, jobs: Jobs) -> _Opening | None:
     try:
         reading = next(logs.detect(first, request))
     except AmbiguousError as question:
-        if question.option != "dates":
+        if question.option != "dates" or not (order := order_of_dates(tables, request)):
             raise
-        reading, whole = _settled_later(tables, request, first, question), False
+        told = replace(request, given={**request.given, "dates": order})
+        reading, whole = next(logs.detect(first, told)), False
     else:
         whole = not large and len(jobs) == 1 and next(tables, None) is None
     return _Opening(reading, first if whole else first.head(20), whole, notes)
-
-
-def _settled_later(
-    others: Iterator[Table], request: Request, first: Table, asked: Exception
-) -> Reading:
-    """Dates with two readings in the first piece may have only one in another."""
-    for table in others:
-        try:
-            if order := next(logs.detect(table, request)).options.get("dates"):
-                return next(
-                    logs.detect(first, replace(request, given={**request.given, "dates": order}))
-                )
-        except AmbiguousError:
-            continue
-    raise asked
 
 
 def build(origin: Origin, reading: Reading) -> Purchases:

@@ -1,7 +1,8 @@
 """Whatever was given to a reader, opened only as far as a layout asks."""
 
+import gzip
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from tastemix.messages import Notice
 from tastemix.readers.tables import folders, load
 from tastemix.readers.tables.joined import Joined
 from tastemix.readers.tables.table import Table
-from tastemix.readers.tables.text import Text, read_text
+from tastemix.readers.tables.text import Text, decoded, read_text
 from tastemix.workers import HERE, Workers
 
 
@@ -67,6 +68,18 @@ class Origin:
             return None
         with load.damage(self.name, form):
             return read_text(self.path, self.options.get("encoding"))
+
+    def opening(self) -> "Origin | None":
+        """A single file of text, as if it had only its first lines."""
+        if self.path is None or (form := load.form_of(self.path)) not in ("text", "gzip"):
+            return None
+        opener = gzip.open if form == "gzip" else open
+        with load.damage(self.name, form), opener(self.path, "rb") as stream:
+            start = stream.read(2**16)
+            start += b"" if b"\0" in start else stream.readline(2**20)  # UTF-16 is cut in pairs
+        opening = replace(self, notes=[])
+        opening.text = decoded(self.name, start, self.options.get("encoding"))
+        return opening
 
     def sheets(self) -> load.Sheets:
         """The tables, by sheet. Several files are one table."""

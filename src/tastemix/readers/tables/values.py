@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tastemix.arrays import Bools, Floats
+from tastemix.readers.tables.evidence import COLLECTED
 from tastemix.readers.tables.questions import question
 from tastemix.readers.tables.table import Cells, Table
 
@@ -69,7 +70,7 @@ def _from_text(table: Table, text: pl.Series, ask: bool) -> pl.Series:
     plain = text.cast(pl.Float64, strict=False)
     points_are_decimal = table.separator != ";" and table.decimal != ","
     if points_are_decimal and plain.null_count() == text.null_count():
-        return plain
+        return _witnessed(table, text, ".", plain)
     text = (
         text.str.normalize("NFKC")
         .str.replace_all(r"[\p{Sc}%'\u2019]", "")
@@ -80,8 +81,18 @@ def _from_text(table: Table, text: pl.Series, ask: bool) -> pl.Series:
     decimal = table.decimal or _decimal_mark(table, text, ask)
     thousands = "." if decimal == "," else ","
     grouped = text.str.contains(_GROUPED.format(thousands, decimal)).fill_null(False)
-    text = text.str.replace_all(thousands, "", literal=True).zip_with(grouped, text)
-    return text.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+    bare = text.str.replace_all(thousands, "", literal=True).zip_with(grouped, text)
+    parsed = bare.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+    return _witnessed(table, text, decimal, parsed)
+
+
+def _witnessed(table: Table, text: pl.Series, decimal: str, parsed: pl.Series) -> pl.Series:
+    """The numbers. In a part of a source, a mark on which any of them depends is evidence."""
+    if (evidence := COLLECTED.get()) and not table.decimal:
+        marked = text.filter(text.str.contains("[.,]") & parsed.is_not_null())
+        if len(marked):
+            evidence.used(text.name, decimal, shown=not marked.str.contains(_EITHER).all())
+    return parsed
 
 
 def _decimal_mark(table: Table, text: pl.Series, ask: bool) -> str:
