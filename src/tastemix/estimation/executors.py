@@ -8,9 +8,9 @@ from itertools import chain, islice
 from typing import Any, Protocol, Self, TypeVar
 
 import polars as pl
-from threadpoolctl import ThreadpoolController
 
 from tastemix.arrays import Floats
+from tastemix.estimation import blas
 from tastemix.estimation.work_stealing import Team
 from tastemix.likelihoods.base import Shard, Statistics, cost_of
 
@@ -48,14 +48,13 @@ class Threads:
         self.count = count or _allowed.get() or _cores()
 
     def __enter__(self) -> Self:
-        # BLAS's own threads would compete with these, and would change sums with their number.
-        self._blas = _libraries().limit(limits=1, user_api="blas")
+        blas.ONE_THREAD.hold()
         self._outer = _allowed.get()
         _allowed.set(self.count)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._blas.restore_original_limits()
+        blas.ONE_THREAD.release()
         _allowed.set(self._outer)
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
@@ -119,8 +118,3 @@ def tree_sum(parts: Iterable[Result], add: Callable[[Result, Result], Result]) -
 def _cores() -> int:
     """As Polars counts them: within the process's affinity and its container's CPU quota."""
     return pl.thread_pool_size()
-
-
-@cache
-def _libraries() -> Any:
-    return ThreadpoolController()
