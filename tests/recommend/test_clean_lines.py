@@ -70,3 +70,10 @@ def test_only_clean_lines_of_one_person_take_it(shop):
     assert clean_lines.from_fields(shop.estimate, {"item": ITEMS[0], "time": TIMES[2]}) is not None
     for column in ({"person": pl.Series([7, 8])}, {"price": -2.0}, {"status": pl.lit("cancelled")}):
         assert clean_lines.from_frame(shop.estimate, frame.with_columns(**column)) is None
+
+
+@pytest.mark.parametrize("dtype", [pl.Int128, pl.UInt8, pl.Float32, pl.Decimal(9, 2)])
+def test_numbers_of_any_type_are_read_alike(shop, dtype):
+    frame = pl.DataFrame({"person": 7, "item": ["tea", "jam"], "quantity": [1, 3], "price": 2})
+    frame = frame.with_columns(pl.col("quantity", "price").cast(dtype))
+    assert outcome(shop, clean_lines.from_frame(shop.estimate, frame)) == outcome(shop, frame)

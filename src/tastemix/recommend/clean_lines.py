@@ -49,7 +49,7 @@ def from_frame(estimate: Estimate, frame: object) -> Purchases | None:
     cells = dict(zip(roles, frame.get_columns(), strict=True))
     if not {"person", "item"} <= cells.keys():
         return None
-    time, quantity = None, cells["quantity"].to_numpy() if "quantity" in cells else None
+    time, quantity = None, _floats(cells["quantity"]) if "quantity" in cells else None
     if "time" in cells and cells["time"].dtype in (pl.Date, pl.Datetime):
         time = cells["time"].to_numpy().astype("M8[us]")
     elif "time" in cells and (time := plain_times(cells["time"].to_list())) is None:
@@ -70,9 +70,14 @@ def _is_clean(column: pl.Series, role: str | None) -> bool:
     if role == "order" and column.dtype == pl.String:
         return not column.str.contains(r"^\s*CN?-?\d").any()  # a credit note
     if role in _NUMBERS and column.dtype.is_numeric():
-        values = column.to_numpy()
+        values = _floats(column)
         return bool(((values > 0) & (values < 1e9) if role == "quantity" else values >= 0).all())
     return role in ("item", "time")
+
+
+def _floats(column: pl.Series) -> NDArray[Any]:
+    """NumPy has no match for some of Polars's numbers."""
+    return column.cast(pl.Float64).to_numpy()
 
 
 def _purchases(
