@@ -230,3 +230,9 @@ def test_a_later_piece_of_the_same_file_settles_the_dates(tmp_path):
     write(tmp_path, a="customer,sku,date\n" + "".join(f"1,tea,{day}\n" * 2_500 for day in days))
     times = tm.read_purchases(tmp_path / "a.csv").to_frame()["time"]
     assert times.dt.day().unique().sort().to_list() == [1, 3, 25]
+
+
+def test_lines_that_end_in_a_carriage_return_are_not_cut(log, tmp_path):
+    log = log.with_columns(pl.col("region").str.replace("\n", " "))
+    log.write_csv(tmp_path / "log.csv", line_terminator="\r")
+    assert_same(tm.read_purchases(tmp_path), tm.read_purchases(log))

@@ -278,3 +278,9 @@ def test_a_large_csv_that_is_no_table_is_read_whole(tmp_path, monkeypatch, head,
     whole = tm.read_rankings(path)
     monkeypatch.setattr("tastemix.readers.tables.folders.BYTES", 500)
     assert_same_data(tm.read_rankings(path), whole)
+
+
+def test_a_sample_of_few_people_still_has_whole_tasks(both, pairs, tmp_path, monkeypatch):
+    monkeypatch.setattr("tastemix.readers.streaming._SAMPLED", 1_000)
+    frame = pairs.with_columns(person=ROW // 200, task=1 + ROW // 2 % 100)
+    both(tm.read_choices, scattered(frame, tmp_path / "in"))

@@ -116,6 +116,7 @@ class _Source:
     cuts: pl.Series = field(default_factory=pl.Series)
     sample: _Sample | None = None
     sampled: tuple[int, ...] = ()  # runs that are in the sample whole
+    widened: int = 1  # times the usual share of people, if that held nobody
 
     @property
     def size(self) -> int:
@@ -124,6 +125,11 @@ class _Source:
     @property
     def runs(self) -> int:
         return len(self.cuts) + 1 if self.key else -(-self.size // self.rows)
+
+    @property
+    def share(self) -> float:
+        """The share of people in the sample."""
+        return min(self.widened * self.rows / _SAMPLED / self.size, 1)
 
     def likely_key(self, batch: Batch) -> str | None:
         """The column of people by its heading, or else that of tasks if each may be a person."""
@@ -135,7 +141,7 @@ class _Source:
 
     def draw(self, batch: Batch) -> pl.DataFrame | None:
         """Keep a batch's part of the sample: by a hash of ids, so that people come whole."""
-        frame, part = self.store.read(batch.key), min(self.rows / _SAMPLED / self.size, 1)
+        frame, part = self.store.read(batch.key), self.share
         if found := self._people(batch, frame):
             ids, person = found
             hashes = ids.values.cast(pl.String).hash().to_numpy()
@@ -148,10 +154,12 @@ class _Source:
         self.store.write(f"{batch.key}.sample", frame.filter(taken))
         return marks(ids.values, counts) if found and len(ids) else None
 
-    def settle(self, name: str) -> _Sample:
-        """Read the sample as a user's own small folder would be read."""
+    def settle(self, name: str) -> _Sample | None:
+        """Read the sample as a user's own small folder would be read. None if it is too small."""
         frames = [self.store.read(f"{batch.key}.sample") for batch in self.batches]
         if not any(map(len, frames)):  # a few people with very many rows
+            if self.share < 1:
+                return None
             frames[0] = self.store.read(self.batches[0].key)
         origin, request, lacks = self._origin(name, dict(enumerate(frames))), self.request, None
         try:
@@ -240,7 +248,9 @@ def _keyed(source: _Source, guess: str | None, workers: Workers) -> _Source:
 def _sampled(source: _Source, workers: Workers) -> tuple[_Sample, list[pl.DataFrame]]:
     """The reading of a sample, and each batch's `marks`."""
     few = [some for some in workers.map(source.draw, source.batches) if some is not None]
-    return workers.call(source.settle, f"a sample of {source.name}"), few
+    if sample := workers.call(source.settle, f"a sample of {source.name}"):
+        return sample, few
+    return _sampled(replace(source, widened=2 * source.widened), workers)
 
 
 def _read_runs(source: _Source, parts: Store, workers: Workers) -> tuple[list[Run], Tasks]:

@@ -214,9 +214,20 @@ def _blocks(stream: Any) -> Iterator[bytes]:
     while block := stream.read(BYTES):
         if b"\0" in block[:100]:  # UTF-16 cannot be cut at a byte
             block += stream.read(limits.FILE_BYTES)
-        lines = [block, stream.readline(BYTES)]
+        end = b"\r" if b"\r" in block[: 2**20] and b"\r\n" not in block[: 2**20] else b"\n"
+        lines = [block, _line(stream, end)]
         quotes = sum(line.count(b'"') for line in lines if b'"' in line)  # `in` is far quicker
         while quotes % 2 and len(lines) < 1_000:  # the line break was inside a quoted cell
-            lines.append(stream.readline(BYTES))
+            lines.append(_line(stream, end))
             quotes += lines[-1].count(b'"')
         yield b"".join(lines)
+
+
+def _line(stream: Any, end: bytes) -> bytes:
+    """The rest of a line. Excel for the Mac may end one with a lone carriage return."""
+    if end == b"\n":
+        return bytes(stream.readline(BYTES))
+    line = bytearray()
+    while line[-1:] not in (end, b"\n") and (byte := stream.read(1)):
+        line += byte
+    return bytes(line)
