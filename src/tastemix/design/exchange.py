@@ -12,7 +12,7 @@ and Woodbury's identity updates A, so that no move needs a factorisation.
 import numpy as np
 
 from tastemix._kernels.jit import inline, kernel, step
-from tastemix._kernels.simd import LANES, add_to, lane_sum, load, padded, splat, store, zeros
+from tastemix._kernels.simd import LANES, add_to, dot, load, padded, splat, store, zeros
 from tastemix.arrays import Bools, Floats, Ints
 
 # Penalties, in units of log determinant. A move gains well under 1 unless the design is nearly
@@ -175,18 +175,9 @@ def _direction(rows: Floats, one: int, other: int, d: Floats, half: float, out: 
 
 
 @inline
-def _dot(rows: Floats, row: int, other: Floats) -> float:
-    total = splat(0.0)
-    for lane in range(0, other.shape[1], LANES):
-        total += load(rows, row, lane) * load(other, 0, lane)
-    product: float = lane_sum(total)
-    return product
-
-
-@inline
 def _forms(old: int, new: int, w: Floats, ad: Floats, aw: Floats) -> Forms:
     """d'Ad, d'Aw and w'Aw."""
-    return ad[0, new] - ad[0, old], aw[0, new] - aw[0, old], _dot(w, 0, aw)
+    return ad[0, new] - ad[0, old], aw[0, new] - aw[0, old], dot(w, 0, aw, aw.shape[1])
 
 
 @step
@@ -209,7 +200,8 @@ def _update(table: Floats, centred: Floats, ad: Floats, aw: Floats, forms: Forms
         if row < lanes:
             by_d, by_w = ad[0, row], aw[0, row]
         else:
-            by_d, by_w = _dot(centred, row - lanes, ad), _dot(centred, row - lanes, aw)
+            by_d = dot(centred, row - lanes, ad, ad.shape[1])
+            by_w = dot(centred, row - lanes, aw, aw.shape[1])
         of_ad, of_aw = (ww * by_d - (1 + dw) * by_w) / ratio, (dd * by_w - (1 + dw) * by_d) / ratio
         for lane in range(0, lanes, LANES):
             add_to(table, row, lane, of_ad * load(ad, 0, lane) + of_aw * load(aw, 0, lane))

@@ -14,7 +14,7 @@ import numpy as np
 from tastemix._kernels import simd
 from tastemix._kernels.checks import check_rows, check_shape
 from tastemix._kernels.jit import kernel, step
-from tastemix._kernels.simd import LANES, lane_sum, load, splat, store
+from tastemix._kernels.simd import LANES, dot, lane_sum, load, splat, store
 from tastemix.arrays import Floats, Ints
 from tastemix.estimation.acceleration import MEMORY, QuasiNewton, quasi_newton_step, settle
 from tastemix.likelihoods.attributes import improve_terms, project, weigh_alternatives
@@ -266,10 +266,7 @@ def _collect(work: _Pass, prior: float) -> None:
 @step
 def _add_log_likelihoods(by_unit: Floats, weight: Floats, units: int, totals: Floats) -> None:
     for start in range(len(totals)):
-        total = splat(0.0)
-        for unit in range(0, units, LANES):
-            total += load(by_unit, start, unit) * load(weight, 0, unit)
-        totals[start] += lane_sum(total)
+        totals[start] += dot(by_unit, start, weight, units)
 
 
 @step

@@ -16,6 +16,7 @@ from tastemix._kernels.simd.vector import (
     VectorType,
     call,
     instruction,
+    lane_sum,
     shuffle,
     splat,
 )
@@ -181,3 +182,13 @@ def along(row: Floats, columns: Floats, lane: int) -> Vector:
     for term in range(len(row)):
         total += row[term] * load(columns, term, lane)
     return total
+
+
+@inline
+def dot(rows: Floats, row: int, other: Floats, length: int) -> float:
+    """The product of rows[row] and other[0], over the whole vectors that hold `length` numbers."""
+    total = splat(0.0)
+    for lane in range(0, length, LANES):
+        total += load(rows, row, lane) * load(other, 0, lane)
+    product: float = lane_sum(total)
+    return product
