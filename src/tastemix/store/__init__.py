@@ -2,7 +2,7 @@
 
 from tastemix.store.arrays import Addressed, Span, by_address, for_a_worker, leaves
 from tastemix.store.folder import Store
-from tastemix.store.frames import FrameOnDisk, Rows, SeriesOnDisk
+from tastemix.store.frames import FrameOnDisk, Rows, SeriesOnDisk, detached
 
 __all__ = [
     "Addressed",
@@ -12,6 +12,7 @@ __all__ = [
     "Span",
     "Store",
     "by_address",
+    "detached",
     "for_a_worker",
     "leaves",
 ]

@@ -16,6 +16,11 @@ from tastemix.store.arrays import for_a_worker
 from tastemix.store.folder import Store
 
 
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy of some of a table's rows, which does not keep the other rows' text in memory."""
+    return pl.read_ipc(rows.write_ipc(None).getvalue())
+
+
 class Rows(NamedTuple):
     """A stretch of the rows of some tables, laid end to end."""
 
@@ -42,7 +47,7 @@ class Rows(NamedTuple):
         for some in np.split(rows, run_bounds(table)[1:-1]) if len(rows) else ():
             at = self.bounds.searchsorted(some[0], "right") - 1
             found = self._stretch(int(at), int(some[0]), int(some[-1]) + 1)[some - some[0]]
-            parts.append(pl.read_ipc(found.write_ipc(None).getvalue()))  # lets the others' text go
+            parts.append(detached(found))
         return pl.concat(parts, rechunk=True)[np.argsort(order)]
 
     def _stretch(self, table: int, start: int, stop: int) -> pl.DataFrame:

@@ -21,7 +21,7 @@ from tastemix.readers.tables.load import side_table
 from tastemix.readers.tables.notices import summed
 from tastemix.readers.tables.table import Table, trimmed
 from tastemix.readers.tables.values import missing
-from tastemix.store import Store
+from tastemix.store import Store, detached
 
 
 class Log(NamedTuple):
@@ -91,7 +91,7 @@ def clean(log: Log, reading: Reading, store: Store, job: Job) -> Cleaned:
     try:
         for number, table in enumerate(tables):
             if not number:
-                done.first = pl.read_ipc(table.frame.head(1).write_ipc(None).getvalue())
+                done.first = detached(table.frame.head(1))
             orders.carry_over(done.last, table, reading)
             given = {**log.request.given, **({"dates": done.dates} if done.dates else {})}
             request = replace(log.request, given=given, remembered=remembered)
