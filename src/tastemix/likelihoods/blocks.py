@@ -26,10 +26,11 @@ class Blocks(NamedTuple):
 
 def blocks_of(shard: DrawShard, unit: Unit, items: int) -> Blocks:
     """They are worked out once for a shard."""
-    if (blocks := shard.derived.get((Blocks, unit))) is None:
-        made = _of_items(shard, unit, items) if shard.design is None else _of_design(shard, unit)
-        blocks = shard.derived[Blocks, unit] = made
-    return Blocks(*blocks)
+    blocks: Blocks | None = shard.derived.get((Blocks, unit))
+    if blocks is None:
+        blocks = _of_items(shard, unit, items) if shard.design is None else _of_design(shard, unit)
+        shard.derived[Blocks, unit] = blocks
+    return blocks
 
 
 def _of_items(shard: DrawShard, unit: Unit, items: int) -> Blocks:
