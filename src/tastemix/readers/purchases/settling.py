@@ -158,7 +158,8 @@ class _Shuffle:
             lines = lines.with_columns(person=place[person], item=item.gather(lines["item"]))
             lines = self._completed(lines, piece.key)[order]
         for at in np.flatnonzero(np.diff(ends)).tolist():
-            some = {"lines": lines[bounds[at] : bounds[at + 1]]} if np.diff(bounds)[at] else {}
+            start, stop = bounds[at], bounds[at + 1]
+            some = {"lines": lines[start:stop]} if stop > start else {}
             yield at, {"people": people[ends[at] : ends[at + 1]], **some}
 
     def gather(self, run: int, parcels: dict[int, Parcel]) -> _Run:
